@@ -1,0 +1,60 @@
+package catalog
+
+import "slices"
+
+// Class says what Troika does with an attribute's value.
+type Class int
+
+// The classes.
+const (
+	Kept    Class = iota // stored and displayed, without effect: ignoring it is harmless
+	Works                // the queue manager acts on it
+	Refused              // ignoring it would weaken security or change where messages go
+)
+
+func (c Class) String() string {
+	return [...]string{Kept: "kept without effect", Works: "works", Refused: "refused"}[c]
+}
+
+// IsDefault reports whether v is the attribute's default, which draws no warning and no refusal.
+func (a *Attr) IsDefault(v Value) bool { return slices.Equal(v, a.Default) }
+
+// Refuses reports whether a command that sets v must fail.
+func (a *Attr) Refuses(v Value) bool {
+	return a.Class == Refused && !a.IsDefault(v) && !slices.Contains(a.Harmless, v.Text())
+}
+
+// Inert says why objects of type t, though stored and displayed, have no effect. It returns ""
+// for a type that works.
+func (t Type) Inert() string {
+	switch t {
+	case QMgr, QLocal, QAlias, QModel, Process, Namelist, SvrConn, Listener, Service:
+		return ""
+	case QRemote, Sender, Server, Receiver, Requester, ClusterSender, ClusterReceiver:
+		return ""
+	case Topic, Sub:
+		return ""
+	case CommInfo:
+		return noMulticast
+	case ClntConn:
+		return "clients do not see it until troika ccdt generate --mqsc makes a table from it"
+	case ChlAuth, AuthRec, IDPWOS, AMQP:
+		return ""
+	case IDPWLDAP:
+		return "Troika uses no LDAP server, so CONNAUTH cannot name it"
+	case CRLLDAP, OCSP:
+		return "no certificate is checked for revocation"
+	default:
+		return "Troika does not speak MQTT"
+	}
+}
+
+// What Troika does not do, as the reason for an attribute's class.
+const (
+	noEvents     = "Troika writes no event messages"
+	noStatistics = "Troika writes no accounting, statistics or traces, and its metrics need no setting"
+	noMulticast  = "Troika has no multicast"
+	localTopics  = "a publication reaches only the subscriptions of its own queue manager"
+	noImages     = "a media image always covers every object"
+	noExits      = "Troika runs no exits, so whatever the exit checks or changes would be skipped"
+)

@@ -1,0 +1,129 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+)
+
+// Value is an attribute's value: one item, or any number for a list. No items means blank.
+// Keywords are in upper case and numbers in decimal. A flag's value is its keyword as MQSC shows
+// it: attribute SHARE is "SHARE" or "NOSHARE".
+type Value []string
+
+// Text returns the first item, or "" if there is none.
+func (v Value) Text() string {
+	if len(v) == 0 {
+		return ""
+	}
+	return v[0]
+}
+
+// Object is one immutable definition. Its getters take an attribute's MQSC name, such as
+// "MAXDEPTH", and cost a map look-up, so hot paths copy what they need when a definition changes.
+type Object struct {
+	typ    Type
+	name   string
+	values map[string]Value
+}
+
+// New returns an object whose attributes all have the table's defaults. The QMgr object's name is
+// the queue manager's.
+func New(t Type, name string) *Object { return &Object{typ: t, name: name} }
+
+// Type returns the object's type.
+func (o *Object) Type() Type { return o.typ }
+
+// Name returns the object's name.
+func (o *Object) Name() string { return o.name }
+
+// Key returns the object's key.
+func (o *Object) Key() Key { return o.typ.Key(o.name) }
+
+// With returns a copy of o with one attribute set. It checks nothing: see Attr.Parse.
+func (o *Object) With(attr string, items ...string) *Object {
+	return o.WithAll(map[string]Value{attr: items})
+}
+
+// WithAll returns a copy of o with these attributes set.
+func (o *Object) WithAll(values map[string]Value) *Object {
+	next := &Object{typ: o.typ, name: o.name, values: make(map[string]Value, len(o.values)+len(values))}
+	maps.Copy(next.values, o.values)
+	for attr, v := range values {
+		if len(v) == 0 || len(v) == 1 && v[0] == "" {
+			v = nil
+		}
+		next.values[attr] = slices.Clone(v)
+	}
+	return next
+}
+
+// Named returns a copy of o under another name.
+func (o *Object) Named(name string) *Object {
+	return &Object{typ: o.typ, name: name, values: o.values}
+}
+
+func (o *Object) value(attr string) Value {
+	if v, ok := o.values[attr]; ok {
+		return v
+	}
+	return defaultValue(o.typ, attr)
+}
+
+// List returns an attribute's items.
+func (o *Object) List(attr string) Value { return slices.Clone(o.value(attr)) }
+
+// Text returns a string or keyword attribute, or "" if it is blank or o's type lacks it.
+func (o *Object) Text(attr string) string { return o.value(attr).Text() }
+
+// Int returns a numeric attribute, or 0 if its value is not a number.
+func (o *Object) Int(attr string) int {
+	n, err := strconv.Atoi(o.Text(attr))
+	if err != nil {
+		return 0
+	}
+	return n
+}
+
+// Bool reports whether an attribute is YES, ENABLED, or a flag that is set.
+func (o *Object) Bool(attr string) bool {
+	text := o.Text(attr)
+	return text == "YES" || text == "ENABLED" || text == attr
+}
+
+// Attributes that are stored with an object and that MQSC neither sets nor shows. Their names are
+// in lower case, which no MQSC keyword is.
+const (
+	stoppedAttr    = "stopped"
+	editionAttr    = "edition"
+	scriptAttr     = "script"
+	scriptReadAttr = "scriptread"
+)
+
+// A ScriptMark identifies an AutoConfig script.
+type ScriptMark struct {
+	Digest string // of its commands
+	Read   int64  // when its instance read it, in Unix milliseconds
+}
+
+// ScriptMark returns, for the QMgr object, the last script that ran to its end, or the zero value.
+func (o *Object) ScriptMark() ScriptMark {
+	read, _ := strconv.ParseInt(o.Text(scriptReadAttr), 10, 64) // 0 without a mark
+	return ScriptMark{Digest: o.Text(scriptAttr), Read: read}
+}
+
+// WithScriptMark returns a copy of the QMgr object with that ScriptMark.
+func (o *Object) WithScriptMark(mark ScriptMark) *Object {
+	return o.With(scriptAttr, mark.Digest).With(scriptReadAttr, strconv.FormatInt(mark.Read, 10))
+}
+
+// Stopped reports whether STOP CHANNEL has disabled this channel, which then admits nobody.
+func (o *Object) Stopped() bool { return o.Bool(stoppedAttr) }
+
+// WithStopped returns a copy of a channel that is, or is not, Stopped.
+func (o *Object) WithStopped(stopped bool) *Object {
+	if stopped {
+		return o.With(stoppedAttr, "YES")
+	}
+	return o.With(stoppedAttr)
+}

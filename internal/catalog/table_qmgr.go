@@ -1,0 +1,93 @@
+package catalog
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/troika-mq/troika/internal/version"
+)
+
+const (
+	offOn      = "DISABLED ENABLED"
+	onOff      = "ENABLED DISABLED"
+	noYes      = "NO YES"
+	yesNo      = "YES NO"
+	asQMgrRate = "QMGR OFF LOW MEDIUM HIGH"
+	offRate    = "OFF NONE LOW MEDIUM HIGH"
+)
+
+func qmgrGroups() []group {
+	qmgr := of(QMgr)
+	return []group{
+		{qmgr, []Attr{
+			choice("CHLAUTH", onOff).works(),
+			objectName("CONNAUTH").initially("SYSTEM.DEFAULT.AUTHINFO.IDPWOS").works(),
+			number("MAXMSGL", 32768, maxMessageSize, "4194304").works(),
+			number("MAXHANDS", 0, nines, "256").works(),
+			number("MAXUMSGS", 1, nines, "10000").works(),
+			number("CCSID", 1, 65535, "1208").works(),
+			objectName("DEADQ").works(),
+			objectName("DEFXMITQ").works(),
+			choice("CHAD", offOn).kept("a channel must be defined before it is used"),
+			exit("CHADEXIT"), choice("DEFCLXQ", "SCTQ CHANNEL").kept(oneClusterQueue),
+			text("CUSTOM", 128),
+			choice("IPADDRV", "IPV4 IPV6"),
+			number("MARKINT", 0, nines, "5000").or("NOLIMIT"),
+			number("MAXPROPL", 0, maxMessageSize, "NOLIMIT").or("NOLIMIT").kept("only MAXMSGL and a fixed 1 MB bound a message's properties"),
+			choice("REVDNS", onOff).kept("Troika never looks up a client's host name"),
+			choice("SCHINIT", "QMGR MANUAL"), choice("SCMDSERV", "QMGR MANUAL"),
+			number("TRIGINT", 0, nines, "999999999").works(),
+			number("CMDLEVEL", 0, nines, strconv.Itoa(version.CommandLevel)).readOnly(),
+			number("MAXPRTY", 0, 9, "9").readOnly(),
+			shown("PLATFORM").initially("UNIX"), shown("QMID"), shown("VERSION").initially(commandLevelVersion()),
+			flag("SYNCPT", "SYNCPT").readOnly(),
+			shown("COMMANDQ"), choice("DISTL", noYes).readOnly(), choice("ADVCAP", offOn).readOnly(),
+			choice("AMQPCAP", yesNo).readOnly(), choice("SPLCAP", offOn).readOnly(), choice("XRCAP", noYes).readOnly(),
+		}},
+		{qmgr, []Attr{
+			text("CERTLABL", 64).works(), text("SSLKEYR", 256).works(), text("KEYRPWD", 1024).secret().works(),
+			choice("CERTVPOL", "ANY RFC5280 NONE").kept("certificates are always checked, in one way"),
+			text("INITKEY", 256).secret().kept("Troika reads no encrypted passwords"),
+			number("SSLRKEYC", 0, nines, "0").kept("a connection keeps its secret key"),
+			text("SSLCRYP", 256).secret().kept("keys come from SSLKEYR, never from cryptographic hardware"),
+			objectName("SSLCRLNL").refused("Troika checks no certificate for revocation"),
+			choice("SSLFIPS", noYes).refused("Troika does not limit TLS to FIPS 140"),
+			choice("SUITEB", "NONE 128_BIT 192_BIT").list(2).refused("Troika does not limit TLS to Suite B"),
+		}},
+		{qmgr, allWork(
+			objectName("REPOS"), objectName("REPOSNL"), text("CLWLEXIT", 999), text("CLWLDATA", 32),
+			number("CLWLLEN", 0, nines, "100"), number("CLWLMRUC", 1, nines, "999999999"),
+			choice("CLWLUSEQ", "LOCAL ANY"),
+		)},
+		{qmgr, allKept(noEvents,
+			choice("AUTHOREV", offOn), choice("CHADEV", offOn), choice("CHLEV", offOn+" EXCEPTION"),
+			choice("CMDEV", offOn+" NODISPLAY"), choice("CONFIGEV", offOn), choice("INHIBTEV", offOn),
+			choice("LOCALEV", offOn), choice("LOGGEREV", offOn), choice("PERFMEV", offOn),
+			choice("REMOTEEV", offOn), choice("SSLEV", offOn), choice("STRSTPEV", onOff),
+			choice("AUTHEVSC", "FAILURES ALLCONNS ALLCHECKS"),
+		)},
+		{qmgr, allKept(noStatistics,
+			choice("ACCTCONO", offOn), number("ACCTINT", 1, 604800, "1800"), choice("ACCTMQI", "OFF ON"),
+			choice("ACCTQ", "OFF ON NONE"), choice("ACTIVREC", "MSG QUEUE DISABLED"), choice("ACTVCONO", offOn),
+			choice("ACTVTRC", "OFF ON"), choice("MONACLS", asQMgrRate), choice("MONCHL", offRate),
+			choice("MONQ", offRate), choice("ROUTEREC", "MSG QUEUE DISABLED"), choice("STATACLS", asQMgrRate),
+			choice("STATCHL", offRate), number("STATINT", 1, 604800, "1800"), choice("STATMQI", "OFF ON"),
+			choice("STATQ", "OFF ON NONE"), choice("OTELTRAC", "OFF ON NONE"), choice("OTELPCTL", "MANUAL AUTO"),
+		)},
+		{qmgr, []Attr{
+			number("IMGINTVL", 1, nines, "60").or("OFF").works(), number("IMGLOGLN", 1, nines, "OFF").or("OFF").works(),
+			choice("IMGRCOVO", yesNo).kept(noImages), choice("IMGRCOVQ", yesNo).kept(noImages),
+			choice("IMGSCHED", "MANUAL AUTO").works(),
+		}},
+		{qmgr, allKept("publish/subscribe is always on, within one queue manager, and takes no commands from queues",
+			objectName("PARENT"), choice("PSCLUS", onOff), choice("PSMODE", onOff+" COMPAT"),
+			choice("PSNPMSG", "DISCARD KEEP"), choice("PSNPRES", "NORMAL SAFE DISCARD KEEP"),
+			number("PSRTYCNT", 0, nines, "5"), choice("PSSYNCPT", "IFPER YES"), number("TREELIFE", 0, 604000, "1800"),
+		)},
+	}
+}
+
+// commandLevelVersion spells the command level as a VERSION: 940 is 09040000.
+func commandLevelVersion() string {
+	return fmt.Sprintf("%02d%02d%02d00", version.CommandLevel/100, version.CommandLevel/10%10, version.CommandLevel%10)
+}

@@ -1,0 +1,23 @@
+package catalog
+
+import "github.com/troika-mq/troika/internal/pki"
+
+func (a Attr) checked(check func(string) error) Attr { a.check = check; return a.works() }
+
+func checkCipherSpec(name string) error {
+	_, err := pki.ParseCipherSpec(name)
+	return err
+}
+
+func checkPeerName(pattern string) error {
+	_, err := pki.ParsePattern(pattern)
+	return err
+}
+
+// Flaw says why a working attribute cannot have a value, or returns nil.
+func (a *Attr) Flaw(v Value) error {
+	if a.check == nil || v.Text() == "" {
+		return nil
+	}
+	return a.check(v.Text())
+}

@@ -1,0 +1,126 @@
+package ccdt
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"sync"
+	"time"
+)
+
+const (
+	maxCaches = 64
+	// serverPatience is how long a new connection waits for a web server if it has an earlier table.
+	serverPatience = time.Second
+	// refreshPatience is how long a reconnection waits to learn of a change.
+	refreshPatience = 100 * time.Millisecond
+)
+
+// A Table is one version of a table. It does not change.
+type Table struct {
+	Channels []Channel
+	sum      [sha256.Size]byte
+}
+
+// A Cache holds the last good version of the table at one location, and has one reading under way at most.
+type Cache struct {
+	location string
+
+	mu      sync.Mutex
+	good    *Table
+	reading *reading
+}
+
+type reading struct {
+	started time.Time
+	done    chan struct{}
+	err     error
+}
+
+var caches = struct {
+	sync.Mutex
+	byLocation map[string]*Cache
+}{byLocation: map[string]*Cache{}}
+
+// CacheOf returns the process's cache for a location.
+func CacheOf(location string) *Cache {
+	caches.Lock()
+	defer caches.Unlock()
+	if caches.byLocation[location] == nil {
+		if len(caches.byLocation) >= maxCaches {
+			clear(caches.byLocation) // Those in use live on with their users.
+		}
+		caches.byLocation[location] = &Cache{location: location}
+	}
+	return caches.byLocation[location]
+}
+
+// Load reads the table for a new connection. The last good version stands in only for a web server
+// that is down or slow, so that a faulty table is noticed.
+func (c *Cache) Load(ctx context.Context) (*Table, error) {
+	r := c.read()
+	var slow <-chan time.Time
+	if scheme := schemeOf(c.location); c.last() != nil && (scheme == "http" || scheme == "https") {
+		slow = time.After(time.Until(r.started.Add(serverPatience)))
+	}
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-slow:
+	case <-r.done:
+		if r.err != nil && (c.last() == nil || !errors.Is(r.err, ErrUnreachable)) {
+			return nil, r.err
+		}
+	}
+	return c.last(), nil
+}
+
+// Refresh reads the table for a reconnection, which nothing may hold up or fail. It returns the
+// last good version, the same pointer for the same content. Load must have succeeded before.
+func (c *Cache) Refresh() *Table {
+	r := c.read()
+	select {
+	case <-r.done:
+	case <-time.After(time.Until(r.started.Add(refreshPatience))):
+	}
+	return c.last()
+}
+
+func (c *Cache) last() *Table {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.good
+}
+
+// read starts a reading or joins the one under way. It serves many callers, so only fetchTimeout ends it.
+func (c *Cache) read() *reading {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.reading != nil {
+		return c.reading
+	}
+	r, table := &reading{started: time.Now(), done: make(chan struct{})}, c.good
+	c.reading = r
+	go func() {
+		defer close(r.done)
+		table, r.err = c.next(table)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.good, c.reading = table, nil
+	}()
+	return r
+}
+
+// next returns old unless there is a new and good version.
+func (c *Cache) next(old *Table) (*Table, error) {
+	data, err := Fetch(context.Background(), c.location)
+	sum := sha256.Sum256(data)
+	if err != nil || old != nil && old.sum == sum {
+		return old, err
+	}
+	channels, err := Read(c.location, data)
+	if err != nil {
+		return old, err
+	}
+	return &Table{channels, sum}, nil
+}

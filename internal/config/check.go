@@ -1,0 +1,132 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Verdict says what a Finding means for its file.
+type Verdict string
+
+// The verdicts. Only Faulty is the file's own error.
+const (
+	Faulty   Verdict = "error"
+	Refused  Verdict = "refused"
+	NoEffect Verdict = "no effect"
+	Remark   Verdict = "note"
+)
+
+// A Finding is one thing that a check says about a file.
+type Finding struct {
+	Position
+	Verdict Verdict
+	Message string
+}
+
+// Findingf returns a Finding at p.
+func (p Position) Findingf(verdict Verdict, format string, args ...any) Finding {
+	return Finding{p, verdict, fmt.Sprintf(format, args...)}
+}
+
+// Fault returns an error as a Finding, at p unless the error has a place of its own.
+func (p Position) Fault(err error) Finding {
+	if located := new(Error); errors.As(err, &located) {
+		return Finding{located.Position, Faulty, located.Message}
+	}
+	return Finding{p, Faulty, err.Error()}
+}
+
+// The stanzas that only mqs.ini has, and those that only mqclient.ini has.
+const (
+	hostStanzas   = "AllQueueManagers DefaultQueueManager QueueManager LogDefaults ApiExitCommon ApiExitTemplate ExitProperties"
+	clientStanzas = "ClientExitPath Application ApplicationDefaults MessageBuffer PreConnect JMQI"
+	clientKeys    = "ChannelDefinitionDirectory ChannelDefinitionFile DefRecon ReconDelay MQReconnectTimeout ServerConnectionParms"
+)
+
+// CheckIni checks a qm.ini, a fragment of one, an mqs.ini or an mqclient.ini, and says which it took
+// the file for. It reads no other file.
+func CheckIni(path string, data []byte) (kind string, findings []Finding) {
+	f, err := parseIni(path, data)
+	switch name := strings.ToLower(filepath.Base(path)); {
+	case err != nil:
+		return "ini", []Finding{Position{Path: path}.Fault(err)}
+	case f.has(hostStanzas, ""):
+		return "mqs.ini", f.checkHost()
+	case strings.Contains(name, "mqclient") || f.has(clientStanzas, clientKeys):
+		_, findings = f.client()
+		return "mqclient.ini", findings
+	}
+	findings = f.classify()
+	for _, err := range f.faults() {
+		if err != nil {
+			findings = append(findings, Position{Path: path}.Fault(err))
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
+	return "qm.ini", findings
+}
+
+// has reports whether the file has one of the listed stanzas or keys.
+func (f *iniFile) has(stanzas, keys string) bool {
+	return slices.ContainsFunc(f.stanzas, func(s stanza) bool {
+		return listed(stanzas, s.name) || slices.ContainsFunc(s.settings, func(set setting) bool { return listed(keys, set.key) })
+	})
+}
+
+func (f *iniFile) checkHost() (findings []Finding) {
+	for _, s := range f.stanzas {
+		switch {
+		case !listed("QueueManager DefaultQueueManager", s.name):
+			findings = append(findings, s.Findingf(NoEffect, "%s has no effect: Troika takes only the list of queue managers from mqs.ini", s.name))
+		case s.value("Name") == "":
+			findings = append(findings, s.Findingf(Faulty, "this %s has no Name: add Name=QMGR", s.name))
+		}
+	}
+	return findings
+}
+
+// faults returns what is wrong with the values that the file has. It may be a fragment, so what it
+// lacks is no fault, and neither is a value that an insert supplies.
+func (f *iniFile) faults() []error {
+	whole := true
+	for i := range f.stanzas {
+		s := &f.stanzas[i]
+		before := len(s.settings)
+		s.settings = slices.DeleteFunc(s.settings, func(set setting) bool { return insertPattern.MatchString(set.value) })
+		if len(s.settings) < before && listed(localStanza+" "+memberStanza, s.name) {
+			s.name, whole = "", false
+		}
+	}
+	qm := QueueManager{Log: DefaultLog}
+	local, members := f.merged(localStanza), f.all(memberStanza)
+	if kind := f.merged(logStanza).value("LogType"); strings.EqualFold(kind, "REPLICATED") || len(members) > 0 {
+		qm.NativeHA = new(NativeHA)
+	}
+	faults := []error{qm.readLog(f.merged(logStanza)), qm.readListener(f.merged(listenerStanza)),
+		read(f.merged(errorLogStanza), errorLogSize, &qm.ErrorLogSize), qm.AutoConfig.read(f)}
+	if web := f.merged(webStanza); web.value("Address") != "" {
+		faults = append(faults, qm.readWeb(web))
+	}
+	if floating := f.merged(floatingStanza); floating.value("Address") != "" {
+		faults = append(faults, qm.readFloatingIP(floating))
+	}
+	if name := local.value("Name"); whole && name != "" && len(members) >= GroupSize {
+		_, err := f.nativeHA()
+		return append(faults, err)
+	}
+	var earlier []Member
+	for _, s := range members {
+		member, err := readMember(s, earlier)
+		if faults = append(faults, err); err == nil {
+			earlier = append(earlier, member)
+		}
+	}
+	if len(members) > GroupSize {
+		faults = append(faults, checkSize(members, setting{}))
+	}
+	return append(faults, new(NativeHA).readHeartbeat(local))
+}

@@ -1,0 +1,55 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/troika-mq/troika/internal/pki"
+)
+
+// TLS holds the TLS keys of a stanza. Its Position is KeyRepository's.
+type TLS struct {
+	Position
+	Repository, Password, Label string
+	CipherSpec                  pki.CipherSpec
+}
+
+func (g *NativeHA) readTLS(local stanza) (err error) {
+	g.TLS, err = readTLS(local, "replicate in plain text")
+	return err
+}
+
+// readTLS returns nil for a stanza that asks for none. plain says what happens then.
+func readTLS(s stanza, plain string) (tls *TLS, err error) {
+	repository, _ := s.get("KeyRepository")
+	cipher, _ := s.get("CipherSpec")
+	switch absent := repository.value == "" || strings.EqualFold(repository.value, "NULL"); {
+	case strings.EqualFold(cipher.value, "NULL"), absent && cipher.value == "":
+		return nil, nil
+	case absent:
+		return nil, cipher.Errorf("CipherSpec asks for TLS, but there is no KeyRepository: add one, or remove CipherSpec to %s", plain)
+	}
+	password, _ := s.get("KeyRepositoryPassword")
+	label, _ := s.get("CertificateLabel")
+	tls = &TLS{repository.Position, repository.value, password.value, label.value, pki.AnyCipher}
+	if cipher.value == "" {
+		return tls, nil
+	}
+	if tls.CipherSpec, err = pki.ParseCipherSpec(cipher.value); err == nil {
+		err = tls.CipherSpec.Weakness()
+	}
+	if err != nil {
+		return nil, cipher.Errorf("CipherSpec %v", err)
+	}
+	return tls, nil
+}
+
+func (qm *QueueManager) readSecureOnly(tcp stanza) error {
+	set, _ := tcp.get("SecureCommsOnly")
+	if set.value == "" || listed(no, set.value) {
+		return nil
+	}
+	if qm.SecureOnly = listed(yes, set.value); !qm.SecureOnly {
+		return set.Errorf("SecureCommsOnly is %.80q: write Yes or No", set.value)
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+package control
+
+import (
+	"fmt"
+	"net"
+)
+
+// FormatLSN writes a log sequence number as MQ does, in four parts of 16 bits.
+func FormatLSN(lsn uint64) string {
+	return fmt.Sprintf("<%d:%d:%d:%d>", uint16(lsn>>48), uint16(lsn>>32), uint16(lsn>>16), uint16(lsn))
+}
+
+// ExtentName is the name of an extent's file.
+func ExtentName(number uint64) string { return fmt.Sprintf("S%07d.LOG", number) }
+
+// SyncTimeLayout is the form of MQ's SYNCTIME, which is in UTC.
+const SyncTimeLayout = "2006-01-02T15:04:05.000000Z"
+
+// Host is MQ's REPLADDR.
+func (m Member) Host() string {
+	host, _, _ := net.SplitHostPort(m.Address) // The instance has checked its addresses.
+	return host
+}
+
+// BacklogKB is MQ's BACKLOG.
+func (m Member) BacklogKB() int64 { return (m.BacklogBytes + 1023) >> 10 }
+
+// Health is MQ's HASTATUS.
+func (m Member) Health() string {
+	switch {
+	case !m.ConnectedToActive:
+		return "Unknown"
+	case m.DiskFull:
+		return "Disk full"
+	case !m.InSync:
+		return "Synchronizing"
+	}
+	return "Normal"
+}

@@ -1,0 +1,97 @@
+//go:build linux && !race
+
+package direct
+
+import (
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"syscall"
+	"unsafe"
+)
+
+// maxCall bounds the bytes of one call, since the garbage collector cannot start during it.
+const maxCall = 256 << 10
+
+type conn struct {
+	*net.TCPConn
+	raw     syscall.RawConn
+	in, out transfer
+}
+
+// A transfer is the call in progress in one direction. It is kept, so that no call allocates.
+type transfer struct {
+	mu    sync.Mutex
+	data  []byte
+	done  int
+	errno syscall.Errno
+	// try reports false if the socket is not ready.
+	try func(fd uintptr) bool
+}
+
+// Conn returns a connection with all the methods of a TCP one, and any other kind as it is.
+func Conn(c net.Conn) net.Conn {
+	tcp, ok := c.(*net.TCPConn)
+	if !ok {
+		return c
+	}
+	raw, err := tcp.SyscallConn()
+	if err != nil {
+		return c
+	}
+	d := &conn{TCPConn: tcp, raw: raw}
+	d.in.try = func(fd uintptr) bool { return d.in.call(syscall.SYS_READ, fd) != syscall.EAGAIN }
+	d.out.try = func(fd uintptr) bool {
+		for d.out.call(syscall.SYS_WRITE, fd) == 0 && d.out.done < len(d.out.data) {
+		}
+		return d.out.errno != syscall.EAGAIN
+	}
+	return d
+}
+
+func (t *transfer) call(number, fd uintptr) syscall.Errno {
+	rest := t.data[t.done:]
+	for {
+		n, _, errno := syscall.RawSyscall(number, fd, uintptr(unsafe.Pointer(&rest[0])), uintptr(min(len(rest), maxCall)))
+		if t.errno = errno; errno == 0 {
+			t.done += int(n)
+		}
+		if errno != syscall.EINTR {
+			return errno
+		}
+	}
+}
+
+func (c *conn) Read(p []byte) (int, error) {
+	if len(p) == 0 {
+		return c.TCPConn.Read(p)
+	}
+	n, err := c.run("read", &c.in, p, c.raw.Read)
+	if n == 0 && err == nil {
+		return 0, io.EOF
+	}
+	return n, err
+}
+
+func (c *conn) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return c.TCPConn.Write(p)
+	}
+	return c.run("write", &c.out, p, c.raw.Write)
+}
+
+func (c *conn) run(op string, t *transfer, p []byte, whenReady func(func(uintptr) bool) error) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data, t.done = p, 0
+	err := whenReady(t.try)
+	t.data = nil
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		failure.Op = op
+	} else if err == nil && t.errno != 0 {
+		err = &net.OpError{Op: op, Net: "tcp", Source: c.LocalAddr(), Addr: c.RemoteAddr(), Err: os.NewSyscallError(op, t.errno)}
+	}
+	return t.done, err
+}

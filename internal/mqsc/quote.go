@@ -1,0 +1,55 @@
+package mqsc
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/troika-mq/troika/internal/config"
+)
+
+// Quote writes text as a string that reads back the same and that a terminal only displays. Text
+// with a control character becomes an escaped string, such as E'a\x1b'.
+func Quote(text string) string {
+	if text == "" {
+		return "' '"
+	}
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if Printable(text) == text {
+		return quoted
+	}
+	return "E" + Printable(strings.ReplaceAll(quoted, `\`, `\\`))
+}
+
+var escapePattern = regexp.MustCompile(`\\(\\|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})?`)
+
+// unescape reads the inside of an escaped string.
+func unescape(text string) (plain string, ok bool) {
+	ok = true
+	plain = escapePattern.ReplaceAllStringFunc(text, func(escape string) string {
+		if escape == `\\` {
+			return `\`
+		}
+		code, _ := strconv.ParseUint(strings.TrimLeft(escape, `\xu`), 16, 16) // 0 for a lone backslash
+		ok = ok && code != 0
+		return string(rune(code))
+	})
+	return plain, ok
+}
+
+// Expand replaces a command's inserts, such as +QMNAME+, with values by upper-case name. Inside a
+// string a value's quotes are doubled, so that it stays text.
+func Expand(command string, values map[string]string) string {
+	if !strings.Contains(command, "+") {
+		return command
+	}
+	inString := make(map[string]string, len(values))
+	for name, value := range values {
+		inString[name] = strings.ReplaceAll(value, "'", "''")
+	}
+	parts := strings.Split(command, "'")
+	for i, part := range parts {
+		parts[i], _ = config.Expand(part, []map[string]string{values, inString}[i%2])
+	}
+	return strings.Join(parts, "'")
+}

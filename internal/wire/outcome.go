@@ -1,0 +1,60 @@
+package wire
+
+import "github.com/troika-mq/troika/internal/mq"
+
+// A Resume opens a session whose outcomes are remembered, or takes one up again. It is the first
+// request after MQCONN. An Outcome answers it for each call above Received that took effect, and
+// then a Result that holds a Resumed.
+//
+//	0 last (8)   8 received (8)
+type Resume struct {
+	Last     uint64 // the highest sequence number that the client has used
+	Received uint64 // it has the answers to all puts, gets, commits and settlements up to this one
+}
+
+// Code codes the Resume.
+func (r *Resume) Code(c *Codec) {
+	c.u64(&r.Last)
+	c.u64(&r.Received)
+}
+
+// A Resumed says how complete the Outcomes before it were.
+//
+//	0 forgotten (8)   8 doubtful (8)
+type Resumed struct {
+	Forgotten uint64 // of a call up to this one, the lack of an Outcome says nothing
+	Doubtful  uint64 // likewise, but only for non-persistent messages
+}
+
+// Code codes the Resumed.
+func (r *Resumed) Code(c *Codec) {
+	c.u64(&r.Forgotten)
+	c.u64(&r.Doubtful)
+}
+
+// An OutcomeKind says what a call has done.
+type OutcomeKind uint32
+
+// The kinds of outcome.
+const (
+	OutcomeDone   OutcomeKind = 1 + iota // a put, a commit, or the settlements up to this one
+	OutcomeStaged                        // a put that counts only if its commit does
+	OutcomeGot                           // a get outside a unit of work; the message follows
+)
+
+// An Outcome reports on the call whose sequence number is in its header.
+//
+//	0 kind   4 message id (24), or with OutcomeGot the compact descriptor
+type Outcome struct {
+	Kind       OutcomeKind
+	Descriptor mq.Descriptor // only its MsgID, unless the kind is OutcomeGot
+}
+
+// Code codes the Outcome.
+func (o *Outcome) Code(c *Codec) {
+	if Word(c, &o.Kind); o.Kind == OutcomeGot {
+		codeCompact(c, &o.Descriptor)
+	} else {
+		c.raw(o.Descriptor.MsgID[:])
+	}
+}

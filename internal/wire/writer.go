@@ -1,0 +1,294 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"io"
+	"net"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// A Writer queues frames and writes them in as few system calls as it can: whatever gathers during
+// one write goes out in the next. It is safe for concurrent use. It holds no buffer while idle.
+//
+// The queue has no bound of its own. Callers bound it, with Backlog and WaitBelow.
+type Writer struct {
+	sink    io.WriteCloser
+	wake    chan struct{}
+	stopped chan struct{}
+	backlog atomic.Int64
+	written atomic.Uint64
+
+	mu         sync.Mutex
+	maxSegment int
+	codec      Codec // its buffer is the open chunk
+	header     Header
+	start      int // of the frame being built, in the open chunk
+	chunk      *[largeBuffer]byte
+	queue      batch
+	spare      batch
+	writing    bool
+	progress   chan struct{} // closed at the next write, if anyone waits for one
+	err        error
+}
+
+// A batch is what one write sends, and the chunks to give back afterwards.
+type batch struct {
+	parts  net.Buffers
+	chunks []*[largeBuffer]byte
+}
+
+// NewWriter returns a Writer to sink. Its goroutine ends with Close or with a failed write,
+// and either closes sink.
+func NewWriter(sink io.WriteCloser) *Writer {
+	w := &Writer{sink: sink, wake: make(chan struct{}, 1), stopped: make(chan struct{}), maxSegment: MaxSegment}
+	go func() {
+		for {
+			select {
+			case <-w.wake:
+				if w.Backlog() < MaxCopied {
+					runtime.Gosched() // whoever kicked is likely to add more
+				}
+				w.drain(true)
+			case <-w.stopped:
+				return
+			}
+		}
+	}()
+	return w
+}
+
+// Redirect has the Writer use a sink that wraps its first one. Call it before the first frame.
+func (w *Writer) Redirect(sink io.WriteCloser) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sink = sink
+}
+
+// SetMaxSegment sets the agreed transmission size.
+func (w *Writer) SetMaxSegment(size int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.maxSegment = min(max(size, MinSegment), MaxSegment)
+}
+
+// Begin starts a frame and returns the Codec for its structures. It locks the Writer until End.
+func (w *Writer) Begin(h Header) *Codec {
+	w.mu.Lock()
+	if h.Type.splits() {
+		h.Flags |= FlagsWhole
+	}
+	w.header = h
+	w.open()
+	return &w.codec
+}
+
+// open starts a segment, in a chunk that has room for the largest.
+func (w *Writer) open() {
+	// Idle connections all beat at once, and must not each borrow a chunk for it.
+	if w.header.Type != TypeHeartbeat && cap(w.codec.buf)-len(w.codec.buf) < MaxSegment {
+		w.seal()
+		w.chunk = largeBuffers.Get().(*[largeBuffer]byte)
+		w.codec.buf = w.chunk[:0]
+	}
+	w.start = len(w.codec.buf)
+	w.header.code(&w.codec)
+}
+
+// seal moves the open chunk to the queue.
+func (w *Writer) seal() {
+	w.cut()
+	if w.chunk != nil {
+		w.queue.chunks = append(w.queue.chunks, w.chunk)
+	}
+	w.chunk, w.codec.buf = nil, nil
+}
+
+// cut queues what the open chunk holds so far, and leaves its remainder open.
+func (w *Writer) cut() {
+	if b := w.codec.buf; len(b) > 0 {
+		w.queue.parts = append(w.queue.parts, b)
+		w.codec.buf = b[len(b):]
+	}
+}
+
+// MaxCopied is the longest tail that End copies.
+const MaxCopied = 64 << 10
+
+// End ends the frame with a tail, such as a message body, and splits it into segments if need be.
+// A tail longer than MaxCopied is sent from where it lies, and must never change again.
+// Nothing is written before Kick or Flush.
+func (w *Writer) End(tail []byte) {
+	defer w.mu.Unlock()
+	if w.err != nil {
+		w.codec.buf = w.codec.buf[:w.start]
+		return
+	}
+	size := w.header.size()
+	frame := w.codec.buf[w.start:]
+	total := len(frame) + len(tail)
+	if w.header.Type.IsCall() || w.header.Type.IsReply() {
+		binary.BigEndian.PutUint32(frame[size:], uint32(total-size+plainHeaderSize))
+	}
+	if total <= w.maxSegment {
+		binary.BigEndian.PutUint32(frame[4:], uint32(total))
+		w.codec.buf = append(w.codec.buf, tail...)
+		w.backlog.Add(int64(total))
+		return
+	}
+	head := bytes.Clone(frame[size:])
+	w.codec.buf = w.codec.buf[:w.start]
+	w.split(head, tail)
+}
+
+func (w *Writer) split(head, tail []byte) {
+	size, borrowed := w.header.size(), len(tail) > MaxCopied
+	w.header.Flags &^= FlagLast
+	for len(head)+len(tail) > 0 {
+		fromHead := min(len(head), w.maxSegment-size)
+		fromTail := min(len(tail), w.maxSegment-size-fromHead)
+		if fromHead+fromTail == len(head)+len(tail) {
+			w.header.Flags |= FlagLast
+		}
+		w.open()
+		length := size + fromHead + fromTail
+		binary.BigEndian.PutUint32(w.codec.buf[w.start+4:], uint32(length))
+		w.codec.buf = append(w.codec.buf, head[:fromHead]...)
+		w.add(tail[:fromTail], borrowed)
+		w.backlog.Add(int64(length))
+		head, tail = head[fromHead:], tail[fromTail:]
+		w.header.Flags &^= FlagFirst
+	}
+}
+
+// add appends data to the open segment. What is borrowed is sent from where it lies.
+func (w *Writer) add(data []byte, borrowed bool) {
+	if borrowed {
+		w.cut()
+		w.queue.parts = append(w.queue.parts, data)
+	} else {
+		w.codec.buf = append(w.codec.buf, data...)
+	}
+}
+
+// Kick has the Writer's goroutine write what is queued. It never blocks.
+func (w *Writer) Kick() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Flush writes what is queued on the caller's goroutine, which saves a wake-up but may block for as
+// long as the peer does not read. It returns at once if a write is under way.
+func (w *Writer) Flush() {
+	if w.backlog.Load() > 0 {
+		w.drain(false)
+	}
+}
+
+// drain writes one batch, and with all set goes on until none is left.
+func (w *Writer) drain(all bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.writing {
+		return
+	}
+	for w.err == nil && w.backlog.Load() > 0 {
+		w.seal()
+		b := w.queue
+		w.queue, w.spare, w.writing = w.spare, batch{}, true
+		w.mu.Unlock()
+		err := w.write(b)
+		w.mu.Lock()
+		w.spare, w.writing = batch{parts: b.parts[:0], chunks: b.chunks[:0]}, false
+		if err != nil {
+			w.stop(err)
+		}
+		if w.progress != nil {
+			close(w.progress)
+			w.progress = nil
+		}
+		if !all {
+			if w.backlog.Load() > 0 {
+				w.Kick()
+			}
+			return
+		}
+	}
+}
+
+// partsPerWrite keeps Written moving during a large transfer.
+const partsPerWrite = 32
+
+func (w *Writer) write(b batch) (err error) {
+	for rest := b.parts; len(rest) > 0 && err == nil; {
+		var n int64
+		count := min(len(rest), partsPerWrite)
+		if count == 1 {
+			var wrote int
+			wrote, err = w.sink.Write(rest[0])
+			n = int64(wrote)
+		} else {
+			parts := rest[:count]
+			n, err = parts.WriteTo(w.sink)
+		}
+		rest = rest[count:]
+		w.backlog.Add(-n)
+		w.written.Add(uint64(n))
+	}
+	for _, chunk := range b.chunks {
+		largeBuffers.Put(chunk)
+	}
+	clear(b.parts)
+	clear(b.chunks)
+	return err
+}
+
+// Backlog returns the bytes that are queued and not yet written.
+func (w *Writer) Backlog() int { return int(w.backlog.Load()) }
+
+// Written returns the bytes written so far.
+func (w *Writer) Written() uint64 { return w.written.Load() }
+
+// WaitBelow waits until the backlog is at most limit.
+func (w *Writer) WaitBelow(ctx context.Context, limit int) error {
+	for w.Backlog() > limit {
+		w.mu.Lock()
+		if w.progress == nil {
+			w.progress = make(chan struct{})
+		}
+		progress, enough := w.progress, w.Backlog() <= limit
+		w.mu.Unlock()
+		if enough {
+			break
+		}
+		w.Kick()
+		select {
+		case <-progress:
+		case <-w.stopped:
+			return net.ErrClosed
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// Close closes the sink and drops what is queued.
+func (w *Writer) Close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stop(net.ErrClosed)
+}
+
+func (w *Writer) stop(err error) {
+	if w.err == nil {
+		w.err, w.queue = err, batch{}
+		close(w.stopped)
+		_ = w.sink.Close() // nothing more is wanted of it
+	}
+}
