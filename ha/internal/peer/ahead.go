@@ -1,0 +1,123 @@
+package peer
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+// Raft syncs an entry on the leader and only then replicates it: two syncs in a row. To overlap them,
+// the transport sends the request that raft is about to make, and keeps the answer until raft makes it.
+//
+// So raft's own order stands. It counts no replica before the leader's sync has returned, and the
+// storage reports nothing early. The one new state is a replica with an entry that its leader never
+// stored. That leader has crashed or stepped down, and cannot lead in that term again, so no other
+// entry gets the same term and index.
+
+// couriers is how many requests may be ahead at once: one for each replica.
+const couriers = 2
+
+// A lane is the way to one replica in one term.
+type lane struct {
+	target raft.ServerAddress
+	// next is a request with no entries that follows the last one accepted.
+	next raft.AppendEntriesRequest
+	// busy says that raft has entries on their way, and early holds a request that it has yet to make.
+	busy  bool
+	early *early
+}
+
+// An early request has been sent ahead of raft.
+type early struct {
+	id      raft.ServerID
+	target  raft.ServerAddress
+	request raft.AppendEntriesRequest
+	sent    time.Time
+	// accepted may be read once done is closed.
+	accepted bool
+	done     chan struct{}
+}
+
+// SendAhead offers the entries that the leader is about to store to each replica that is idle and has
+// all before them. It never blocks.
+func (t *Transport) SendAhead(entries []*raft.Log, committed uint64) {
+	if slices.ContainsFunc(entries, func(e *raft.Log) bool { return e.Type != raft.LogCommand }) {
+		return // the group's members change only in raft's own order
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for id, l := range t.lanes {
+		if l.busy || l.early != nil || l.next.Term != entries[0].Term || l.next.PrevLogEntry+1 != entries[0].Index {
+			continue
+		}
+		e := &early{id: id, target: l.target, request: l.next, sent: time.Now(), done: make(chan struct{})}
+		e.request.Entries, e.request.LeaderCommitIndex = entries, committed
+		select {
+		case t.ahead <- e:
+			l.early = e
+		default:
+		}
+	}
+}
+
+func (t *Transport) carry() {
+	for {
+		select {
+		case e := <-t.ahead:
+			var response raft.AppendEntriesResponse
+			e.accepted = t.NetworkTransport.AppendEntries(e.id, e.target, &e.request, &response) == nil && response.Success
+			close(e.done)
+		case <-t.stream.ctx.Done():
+			return
+		}
+	}
+}
+
+// enter takes a replica's lane for a request of raft's. It returns the early request that the
+// replica has accepted and that this one starts with, if there is one.
+func (t *Transport) enter(id raft.ServerID, request *raft.AppendEntriesRequest) *early {
+	var e *early
+	t.mu.Lock()
+	if l := t.lanes[id]; l != nil && l.next.Term == request.Term && len(request.Entries) > 0 {
+		e, l.early, l.busy = l.early, nil, true
+	}
+	t.mu.Unlock()
+	if e == nil || e.request.PrevLogEntry != request.PrevLogEntry {
+		return nil
+	}
+	select {
+	case <-e.done:
+		if e.accepted {
+			return e
+		}
+	case <-t.stream.ctx.Done(): // the couriers have gone, perhaps without it
+	}
+	return nil
+}
+
+// leave frees the lane. It stays open for early requests only if the replica accepted this one.
+func (t *Transport) leave(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, accepted bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	l := t.lanes[id]
+	switch {
+	case request.Term != t.term:
+	case !accepted:
+		delete(t.lanes, id)
+	case l == nil:
+		t.lanes[id] = &lane{target: target, next: after(request, len(request.Entries))}
+	default:
+		l.busy, l.next = false, after(request, len(request.Entries))
+	}
+}
+
+// after returns a request less its first n entries.
+func after(request *raft.AppendEntriesRequest, n int) raft.AppendEntriesRequest {
+	rest := *request
+	if n > 0 {
+		rest.PrevLogEntry, rest.PrevLogTerm = request.Entries[n-1].Index, request.Entries[n-1].Term
+	}
+	rest.Entries = append([]*raft.Log(nil), request.Entries[n:]...) // a copy, so that a lane holds on to no data
+	return rest
+}

@@ -1,0 +1,217 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/troika-mq/troika/ha/internal/extent"
+	"github.com/troika-mq/troika/ha/internal/kept"
+	"github.com/troika-mq/troika/ha/internal/meta"
+	"github.com/troika-mq/troika/ha/internal/record"
+	"github.com/troika-mq/troika/internal/disk"
+)
+
+// ErrReopen means that the storage is sound, but raft must be started anew on it.
+var ErrReopen = errors.New("raft remembers entries that have been replaced")
+
+// A checkpoint is the state after one entry. It never changes once it is durable.
+type checkpoint struct {
+	progress
+	// State is the machine's own.
+	State []byte
+	// Start is where the log begins. That is never after the entry of the checkpoint.
+	Start extent.Start
+	Time  time.Time
+	views []*kept.View
+}
+
+func keptKey(file kept.File) string {
+	return fmt.Sprintf("%s%c%d", keptKeyPrefix, file.Kind, file.Number)
+}
+
+// values returns the update that turns the stored checkpoint, which has the views before, into c.
+func (c *checkpoint) values(before []*kept.View) meta.Values {
+	values := meta.Values{checkpointKey: mustJSON(c)}
+	stored := make(map[kept.File]*kept.View, len(before))
+	for _, v := range before {
+		stored[v.File] = v
+	}
+	for _, v := range c.views {
+		if stored[v.File] != v {
+			values[keptKey(v.File)] = v.Runs()
+		}
+		delete(stored, v.File)
+	}
+	for file := range stored {
+		values[keptKey(file)] = nil
+	}
+	return values
+}
+
+// loadCheckpoint decodes the stored checkpoint, and finds its records in their files.
+func (s *Storage) loadCheckpoint(ctx context.Context, values meta.Values) (*checkpoint, error) {
+	c := &checkpoint{}
+	if err := decodeJSON(values, checkpointKey, c); err != nil {
+		return nil, err
+	}
+	first := map[*kept.View]uint64{}
+	for key, runs := range values {
+		name, ok := strings.CutPrefix(key, keptKeyPrefix)
+		if !ok || name == "" {
+			continue
+		}
+		number, err := strconv.ParseUint(name[1:], 10, 64)
+		file := kept.File{Kind: kept.Kind(name[0]), Number: number}
+		rebuild, malformed := kept.NewRebuild(file, runs)
+		if err := errors.Join(err, malformed); err != nil {
+			return nil, fmt.Errorf("%s in %s: %w", key, metaName, err)
+		}
+		v, err := s.findRecords(file, rebuild)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		c.views, first[v] = append(c.views, v), rebuild.First()
+	}
+	slices.SortFunc(c.views, func(a, b *kept.View) int { return cmp.Compare(first[a], first[b]) })
+	return c, nil
+}
+
+func (s *Storage) findRecords(file kept.File, rebuild kept.Rebuild) (*kept.View, error) {
+	size := int64(s.files.Size())
+	var err error
+	if file.Kind == kept.Extent {
+		var end extent.Place
+		if end, err = s.scanExtent(file.Number, rebuild.Found); err == nil && end.Offset < rebuild.End() {
+			err = &disk.Damage{Path: s.path(file), Offset: int64(end.Offset), Cause: "a batch fails its checksum"}
+		}
+	} else {
+		size, err = s.keptDir.Scan(file.Number, rebuild.Found)
+	}
+	if err != nil {
+		return nil, err
+	}
+	v, missing := rebuild.Finish(size)
+	if v == nil {
+		return nil, &disk.Damage{Path: s.path(file), Offset: -1, Cause: fmt.Sprintf("record %d is unreadable", missing)}
+	}
+	return v, nil
+}
+
+// scanExtent presents the records in an extent, and returns where its whole batches end.
+func (s *Storage) scanExtent(number uint64, found func(lsn uint64, offset, size uint32)) (extent.Place, error) {
+	var frames []record.Frame
+	return s.files.Scan(number, func(e extent.Entry, at extent.Place) (err error) {
+		if e.Type != commandEntry {
+			return nil
+		}
+		if frames, err = record.Unpack(frames[:0], e.Data, e.Term); err != nil {
+			return fmt.Errorf("%s: entry %d: %w", s.files.Path(number), e.Index, err)
+		}
+		offset := at.Offset + record.PackHeaderSize
+		for _, frame := range frames {
+			found(frame.LSN(), offset, uint32(len(frame)))
+			offset += uint32(len(frame))
+		}
+		return nil
+	})
+}
+
+// restore puts the machine in the state of a checkpoint. The caller holds applyMu, or is alone.
+func (s *Storage) restore(ctx context.Context, c *checkpoint) error {
+	s.applied = c.progress
+	s.lsn.Store(c.LSN)
+	s.index.Reset(c.views)
+	if err := s.machine.Reset(c.State); err != nil {
+		return err
+	}
+	for _, v := range c.views {
+		if err := cmp.Or(ctx.Err(), s.eachLive([]*kept.View{v}, s.machine.Restore)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Checkpoint records the present state, copies the last records out of mostly dead files, and
+// frees what is then no longer needed. It reports whether more is left to copy.
+func (s *Storage) Checkpoint() (more bool, err error) {
+	s.checkpointMu.Lock()
+	defer s.checkpointMu.Unlock()
+	s.applyMu.Lock()
+	if s.applyErr != nil {
+		defer s.applyMu.Unlock()
+		return false, s.applyErr
+	}
+	c := &checkpoint{progress: s.applied, State: s.machine.State(), Time: time.Now().UTC(), views: s.index.Views()}
+	s.applyMu.Unlock()
+
+	c.Start = s.chooseStart(c.Applied.Index)
+	spans, more := kept.Plan(c.views, c.Start.Extent, max(2*int64(s.files.Size()), 4<<20))
+	var moves []struct{ originals, copies []*kept.View }
+	for _, span := range slices.Backward(spans) {
+		originals := slices.Clone(c.views[span.From:span.To])
+		copies, err := s.writeKept(func(add func(record.Frame) error) error { return s.eachLive(originals, add) })
+		if disk.IsFull(err) {
+			more = false
+			continue // the extents stay until there is room
+		} else if err != nil {
+			return false, err
+		}
+		c.views = slices.Replace(c.views, span.From, span.To, copies...)
+		moves = append(moves, struct{ originals, copies []*kept.View }{originals, copies})
+	}
+	if err := s.db.Update(c.values(s.current().views)); err != nil {
+		return false, err
+	}
+	for _, move := range moves {
+		s.index.Replace(move.originals, move.copies)
+	}
+	s.log.Trim(c.Start)
+	s.adopt(c)
+	return more, s.reclaim()
+}
+
+// writeKept writes the frames that source adds to new kept files, all of them or none.
+func (s *Storage) writeKept(source func(add func(record.Frame) error) error) (views []*kept.View, err error) {
+	w := s.keptDir.NewWriter()
+	if err = source(w.Add); err == nil {
+		views, err = w.Finish()
+	}
+	if err != nil {
+		w.Abort()
+	}
+	return views, err
+}
+
+// install replaces the state and the whole log with a checkpoint, in one atomic step.
+func (s *Storage) install(c *checkpoint, change func(*Identity, *election)) error {
+	s.checkpointMu.Lock()
+	defer s.checkpointMu.Unlock()
+	s.applyMu.Lock()
+	defer s.applyMu.Unlock()
+	c.Time = time.Now().UTC()
+	err := s.log.Restart(c.Applied, func(start extent.Start) error {
+		c.Start = start
+		return s.update(c.values(s.current().views), change)
+	})
+	if err != nil {
+		return err
+	}
+	s.raftSnapshot.Store(c.Applied.Index)
+	s.adopt(c)
+	s.Wake()
+	s.applyErr = s.restore(context.Background(), c)
+	return s.applyErr
+}
+
+func (s *Storage) current() *checkpoint {
+	s.filesMu.Lock()
+	defer s.filesMu.Unlock()
+	return s.checkpoint
+}

@@ -1,0 +1,160 @@
+package ha
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/troika-mq/troika/ha/internal/peer"
+	"github.com/troika-mq/troika/ha/internal/storage"
+	"github.com/troika-mq/troika/internal/disk"
+)
+
+// Storage that is set aside goes to a directory with one of these labels. The first kind holds
+// nothing that the group lacks, and is deleted once the instance is in sync again.
+const (
+	damagedLabel    = "damaged"
+	supersededLabel = "superseded"
+)
+
+var (
+	errRemoved    = errors.New("the group has replaced this instance's disk with another")
+	errSuperseded = errors.New("the group was forced to go on without this instance")
+)
+
+// live runs the instance on its storage, and opens the storage anew whenever a run ends with
+// something that can be mended. It starts from the outcome of the first opening.
+func (n *Node) live(st *storage.Storage, err error) {
+	defer close(n.done)
+	defer n.network.Close()
+	for n.ctx.Err() == nil {
+		if st != nil {
+			err = n.run(st)
+			st = nil
+		} else if err = n.mend(err); err != nil {
+			n.stop(err)
+		} else {
+			st, err = n.openStorage()
+		}
+	}
+	if st != nil {
+		_ = st.Close() // nothing has been written to it
+	}
+}
+
+func (n *Node) repairable(err error) bool { return !n.single() && disk.IsDamage(err) }
+
+// mend deals with what ended a run. It returns an error if the instance must end.
+func (n *Node) mend(cause error) error {
+	label := damagedLabel
+	switch {
+	case errors.Is(cause, storage.ErrReopen), errors.Is(cause, errStuck), errors.Is(cause, errForced):
+		n.config.Logger.Info("Replication is restarting.", "cause", cause)
+		return nil
+	case errors.Is(cause, errSuperseded):
+		label = supersededLabel
+		n.change(func() { n.history = nil })
+	case !errors.Is(cause, errRemoved) && !n.repairable(cause):
+		return cause
+	}
+	n.config.Logger.Error("This instance's log cannot be used. It takes no part in elections, and will copy the queue manager from the active instance.", "cause", cause)
+	n.change(func() { n.state = peer.Damaged })
+	// Until the others prove to be a majority, these files may be the best copy that is left.
+	for !n.seesActive() {
+		n.waitFor(fmt.Sprintf("%v, and no other instance is active to repair it from", cause))
+		if !n.pause(n.ctx) {
+			return nil
+		}
+	}
+	aside, err := storage.SetAside(n.config.storageOptions(), label)
+	if err == nil {
+		n.config.Logger.Warn("The old log has been set aside.", "directory", aside)
+	}
+	return err
+}
+
+// openStorage opens the log, or makes a blank one for a Native HA instance that has none.
+func (n *Node) openStorage() (*storage.Storage, error) {
+	options := n.config.storageOptions()
+	options.Laggard, options.Failed = n.laggard, n.storageFailed
+	identity, err := storage.ReadIdentity(options)
+	if errors.Is(err, storage.ErrBlank) {
+		if n.single() {
+			return nil, &disk.Damage{Path: n.config.Dir, Offset: -1, Cause: "the log is missing; put it back, or restore the queue manager from a backup"}
+		}
+		if err = n.config.createBlank(); err == nil {
+			identity, err = storage.ReadIdentity(options)
+		}
+	}
+	if err == nil {
+		err = n.config.owns(identity)
+	}
+	if err != nil {
+		return nil, err
+	}
+	n.change(func() { n.state, n.identity = peer.Opening, identity })
+	st, err := storage.Open(n.ctx, options, &adapter{machine: n.machine, writer: &n.writer})
+	if err != nil {
+		return nil, err
+	}
+	if identity.Instance != n.config.Instance {
+		if err := st.ChangeIdentity(func(i *storage.Identity) { i.Instance = n.config.Instance }); err != nil {
+			return nil, errors.Join(err, st.Close())
+		}
+	}
+	var history []peer.Election
+	_ = json.Unmarshal(st.History(), &history) // absent until the first election
+	n.change(func() { n.identity, n.history = st.Identity(), mergeElections(n.history, history) })
+	return st, nil
+}
+
+// owns checks that a log is this instance's. A blank one may still change its name.
+func (c Config) owns(identity storage.Identity) error {
+	switch {
+	case identity.QueueManager != c.QueueManager:
+		return fmt.Errorf("%s holds the log of queue manager %q, not of %q: put this instance's own log back", c.Dir, identity.QueueManager, c.QueueManager)
+	case identity.ExtentPages != c.ExtentPages:
+		return &MismatchError{Member: c.Instance, ExtentPages: true, Cause: fmt.Sprintf(
+			"the log was created with %d pages in an extent, and that cannot change: set LogFilePages=%[1]d", identity.ExtentPages)}
+	case identity.Instance == c.Instance:
+		return nil
+	case identity.Instance == "":
+		return &MismatchError{Member: c.Instance, Cause: "the log is that of a single instance: remove the Native HA stanzas, or back the queue manager up and restore it as a Native HA instance"}
+	case identity.Group != "" || c.Instance == "":
+		return &MismatchError{Member: c.Instance, Cause: fmt.Sprintf("the log is that of Native HA instance %q: set Name=%[1]s in NativeHALocalInstance", identity.Instance)}
+	}
+	return nil
+}
+
+// run takes part in the group until something ends that, and closes the storage.
+func (n *Node) run(st *storage.Storage) error {
+	ctx, end := context.WithCancelCause(n.ctx)
+	n.change(func() { n.storage, n.runCtx, n.endRun = st, ctx, end })
+	n.users.Go(func() { st.Run(ctx, n.network.Announce) })
+	err := n.enrol(ctx, st)
+	if err == nil && ctx.Err() == nil {
+		err = n.takePart(ctx, st)
+	}
+	end(err)
+	n.change(func() { n.state, n.storage = peer.Opening, nil })
+	n.users.Wait()
+	var force *forceRequest
+	if errors.As(context.Cause(ctx), &force) {
+		if err := st.Force(force.epoch); err != nil {
+			return errors.Join(err, st.Close())
+		}
+		n.forced.Store(true)
+	}
+	return errors.Join(context.Cause(ctx), st.Close())
+}
+
+// storageFailed ends the run. It is called from any goroutine, raft's too, and must not block.
+func (n *Node) storageFailed(err error) {
+	n.writer.Load().end()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.endRun != nil {
+		n.endRun(err)
+	}
+}

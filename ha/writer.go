@@ -1,0 +1,263 @@
+package ha
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/troika-mq/troika/ha/internal/record"
+	"github.com/troika-mq/troika/ha/internal/storage"
+	"github.com/troika-mq/troika/internal/disk"
+)
+
+const (
+	// maxWaiting is how much may be appended and not yet applied before WaitRoom blocks.
+	maxWaiting = 4 << 20
+	// A second entry is sent off while the first is on its way only if it holds overlapBytes. A
+	// smaller one gains more from waiting for company, since each entry costs every instance a sync.
+	overlapBytes = 64 << 10
+	maxInFlight  = 2
+)
+
+// A Writer is one tenure as the active instance. It is safe for concurrent use.
+//
+// A record is confirmed when the Machine's Apply presents it. A tenure's records commit in order
+// and without gaps. Once Done is closed, the outcome of a record that has not been presented is
+// unknown, and its LSN may go to a record of the next tenure. Done is closed before any such record
+// is presented.
+type Writer struct {
+	member  *member
+	term    uint64
+	maxPack int
+	// open is set once the tenure has been confirmed, and cleared when it stops taking records.
+	open atomic.Bool
+	done chan struct{}
+	// sent carries raft's answers to the goroutine that watches for a refusal.
+	sent chan raft.Future
+	// lease is how long after began no other instance can be elected, in nanoseconds.
+	began time.Time
+	lease atomic.Int64
+
+	mu    sync.Mutex
+	ended bool
+	next  uint64
+	// packs holds the entries that have not been sent off. The last is still being filled.
+	packs []pack
+	// flights holds those that have, the oldest first, and waiting counts the bytes of both.
+	flights []flight
+	waiting int
+	// progressed is closed, if anyone has asked for it, when an entry has been applied.
+	progressed chan struct{}
+	lastSize   int
+	gathering  gathering
+}
+
+// A pack is the records of one entry.
+type pack struct {
+	data    []byte
+	records int
+}
+
+// A flight is an entry that has been sent off.
+type flight struct {
+	sent    time.Time
+	records int
+}
+
+func newWriter(m *member, term uint64) *Writer {
+	w := &Writer{
+		member: m, term: term, maxPack: m.storage.MaxPack(), next: m.storage.LSN() + 1,
+		done: make(chan struct{}), sent: make(chan raft.Future, 64), began: time.Now(),
+	}
+	go w.watchRefusals()
+	return w
+}
+
+// watchRefusals ends the tenure when raft fails an entry. Success shows sooner, in Apply.
+func (w *Writer) watchRefusals() {
+	for future := range w.sent {
+		if future.Error() != nil {
+			w.end()
+			return
+		}
+	}
+}
+
+func (w *Writer) serving() bool { return w != nil && w.open.Load() && !w.over() }
+
+func (w *Writer) over() bool {
+	select {
+	case <-w.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Append adds the record that is the parts joined, and returns its LSN. It copies the parts and
+// never blocks. After an error, the record has not been appended.
+func (w *Writer) Append(parts ...[]byte) (LSN, error) {
+	size := record.HeaderSize
+	for _, part := range parts {
+		size += len(part)
+	}
+	if record.PackHeaderSize+size > w.maxPack {
+		return 0, ErrTooLarge
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ended || !w.open.Load() {
+		return 0, ErrNotActive
+	}
+	if len(w.packs) == 0 || len(w.packs[len(w.packs)-1].data)+size > w.maxPack {
+		w.packs = append(w.packs, pack{data: record.NewPack(w.term, max(size, w.lastSize))})
+	}
+	p := &w.packs[len(w.packs)-1]
+	if need := len(p.data) + size; need > cap(p.data) {
+		p.data = slices.Grow(p.data, min(2*need, w.maxPack)-len(p.data))
+	}
+	p.data = record.Append(p.data, w.next, parts...)
+	p.records++
+	w.next++
+	w.waiting += size
+	return LSN(w.next - 1), nil
+}
+
+// Flush starts writing what has been appended. It never blocks.
+func (w *Writer) Flush() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.send()
+}
+
+func (w *Writer) send() {
+	for !w.ended && len(w.packs) > 0 && len(w.flights) < maxInFlight {
+		p := w.packs[0]
+		if len(w.packs) == 1 && len(p.data) < overlapBytes && (len(w.flights) > 0 || p.records < w.gathering.goal) {
+			return
+		}
+		w.gathering.stop()
+		w.packs = slices.Delete(w.packs, 0, 1)
+		w.lastSize = len(p.data) - record.PackHeaderSize
+		w.flights = append(w.flights, flight{time.Now(), p.records})
+		future := w.member.raft.Apply(p.data, 0)
+		if len(w.sent) == cap(w.sent) {
+			select {
+			case <-w.sent: // far older than what is in flight, so it has committed
+			default:
+			}
+		}
+		w.sent <- future
+	}
+}
+
+// committed notes that the oldest entry in flight has committed, and sends the next.
+func (w *Writer) committed() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.flights) == 0 {
+		return
+	}
+	landed, took := w.flights[0], time.Since(w.flights[0].sent)
+	if w.flights = slices.Delete(w.flights, 0, 1); len(w.flights) == 0 && len(w.packs) == 1 {
+		w.gather(landed.records, took)
+	}
+	w.send()
+	if tell := w.member.node.config.Committed; tell != nil {
+		tell(took)
+	}
+}
+
+// applied notes that the machine has taken so many bytes of frames.
+func (w *Writer) applied(bytes int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.waiting -= bytes
+	if w.progressed != nil {
+		close(w.progressed)
+		w.progressed = nil
+	}
+}
+
+// WaitRoom blocks while too much is waiting to commit.
+func (w *Writer) WaitRoom(ctx context.Context) error { return w.waitBelow(ctx, maxWaiting) }
+
+func (w *Writer) waitBelow(ctx context.Context, limit int) error {
+	for {
+		w.mu.Lock()
+		if w.waiting < limit && !w.ended {
+			w.mu.Unlock()
+			return nil
+		}
+		w.send()
+		if w.progressed == nil {
+			w.progressed = make(chan struct{})
+		}
+		progressed := w.progressed
+		w.mu.Unlock()
+		select {
+		case <-progressed:
+		case <-w.done:
+			return ErrNotActive
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// finish ends the tenure after what has been appended has committed, or ctx has ended.
+func (w *Writer) finish(ctx context.Context) {
+	if w != nil {
+		w.open.Store(false)
+		_ = w.waitBelow(ctx, 1) // what is left has an unknown outcome
+		w.end()
+	}
+}
+
+func (w *Writer) end() {
+	if w == nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.ended {
+		w.ended, w.packs = true, nil
+		w.gathering.stop()
+		close(w.done)
+		close(w.sent)
+	}
+}
+
+// Done is closed when the tenure is over.
+func (w *Writer) Done() <-chan struct{} { return w.done }
+
+// Read returns a kept record, which must not be changed. It may wait for the disk. Finding the
+// record damaged ends the tenure.
+func (w *Writer) Read(lsn LSN) ([]byte, error) {
+	if w.over() {
+		return nil, ErrNotActive
+	}
+	data, err := w.member.storage.Read(uint64(lsn))
+	if errors.Is(err, storage.ErrNotKept) {
+		return nil, ErrNotKept
+	}
+	return data, err
+}
+
+// MaxRecord returns the most that one record may hold.
+func (w *Writer) MaxRecord() int { return w.member.storage.MaxRecord() }
+
+// UnitLimit returns how many bytes all open units of work together may stage in the log.
+func (w *Writer) UnitLimit() int64 {
+	c := w.member.node.config
+	return int64(c.PrimaryExtents+c.SecondaryExtents) * int64(c.ExtentPages) * disk.PageSize
+}
+
+// Full reports that this instance's disk, or that of every replica, is nearly full. What room is
+// left must go to records that free space or administer.
+func (w *Writer) Full() bool { return w.member.storage.Full() || !w.member.roomy.Load() }
