@@ -1,0 +1,76 @@
+package client
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"github.com/troika-mq/troika/internal/wire"
+)
+
+// Balancing says how a uniform cluster may move a connection, with its sessions, to another member.
+// A field that is zero takes its value from mqclient.ini.
+type Balancing struct {
+	// Type says what a move waits for. The default is BalanceSimple.
+	Type BalanceType
+	// Timeout is how long a move waits before it interrupts the work in hand: a time, MoveImmediately
+	// or NeverInterrupt. The default is 10 seconds.
+	Timeout time.Duration
+	// Transactions says whether a move waits for them. The default is AwaitTransactions.
+	Transactions TransactionRule
+	// Stay keeps the connection from being moved, as for a pool of consumers that serves one member.
+	// It still reconnects as Reconnect says.
+	Stay bool
+}
+
+// A BalanceType is a pattern of messaging.
+type BalanceType uint8
+
+// The types.
+const (
+	BalanceSimple       BalanceType = iota + 1 // a move waits only for work in hand
+	BalanceRequestReply                        // and until each message put with a ReplyToQueue has its reply, or has expired
+)
+
+// A TransactionRule says whether a move waits for units of work and unacknowledged deliveries.
+type TransactionRule uint8
+
+// The rules.
+const (
+	AwaitTransactions  TransactionRule = iota + 1
+	IgnoreTransactions                 // a move backs them out
+)
+
+// Special values of Balancing.Timeout.
+const (
+	MoveImmediately time.Duration = -1
+	NeverInterrupt  time.Duration = -2
+)
+
+const defaultBalanceTimeout = 10 * time.Second
+
+// settleBalancing fills in what the program has left open.
+func (d *dialer) settleBalancing() error {
+	b, ini := &d.Balancing, d.ini.Balancing(d.AppName)
+	if b.Type > BalanceRequestReply || b.Transactions > IgnoreTransactions || b.Timeout < NeverInterrupt {
+		return failure(ErrOptions, "Balancing has a Type, Timeout or Transactions that is out of range")
+	}
+	b.Type = cmp.Or(b.Type, when(ini.Type == "REQREP", BalanceRequestReply), BalanceSimple)
+	b.Transactions = cmp.Or(b.Transactions, when(ini.Options == "IGNTRANS", IgnoreTransactions), AwaitTransactions)
+	seconds, notANumber := strconv.Atoi(ini.Timeout)
+	b.Timeout = cmp.Or(b.Timeout, when(ini.Timeout == "NEVER", NeverInterrupt), time.Duration(seconds)*time.Second,
+		when(ini.Timeout == "IMMEDIATE" || notANumber == nil, MoveImmediately), defaultBalanceTimeout)
+	return nil
+}
+
+// balancing returns what a Hello says of moves. A connection stays if it has named one queue manager, or
+// knows only one address.
+func (d *dialer) balancing() wire.Balancing {
+	b := d.Balancing
+	stays := b.Stay || d.queueManager != "" || d.directory.cache == nil && len(d.directory.entry.Addresses) < 2
+	return wire.Balancing{
+		TimeoutMillis: cmp.Or(when(b.Timeout == NeverInterrupt, int64(-1)), max(b.Timeout, 0).Milliseconds()),
+		Flags: when[uint32](b.Type == BalanceRequestReply, wire.BalanceRequestReply) | when[uint32](stays, wire.BalanceStay) |
+			when[uint32](b.Transactions == IgnoreTransactions, wire.BalanceIgnoreTransactions),
+	}
+}

@@ -1,0 +1,215 @@
+package client
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/wire"
+)
+
+const (
+	// moveTick is how often a waiting move looks at the sessions that nothing else has made it look at.
+	moveTick = 20 * time.Millisecond
+	// gatherWait is how long a session that has left waits for the others to leave too.
+	gatherWait = 10 * time.Second
+)
+
+// A move takes a family to another member of a uniform cluster, in four steps: it tries the member
+// out, waits for a boundary, disconnects every session in good order, and reconnects them there. A
+// family that cannot arrive reconnects as it would after a failure, to its old queue manager first.
+type move struct {
+	wire.Move
+	to     destination
+	cancel context.CancelFunc
+	done   chan struct{}
+
+	vacated   context.Context // ends when no session has a link to the old queue manager
+	abandoned atomic.Bool     // a session has not left in good order, and must learn its calls' outcomes there
+}
+
+// asked takes a Move. It needs mu. The move's goroutine ends with the link at the latest.
+func (c *Conn) asked(l *link, in *wire.Codec) error {
+	m := &move{done: make(chan struct{})}
+	if m.Code(in); in.Err() != nil {
+		return in.Err()
+	}
+	earlier := l.asked
+	if earlier != nil {
+		earlier.cancel()
+	}
+	if m.Flags&wire.MoveWithdraw != 0 {
+		return nil
+	}
+	var ctx context.Context
+	ctx, m.cancel = context.WithCancel(context.Background())
+	l.asked, m.to = m, destination{member: m.QueueManager, address: string(in.Bytes())}
+	go func() {
+		defer close(m.done)
+		defer m.cancel()
+		c.family.moving.Lock()
+		defer c.family.moving.Unlock()
+		if reason := m.run(ctx, c, l); reason != 0 {
+			c.decline(l, wire.Stay{ID: m.ID, Reason: reason})
+		}
+	}()
+	return nil
+}
+
+func (c *Conn) decline(l *link, stay wire.Stay) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link == l && c.err == nil {
+		stay.Code(l.begin(wire.TypeStay, 0))
+		l.out.End(nil)
+		l.out.Kick()
+	}
+}
+
+// run returns why the family stays, or 0 once all its sessions are leaving.
+func (m *move) run(ctx context.Context, c *Conn, l *link) uint32 {
+	if c.dialer.Reconnect != ReconnectAny || c.dialer.Balancing.Stay || c.family.subscribed.Load() || m.to.member == "" || c.scout(ctx, l, m.to) != nil {
+		return wire.StayNoRoute
+	}
+	f := c.family
+	b := &boundary{replies: f.replies, reached: make(chan struct{}, 1), busy: map[*Conn]struct{}{}}
+	sessions := map[*Conn]struct{}{}
+	defer func() {
+		for s := range sessions {
+			s.watch(nil)
+		}
+	}()
+	ticker := time.NewTicker(moveTick)
+	defer ticker.Stop()
+	for began := time.Now(); ctx.Err() == nil; {
+		if f.subscribed.Load() {
+			return wire.StayNoRoute
+		}
+		present, vacated := f.gathered()
+		elapsed := time.Since(began)
+		due := elapsed.Milliseconds() >= m.WaitMillis
+		if b.advance(elapsed, present, sessions, vacated != nil, due && m.Flags&wire.MoveForce != 0) {
+			m.vacated = vacated
+			for s := range sessions {
+				s.depart(m)
+			}
+			return 0
+		}
+		if due {
+			break
+		}
+		for s := range sessions {
+			s.watch(b)
+		}
+		select {
+		case <-b.reached:
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+	if f.replies.awaited() {
+		return wire.StayAwaitingReply
+	}
+	return wire.StayInTransaction
+}
+
+// advance moves the phase on, adds new sessions to the known ones, and reports whether to go now.
+func (b *boundary) advance(elapsed time.Duration, present []*Conn, known map[*Conn]struct{}, gathered, force bool) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.phase = phaseAt(elapsed)
+	for _, s := range present {
+		if _, watched := known[s]; !watched {
+			known[s], b.busy[s], b.going = struct{}{}, struct{}{}, false
+		}
+	}
+	b.going = gathered && (b.going || force)
+	return b.going
+}
+
+// gathered returns the members and, if each has a link and no other is being made, what ends when all have let go.
+func (f *family) gathered() (members []*Conn, vacated context.Context) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.home != nil && maps.Equal(f.members, f.holders) {
+		vacated = f.held
+	}
+	return slices.Collect(maps.Keys(f.members)), vacated
+}
+
+// watch has the connection's calls ask b, and wakes those that are held back.
+func (c *Conn) watch(b *boundary) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.boundary = b
+	c.review()
+	c.changed.raise()
+}
+
+// depart starts nothing more on the link, and lets what is under way finish.
+func (c *Conn) depart(m *move) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.boundary = nil; c.family.subscribed.Load() { // since the move last looked
+		m.abandoned.Store(true)
+	}
+	switch l := c.link; {
+	case c.err != nil:
+	case l == nil || l.leaving != nil:
+		m.abandoned.Store(true)
+	default:
+		l.leaving, l.move = failure(Reason(mq.QMgrReconnectRequested), "%s has asked the application to move to %s", l.queueManager, m.to.member), m
+		c.cancelWaits(l, anyWait)
+		c.withdraw(l)
+		_ = c.drained(l) // it has yet to disconnect
+		l.out.Kick()
+	}
+}
+
+// drained returns the error that ends a link which is being left, once all is answered. A move first
+// disconnects, so that the old queue manager holds nothing when the new one is reached. It needs mu.
+func (c *Conn) drained(l *link) error {
+	if l.leaving == nil || len(l.calls) > 0 || l.unsettled > 0 {
+		return nil
+	}
+	if l.move == nil || l.parted || c.err != nil {
+		return l.leaving
+	}
+	l.parted, c.link = true, nil
+	c.tracker.tell(l)
+	c.sendEmpty(l, new(call), wire.TypeBackout) // MQDISC alone would commit
+	c.sendEmpty(l, new(call), wire.TypeDisconnect)
+	l.out.Kick()
+	return nil
+}
+
+// endMove follows the end of a link's reading, before the family lets go of it.
+func (c *Conn) endMove(l *link) {
+	c.mu.Lock()
+	asked := l.asked
+	if l.move != nil && !l.parted && c.err == nil {
+		l.move.abandoned.Store(true)
+	}
+	c.mu.Unlock()
+	if asked != nil {
+		asked.cancel()
+		<-asked.done
+	}
+}
+
+// destination waits for the other sessions to leave. It returns nil if there is no move, or it has failed.
+func (m *move) destination(ctx context.Context) *destination {
+	if m == nil || m.abandoned.Load() {
+		return nil
+	}
+	select {
+	case <-m.vacated.Done():
+	case <-time.After(gatherWait):
+		m.abandoned.Store(true)
+	case <-ctx.Done():
+	}
+	return when(!m.abandoned.Load(), &m.to)
+}

@@ -1,0 +1,77 @@
+package client
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/wire"
+)
+
+// A sentPut is a put as it was sent, kept until its answer in case it has to be sent again.
+type sentPut struct {
+	wire.PutAsync
+	queue       *Queue
+	contextFrom *Queue
+	body        []byte
+	pipelined   bool
+	byDefault   bool // it is persistent if its queue's default still is
+	abandoned   bool // its caller has stopped waiting
+
+	buffer []byte // reused for short bodies
+}
+
+// maxReused keeps a few long bodies from leaving a long buffer with every put of the window.
+const maxReused = 4096
+
+var sentPuts = sync.Pool{New: func() any { return new(sentPut) }}
+
+// hold makes the body safe from the caller's changes for as long as it is needed: a long one is
+// written from where it lies, and any may be sent again.
+func (p *sentPut) hold(body []byte, private, again bool) {
+	switch {
+	case private || len(body) > mq.MaxMessageLength:
+	case len(body) > wire.MaxCopied:
+		body = bytes.Clone(body)
+	case again:
+		p.buffer = append(p.buffer[:0], body...)
+		body = p.buffer
+	}
+	p.body = body
+}
+
+func (p *sentPut) recycle() {
+	*p = sentPut{buffer: when(cap(p.buffer) <= maxReused, p.buffer)}
+	sentPuts.Put(p)
+}
+
+// persistent reports whether the put is certain to leave a record if it takes effect.
+func (p *sentPut) persistent() bool {
+	return p.Descriptor.Persistence == mq.Persistent || p.byDefault && !p.queue.volatile
+}
+
+// obstacle says why a put that had no effect cannot be sent on l.
+func (k *call) obstacle(l *link) error {
+	p := k.put
+	_, open := p.queue.conn.queues[p.queue]
+	switch {
+	case l == nil || p.abandoned:
+		return failure(ErrBackedOut, "the connection was lost before the put took effect")
+	case !open && !p.queue.unopened():
+		return p.queue.err
+	case k.place != nil && k.place.lost:
+		return errPlaceLost()
+	case p.contextFrom != nil:
+		return failure(Reason(mq.ContextNotAvailable), "the saved context was lost with the connection")
+	default:
+		return l.fits(len(p.body))
+	}
+}
+
+// resend sends a put again, as a new call. Its earlier number can no longer take effect.
+func (c *Conn) resend(l *link, k *call) {
+	earlier := k.sequence
+	k.put.byDefault = k.put.byDefault && !k.put.queue.volatile // as the new handle was told
+	k.put.queue.queuePut(l, k, !k.put.queue.unopened())
+	c.tracker.answer(earlier)
+}

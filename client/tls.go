@@ -1,0 +1,210 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/troika-mq/troika/internal/ccdt"
+	"github.com/troika-mq/troika/internal/config"
+	"github.com/troika-mq/troika/internal/pki"
+	"github.com/troika-mq/troika/internal/wire"
+)
+
+// A KeyRepository is a PEM or PKCS#12 file with the authorities that a client trusts and, if the
+// channel asks for one, its own certificate and key. It is read again for each new connection and
+// reconnection, so a running program takes up renewed certificates.
+type KeyRepository struct {
+	// Path is the file, or its name without ".pem" or ".p12". The default is MQSSLKEYR.
+	Path string
+	// Password opens a PKCS#12 file. The default is MQKEYRPWD.
+	Password string
+	// Label chooses among several certificates. The default is MQCERTLABL.
+	Label string
+	// PeerName is a pattern, as for SSLPEER, that the queue manager's certificate must match. The
+	// default is TROIKA_SSLPEER. As in MQ, the host's name is not checked.
+	PeerName string
+}
+
+// keys is a KeyRepository in use.
+type keys struct {
+	settings   pki.Settings
+	peer       pki.Pattern
+	peerName   string
+	cipherSpec string // from a table, or empty for any
+	holder     pki.Holder
+}
+
+// secure reports whether the dialer's links have TLS.
+func (d *dialer) secure() bool { return d.TLS != nil || d.keys != nil }
+
+// openKeys settles whether links have TLS, and reads the key repository.
+func (d *dialer) openKeys() error {
+	r := d.KeyRepository
+	switch given := r != (KeyRepository{}); {
+	case d.Local && (given || d.TLS != nil):
+		return failure(ErrOptions, "a Local connection has no TLS")
+	case d.TLS != nil && given:
+		return failure(ErrOptions, "set TLS or KeyRepository, not both")
+	case d.TLS != nil:
+		d.TLS = d.TLS.Clone()
+		return nil
+	case d.Local:
+		return nil
+	}
+	// With a table, MQSSLKEYR serves only the entries that ask for TLS.
+	if r == (KeyRepository{}) && config.Environment("TROIKA_SSLPEER") == "" && (config.Environment("MQSSLKEYR") == "" || d.directory.cache != nil) {
+		return nil
+	}
+	return d.loadKeys(ccdt.TLS{})
+}
+
+// loadKeys takes each setting from the program, the table's entry, the environment or mqclient.ini, in that order.
+func (d *dialer) loadKeys(entry ccdt.TLS) error {
+	r := d.KeyRepository
+	k := &keys{cipherSpec: entry.CipherSpec, peerName: cmp.Or(r.PeerName, entry.PeerName, config.Environment("TROIKA_SSLPEER")), settings: pki.Settings{
+		Path: cmp.Or(r.Path, config.Environment("MQSSLKEYR"), d.ini.KeyRepository), Password: cmp.Or(r.Password, os.Getenv("MQKEYRPWD"), d.ini.KeyPassword),
+		Label: cmp.Or(r.Label, entry.Label, config.Environment("MQCERTLABL"), d.ini.Label), Owner: userName(), Role: pki.Client,
+	}}
+	if k.settings.Path == "" {
+		return failure(ErrKeyRepository, "TLS is asked for, but no key repository is named; set MQSSLKEYR")
+	}
+	var err error
+	if k.peer, err = pki.ParsePattern(k.peerName); err != nil {
+		return &Error{Reason: ErrPeerNameSyntax, Err: err}
+	}
+	if err := k.holder.Reload(k.settings, nil); errors.Is(err, pki.ErrPassword) {
+		return failure(ErrKeyRepository, "%v; set MQKEYRPWD", err)
+	} else if err != nil {
+		return &Error{Reason: ErrKeyRepository, Err: err}
+	}
+	d.keys = k
+	return nil
+}
+
+// config reads the repository only when a queue manager has answered, so that a search among
+// replicas costs nothing.
+func (k *keys) config() *tls.Config {
+	config := pki.ClientConfig()
+	if spec, err := pki.ParseCipherSpec(k.cipherSpec); err == nil {
+		config = spec.Config()
+	}
+	config.InsecureSkipVerify = true // VerifyConnection does it, without the host's name
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		_ = k.holder.Reload(k.settings, nil) // what was read before stays, and may well do
+		if err := k.holder.Credential().Verify(state.PeerCertificates, pki.Server); err != nil {
+			return err
+		}
+		return checkPeer(state, k.peer, k.peerName)
+	}
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return k.holder.Credential().Own(), nil }
+	return config
+}
+
+func checkPeer(state tls.ConnectionState, pattern pki.Pattern, name string) error {
+	if subject := pki.Subject(state.PeerCertificates[0]); !pattern.Matches(subject) {
+		return fmt.Errorf("%w: its certificate is '%.300s', and '%s' is asked for", ErrPeerName, subject, name)
+	}
+	return nil
+}
+
+// forHost returns a copy of config that checks a host's name though it sends another in SNI.
+func forHost(config *tls.Config, host string) *tls.Config {
+	c := config.Clone()
+	if config.InsecureSkipVerify {
+		return c
+	}
+	c.InsecureSkipVerify, c.VerifyPeerCertificate = true, nil
+	c.VerifyConnection = func(state tls.ConnectionState) (err error) {
+		options := x509.VerifyOptions{DNSName: host, Roots: config.RootCAs, Intermediates: x509.NewCertPool()}
+		if config.Time != nil {
+			options.CurrentTime = config.Time()
+		}
+		var raw [][]byte
+		for _, certificate := range state.PeerCertificates {
+			options.Intermediates.AddCert(certificate)
+			raw = append(raw, certificate.Raw)
+		}
+		state.VerifiedChains, err = state.PeerCertificates[0].Verify(options)
+		if err == nil && config.VerifyPeerCertificate != nil {
+			err = config.VerifyPeerCertificate(raw, state.VerifiedChains)
+		}
+		if err == nil && config.VerifyConnection != nil {
+			err = config.VerifyConnection(state)
+		}
+		return err
+	}
+	return c
+}
+
+func (d *dialer) tlsConfig(address string) (config *tls.Config) {
+	host, _, _ := net.SplitHostPort(address)
+	switch {
+	case d.keys != nil:
+		config = d.keys.config()
+	case d.TLS.ServerName == "":
+		config = forHost(d.TLS, host)
+	default:
+		return d.TLS
+	}
+	if config.ServerName = pki.ServerName(d.Channel); d.ini.HostInSNI {
+		config.ServerName = host
+	}
+	return config
+}
+
+// protect puts TLS on a new socket, if the dialer has it. After an error the socket is closed.
+func (d *dialer) protect(ctx context.Context, socket net.Conn, address string) (net.Conn, error) {
+	if !d.secure() {
+		return socket, nil
+	}
+	conn := tls.Client(socket, d.tlsConfig(address))
+	err := conn.HandshakeContext(ctx)
+	if err == nil {
+		return pki.Conn{Conn: conn}, nil
+	}
+	_ = socket.Close()
+	_, network := errors.AsType[*net.OpError](err)
+	switch at := d.display(address); {
+	case pki.IsStandby(err):
+		return nil, failure(ErrStandby, "%s is not the active instance", at)
+	case pki.Alert(err) != nil:
+		return nil, refusedHandshake(at, err)
+	case ctx.Err() != nil:
+		return nil, failure(ErrHostNotAvailable, "%s does not answer", at)
+	case network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, failure(ErrConnectionBroken, "%s closed the connection", at)
+	case errors.Is(err, ErrPeerName):
+		return nil, failure(ErrPeerName, "%s%s", at, strings.TrimPrefix(err.Error(), ErrPeerName.Error()))
+	default:
+		return nil, &Error{Reason: ErrTLS, Detail: fmt.Sprintf("%s: %v", at, err)}
+	}
+}
+
+func refusedHandshake(address string, err error) *Error {
+	return failure(ErrTLS, "%s refused the TLS handshake (%v); its error log says why", address, pki.Alert(err))
+}
+
+// refusedTLS returns the error for a channel that wants other TLS than the link has.
+func (l *link) refusedTLS(code wire.StatusCode) error {
+	switch _, secure := l.socket.(pki.Conn); {
+	case !secure:
+		return failure(ErrTLS, "the channel at %s needs TLS; set MQSSLKEYR to a key repository", l.address)
+	case code == wire.StatusClientCertificate:
+		return failure(ErrTLS, "the channel at %s needs a client certificate", l.address)
+	case code == wire.StatusPeerName:
+		return failure(ErrTLS, "the channel at %s does not accept the name in this client's certificate", l.address)
+	default:
+		return failure(ErrTLS, "the channel at %s has no TLS, or another CipherSpec or certificate; its error log says which", l.address)
+	}
+}
+
+// failedTLS reports whether an address has failed over certificates or ciphers.
+func failedTLS(err error) bool { return errors.Is(err, ErrTLS) || errors.Is(err, ErrPeerName) }

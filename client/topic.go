@@ -1,0 +1,116 @@
+package client
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/troika-mq/troika/internal/header"
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/topic"
+	"github.com/troika-mq/troika/internal/wire"
+)
+
+// The reasons that concern topics and subscriptions.
+const (
+	ErrTopicString        Reason = 2425
+	ErrNoSubscription     Reason = 2428
+	ErrSubscriptionInUse  Reason = 2429
+	ErrSubscriptionExists Reason = 2432 // with another topic, selector, queue or durability
+	ErrPublicationFailed  Reason = 2502 // one subscriber cannot have it, so none has
+)
+
+// TopicOptions say how a topic is opened for publishing.
+type TopicOptions struct {
+	// Object names a TOPIC object, whose string goes in front of the one that is given.
+	Object string
+	// Context and AlternateUser are as in OpenOptions.
+	Context       ContextMode
+	AlternateUser string
+}
+
+// SubscribeOptions say what kind of subscription is wanted. The zero value is one that ends when it is closed.
+type SubscribeOptions struct {
+	// Object names a TOPIC object, whose string goes in front of the one that is given.
+	Object string
+	// Selector limits the subscription to the publications for which it is true.
+	Selector string
+	// Name is needed to be Durable or Shared. A subscription that has it already is resumed.
+	Name string
+	// Durable keeps the subscription, and its persistent messages, until Unsubscribe.
+	Durable bool
+	// Shared lets others that say so have it open too. Each message goes to one of them.
+	Shared bool
+	// Replace deletes, with its messages, an unused subscription that has this name and other terms.
+	Replace bool
+	// Queue is a local queue to take the publications. Without one the queue manager manages one.
+	Queue string
+	// RawHeaders is as in OpenOptions.
+	RawHeaders bool
+}
+
+// A topicTarget is what a Queue has opened in the place of a queue.
+type topicTarget struct {
+	object, text string
+	subscribe    wire.Subscribe
+}
+
+// OpenTopic opens a topic, such as "prices/fruit". What is put on the result is published: it reaches
+// all the durable subscriptions that match or, after an error other than ErrCallInterrupted, none.
+func (c *Conn) OpenTopic(ctx context.Context, topicString string, opts TopicOptions) (*Queue, error) {
+	return c.openTopic(ctx, &topicTarget{object: opts.Object, text: topicString},
+		OpenOptions{Output: true, Context: opts.Context, AlternateUser: opts.AlternateUser})
+}
+
+// Subscribe makes or resumes a subscription, and returns the queue from which to Get or Consume. In
+// topicString a level that is + stands for any one level, and # for any number. With a Name and no
+// topic, it only resumes.
+//
+// A reconnection subscribes again. A subscription that is not durable then starts empty, and lacks
+// what was published in between. After Subscribe, a uniform cluster no longer moves the connection.
+func (c *Conn) Subscribe(ctx context.Context, topicString string, opts SubscribeOptions) (*Queue, error) {
+	flags := when(opts.Durable, wire.SubscribeDurable) | when(opts.Shared, wire.SubscribeShared) | when(opts.Replace, wire.SubscribeReplace)
+	t := &topicTarget{opts.Object, topicString, wire.Subscribe{Version: 1, Flags: flags, Queue: opts.Queue, Name: opts.Name}}
+	c.family.subscribed.Store(true)
+	return c.openTopic(ctx, t, OpenOptions{Input: true, Selector: opts.Selector, RawHeaders: opts.RawHeaders})
+}
+
+// Unsubscribe removes a durable subscription that nobody has open, with the messages on its managed queue.
+func (c *Conn) Unsubscribe(ctx context.Context, name string) error {
+	t := &topicTarget{subscribe: wire.Subscribe{Version: 1, Flags: wire.SubscribeRemove, Name: name}}
+	if err := t.check(); err != nil {
+		return named("unsubscribe", "", err)
+	}
+	q := Queue{kind: mq.ObjectTopic, topic: t, options: OpenOptions{Input: true}}
+	_, err := c.invoke(ctx, func(l *link, k *call) error {
+		k.effect = lasting
+		q.codeOpen(c.beginAPI(l, k, wire.TypeOpen, 0), "", "", "")
+		l.out.End(nil)
+		return nil
+	})
+	return named("unsubscribe", name, err)
+}
+
+func (t *topicTarget) check() error {
+	switch {
+	case len(t.text) > topic.MaxLength:
+		return failure(ErrTopicString, "the topic string has %d bytes and the limit is %d", len(t.text), topic.MaxLength)
+	case len(t.subscribe.Name) > topic.MaxLength:
+		return failure(Reason(mq.SubNameError), "the name has %d bytes and the limit is %d", len(t.subscribe.Name), topic.MaxLength)
+	default:
+		return checkNames(t.object, t.subscribe.Queue)
+	}
+}
+
+func (c *Conn) openTopic(ctx context.Context, t *topicTarget, opts OpenOptions) (*Queue, error) {
+	if err := cmp.Or(t.check(), opts.check()); err != nil {
+		return nil, named("open", "", err)
+	}
+	name := cmp.Or(topic.Join(t.object, t.text), t.subscribe.Name)
+	return (&Queue{conn: c, kind: mq.ObjectTopic, name: name, options: opts, topic: t}).open(ctx)
+}
+
+// Topic returns the topic string that a message was published to, or "" if it does not say.
+func (m *Message) Topic() string {
+	s, _ := m.Properties[header.TopicString].(string)
+	return s
+}
