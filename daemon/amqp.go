@@ -1,0 +1,17 @@
+package daemon
+
+import (
+	"github.com/troika-mq/troika/daemon/internal/amqp"
+	"github.com/troika-mq/troika/daemon/internal/balance"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+)
+
+// newAMQP returns one tenure's AMQP server. The caller opens and closes it.
+func (i *instance) newAMQP(qm *qmgr.QueueManager, registry *balance.Registry) *amqp.Server {
+	server := amqp.New(qm, amqp.Config{
+		Logger: i.logger, Warn: i.server.Warn, Settings: i.settings, Credential: i.channelCredential,
+		AdmitRemote: i.admitRemote, Sockets: i.server, Balance: registry,
+	})
+	i.tasks.Go(server.Wait)
+	return server
+}

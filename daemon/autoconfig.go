@@ -1,0 +1,84 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/admin"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/config"
+)
+
+// followPoll is how often a new replica looks for an active instance.
+const followPoll = 10 * time.Millisecond
+
+// autoConfig is the MQSC that an instance read when it started.
+type autoConfig struct {
+	script *admin.Script // nil without MQSCConfig
+	// running is set once this instance has seen the queue manager active, here or elsewhere. From
+	// then on, becoming active is a takeover and not a start.
+	running atomic.Bool
+}
+
+// readAutoConfig reads the MQSC, and caches it and the ini files now that they have been accepted.
+func (i *instance) readAutoConfig() error {
+	settings := i.settings.AutoConfig
+	scripts, err := settings.ReadMQSC()
+	if err != nil {
+		return err
+	}
+	if scripts != nil {
+		i.auto.script = admin.NewScript(scripts.Files, settings.Inserts, time.Now())
+	}
+	for _, source := range []*config.Source{settings.Ini, scripts} {
+		if source == nil {
+			continue
+		}
+		if err := errors.Join(source.Stale, source.Cache()); err != nil {
+			i.settings.Warnings = append(i.settings.Warnings, "AutoConfig: "+err.Error())
+		}
+	}
+	return nil
+}
+
+// noticeActive returns when another instance is known to be active, or it no longer matters.
+func (i *instance) noticeActive(node *ha.Node) {
+	for i.auto.script != nil && !i.auto.running.Load() {
+		if active := node.Status().ActiveInstance; active != "" && active != i.name {
+			i.auto.running.Store(true)
+		}
+		select {
+		case <-node.Done():
+			return
+		case <-time.After(followPoll):
+		}
+	}
+}
+
+// applyAutoConfig runs the script for a tenure, and returns when it has ended or ConfigTimeout has
+// passed. The result is closed when it has ended.
+func (i *instance) applyAutoConfig(ctx context.Context, executor *admin.Executor) <-chan struct{} {
+	ended := make(chan struct{})
+	if i.auto.script == nil {
+		close(ended)
+		return ended
+	}
+	takeover := i.auto.running.Swap(true)
+	i.tasks.Go(func() {
+		defer close(ended)
+		executor.Apply(ctx, i.auto.script, takeover, i.logger)
+	})
+	var overdue <-chan time.Time
+	if timeout := i.settings.AutoConfig.Timeout; timeout > 0 {
+		overdue = time.After(timeout)
+	}
+	select {
+	case <-ended:
+	case <-ctx.Done():
+	case <-overdue:
+		i.logger.Warn("ConfigTimeout has passed, so applications are admitted while the automatic MQSC configuration script goes on.")
+	}
+	return ended
+}

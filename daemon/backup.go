@@ -1,0 +1,75 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/disk"
+	"github.com/troika-mq/troika/internal/layout"
+)
+
+// backupGrace is how long an instance that ends waits for the reader of a backup.
+const backupGrace = time.Second
+
+// Backup writes a backup of a single instance that is not running. For an instance of a group the
+// error is control.ErrNotRunning, since only the group knows which records count.
+func Backup(ctx context.Context, paths layout.QueueManager, w io.Writer) error {
+	return whileStopped(paths, true, func(i *instance) error {
+		if i.name != "" {
+			return control.ErrNotRunning
+		}
+		node, err := ha.Open(i.logConfig(), store.New())
+		if err != nil {
+			return err
+		}
+		if _, err = node.Await(ctx); err == nil {
+			err = i.writeBackup(ctx, node, w)
+		}
+		return errors.Join(err, node.Close())
+	})
+}
+
+// backup writes a backup to out. Closing caller ends a write to out that is waiting.
+func (i *instance) backup(ctx context.Context, node *ha.Node, user string, out io.Writer, caller io.Closer) *control.Refusal {
+	if !node.Status().InSync {
+		return refuse(control.NotNow, "this instance is not in sync with an active one, so it may lack confirmed work")
+	}
+	i.logger.Info("An administrator has asked for a backup.", "user", user)
+	written := make(chan struct{})
+	defer close(written)
+	go func() {
+		select {
+		case <-written:
+			return
+		case <-node.Done():
+		}
+		select {
+		case <-written:
+		case <-time.After(backupGrace):
+			_ = caller.Close() // It is being given up.
+		}
+	}()
+	switch err := i.writeBackup(ctx, node, out); {
+	case err == nil:
+		return nil
+	case disk.IsDamage(err):
+		return refuse(control.Damaged, "%v", i.withRemedy(err))
+	default:
+		return refuse(control.Failed, "%v", err)
+	}
+}
+
+func (i *instance) writeBackup(ctx context.Context, node *ha.Node, w io.Writer) error {
+	info, err := node.Backup(ctx, w)
+	if err != nil {
+		i.logger.Warn("A backup has been abandoned.", "cause", err)
+		return err
+	}
+	i.logger.Info("A backup has been taken.", "bytes", info.Bytes, "record", info.LSN)
+	return nil
+}

@@ -1,0 +1,262 @@
+// Package daemon wires one instance of a queue manager together and runs it.
+//
+// The log, the store, the control socket and the client ports last as long as the process. The
+// queue manager proper and its MQSC listeners last for one tenure as the active instance. One
+// goroutine begins and ends tenures, so two never overlap and none begins after a stop request.
+// The instance's lock is held from before its data is read until after its ports are closed.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troika-mq/troika/daemon/internal/admin"
+	"github.com/troika-mq/troika/daemon/internal/errlog"
+	"github.com/troika-mq/troika/daemon/internal/mca"
+	"github.com/troika-mq/troika/daemon/internal/metrics"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/daemon/internal/rest"
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/svrconn"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/installer"
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/config"
+	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/layout"
+	"github.com/troika-mq/troika/internal/version"
+)
+
+// Options say how an instance reports to whoever runs it.
+type Options struct {
+	// Console receives a line for each entry in the error log.
+	Console io.Writer
+	// Started, if set, is called once: when a single instance takes applications, or when a Native
+	// HA instance has recovered its log and listens for its peers. An error ends the instance.
+	Started func(Start) error
+	// Refresh, if set, has the instance read its key repositories again.
+	Refresh <-chan os.Signal
+	// NoStandby has an instance on shared storage neither be a standby nor permit one.
+	NoStandby bool
+}
+
+// A Start describes an instance that has started.
+type Start struct {
+	// Instance is empty for a single instance.
+	Instance string
+	// Standby is set for the standby of a multi-instance queue manager.
+	Standby bool
+	// Warnings name the lines of qm.ini that have no effect, and say if the queue manager is held.
+	Warnings []string
+}
+
+type instance struct {
+	paths    layout.QueueManager
+	settings *config.QueueManager
+	name     string // in its group; empty for a single instance
+	initial  []*catalog.Object
+	auto     autoConfig
+	logger   *slog.Logger
+	started  func() error
+	stop     *stopper
+	tasks    sync.WaitGroup
+	keys     keys
+	refresh  <-chan os.Signal
+	manager  *manager
+	pulse    pulse
+	floating floatingIP
+	sharing  sharing
+	rest     *rest.API // nil without an HTTP port
+	webURLs  webURLs
+	metrics  *metrics.Metrics // nil without them
+
+	server  *svrconn.Server
+	ownPort *listener // nil without one
+	store   *store.Store
+	node    atomic.Pointer[ha.Node] // nil until the log is recovered
+	serving atomic.Bool             // a tenure takes applications
+
+	switches chan switchRequest                // to the tenure in progress
+	released chan struct{}                     // tells that tenure that a hold has ended
+	current  atomic.Pointer[qmgr.QueueManager] // that tenure's; nil between tenures
+	channels atomic.Pointer[mca.Channels]
+	executor atomic.Pointer[admin.Executor]
+}
+
+// Run runs an instance until it is told to end or fails. When ctx ends, an active instance hands
+// over and tells its clients to reconnect. A fault in qm.ini is a *config.Error. Run takes over the
+// pacing of the process's garbage collector, and talks to systemd if that has started the process.
+func Run(ctx context.Context, paths layout.QueueManager, options Options) (err error) {
+	systemd := new(manager)
+	defer func() { systemd.end("", err) }()
+	lock, err := installer.Claim(paths)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	i, err := configure(paths)
+	if err == nil {
+		err = cmp.Or(i.readAutoConfig(), i.openReplicationKeys())
+	}
+	logSize := int64(config.DefaultErrorLogSize)
+	if err == nil {
+		logSize = i.settings.ErrorLogSize
+	}
+	log, logErr := errlog.Open(paths.ErrorLog(), paths.Name, logSize, options.Console)
+	if logErr != nil {
+		return cmp.Or(err, logErr)
+	}
+	defer log.Close()
+	log.UseJournal()
+	if err != nil {
+		log.Logger().Error("AMQ7076E: The queue manager cannot start: " + err.Error())
+		return err
+	}
+	i.logger, i.refresh, i.manager = log.Logger(), options.Refresh, systemd
+	i.switches, i.released = make(chan switchRequest), make(chan struct{}, 1)
+	i.sharing.withStandby = paths.Shared && !options.NoStandby
+	i.started = sync.OnceValue(func() error {
+		i.manager.ready(i.status())
+		if options.Started == nil {
+			return nil
+		}
+		start := Start{Instance: i.name, Standby: i.sharing.standby.Load(), Warnings: i.settings.Warnings}
+		if notice := i.holdNotice(); notice != "" {
+			start.Warnings = append(slices.Clip(start.Warnings), notice)
+		}
+		return options.Started(start)
+	})
+	return i.runControlled(ctx, lock)
+}
+
+// runControlled runs the instance behind its control socket. The socket closes after the lock is
+// released, so whoever sees that the instance has ended can start or delete it.
+func (i *instance) runControlled(ctx context.Context, lock io.Closer) error {
+	if err := os.MkdirAll(i.paths.RunDir, 0o755); err != nil {
+		return err
+	}
+	socket, err := layout.Listen(i.paths.ControlSocket())
+	if err != nil {
+		return err
+	}
+	defer i.tasks.Wait()
+	defer socket.Close()
+	i.tasks.Go(func() { control.Serve(socket, i) })
+
+	alive, end := context.WithCancel(context.Background())
+	defer end()
+	i.tasks.Go(func() { paceCollector(alive) })
+	i.tasks.Go(func() { i.takePulse(alive) })
+	defer context.AfterFunc(ctx, func() { i.stop.request(control.Stop{Urgency: control.Immediate, SwitchOver: true}) })()
+
+	err = i.run()
+	if err != nil {
+		err = i.withRemedy(i.locate(err))
+		i.logger.Error(endingMessage(err) + err.Error())
+	} else {
+		i.logger.Info(fmt.Sprintf("AMQ8004I: Troika queue manager '%s' ended.", i.paths.Name))
+	}
+	_, ended := i.stop.states()
+	i.manager.end(ended, err)
+	return cmp.Or(err, lock.Close())
+}
+
+func (i *instance) run() error {
+	i.logger.Info(fmt.Sprintf("AMQ5051I: Troika queue manager '%s' is starting using V%s.", i.paths.Name, version.Number))
+	for _, warning := range i.settings.Warnings {
+		i.logger.Warn(warning)
+	}
+	i.store = store.New()
+	var err error
+	if i.paths.Shared {
+		err = i.runShared(i.serve)
+	} else {
+		err = i.serve()
+	}
+	if err == nil {
+		_, ended := i.stop.states()
+		i.record(ended)
+	}
+	return err
+}
+
+// openServer makes the channel server, which turns clients away until a tenure begins.
+func (i *instance) openServer() (closeServer func()) {
+	i.server = svrconn.New(svrconn.Config{
+		DataRoot: string(i.paths.Root), Logger: i.logger, AdmitRemote: i.admitRemote, Partners: i.answerPartner,
+		TLS: svrconn.TLS{Credential: i.channelCredential, Only: i.settings.SecureOnly},
+	})
+	return i.server.Close
+}
+
+// serve opens the ports and the log, and runs the instance's tenures.
+func (i *instance) serve() error {
+	defer i.openServer()()
+	if err := i.openFloatingIP(); err != nil {
+		return err
+	}
+	// The ports come first, so that an instance that cannot have them never disturbs its group.
+	if err := i.openClientPorts(); err != nil {
+		return err
+	}
+	closeWeb, err := i.openWeb()
+	if err != nil {
+		return err
+	}
+	defer closeWeb()
+	node, err := ha.Open(i.timed(i.logConfig()), i.store)
+	if err != nil {
+		return err
+	}
+	i.node.Store(node)
+	i.initial[0] = withImageSchedule(i.initial[0], i.paths.LogDir)
+	i.tasks.Go(func() { i.scheduleImages(node) })
+	i.tasks.Go(func() { i.obeyReplicas(node) })
+	i.tasks.Go(func() { i.watchLink(node) })
+	i.tasks.Go(func() { i.keepKeys(node, i.refresh) })
+	i.record(control.Running)
+	return cmp.Or(i.serveTenures(node), node.Close())
+}
+
+// record writes the state file. A full disk must not keep an instance from running, because running
+// is how its queues are emptied.
+func (i *instance) record(state control.State) {
+	err := control.WriteState(i.paths, control.Status{State: state, Instance: i.name, PID: os.Getpid()})
+	if err != nil {
+		i.logger.Warn("dspmq may not show how this instance has ended.", "cause", err)
+	}
+}
+
+// openClientPorts opens the ports that replicas have too, so that they turn clients away at once.
+func (i *instance) openClientPorts() error {
+	local, err := layout.Listen(i.paths.ClientSocket())
+	if err != nil {
+		return err
+	}
+	i.accept(local)
+	if i.settings.ListenAddress == "" {
+		return nil
+	}
+	if i.ownPort, err = i.listen(ownListener, i.settings.ListenAddress); err != nil {
+		return i.settings.ListenAt.Errorf("the client port cannot be opened (%v): end the program that has it, or change Port", err)
+	}
+	return nil
+}
+
+func (i *instance) accept(l net.Listener) {
+	server := i.server
+	i.tasks.Go(func() {
+		if err := server.Serve(l); err != nil {
+			i.logger.Error("A listener has failed.", "address", l.Addr(), "cause", err)
+		}
+	})
+}

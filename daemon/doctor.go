@@ -1,0 +1,114 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/doctor"
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/config"
+	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/layout"
+	"github.com/troika-mq/troika/internal/pki"
+)
+
+// Doctor examines an instance that is not running, and those of its group that are.
+func Doctor(ctx context.Context, paths layout.QueueManager) (control.Diagnosis, error) {
+	i, err := configure(paths)
+	if _, fault := errors.AsType[*config.Error](err); fault && !errors.Is(err, fs.ErrPermission) {
+		host, _ := os.Hostname() // The problem names the file.
+		return control.Diagnosis{Findings: []control.Finding{
+			{Host: host, Setting: "qm.ini", Problem: err.Error(), Remedy: "mend the file, and run this again"},
+		}}, nil
+	} else if err != nil {
+		return control.Diagnosis{}, err
+	}
+	ask := i.logConfig().Ask
+	if i.loadReplicationKeys() != nil { // The survey says why.
+		ask = func(context.Context, string, string, any) error {
+			return errors.New("this instance has no usable certificate")
+		}
+	}
+	return i.diagnose(ctx, false, ask), nil
+}
+
+// askPeer is ha.Node.Ask, also before there is a node.
+func (i *instance) askPeer(ctx context.Context, name, question string, answer any) error {
+	if node := i.node.Load(); node != nil {
+		return node.Ask(ctx, name, question, answer)
+	}
+	return i.logConfig().Ask(ctx, name, question, answer)
+}
+
+func (i *instance) diagnose(ctx context.Context, running bool, ask func(ctx context.Context, name, question string, answer any) error) control.Diagnosis {
+	visits := []doctor.Visit{{}}
+	for _, member := range i.members() {
+		if member.Name == i.name {
+			visits[0].Address = member.Address
+		} else {
+			visits = append(visits, doctor.Visit{Survey: doctor.Survey{Instance: member.Name}, Address: member.Address})
+		}
+	}
+	var visiting sync.WaitGroup
+	for n := range visits {
+		visiting.Go(func() {
+			v := &visits[n]
+			if v.Asked = time.Now(); n == 0 {
+				v.Survey = i.survey(ctx, running)
+			} else {
+				v.Err = ask(ctx, v.Instance, askSurvey, &v.Survey)
+			}
+			v.Answered = time.Now()
+		})
+	}
+	visiting.Wait()
+	return doctor.Diagnose(i.paths.Name, visits)
+}
+
+// members has the addresses in use, which troika ha replace may have changed since the start.
+func (i *instance) members() []ha.Member {
+	members := i.logConfig().Members
+	if node := i.node.Load(); node != nil {
+		for n, member := range node.Status().Members {
+			members[n] = member.Member
+		}
+	}
+	return members
+}
+
+func (i *instance) survey(ctx context.Context, running bool) doctor.Survey {
+	settings := *i.settings
+	subject := doctor.Subject{
+		Paths: i.paths, Settings: &settings, HeartbeatTimeout: cmp.Or(i.logConfig().HeartbeatTimeout, ha.DefaultHeartbeatTimeout),
+		Format: control.Format{Instance: i.name, Highest: store.FormatLevel}, Repositories: map[string]pki.Settings{},
+	}
+	if running {
+		subject.Status = new(i.Status())
+	}
+	if settings.NativeHA != nil {
+		group := *settings.NativeHA
+		group.Members, settings.NativeHA = nil, &group
+		for _, member := range i.members() {
+			group.Members = append(group.Members, config.Member{Name: member.Name, Address: member.Address})
+		}
+	}
+	if i.replicatesWithTLS() {
+		subject.Repositories["NativeHALocalInstance KeyRepository"] = i.repository(settings.NativeHA.TLS, i.name)
+	}
+	if settings.Web != nil && settings.Web.TLS != nil {
+		subject.Repositories["Web KeyRepository"] = i.repository(settings.Web.TLS, "")
+	}
+	if i.node.Load() != nil {
+		subject.Format = i.ownFormat()
+		if qmgr, channels := i.tlsDefinitions(); qmgr != nil && len(channels) > 0 {
+			subject.Repositories["SSLKEYR"] = i.channelRepository(qmgr)
+		}
+	}
+	return doctor.Take(ctx, subject)
+}

@@ -1,0 +1,100 @@
+// Package access decides who a client is, whether it may connect, and what it may do. A policy makes
+// those decisions from definitions alone. A Guard keeps one up to date, checks passwords and logs.
+//
+// Invariants:
+//   - A local client is who the kernel says it is, unless it proves that it is a stored user.
+//   - What is not expressly allowed is refused, and so is whatever cannot be checked.
+//   - A client learns only MQRC_NOT_AUTHORIZED. The error log gets the cause and the command that
+//     lifts it, in which whatever the client sent is quoted.
+//   - No password is stored or logged.
+package access
+
+import (
+	"slices"
+
+	"github.com/troika-mq/troika/internal/catalog"
+)
+
+// A Refusal says why something was not allowed.
+type Refusal struct {
+	// Message is the error log's numbered sentence.
+	Message string
+	Cause   string
+	// Remedy is the command that would allow it, if there is one.
+	Remedy string
+}
+
+// A policy is the security definitions of one queue manager.
+type policy struct {
+	queueManager string
+	// privileged holds the names that are administrators wherever they connect from.
+	privileged  []string
+	checksRules bool
+	connAuth    connAuth
+	rules       map[string]*rule // by record name
+	grants      map[holder]map[string]Authority
+	users       map[string]*catalog.Object
+}
+
+func newPolicy(queueManager string, privileged []string) *policy {
+	return &policy{
+		queueManager: queueManager, privileged: privileged, checksRules: true,
+		rules: map[string]*rule{}, grants: map[holder]map[string]Authority{}, users: map[string]*catalog.Object{},
+	}
+}
+
+// policyFamilies are those whose definitions a policy holds.
+var policyFamilies = []catalog.Family{catalog.QMgr.Family(), catalog.ChlAuth.Family(), catalog.AuthRec.Family(), catalog.User.Family()}
+
+// set takes in the definition that a key now has, which is nil if it has none.
+func (p *policy) set(key catalog.Key, o *catalog.Object) {
+	switch catalog.Type(key.Family) {
+	case catalog.QMgr:
+		if p.checksRules = o.Bool("CHLAUTH"); o.Text("CONNAUTH") == "" {
+			p.connAuth = noConnAuth
+		}
+	case catalog.ChlAuth:
+		if delete(p.rules, key.Name); o != nil {
+			p.rules[key.Name] = newRule(o)
+		}
+	case catalog.AuthRec:
+		p.setGrant(key, o)
+	case catalog.User:
+		if delete(p.users, key.Name); o != nil {
+			p.users[key.Name] = o
+		}
+	}
+}
+
+// An identity is the user under whose authority a connection works.
+type identity struct {
+	user string
+	// stored is set if the user gave its password, and so ceases to exist with its account.
+	stored bool
+	// host is set if the kernel vouches for the user.
+	host          *User
+	administrator bool
+}
+
+func (p *policy) groupsOf(user string) []string {
+	if account := p.users[user]; account != nil {
+		return account.Groups()
+	}
+	return nil
+}
+
+// isAdministrator judges a name that does not come from the kernel.
+func (p *policy) isAdministrator(user string) bool {
+	return slices.Contains(p.privileged, user) || slices.Contains(p.groupsOf(user), administrators)
+}
+
+func (p *policy) identify(user string, stored bool) identity {
+	return identity{user: user, stored: stored, administrator: p.isAdministrator(user)}
+}
+
+func (p *policy) removed(id identity) bool { return id.stored && p.users[id.user] == nil }
+
+// administers reports whether an identity was admitted as an administrator and still is one.
+func (p *policy) administers(id identity) bool {
+	return id.administrator && (id.host != nil || !p.removed(id) && p.isAdministrator(id.user))
+}

@@ -1,0 +1,166 @@
+package access
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"maps"
+	"runtime"
+	"sync"
+	"time"
+)
+
+const (
+	// One origin may get a user's password wrong failureBurst times, and then once a failureInterval.
+	failureBurst    = 10
+	failureInterval = time.Second
+	// maxFailures bounds the pairs of origin and user whose failures are remembered.
+	maxFailures = 10_000
+	// maxHashing bounds the hashes that are computed at once. They also get at most half the processors.
+	maxHashing = 4
+)
+
+var (
+	errWrongPassword = errors.New("the password is wrong")
+	errTooManyTries  = errors.New("too many wrong passwords for this user have come from this address, so this one was not checked")
+)
+
+// A verifier checks passwords at a bounded cost. It remembers a keyed digest of each user's right
+// password, so that the thousand clients of one user cost one slow hash after a failover.
+type verifier struct {
+	now   func() time.Time
+	fits  func(password, hash string) bool
+	key   [32]byte
+	slots chan struct{}
+
+	mu       sync.Mutex
+	proven   map[string]proof     // by user
+	failures map[trial]time.Time  // when all will be forgiven
+	lines    map[string]*hashLine // by origin
+}
+
+type proof struct {
+	hash   string
+	digest []byte
+}
+
+type trial struct{ origin, user string }
+
+// A hashLine lets one origin wait for one slot at a time, so that it cannot crowd out the others.
+type hashLine struct {
+	turn    chan struct{}
+	waiting int
+}
+
+func newVerifier() *verifier {
+	v := &verifier{
+		now: time.Now, fits: fitsHash, slots: make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), maxHashing)),
+		proven: map[string]proof{}, failures: map[trial]time.Time{}, lines: map[string]*hashLine{},
+	}
+	_, _ = rand.Read(v.key[:]) // it never fails
+	return v
+}
+
+// verify returns nil if password fits hash.
+func (v *verifier) verify(ctx context.Context, t trial, password, hash string) error {
+	mac := hmac.New(sha256.New, v.key[:])
+	mac.Write([]byte(password))
+	offered := proof{hash, mac.Sum(nil)}
+	known, err := v.recall(t, offered)
+	if known && !errors.Is(err, errWrongPassword) {
+		return err
+	}
+	release, waitErr := v.await(ctx, t.origin)
+	if waitErr != nil {
+		return waitErr
+	}
+	defer release()
+	if !known {
+		if known, err = v.recall(t, offered); known && !errors.Is(err, errWrongPassword) {
+			return err
+		}
+	}
+	// A password that is known to be wrong is hashed too, or the time would tell which users exist.
+	fits := v.fits(password, hash)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if fits {
+		v.proven[t.user] = offered
+		return nil
+	}
+	if !known {
+		v.fail(t)
+	}
+	return errWrongPassword
+}
+
+// recall gives the outcome if that is known without a slow hash. A wrong password counts at once,
+// since a guesser need not wait for its refusal.
+func (v *verifier) recall(t trial, offered proof) (known bool, err error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	switch right := v.proven[t.user]; {
+	case v.failures[t].Sub(v.now()) > (failureBurst-1)*failureInterval:
+		return true, errTooManyTries
+	case right.hash != offered.hash:
+		return false, nil
+	case hmac.Equal(right.digest, offered.digest):
+		return true, nil
+	}
+	v.fail(t)
+	return true, errWrongPassword
+}
+
+// fail needs mu.
+func (v *verifier) fail(t trial) {
+	now := v.now()
+	if len(v.failures) >= maxFailures {
+		maps.DeleteFunc(v.failures, func(_ trial, forgiven time.Time) bool { return forgiven.Before(now) })
+		maps.DeleteFunc(v.failures, func(trial, time.Time) bool { return len(v.failures) > maxFailures*3/4 })
+	}
+	if v.failures[t].Before(now) {
+		v.failures[t] = now
+	}
+	v.failures[t] = v.failures[t].Add(failureInterval)
+}
+
+// await waits until origin may compute a hash.
+func (v *verifier) await(ctx context.Context, origin string) (release func(), err error) {
+	v.mu.Lock()
+	line := v.lines[origin]
+	if line == nil {
+		line = &hashLine{turn: make(chan struct{}, 1)}
+		v.lines[origin] = line
+	}
+	line.waiting++
+	v.mu.Unlock()
+	var taken []chan struct{}
+	release = func() {
+		for _, token := range taken {
+			<-token
+		}
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		if line.waiting--; line.waiting == 0 {
+			delete(v.lines, origin)
+		}
+	}
+	for _, token := range []chan struct{}{line.turn, v.slots} {
+		select {
+		case token <- struct{}{}:
+			taken = append(taken, token)
+		case <-ctx.Done():
+			release()
+			return nil, ctx.Err()
+		}
+	}
+	return release, nil
+}
+
+func (v *verifier) forget(user string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	delete(v.proven, user)
+}

@@ -1,0 +1,64 @@
+package access
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/troika-mq/troika/internal/mqsc"
+)
+
+// A Pass stands for a password that was accepted. It is void once that password is changed or its
+// user removed, and it outlasts the Guard that gave it.
+type Pass struct{ user, hash string }
+
+// User returns whose pass it is.
+func (p Pass) User() string { return p.user }
+
+// LogIn checks the password of an HTTP client, whatever CONNAUTH asks of channels, and that it may Visit.
+// A refusal must be kept from the client for the delay.
+func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials, report Reporter) (pass Pass, delay time.Duration, err error) {
+	if err := g.Screen(address, report); err != nil {
+		return Pass{}, 0, err
+	}
+	// The hash is read first, so that a password that changes meanwhile leaves a void pass.
+	pass = Pass{given.User, decide(g, func(p *policy) string { return p.hashOf(given.User) })}
+	refusal, err := g.checkPassword(ctx, Attempt{Partner: &Partner{Address: address}, Credentials: given})
+	if err != nil {
+		return Pass{}, 0, err
+	}
+	if err = report.verdict(verdict{refusal: refusal}); err == nil {
+		_, err = g.Visit(address, pass, report)
+	}
+	if err != nil {
+		return Pass{}, decide(g, func(p *policy) time.Duration { return p.connAuth.failDelay }), err
+	}
+	return pass, 0, nil
+}
+
+// Visit returns the authority of an HTTP client that has logged in, or mq.NotAuthorized. BLOCKADDR
+// applies, and the user needs CONNECT. The other rules name channels, and HTTP has none.
+func (g *Guard) Visit(address netip.Addr, pass Pass, report Reporter) (*Caller, error) {
+	v := decide(g, func(p *policy) verdict {
+		v := p.screen(address)
+		switch v.identity = p.identify(pass.user, true); {
+		case v.refusal != nil:
+		case pass.hash == "" || p.hashOf(pass.user) != pass.hash:
+			v.refusal = &Refusal{Message: msgBadPassword, Cause: "user " + mqsc.Quote(pass.user) + " has been removed or given a new password since it logged in"}
+		default:
+			v.refusal = p.permit(v.identity, p.self(), Connect)
+		}
+		return v
+	})
+	if err := report.verdict(v); err != nil {
+		return nil, err
+	}
+	return &Caller{guard: g, identity: v.identity, report: report, origin: []any{"user", v.user, "address", address.String(), "channel", "HTTP"}}, nil
+}
+
+func (p *policy) hashOf(user string) string {
+	if account := p.users[user]; account != nil {
+		return account.PasswordHash()
+	}
+	return ""
+}

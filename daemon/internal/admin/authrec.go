@@ -1,0 +1,124 @@
+package admin
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mqsc"
+)
+
+// applicable lists, for each OBJTYPE, the authorities that ALL stands for.
+var applicable = map[string]string{
+	"QMGR":     "ALTUSR CHG CONNECT DLT DSP INQ SET SETALL SETID CTRL SYSTEM",
+	"QUEUE":    "BROWSE CHG CLR DLT DSP GET INQ PUT PASSALL PASSID SET SETALL SETID",
+	"TOPIC":    "CHG CLR DLT DSP PASSALL PASSID SETALL SETID CTRL PUB SUB RESUME",
+	"RQMNAME":  "PUT PASSALL PASSID SETALL SETID",
+	"CHANNEL":  "CHG DLT DSP CTRL CTRLX",
+	"CLNTCONN": "CHG DLT DSP",
+	"COMMINFO": "CHG DLT DSP",
+	"AUTHINFO": "CHG DLT DSP INQ",
+	"NAMELIST": "CHG DLT DSP INQ",
+	"PROCESS":  "CHG DLT DSP INQ SET",
+	"LISTENER": "CHG DLT DSP CTRL",
+	"SERVICE":  "CHG DLT DSP CTRL",
+}
+
+// covers reports whether a list of authorities, which may hold ALL, ALLADM or ALLMQI, includes one.
+func covers(list []string, objectType, authority string) bool {
+	class := "ALLMQI"
+	if slices.Contains([]string{"CHG", "CLR", "DLT", "DSP", "CTRL", "CTRLX"}, authority) {
+		class = "ALLADM"
+	}
+	return slices.Contains(list, authority) || slices.Contains(strings.Fields(applicable[objectType]), authority) &&
+		(slices.Contains(list, "ALL") || slices.Contains(list, class) && authority != "SYSTEM")
+}
+
+// authoritiesAfter returns what a record holds once some authorities are removed and others added.
+func authoritiesAfter(grant *catalog.Object, add, remove []string) []string {
+	objectType := grant.Text("OBJTYPE")
+	var held []string
+	for _, authority := range catalog.AuthRec.Attr("AUTHLIST").Words {
+		kept := slices.Contains(grant.List("AUTHLIST"), authority) && !covers(remove, objectType, authority)
+		if authority != "NONE" && (kept || covers(add, objectType, authority)) {
+			held = append(held, authority)
+		}
+	}
+	if len(held) == 0 {
+		return []string{"NONE"}
+	}
+	return held
+}
+
+// profileOf returns the profile that a command names. The queue manager has only one.
+func profileOf(c *mqsc.Command) string {
+	if c.Option("OBJTYPE") == string(catalog.QMgr) && c.Option("PROFILE") != "@class" {
+		return "self"
+	}
+	return c.Option("PROFILE")
+}
+
+func (e *Executor) setGrants(ctx context.Context, c *mqsc.Command) *mqsc.Result {
+	done := 0
+	for _, entityType := range []string{"PRINCIPAL", "GROUP"} {
+		for _, entity := range c.Options[entityType] {
+			grant := catalog.NewGrant(c.Option("OBJTYPE"), profileOf(c), entityType, entity)
+			old := e.qm.Object(grant.Key())
+			if old != nil {
+				grant = old
+			}
+			grant = grant.With("AUTHLIST", authoritiesAfter(grant, c.Options["AUTHADD"], c.Options["AUTHRMV"])...)
+			if failed := e.store(ctx, old, grant); failed != nil {
+				return partly(failed, done)
+			}
+			done++
+		}
+	}
+	return mqsc.Success("AMQ8862I", "Troika authority record set.")
+}
+
+// namesGrant reports whether a record has the type, profile and entity that a command gives, where
+// it gives them.
+func namesGrant(c *mqsc.Command, grant *catalog.Object) bool {
+	anyone := len(c.Options["PRINCIPAL"])+len(c.Options["GROUP"]) == 0
+	return (c.Option("OBJTYPE") == "" || c.Option("OBJTYPE") == grant.Text("OBJTYPE")) &&
+		(profileOf(c) == "" || profileOf(c) == grant.Text("PROFILE")) &&
+		(anyone || slices.Contains(c.Options[grant.Text("ENTTYPE")], grant.Text("ENTITY")))
+}
+
+func (e *Executor) deleteGrants(ctx context.Context, c *mqsc.Command) *mqsc.Result {
+	var none *mqsc.Result
+	if !ignoresState(c) {
+		none = grantNotFound()
+	}
+	if failed := e.removeAll(ctx, catalog.AuthRec, func(o *catalog.Object) bool { return namesGrant(c, o) }, none); failed != nil {
+		return failed
+	}
+	return mqsc.Success("AMQ8863I", "Troika authority record deleted.")
+}
+
+func grantNotFound() *mqsc.Result { return mqsc.Failure("AMQ8459I", "Authority record not found.") }
+
+func (e *Executor) displayGrants(c *mqsc.Command) *mqsc.Result {
+	r := report{command: c, id: "AMQ8864I", heading: "Display authority record details.", whole: true}
+	if user := e.qm.Object(catalog.User.Key(c.Option("PRINCIPAL"))); user != nil && c.Option("MATCH") == "MEMBERSHIP" {
+		c.Options["GROUP"] = append(c.Options["GROUP"], user.Groups()...)
+	}
+	for _, o := range e.qm.Objects(catalog.AuthRec.Family()) {
+		candidate := o
+		if c.Option("MATCH") != "EXACT" && access.Governs(o.Text("PROFILE"), profileOf(c)) {
+			candidate = o.With("PROFILE", profileOf(c))
+		}
+		if !namesGrant(c, candidate) {
+			continue
+		}
+		var grant row
+		for _, attr := range []string{"PROFILE", "ENTITY", "ENTTYPE", "OBJTYPE", "AUTHLIST"} {
+			grant.fields = append(grant.fields, field(attr, o.List(attr)...))
+		}
+		r.add(grant)
+	}
+	return r.result(grantNotFound())
+}

@@ -1,0 +1,134 @@
+package admin
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/overview"
+)
+
+// Overview returns what DISPLAY would show a caller, or an administrator if that is nil, ranked and
+// uncut. It lists the queues that have filter in their names, whatever the case. Without a filter it
+// leaves out the SYSTEM queues that are empty.
+func (e *Executor) Overview(caller *access.Caller, filter string) *overview.Work {
+	filter = strings.ToUpper(filter)
+	return e.survey(caller, func(o *catalog.Object, depth int) bool {
+		return strings.Contains(strings.ToUpper(o.Name()), filter) && (filter != "" || depth > 0 || !strings.HasPrefix(o.Name(), "SYSTEM."))
+	})
+}
+
+// Census is an administrator's Overview of every queue but the temporary ones, whose names never recur.
+func (e *Executor) Census() *overview.Work {
+	return e.survey(nil, func(o *catalog.Object, _ int) bool { return o.Text("DEFTYPE") != "TEMPDYN" })
+}
+
+// Listeners returns how many are running.
+func (e *Executor) Listeners() int { return len(e.network.Listeners()) }
+
+func (e *Executor) survey(caller *access.Caller, listed func(o *catalog.Object, depth int) bool) *overview.Work {
+	shown := func(key catalog.Key) bool { return caller == nil || caller.Has(key, access.Display) }
+	self := catalog.QMgr.Key(e.qm.Name())
+	w := &overview.Work{Time: e.now().UTC(), Since: e.started.UTC(), Limited: !shown(self)}
+	if definition := e.qm.Object(self); definition != nil && !w.Limited {
+		w.Connections, w.DeadLetterQueue = e.qm.Connections(), definition.Text("DEADQ")
+		e.surveyClusters(w)
+	}
+	e.surveyQueues(w, shown, listed)
+	e.surveyChannels(w, shown)
+	w.Rank()
+	return w
+}
+
+func (e *Executor) surveyQueues(w *overview.Work, shown func(catalog.Key) bool, listed func(*catalog.Object, int) bool) {
+	deadLetters := e.qm.ResolvedName(w.DeadLetterQueue)
+	for _, o := range e.qm.Objects(catalog.Queues) {
+		s, local := e.qm.QueueStatus(o.Name())
+		if !local || !shown(o.Key()) {
+			continue
+		}
+		w.Total.Depth, w.Total.Puts, w.Total.Gets = w.Total.Depth+s.Depth, w.Total.Puts+s.Puts, w.Total.Gets+s.Gets
+		if o.Name() == deadLetters {
+			w.DeadLetters = s.Depth
+		}
+		if !listed(o, s.Depth) {
+			continue
+		}
+		w.Queues.Add(overview.Queue{
+			Name: o.Name(), Description: o.Text("DESCR"), Traffic: overview.Traffic{Depth: s.Depth, Puts: s.Puts, Gets: s.Gets},
+			MaxDepth: o.Int("MAXDEPTH"), Uncommitted: s.Uncommitted, Readers: s.OpenInput, Writers: s.OpenOutput,
+			PutInhibited: !o.Bool("PUT"), GetInhibited: !o.Bool("GET"),
+		})
+	}
+}
+
+func (e *Executor) surveyChannels(w *overview.Work, shown func(catalog.Key) bool) {
+	active := e.activeChannels()
+	for _, o := range e.qm.Objects(catalog.Channels) {
+		if active[o.Name()] == nil && !strings.HasPrefix(o.Name(), "SYSTEM.") {
+			stopped := o.Stopped() || o.Type() == catalog.AMQP
+			active[o.Name()] = []overview.Channel{{Name: o.Name(), Type: string(o.Type()), State: either(stopped, "STOPPED", "INACTIVE")}}
+		}
+	}
+	for name, instances := range active {
+		if shown(catalog.Key{Family: catalog.Channels, Name: name}) {
+			w.Channels.Items = append(w.Channels.Items, instances...)
+		}
+	}
+}
+
+// activeChannels returns the channels that have a status, by name.
+func (e *Executor) activeChannels() map[string][]overview.Channel {
+	active := map[string][]overview.Channel{}
+	for _, s := range e.network.Channels() {
+		if active[s.Name] == nil {
+			active[s.Name] = []overview.Channel{{Name: s.Name, Type: string(catalog.SvrConn), State: either(s.Stopping, "STOPPING", "RUNNING")}}
+		}
+		c := &active[s.Name][0]
+		c.Connections, c.Messages = c.Connections+s.Conversations, c.Messages+s.Calls
+	}
+	if e.Channels != nil {
+		for _, s := range e.Channels.Statuses() {
+			active[s.Name] = append(active[s.Name], overview.Channel{
+				Name: s.Name, Type: string(s.Type), State: string(s.State), Reason: s.Reason, Partner: s.Partner, Address: s.Address, Messages: s.Messages,
+				BytesSent: s.BytesSent, BytesReceived: s.BytesReceived,
+			})
+		}
+	}
+	if e.AMQP != nil {
+		for _, s := range e.AMQP.Channels() {
+			c := overview.Channel{Name: s.Name, Type: string(catalog.AMQP), State: either(s.Listening, "RUNNING", "RETRYING"), Connections: len(s.Clients)}
+			for _, client := range s.Clients {
+				c.Messages += client.Received + client.Sent
+			}
+			active[s.Name] = []overview.Channel{c}
+		}
+	}
+	return active
+}
+
+func (e *Executor) surveyClusters(w *overview.Work) {
+	if e.Cluster != nil {
+		for _, m := range e.Cluster.Members() {
+			listed := func(other overview.Member) bool { return other.Cluster == m.Cluster && other.QueueManager == m.QMgr }
+			if !m.Replaced && !slices.ContainsFunc(w.Members.Items, listed) {
+				w.Members.Add(overview.Member{
+					Cluster: m.Cluster, QueueManager: m.QMgr, Address: m.Channel.Text("CONNAME"), State: either(m.Local, "", string(m.State)),
+					Local: m.Local, Repository: m.Full, Suspended: m.Suspended,
+				})
+			}
+		}
+	}
+	if e.Balancer == nil {
+		return
+	}
+	for _, s := range e.Balancer.Applications() {
+		app := overview.Application{Name: s.App, Count: s.All, Movable: s.Movable, Balanced: s.Balanced}
+		for _, m := range s.Members {
+			app.Shares = append(app.Shares, overview.Share{QueueManager: m.QMgr, Count: m.All, State: string(m.State)})
+		}
+		slices.SortFunc(app.Shares, func(a, b overview.Share) int { return strings.Compare(a.QueueManager, b.QueueManager) })
+		w.Applications.Add(app)
+	}
+}

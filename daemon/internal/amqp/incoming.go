@@ -1,0 +1,236 @@
+package amqp
+
+import (
+	"cmp"
+
+	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
+	"github.com/troika-mq/troika/daemon/internal/amqp/convert"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+const (
+	// linkCredit is how many messages a link may have unconfirmed, and so how many it could resend.
+	linkCredit = qmgr.ResendWindow
+	// envelope is how much larger than the channel's MAXMSGL a message may be in AMQP's encoding.
+	envelope = 4096
+	// partialMessages is how many of the largest messages a connection may have begun and not ended.
+	partialMessages = 4
+)
+
+// An incoming link carries messages, or the requests of transactions, from the client.
+type incoming struct {
+	link
+	coordinator bool
+	sender      *qmgr.Sender
+	anonymous   bool
+	last        convert.Address // what an anonymous link has open
+	unanswered  int
+
+	arriving bool
+	current  request
+	payload  []byte
+}
+
+func (s *session) attachIncoming(a *attach) error {
+	l := &incoming{link: link{session: s, handle: a.handle, count: a.count, limit: a.count}}
+	t, err := readTerminus(a.target)
+	if err != nil {
+		return err
+	}
+	s.links[a.handle] = l
+	var target any
+	switch l.coordinator, l.anonymous = t.kind == codec.Coordinator, t.address == "" && !t.dynamic; {
+	case l.coordinator:
+		target = codec.Composite(codec.Coordinator, codec.Symbols{"amqp:local-transactions"})
+	case !l.anonymous:
+		l.queue, err = l.openQueue(&t, mq.OpenOutput, "")
+	}
+	if err == nil && !l.coordinator {
+		target = codec.Composite(codec.Target, codec.Optional(t.address), nil, t.expiry, nil, t.dynamic, nil, t.capabilities)
+		_ = s.unlocked(func() error {
+			l.sender = s.conn.Sender(s.container + "\x00" + a.name + "\x00" + t.address)
+			return nil
+		})
+	}
+	if fatal(err) {
+		return err
+	}
+	s.send(codec.Attach, a.name, a.handle, asReceiver, uint8(a.sendMode), uint8(settleFirst), a.source, target,
+		nil, nil, nil, uint64(s.maxMessage+envelope))
+	if err != nil {
+		fail(l, err)
+	}
+	l.grant()
+	return nil
+}
+
+// grant tops the credit up once a quarter of it is spent and answered.
+func (l *incoming) grant() {
+	if !l.detached && l.credit()+l.unanswered <= linkCredit*3/4 {
+		l.limit = l.count + uint32(linkCredit-l.unanswered)
+		l.sendFlow(l.handle, l.count, uint32(l.credit()))
+	}
+}
+
+func (l *incoming) flow(f flow) {
+	if f.counted && !l.arriving {
+		l.count = f.count
+	}
+	if l.grant(); f.echo {
+		l.sendFlow(l.handle, l.count, uint32(l.credit()))
+	}
+}
+
+func (l *incoming) release(orderly bool) {
+	if l.detached {
+		return
+	}
+	l.detached = true
+	l.dropPayload()
+	l.closeQueue()
+	if l.sender != nil {
+		l.sender.Close(orderly)
+	}
+	if l.coordinator {
+		l.abandonTransaction()
+	}
+}
+
+func (l *incoming) dropPayload() {
+	l.partial -= len(l.payload)
+	l.payload = nil
+}
+
+func (s *session) transfer(in *codec.Fields, payload []byte) error {
+	s.nextIncoming++
+	handle, numbered := in.Required("handle"), in.Present()
+	id := in.Uint("delivery-id", 0)
+	in.Skip(1)
+	format, settled, more := in.Uint("message-format", 0), in.Bool("settled"), in.Bool("more")
+	in.Skip(1)
+	kind, state := in.Next().Composite()
+	in.Skip(1)
+	aborted := in.Bool("aborted")
+	e, err := s.link(handle)
+	l, ok := e.(*incoming)
+	switch err = cmp.Or(in.Err(), state.Err(), err); {
+	case err != nil:
+		return err
+	case !ok:
+		return codec.Errorf(codec.IllegalState, "a transfer came on link %d, on which the client receives", handle)
+	case !l.arriving && !numbered, l.arriving && numbered && id != l.current.id:
+		return codec.Errorf(codec.InvalidField, "a transfer lacks its delivery-id, or has another than the message that it continues")
+	case !l.arriving:
+		l.current = request{link: l, id: id}
+	}
+	first := !l.arriving
+	l.arriving, l.current.settled = more && !aborted, l.current.settled || settled
+	if kind == codec.TransactionalState {
+		l.current.transaction, l.current.stray = s.enlist(state.Bytes("txn-id"))
+	}
+	switch size := len(l.payload) + len(payload); {
+	case l.detached:
+		l.current.doom(codec.Errorf(codec.IllegalState, "a message was sent on a link that had ended"))
+	case first && l.credit() == 0:
+		l.refuse(codec.Errorf(codec.TransferLimitExceeded, "a message was sent without credit"))
+	case format != 0:
+		l.refuse(codec.Errorf(codec.NotImplemented, "message-format %d is not AMQP's own", format))
+	case size > s.maxMessage+envelope:
+		l.refuse(mq.Errorf(mq.MsgTooBigForChannel, "a message has more than the %d bytes of the channel's MAXMSGL", s.maxMessage))
+	case s.partial > partialMessages*(s.maxMessage+envelope):
+		return codec.Errorf(codec.ResourceLimitExceeded, "unfinished messages take more than %d times the channel's MAXMSGL", partialMessages)
+	case l.arriving:
+		l.payload, s.partial = append(l.payload, payload...), s.partial+len(payload)
+	default:
+		return l.complete(payload, aborted)
+	}
+	return nil
+}
+
+// refuse ends the link over its present message.
+func (l *incoming) refuse(cause error) {
+	l.current.doom(cause)
+	l.drain() // so that the client hears of the messages before it
+	fail(l, cause)
+}
+
+func (l *incoming) complete(payload []byte, aborted bool) error {
+	if l.payload != nil {
+		payload = append(l.payload, payload...)
+		l.dropPayload()
+	}
+	if l.count++; aborted {
+		l.grant()
+		return nil
+	}
+	m, err := convert.Parse(payload)
+	switch {
+	case err != nil:
+	case l.coordinator:
+		err = l.coordinate(m.Value())
+	default:
+		err = l.put(&m)
+	}
+	if err == nil || fatal(err) {
+		return err
+	}
+	if l.current.settled {
+		l.refuse(err)
+	} else {
+		l.current.doom(err)
+		l.reject(&l.current, err)
+		l.grant()
+	}
+	return nil
+}
+
+// put hands a message to the queue manager, and does not wait for its confirm. An error is a refusal.
+func (l *incoming) put(m *convert.Message) error {
+	r := l.current
+	if r.stray || r.transaction != nil && r.transaction != l.transaction { // it may have ended since the first frame
+		return errUnknownTransaction
+	}
+	var md mq.Descriptor
+	data, err := m.ToMQ(&md)
+	if err == nil && l.anonymous {
+		if err = l.relayTo(m.To()); err != nil && r.transaction == nil && m.HasID() && !r.settled {
+			l.sender.Refused(&md, m.Checksum())
+		}
+	}
+	switch {
+	case err != nil || l.deaf || l.detached:
+		return err
+	case len(data) > l.maxMessage:
+		return mq.Errorf(mq.MsgTooBigForChannel, "the message has %d bytes and the channel's MAXMSGL is %d", len(data), l.maxMessage)
+	case l.queue.Temporary(): // JMS replies are persistent unless the application says otherwise
+		md.Persistence = mq.NotPersistent
+	}
+	l.received++
+	l.awaited.add(md.ReplyToQ, 1)
+	queue := l.queue
+	return l.submit(r, func() error {
+		switch {
+		case r.transaction != nil:
+			return queue.PutAsync(l.ctx, 0, &md, mq.PutSyncpoint, data)
+		case m.HasID() && !r.settled:
+			return l.sender.PutAsync(l.ctx, queue, 0, &md, mq.PutNoSyncpoint, data, m.Checksum())
+		default:
+			return queue.PutAsync(l.ctx, 0, &md, mq.PutNoSyncpoint, data)
+		}
+	})
+}
+
+// relayTo opens a message's own address, and keeps it open for the next.
+func (l *incoming) relayTo(to convert.Address) (err error) {
+	if l.queue != nil && l.last == to {
+		return nil
+	}
+	l.closeQueue()
+	l.last, l.queue = to, nil
+	queue, err := l.openAddress(to, mq.OpenOutput, "")
+	if l.queue = queue; l.detached {
+		l.closeQueue()
+	}
+	return err
+}

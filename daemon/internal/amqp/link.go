@@ -1,0 +1,198 @@
+package amqp
+
+import (
+	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
+	"github.com/troika-mq/troika/daemon/internal/amqp/convert"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// Roles, and settlement modes.
+const (
+	asSender, asReceiver = false, true
+
+	sendUnsettled, sendSettled, sendMixed = 0, 1, 2
+	settleFirst                           = 0
+)
+
+// An endpoint is an incoming or an outgoing link.
+type endpoint interface {
+	base() *link
+	flow(flow)
+	// release frees what the link holds, and may be repeated. With orderly the client has asked for it.
+	release(orderly bool)
+}
+
+// A link is what the two kinds have in common.
+type link struct {
+	*session
+	handle  uint32
+	queue   *qmgr.Handle // nil if it has none
+	creator bool         // of that queue
+	durable string       // the name of its subscription, if that outlives it
+	// count is the delivery count, and limit its value once all credit is used.
+	count, limit uint32
+	// detached says that the server has ended the link. Its handle is taken until the client has too.
+	detached bool
+}
+
+func (l *link) base() *link { return l }
+
+func (l *link) credit() int { return max(ahead(l.limit, l.count), 0) }
+
+func (l *link) closeQueue() {
+	if l.creator {
+		delete(l.awaited, l.queue.Name())
+	}
+	if l.queue != nil {
+		_ = l.queue.Close(0) // fails only if its connection has closed it
+	}
+}
+
+// An attach is a client's request for a link.
+type attach struct {
+	name             string
+	handle           uint32
+	role             bool
+	sendMode, settle uint32
+	source, target   codec.Value
+	count            uint32
+	maxMessage       uint64
+	desired          codec.Value
+}
+
+// A terminus is a source or a target.
+type terminus struct {
+	kind           codec.Descriptor
+	address        string
+	durability     uint32
+	expiry         codec.Value
+	dynamic        bool
+	mode           string
+	filters        codec.Value
+	defaultOutcome codec.Value
+	outcomes       codec.Value
+	capabilities   codec.Value
+}
+
+func readTerminus(v codec.Value) (t terminus, err error) {
+	var in codec.Fields
+	if t.kind, in = v.Composite(); t.kind != codec.Source && t.kind != codec.Target {
+		return t, in.Err()
+	}
+	t.address, t.durability, t.expiry = in.Text("address"), in.Uint("durable", 0), in.Next()
+	in.Skip(1)
+	t.dynamic = in.Bool("dynamic")
+	if in.Skip(1); t.kind == codec.Source {
+		t.mode, t.filters, t.defaultOutcome, t.outcomes = in.Text("distribution-mode"), in.Next(), in.Next(), in.Next()
+	}
+	t.capabilities = in.Next()
+	return t, in.Err()
+}
+
+func (t *terminus) destination() convert.Address {
+	return convert.ParseAddress(t.address, t.capabilities.Has("topic") || t.capabilities.Has("temporary-topic"))
+}
+
+func (s *session) attach(in *codec.Fields) (err error) {
+	a := attach{name: in.Text("name"), handle: in.Required("handle"), role: in.Bool("role")}
+	a.sendMode, a.settle = in.Uint("snd-settle-mode", sendMixed), in.Uint("rcv-settle-mode", settleFirst)
+	a.source, a.target = in.Next(), in.Next()
+	in.Skip(2)
+	a.count = in.Uint("initial-delivery-count", 0)
+	a.maxMessage, _ = in.Next().Unsigned()
+	in.Skip(1)
+	switch a.desired = in.Next(); {
+	case in.Err() != nil:
+		return in.Err()
+	case len(a.name) > maxName || a.sendMode > sendMixed || a.settle > 1:
+		return codec.Errorf(codec.InvalidField, "a link's name has more than %d bytes, or its settlement mode does not exist", maxName)
+	case a.handle >= maxLinks:
+		return codec.Errorf(codec.FramingError, "handle %d is beyond handle-max: a session has at most %d links", a.handle, maxLinks)
+	case s.links[a.handle] != nil:
+		return codec.Errorf(codec.HandleInUse, "channel %d has a link with handle %d already", s.channel, a.handle)
+	case s.conn == nil:
+		if s.conn, err = s.connect(); err != nil {
+			return err
+		}
+	}
+	if a.role == asSender { //nolint:staticcheck // A role is a boolean only on the wire.
+		return s.attachIncoming(&a)
+	}
+	return s.attachOutgoing(&a)
+}
+
+// fail ends a link for a cause of its own, and the connection for any other.
+func fail(e endpoint, cause error) {
+	l := e.base()
+	switch {
+	case l.detached:
+	case fatal(cause):
+		l.close(cause)
+	default:
+		e.release(false)
+		l.send(codec.Detach, l.handle, l.durable == "", condition(cause))
+	}
+}
+
+func (s *session) detach(in *codec.Fields) error {
+	handle, closing := in.Required("handle"), in.Bool("closed")
+	if in.Err() != nil {
+		return in.Err()
+	}
+	l, err := s.link(handle)
+	if err != nil {
+		return err
+	}
+	if s.drain(); !l.base().detached {
+		l.release(!in.Present())
+		if name := l.base().durable; name != "" && closing {
+			if err = s.unlocked(func() error { return s.conn.Unsubscribe(name) }); fatal(err) {
+				return err
+			}
+		}
+		s.send(codec.Detach, handle, closing, condition(err))
+	}
+	delete(s.links, handle)
+	return nil
+}
+
+// openQueue opens what a terminus names. For a dynamic one it makes a queue from the channel's TMPMODEL,
+// and gives the terminus its name.
+func (l *link) openQueue(t *terminus, options mq.OpenOptions, selector string) (*qmgr.Handle, error) {
+	s := l.session
+	if t.dynamic && t.destination().Topic {
+		t.address = temporaryTopic()
+	}
+	if !t.dynamic || t.destination().Topic {
+		return s.openAddress(t.destination(), options, selector)
+	}
+	var h *qmgr.Handle
+	err := s.unlocked(func() (err error) {
+		h, err = s.conn.Open(qmgr.Target{
+			Type: mq.ObjectQueue, Name: s.definition.Text("TMPMODEL"), DynamicName: s.definition.Text("TMPQPRFX"), Selector: selector,
+			Temporary: true,
+		}, options)
+		return err
+	})
+	if err == nil {
+		t.address, l.creator = h.Name(), true
+		s.awaited[t.address] = 0
+	}
+	return h, err
+}
+
+func (s *session) openAddress(to convert.Address, options mq.OpenOptions, selector string) (h *qmgr.Handle, err error) {
+	target := qmgr.Target{Type: mq.ObjectQueue, Name: to.Name, QMgr: to.QueueManager, Selector: selector}
+	switch {
+	case to.Topic:
+		target = s.topicTarget(to.Name)
+	case to.Name == "" || len(to.Name) > maxName:
+		return nil, mq.Errorf(mq.UnknownObjectName, "the address is missing, or has more than %d bytes", maxName)
+	}
+	err = s.unlocked(func() error {
+		h, err = s.conn.Open(target, options)
+		return err
+	})
+	return h, err
+}

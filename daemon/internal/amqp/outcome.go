@@ -1,0 +1,155 @@
+package amqp
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
+)
+
+// maxAcks bounds a run of acknowledgements.
+const maxAcks = 4096
+
+// An outcome is what the client has made of a delivery.
+type outcome struct {
+	kind            codec.Descriptor
+	failed, notHere bool // of codec.Modified
+}
+
+func readOutcome(v codec.Value) (o outcome) {
+	var in codec.Fields
+	if o.kind, in = v.Composite(); o.kind == codec.Modified {
+		o.failed, o.notHere = in.Bool("delivery-failed"), in.Bool("undeliverable-here")
+	}
+	return o
+}
+
+func (o outcome) terminal() bool { return codec.Accepted <= o.kind && o.kind <= codec.Modified }
+
+// brief leaves out the client's error or annotations, which an answer would repeat for each delivery of a range.
+func (o outcome) brief() codec.Described {
+	if o.kind == codec.Modified {
+		return codec.Composite(o.kind, o.failed, o.notHere)
+	}
+	return codec.Composite(o.kind)
+}
+
+// acks is a run of one link's acknowledgements, gathered so that they become one record in the log. The
+// reader passes it on before it waits for more, and before any request that could tell.
+type acks struct {
+	link     *outgoing
+	tags     []uint64
+	awaiting []uint32
+}
+
+func (c *connection) flushAcks() error {
+	run := c.acks
+	if run.link == nil {
+		return nil
+	}
+	c.acks = acks{tags: run.tags[:0]}
+	if c.closed {
+		return nil
+	}
+	l := run.link
+	return l.submit(request{acknowledged: run.awaiting}, func() error { return l.consumer.AckConfirmed(l.ctx, 0, run.tags...) })
+}
+
+func (s *session) disposition(in *codec.Fields) error {
+	role, first := in.Bool("role"), in.Required("first")
+	last, settled, state := in.Uint("last", first), in.Bool("settled"), in.Next()
+	// The server settles what it receives first.
+	if in.Err() != nil || role == asSender { //nolint:staticcheck // A role is a boolean only on the wire.
+		return in.Err()
+	}
+	var t *transaction
+	o := readOutcome(state)
+	if o.kind == codec.TransactionalState {
+		_, fields := state.Composite()
+		if t, _ = s.enlist(fields.Bytes("txn-id")); t == nil {
+			return errUnknownTransaction
+		}
+		o = readOutcome(fields.Next())
+	}
+	if !o.terminal() && !settled {
+		return nil
+	}
+	ids, inUnit := s.unsettledBetween(first, last), t != nil
+	if inUnit && o.kind == codec.Accepted && uint64(len(ids)) <= uint64(last-first) && ahead(s.revokedBelow, first) > 0 {
+		t.failure = cmp.Or(t.failure, error(errRevoked)) // or the commit would confirm a removal that has not happened
+	}
+	for _, id := range ids {
+		if d, ok := s.unsettled[id]; ok && d.link.consumer != nil && o.kind == codec.Accepted && !inUnit {
+			if err := s.gather(id, d, settled); err != nil {
+				return err
+			}
+		} else if ok {
+			delete(s.unsettled, id)
+			if err := d.link.settle(d.tag, o, inUnit); err != nil {
+				return err
+			}
+			if !settled {
+				s.send(codec.Disposition, asSender, id, nil, true, t.around(o.brief()))
+			}
+		}
+	}
+	return nil
+}
+
+// unsettledBetween returns the unsettled ids in a range, at a cost that the range cannot raise.
+func (s *session) unsettledBetween(first, last uint32) (ids []uint32) {
+	if uint64(last-first) < uint64(len(s.unsettled)) {
+		for n := range last - first + 1 {
+			if _, ok := s.unsettled[first+n]; ok {
+				ids = append(ids, first+n)
+			}
+		}
+		return ids
+	}
+	for id := range s.unsettled {
+		if id-first <= last-first {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func (s *session) gather(id uint32, d delivery, settled bool) error {
+	if s.acks.link != d.link || len(s.acks.tags) == maxAcks {
+		if err := s.flushAcks(); err != nil {
+			return err
+		}
+	}
+	if d.link.detached {
+		return nil
+	}
+	delete(s.unsettled, id)
+	if s.acks.link, s.acks.tags = d.link, append(s.acks.tags, d.tag); !settled {
+		s.acks.awaiting = append(s.acks.awaiting, id)
+	}
+	return nil
+}
+
+// settle applies an outcome at once. Of those in a transaction, only acceptance waits for the commit.
+func (l *outgoing) settle(tag uint64, o outcome, inUnit bool) error {
+	if !o.terminal() {
+		o = l.defaultOutcome
+	}
+	switch k := l.consumer; {
+	case k == nil:
+		return nil
+	case o.kind == codec.Accepted && inUnit:
+		return k.AckInUnit(tag)
+	case o.kind == codec.Accepted:
+		return k.Ack(tag)
+	case o.kind == codec.Rejected:
+		return k.Reject(tag)
+	case o.notHere:
+		return k.Decline(o.failed, tag)
+	case o.failed:
+		return k.Nack(tag)
+	default:
+		return k.Release(tag)
+	}
+}

@@ -1,0 +1,286 @@
+package balance
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/balance/share"
+	"github.com/troika-mq/troika/daemon/internal/cluster"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/internal/config"
+)
+
+const (
+	noteKind = "balance"
+	// tick is the longest time between steps. After a report there is a pause for each peer, so that
+	// a crowd of connections costs few reports.
+	tick         = 250 * time.Millisecond
+	pausePerPeer = 5 * time.Millisecond
+	// noteLifetime is longer than a beat, so that a channel which starts finds the latest report.
+	noteLifetime = 2 * share.Beat
+	// hastenEvery bounds how often a retrying channel is tried because its partner has been heard.
+	hastenEvery = 500 * time.Millisecond
+)
+
+// A note is what a member sends to each other.
+type note struct {
+	share.Report
+	Endpoints map[string]string `json:"endpoints,omitempty"`
+	// Served are the steered queues that have a consumer there.
+	Served []string `json:"served,omitempty"`
+}
+
+// Options connect a Balancer.
+type Options struct {
+	Registry *Registry
+	Clusters *cluster.Manager
+	// Uniform is nil outside a uniform cluster, and the Balancer then only tells of the instances here.
+	Uniform *config.AutoCluster
+	// Hasten has a cluster sender that is waiting to retry do so now.
+	Hasten func(channel string)
+	Logger *slog.Logger
+}
+
+// A Balancer serves one tenure. It is safe for concurrent use.
+type Balancer struct {
+	Options
+	qm        *qmgr.QueueManager
+	ctx       context.Context
+	stop      context.CancelFunc
+	tasks     sync.WaitGroup
+	quiescing atomic.Bool
+	moved     atomic.Uint64
+	steering  steering
+
+	// The goroutine of run alone uses these.
+	hastened map[string]time.Time
+
+	mu      sync.Mutex
+	member  *share.Member
+	members map[string]cluster.Member // the others in the cluster, by name
+	inbox   map[string]note           // the latest of each that is yet to be heard
+	notes   map[string]note           // and that has been
+	own     note
+	giving  map[share.Gift]context.CancelFunc
+}
+
+// New returns a Balancer that does nothing until Open.
+func New(qm *qmgr.QueueManager, opts Options) *Balancer {
+	b := &Balancer{
+		Options: opts, qm: qm, member: share.New(qm.Name(), time.Now()), hastened: map[string]time.Time{},
+		inbox: map[string]note{}, notes: map[string]note{}, giving: map[share.Gift]context.CancelFunc{},
+	}
+	b.ctx, b.stop = context.WithCancel(context.Background())
+	return b
+}
+
+// Open begins to balance. Call it once applications are admitted, since other members then send some.
+func (b *Balancer) Open() {
+	if b.Uniform == nil {
+		return
+	}
+	b.mu.Lock()
+	b.member = share.New(b.qm.Name(), time.Now())
+	b.mu.Unlock()
+	b.Clusters.Handle(noteKind, b.receive)
+	b.tasks.Go(b.run)
+	if len(b.Uniform.SteerQueues) > 0 {
+		b.qm.MarkUnbound()
+		b.Clusters.Steer(b.steering.shun)
+		b.tasks.Go(b.forward)
+	}
+}
+
+// Close ends the Balancer's work. A call that waits for the log ends only with the queue manager, so
+// the caller stops that first.
+func (b *Balancer) Close() {
+	b.stop()
+	b.tasks.Wait()
+}
+
+func (b *Balancer) receive(n cluster.Note) {
+	var body note
+	if n.Cluster != b.Uniform.Name || json.Unmarshal(n.Body, &body) != nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if _, known := b.members[n.From]; known { // any other is sent a report once it is, and answers
+		b.inbox[n.From] = body
+		signal(b.Registry.changed)
+	}
+}
+
+func (b *Balancer) run() {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for b.pause(time.Duration(b.step()) * pausePerPeer) {
+		select {
+		case <-b.Registry.changed:
+		case <-ticker.C:
+		case <-b.ctx.Done():
+		}
+	}
+}
+
+// pause waits a while, and reports whether the Balancer is still at work.
+func (b *Balancer) pause(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-b.ctx.Done():
+	}
+	return b.ctx.Err() == nil
+}
+
+// step feeds the state machine and carries out what it decides. It returns how many notes it has sent.
+func (b *Balancer) step() (sent int) {
+	members, suspended := b.survey()
+	served := b.served()
+	b.mu.Lock()
+	now := time.Now()
+	calling := b.hear(now, members)
+	counts, endpoints := b.Registry.census() // under the lock, lest a Gave come between it and the Step
+	if !maps.Equal(endpoints, b.own.Endpoints) || !slices.Equal(served, b.own.Served) {
+		b.member.Repeat()
+	}
+	work := b.member.Step(now, counts, suspended || b.quiescing.Load())
+	if work.Report != nil {
+		b.own = note{*work.Report, endpoints, served}
+		for name, app := range work.Report.Apps {
+			if app.Ask.ID != 0 {
+				b.Registry.expect(name)
+			}
+		}
+	}
+	for _, gift := range work.Withdraw {
+		b.giving[gift]()
+	}
+	for _, gift := range work.Give {
+		b.give(gift)
+	}
+	b.steer()
+	own := b.own
+	b.mu.Unlock()
+
+	for _, m := range calling {
+		if now.Sub(b.hastened[m.QMgr]) >= hastenEvery {
+			b.hastened[m.QMgr] = now
+			b.Hasten(m.Channel.Name())
+		}
+	}
+	if work.Report == nil {
+		return 0
+	}
+	body, _ := json.Marshal(own) // it holds nothing that JSON lacks
+	for name, m := range members {
+		// A note that cannot be sent is as one that is lost.
+		if m.Reachable && b.Clusters.Send(b.ctx, name, cluster.Note{Kind: noteKind, Cluster: b.Uniform.Name, Body: body}, noteLifetime) == nil {
+			sent++
+		}
+	}
+	return sent
+}
+
+// survey returns the other members, each with its best channel, and whether this one is suspended.
+func (b *Balancer) survey() (members map[string]cluster.Member, suspended bool) {
+	members = map[string]cluster.Member{}
+	for _, m := range b.Clusters.Members() {
+		switch {
+		case m.Cluster != b.Uniform.Name || m.Replaced:
+		case m.Local:
+			suspended = m.Suspended
+		case m.QMgr != b.qm.Name() && !members[m.QMgr].Reachable:
+			members[m.QMgr] = m
+		}
+	}
+	return members, suspended
+}
+
+// hear takes the notes that have come, and returns the members that have sent one but cannot be
+// reached. Those count as inactive, since they would hear no request. It needs mu.
+func (b *Balancer) hear(now time.Time, members map[string]cluster.Member) (calling []cluster.Member) {
+	left := func(name string) bool { return members[name].QMgr == "" }
+	b.member.Forget(left)
+	maps.DeleteFunc(b.notes, func(name string, _ note) bool { return left(name) })
+	maps.DeleteFunc(b.hastened, func(name string, _ time.Time) bool { return left(name) })
+	for name, m := range members {
+		n, heard := b.inbox[name]
+		switch {
+		case !m.Reachable:
+			if b.member.Lose(name); heard {
+				calling = append(calling, m)
+			}
+		case heard:
+			b.member.Hear(now, name, n.Report)
+			b.notes[name] = n
+		}
+		if m.Reachable && !b.members[name].Reachable {
+			b.member.Repeat()
+		}
+	}
+	clear(b.inbox)
+	b.members = members
+	return calling
+}
+
+// give begins a move. It needs mu.
+func (b *Balancer) give(gift share.Gift) {
+	ctx, withdraw := context.WithCancel(b.ctx)
+	b.giving[gift] = withdraw
+	move := Move{Member: gift.Member, Endpoints: b.notes[gift.Member].Endpoints}
+	addresses, _ := config.ParseConnName(b.members[gift.Member].Channel.Text("CONNAME")) // they are only hints
+	for _, address := range addresses {
+		move.Addresses = append(move.Addresses, config.FormatAddress(address))
+	}
+	b.tasks.Go(func() {
+		defer withdraw()
+		outcome, tag, why := b.Registry.Send(ctx, gift.App, move)
+		if about := []any{"application", gift.App, "tag", tag, "member", gift.Member}; outcome == share.Moved {
+			b.moved.Add(1)
+			b.Logger.Info("TRK9601I: An application instance has left for another member of the uniform cluster.", about...)
+		} else if why != None {
+			b.Logger.Info("TRK9602I: An application instance was asked to move, and has stayed.", append(about, "immreasn", why)...)
+		}
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.giving, gift)
+		b.member.Gave(gift, outcome)
+		signal(b.Registry.changed)
+	})
+}
+
+const (
+	drainLimit = time.Minute
+	drainPoll  = 50 * time.Millisecond
+)
+
+// Drain gives the instances away before the queue manager ends. It returns when no more can go, and
+// after a minute at most.
+func (b *Balancer) Drain(ctx context.Context) {
+	b.quiescing.Store(true)
+	signal(b.Registry.changed)
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < drainLimit && b.canGive() && b.pause(drainPoll); {
+		select {
+		case <-b.qm.Done():
+			return
+		default:
+		}
+	}
+}
+
+func (b *Balancer) canGive() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.giving) > 0 || slices.ContainsFunc(b.member.Peers(), func(p share.Peer) bool {
+		return p.Active && !p.Draining && b.Registry.anyWilling(p.Name)
+	})
+}
+
+// Moved returns how many instances this tenure has given away.
+func (b *Balancer) Moved() uint64 { return b.moved.Load() }

@@ -1,0 +1,103 @@
+package balance
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/balance/share"
+)
+
+const (
+	// trialWait is how long an instance with a long timeout is waited for before others are asked.
+	trialWait = DefaultTimeout
+	// answerWait is how long, beyond its Wait, an instance has to leave or say why not.
+	answerWait = 20 * time.Second
+	// mostPolled bounds how many instances are asked whether they are busy, for one move.
+	mostPolled = 32
+)
+
+type candidate struct {
+	*instance
+	connection *Connection
+	movers     []Mover
+	refusals   int
+}
+
+// candidates returns the instances that may be sent to a member: first those that have refused
+// least, and of them those that have been here longest.
+func (r *Registry) candidates(app, member string) (found []candidate) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := r.now()
+	for _, in := range r.apps[app] {
+		if in.obstacle(now) == None && in.bound == "" && !now.Before(in.shunned[member]) {
+			found = append(found, candidate{instance: in, connection: in.connections[0], refusals: in.refusals})
+		}
+	}
+	slices.SortFunc(found, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.refusals, b.refusals), cmp.Compare(a.order, b.order))
+	})
+	found = found[:min(len(found), mostPolled)]
+	for i := range found {
+		for _, c := range found[i].connections {
+			found[i].movers = append(found[i].movers, c.Mover)
+		}
+	}
+	return found
+}
+
+// Send asks one instance of an application to make a move, whose Wait and Force it sets. It returns
+// when that instance has left or refused, with its tag and any reason.
+func (r *Registry) Send(ctx context.Context, app string, m Move) (_ share.Outcome, tag string, why Reason) {
+	found := r.candidates(app, m.Member)
+	if len(found) == 0 {
+		return share.Unable, "", None
+	}
+	chosen := found[max(0, slices.IndexFunc(found, func(c candidate) bool { return !slices.ContainsFunc(c.movers, Mover.Busy) }))]
+	m.Wait, m.Force = chosen.connection.Policy.Timeout, true
+	if m.Wait == Never || m.Wait > trialWait && chosen.refusals == 0 {
+		m.Wait, m.Force = trialWait, false
+	}
+	r.mu.Lock()
+	chosen.bound = m.Member
+	r.mu.Unlock()
+
+	asking, cancel := context.WithTimeout(ctx, m.Wait+answerWait)
+	defer cancel()
+	if why = chosen.connection.Mover.Move(asking, m); why == None {
+		select {
+		case <-chosen.gone:
+			return share.Moved, chosen.tag, None
+		case <-asking.Done():
+		case <-time.After(returnWindow): // one connection has ended, and the others stay
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(chosen.connections) == 0 {
+		return share.Moved, chosen.tag, None
+	}
+	if chosen.bound = ""; ctx.Err() != nil {
+		return share.Stayed, chosen.tag, None
+	}
+	why = cmp.Or(why, NoRedirect)
+	chosen.refuse(r.now(), m.Member, why)
+	return share.Stayed, chosen.tag, why
+}
+
+// anyWilling reports whether some instance could move to a member, and has never failed to.
+func (r *Registry) anyWilling(member string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := r.now()
+	for _, instances := range r.apps {
+		for _, in := range instances {
+			if _, failed := in.shunned[member]; !failed && in.obstacle(now) == None {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,121 @@
+package cluster
+
+import (
+	"slices"
+
+	"github.com/troika-mq/troika/daemon/internal/cluster/repository"
+	"github.com/troika-mq/troika/daemon/internal/cluster/workload"
+	"github.com/troika-mq/troika/internal/catalog"
+)
+
+var watchedFamilies = []catalog.Family{catalog.QMgr.Family(), catalog.Namelist.Family(), catalog.Channels, catalog.Queues}
+
+// definitions is a copy of those that concern clusters, since a choice cannot ask for them.
+type definitions struct {
+	self    *catalog.Object
+	objects map[catalog.Key]*catalog.Object // namelists, and whatever has CLUSTER or CLUSNL
+	exit    *workload.Exit
+	stale   bool // the repository has yet to hear of a change
+}
+
+// DefinitionChanged takes note of a change. It is called with no lock held.
+func (c *Manager) DefinitionChanged(key catalog.Key) {
+	if !slices.Contains(watchedFamilies, key.Family) {
+		return
+	}
+	c.watching.Lock()
+	defer c.watching.Unlock()
+	o := c.qm.Object(key)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.note(key, o)
+}
+
+func (c *Manager) note(key catalog.Key, o *catalog.Object) {
+	switch {
+	case o != nil && o.Type() == catalog.QMgr:
+		c.self, c.exit = o, nil
+		if source := o.Text("CLWLEXIT"); source != "" {
+			var err error
+			if c.exit, err = workload.CompileExit(source); err != nil {
+				c.warn(exitFailed, "cause", err)
+			}
+		}
+	case o != nil && (o.Type() == catalog.Namelist || o.Text("CLUSTER") != "" || o.Text("CLUSNL") != ""):
+		if c.objects[key] = o; o.Type() == catalog.ClusterReceiver {
+			c.noteJoined()
+		}
+	case c.objects[key] != nil:
+		delete(c.objects, key)
+	default:
+		return
+	}
+	c.stale = true
+	signal(c.work)
+}
+
+// named returns the clusters that an object names, by itself or in a namelist.
+func (d *definitions) named(o *catalog.Object, attr, listAttr string) []string {
+	if name := o.Text(attr); name != "" {
+		return []string{name}
+	}
+	list := d.objects[catalog.Namelist.Key(o.Text(listAttr))]
+	if list == nil {
+		return nil
+	}
+	return slices.DeleteFunc(list.List("NAMES"), func(name string) bool { return name == "" })
+}
+
+func (d *definitions) clustersOf(o *catalog.Object) []string {
+	if o.Name() == o.Type().Template() { // it only lends its attributes
+		return nil
+	}
+	return d.named(o, "CLUSTER", "CLUSNL")
+}
+
+// advertised returns what the definitions have this queue manager say of itself.
+func (d *definitions) advertised(connName string) (records []repository.Record) {
+	full, suspended := d.named(d.self, "REPOS", "REPOSNL"), d.self.SuspendedFrom()
+	for _, o := range d.objects {
+		receiver := o.Type() == catalog.ClusterReceiver
+		if !receiver && o.Type().Family() != catalog.Queues {
+			continue
+		}
+		if receiver && o.Text("CONNAME") == "" {
+			o = o.With("CONNAME", connName)
+		}
+		for _, cluster := range d.clustersOf(o) {
+			record := repository.Describe(cluster, o)
+			record.Full, record.Suspended = receiver && slices.Contains(full, cluster), receiver && slices.Contains(suspended, cluster)
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+func (d *definitions) seeds() (seeds []repository.Seed) {
+	for _, o := range d.objects {
+		if o.Type() == catalog.ClusterSender {
+			for _, cluster := range d.clustersOf(o) {
+				seeds = append(seeds, repository.Seed{Cluster: cluster, Channel: o.Name()})
+			}
+		}
+	}
+	return seeds
+}
+
+// definedSender returns the hand-defined cluster sender of a name, or nil.
+func (d *definitions) definedSender(channel string) *catalog.Object {
+	if o := d.objects[catalog.ClusterSender.Key(channel)]; o != nil && o.Type() == catalog.ClusterSender {
+		return o
+	}
+	return nil
+}
+
+// localInstance returns the advertised local queue or alias of a name, or nil.
+func (d *definitions) localInstance(queue string) *catalog.Object {
+	if o := d.objects[catalog.QLocal.Key(queue)]; o != nil && o.Type() != catalog.QRemote {
+		return o
+	}
+	return nil
+}

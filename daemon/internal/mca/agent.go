@@ -1,0 +1,217 @@
+package mca
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/config"
+	"github.com/troika-mq/troika/internal/wire"
+)
+
+// An agent runs one end of one channel instance, on one goroutine.
+type agent struct {
+	c    *Channels
+	name string
+	// soft ends it between batches, and hard at once. Their causes say why.
+	soft, hard     context.Context
+	quiesce, force context.CancelCauseFunc
+	again          chan struct{} // cuts a retry interval short
+	done           chan struct{}
+	retries        retries
+
+	mu     sync.Mutex
+	status Status
+	link   *link
+}
+
+func (c *Channels) newAgent(o *catalog.Object) *agent {
+	a := &agent{c: c, name: o.Name(), again: make(chan struct{}, 1), done: make(chan struct{}), status: idleStatus(o, Binding)}
+	a.status.Started = time.Now()
+	a.hard, a.force = context.WithCancelCause(c.ctx)
+	a.soft, a.quiesce = context.WithCancelCause(a.hard)
+	return a
+}
+
+func (a *agent) update(change func(*Status)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change(&a.status)
+}
+
+// enter changes the state, and the reason for it.
+func (a *agent) enter(state State, reason error) {
+	var s Status
+	a.update(func(now *Status) {
+		if now.State = state; reason != nil {
+			now.Reason = reason.Error()
+		} else if state != Binding && state != Requesting {
+			now.Reason = ""
+		}
+		s = *now
+	})
+	if cluster := a.c.senders(); cluster != nil && s.Type == catalog.ClusterSender {
+		cluster.SenderChanged(a.name, state, s.Partner)
+	}
+}
+
+func (a *agent) attach(l *link) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.link = l
+	a.status.describe(&l.terms)
+}
+
+// keepCalling runs a channel from the calling end, until it has ended normally or has no retry left.
+func (a *agent) keepCalling(o *catalog.Object) {
+	defer a.c.retire(a)
+	var logged string
+	for o != nil && calls(o) {
+		err := a.attempt(o)
+		if a.soft.Err() != nil || orderly(err) {
+			a.logEnd(err)
+			break
+		}
+		pause, retrying := a.retries.next(o)
+		if !retrying {
+			a.c.giveUp(a, err)
+			break
+		}
+		if err.Error() != logged {
+			logged = err.Error()
+			a.c.cfg.Logger.Warn(fmt.Sprintf("AMQ9999E: Channel '%s' has failed, and will retry.", a.name), "cause", err)
+		}
+		a.update(func(s *Status) {
+			s.ShortRetries, s.LongRetries = a.retries.left(o)
+			s.NextAttempt = time.Now().Add(pause)
+		})
+		a.enter(Retrying, err)
+		if !a.pause(pause) {
+			break
+		}
+		o = a.c.Definition(a.name)
+	}
+	if a.c.stopped(a.name) {
+		a.enter(Stopped, nil)
+	} else {
+		a.enter(Inactive, nil)
+	}
+}
+
+// pause reports whether the channel is to go on afterwards.
+func (a *agent) pause(d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-a.soft.Done():
+		return false
+	case <-a.again:
+		a.retries = retries{}
+	case <-timer.C:
+	}
+	return true
+}
+
+// attempt returns why a connection could not be made, or why it has ended. That is never nil.
+func (a *agent) attempt(o *catalog.Object) error {
+	if a.retries == (retries{}) { // a retrying channel stays so to the cluster, and to whoever looks
+		a.update(func(s *Status) { s.ShortRetries, s.LongRetries = a.retries.left(o) })
+		if sends(o.Type()) {
+			a.enter(Binding, nil)
+		} else {
+			a.enter(Requesting, nil)
+		}
+	}
+	l, err := a.c.call(a.soft, o, wire.ToCarry)
+	if err != nil {
+		return err
+	}
+	a.attach(l)
+	connected := time.Now()
+	switch {
+	case l.bind.Purpose == wire.CallBack:
+		err = errFinished
+	case sends(o.Type()):
+		err = a.carry(l, o, nil)
+	default:
+		err = a.request(l, o)
+	}
+	if l.close(err); a.snapshot().State == Running && time.Since(connected) > recovered {
+		a.retries = retries{}
+	}
+	return err
+}
+
+// request receives on a requester's own connection. CHLAUTH concerns only calls that come in.
+func (a *agent) request(l *link, o *catalog.Object) error {
+	address, _ := netip.ParseAddrPort(l.conn.RemoteAddr().String()) // it is a TCP connection
+	caller, err := a.c.qm.Guard().ChannelUser(&access.Partner{Channel: a.name, MCAUser: o.Text("MCAUSER"), Address: address.Addr()},
+		func(message string, attrs ...any) { a.c.cfg.Logger.Warn(message, append(attrs, "channel", a.name)...) })
+	if err != nil {
+		return refusal(wire.StatusSecurity, "AMQ9557E: the requester's MCAUSER may not connect")
+	}
+	key := store.ChannelKey{Role: store.Receiving, Name: a.name, Partner: l.partner}
+	if err := a.c.takeOver(key, a, l.partner); err != nil {
+		return err
+	}
+	return a.carry(l, o, caller)
+}
+
+// carry moves messages over a bound link until the channel ends, and returns why it has.
+func (a *agent) carry(l *link, o *catalog.Object, caller *access.Caller) error {
+	ctx, cancel := context.WithCancelCause(a.hard)
+	defer cancel(nil)
+	defer context.AfterFunc(a.hard, func() { l.close(context.Cause(a.hard)) })()
+	if sends(o.Type()) {
+		caller = nil // it reads only what its definition names
+	}
+	conn, err := a.c.connect(l, a.name, caller, a.force)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if caller != nil {
+		a.update(func(s *Status) { s.User = caller.User() })
+	}
+	if sends(o.Type()) {
+		err = (&sender{agent: a, l: l, o: o}).run(ctx, cancel, conn)
+	} else {
+		err = (&receiver{agent: a, l: l, o: o}).run(ctx, conn)
+	}
+	return cmp.Or(context.Cause(a.soft), err)
+}
+
+func (a *agent) started(l *link) {
+	a.enter(Running, nil)
+	a.c.cfg.Logger.Info(fmt.Sprintf("AMQ9002I: Channel '%s' has started.", a.name), "qmgr", l.partner, "address", l.address)
+}
+
+func (a *agent) logEnd(err error) {
+	end, ok := errors.AsType[*ending](err)
+	if a.soft.Err() != nil || ok && (end.code == 0 || end.code == wire.StatusClosedByUser || end.code == wire.StatusEnding) {
+		a.c.cfg.Logger.Info(fmt.Sprintf("AMQ9001I: Channel '%s' has ended.", a.name), "cause", cmp.Or(context.Cause(a.soft), err))
+	} else {
+		a.c.cfg.Logger.Warn(fmt.Sprintf("AMQ9999E: Channel '%s' has ended abnormally.", a.name), "cause", err)
+	}
+}
+
+// committed counts a batch.
+func (a *agent) committed(b store.Batch) {
+	a.update(func(s *Status) {
+		s.Batches, s.Messages, s.LastMessage = s.Batches+1, s.Messages+uint64(b.Count), time.Now()
+	})
+}
+
+// isAt reports whether a CONNAME of STOP CHANNEL, with or without a port, names the other end.
+func (s *Status) isAt(name string) bool {
+	want, err := config.ParseAddress(name, config.DefaultPort)
+	have, _ := config.ParseAddress(s.Address, config.DefaultPort) // a list matches only as it is written
+	return name == s.Address || err == nil && want == have
+}

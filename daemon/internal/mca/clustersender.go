@@ -1,0 +1,33 @@
+package mca
+
+import (
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/daemon/internal/store"
+)
+
+// Hasten has a cluster sender that is waiting to retry do so now.
+func (c *Channels) Hasten(name string) {
+	if o := c.Definition(name); o != nil && !c.idle(name) {
+		c.launch(o)
+	}
+}
+
+// Dismiss ends the retries of a cluster sender that has nothing to send or settle.
+func (c *Channels) Dismiss(name string) {
+	if c.qm.Waiting(qmgr.ClusterTransmitQueue, name) || c.inDoubt(name) {
+		return
+	}
+	for _, a := range c.agentsOf(name) {
+		a.quiesce(errStopped)
+	}
+}
+
+// StoppedChannels names the channels that wait for START CHANNEL.
+func (c *Channels) StoppedChannels() (names []string) {
+	for _, state := range c.qm.Channels() {
+		if state.Role == store.Control && state.Flags&store.ChannelStopped != 0 {
+			names = append(names, state.Name)
+		}
+	}
+	return names
+}

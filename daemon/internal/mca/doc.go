@@ -1,0 +1,9 @@
+// Package mca runs the channels between queue managers.
+//
+// Invariants:
+//   - A sender logs a batch as in doubt before it asks the receiver to commit it, and a receiver
+//     logs the batch's id in the record that commits its messages.
+//   - A batch stays in doubt, its messages held, until the receiver's log has said what became of it.
+//   - A receiver reports its last batch only after every earlier connection from that sender has
+//     ended, and a record of its own has been committed since.
+package mca

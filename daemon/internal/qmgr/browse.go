@@ -1,0 +1,78 @@
+package qmgr
+
+import (
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// browser is a handle's place in its queue.
+type browser struct {
+	cursor *store.Cursor
+	// groupCursor stays on a group's first message while the rest is browsed in logical order.
+	groupCursor                 *store.Cursor
+	browseGroup                 groupState
+	browsing, browsingLogically bool
+	locked                      taken
+}
+
+func (h *Handle) rewind() {
+	h.c.m.store.Rewind(h.cursor)
+	h.c.m.store.Rewind(h.groupCursor)
+	h.browseGroup, h.browsing = groupState{}, false
+}
+
+// from returns the cursor beyond which the get looks, or nil if it looks everywhere.
+func (g *get) from() *store.Cursor {
+	switch h := g.h; {
+	case g.Options&getBrowse == 0 || g.logical() && h.browseGroup.open():
+		return nil
+	case g.logical():
+		return h.groupCursor
+	default:
+		return h.cursor
+	}
+}
+
+// browseTo moves the cursors to a message.
+func (g *get) browseTo(ref store.Ref) {
+	h, st := g.h, g.h.c.m.store
+	if g.Options&getUnderCursor != 0 {
+		return
+	}
+	if g.logical() && !h.browseGroup.open() {
+		st.Move(h.groupCursor, ref)
+	}
+	st.Move(h.cursor, ref)
+	h.browsing, h.browsingLogically = true, g.logical()
+}
+
+// lockMessage keeps a browsed message from every other handle.
+func (h *Handle) lockMessage(t taken) {
+	h.unlockMessage()
+	h.locked = t
+	h.q.parked++
+}
+
+// unlockMessage reports whether the handle had a message locked.
+func (h *Handle) unlockMessage() bool {
+	if h.locked.ref == 0 {
+		return false
+	}
+	h.c.m.putBack([]taken{h.locked})
+	h.locked = taken{}
+	h.q.parked--
+	return true
+}
+
+// unlockOnly is a get with mq.GetUnlock.
+func (h *Handle) unlockOnly() error {
+	h.c.m.lock()
+	defer h.c.m.unlock()
+	if err := h.usable(false); err != nil {
+		return err
+	}
+	if !h.unlockMessage() {
+		return mq.Errorf(mq.NoMsgLocked, "no message of queue %q is locked", h.Name())
+	}
+	return nil
+}

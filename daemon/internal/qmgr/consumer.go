@@ -1,0 +1,345 @@
+package qmgr
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// MaxWindow is the largest prefetch window.
+const MaxWindow = 65536
+
+// One call of Next stops at whichever of these it reaches first.
+const (
+	batchMessages = 256
+	batchBytes    = 1 << 20
+)
+
+// A ConsumeRequest says which messages to stream.
+type ConsumeRequest struct {
+	Window          int   // the most messages that are delivered and not yet settled; 1 to MaxWindow
+	MsgID           mq.ID // zero matches any
+	CorrelID        mq.ID
+	FailIfQuiescing bool
+}
+
+// A Delivery is a streamed message. Tags count from 1 on each consumer.
+type Delivery struct {
+	Tag uint64
+	// InMemory says that a failover loses it. A publication's copy can be so, and yet be called persistent.
+	InMemory bool
+	Message
+}
+
+// A Consumer streams messages, each locked until it is settled. It stands outside the unit of work.
+type Consumer struct {
+	h     *Handle
+	req   ConsumeRequest
+	match store.Match
+	room  chan struct{}
+	pacing
+
+	closed     bool
+	lastTag    uint64
+	unsettled  map[uint64]taken
+	settling   []taken
+	reportable map[uint64]*Message // the unsettled whose delivery has to be reported
+
+	// The batch that Next is reading.
+	batch   []taken
+	entries []store.Entry
+}
+
+// Consume starts a consumer. A handle has at most one at a time.
+func (h *Handle) Consume(req ConsumeRequest) (*Consumer, error) {
+	switch {
+	case h.opts&openInput == 0:
+		return nil, mq.Errorf(mq.NotOpenForInput, "%q is not open for input", h.Name())
+	case req.Window < 1 || req.Window > MaxWindow:
+		return nil, mq.Errorf(mq.OptionsError, "the prefetch window %d is not between 1 and %d", req.Window, MaxWindow)
+	}
+	m := h.c.m
+	m.lock()
+	defer m.unlock()
+	if err := h.gettable(req.FailIfQuiescing); err != nil {
+		return nil, err
+	}
+	if h.consumer != nil {
+		return nil, mq.Errorf(mq.CallInProgress, "the handle for queue %q already has a consumer", h.q.name)
+	}
+	h.consumer = &Consumer{
+		h: h, req: req, match: m.store.Match(req.MsgID, req.CorrelID),
+		room: make(chan struct{}, 1), unsettled: map[uint64]taken{}, reportable: map[uint64]*Message{},
+	}
+	return h.consumer, nil
+}
+
+func (k *Consumer) usable() error {
+	if err := k.h.usable(false); err != nil {
+		return err
+	}
+	if k.closed {
+		return errClosed
+	}
+	return nil
+}
+
+func (k *Consumer) allowed() error { return cmp.Or(k.usable(), k.h.gettable(k.req.FailIfQuiescing)) }
+
+func (k *Consumer) seek() finding {
+	m, q := k.h.c.m, k.h.q
+	ref, entry, result := k.h.pick(store.Query{Match: k.match, Skip: k.skip()}, nil, true)
+	if result == found {
+		k.batch, k.entries = append(k.batch, m.take(q, ref, entry)), append(k.entries, entry)
+	}
+	return result
+}
+
+// Next waits for room in the window and for a message, and appends a batch to buf. One goroutine
+// calls it in a loop.
+func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error) {
+	m := k.h.c.m
+	m.lock()
+	defer m.unlock()
+	if err := k.fillBatch(ctx); err != nil {
+		return buf, err
+	}
+	m.unlock()
+	start := len(buf)
+	buf, readErr := k.readBatch(buf)
+	m.lock()
+	if m.stopped != nil {
+		return buf[:start], m.stopped
+	}
+	err := cmp.Or(k.usable(), ctx.Err())
+	if err == nil && len(buf) == start {
+		err = m.unreadable(k.h.q, k.batch[0].lsn, readErr)
+	}
+	if err != nil {
+		buf = buf[:start]
+	}
+	for i := range buf[start:] {
+		k.lastTag++
+		buf[start+i].Tag, k.unsettled[k.lastTag] = k.lastTag, k.batch[i]
+		if msg := &buf[start+i].Message; msg.Descriptor.Report&mq.ReportCOD != 0 {
+			k.reportable[k.lastTag] = new(*msg)
+		}
+	}
+	m.putBack(k.batch[len(buf)-start:])
+	return buf, err
+}
+
+// fillBatch takes at least one message. It is called with the lock held, and gives it up while it waits.
+func (k *Consumer) fillBatch(ctx context.Context) error {
+	k.batch, k.entries = k.batch[:0], k.entries[:0]
+	if err := k.awaitRoom(ctx); err != nil {
+		return err
+	}
+	if err := k.h.find(ctx, k, deadline{never: !k.hurried}); err != nil {
+		return err
+	}
+	limit := min(k.req.Window-len(k.unsettled), batchMessages, cmp.Or(k.most, batchMessages))
+	for bytes := k.entries[0].Length; len(k.batch) < limit && bytes < batchBytes && k.seek() == found; {
+		bytes += k.entries[len(k.entries)-1].Length
+	}
+	return nil
+}
+
+func (k *Consumer) awaitRoom(ctx context.Context) error {
+	m := k.h.c.m
+	var quiescing <-chan struct{}
+	if k.req.FailIfQuiescing {
+		quiescing = m.quiescing
+	}
+	for len(k.unsettled) >= k.req.Window {
+		if err := cmp.Or(k.allowed(), ctx.Err()); err != nil {
+			return err
+		}
+		m.unlock()
+		select {
+		case <-k.room:
+		case <-quiescing:
+		case <-m.done:
+		case <-ctx.Done():
+		}
+		m.lock()
+	}
+	return nil
+}
+
+// readBatch appends the batch's messages, up to the first that cannot be read.
+func (k *Consumer) readBatch(buf []Delivery) ([]Delivery, error) {
+	defer clear(k.entries)
+	for _, entry := range k.entries {
+		buf = append(buf, Delivery{InMemory: entry.LSN == 0})
+		if err := k.h.c.m.read(entry, mq.MaxMessageLength, &buf[len(buf)-1].Message); err != nil {
+			return buf[:len(buf)-1], err
+		}
+	}
+	return buf, nil
+}
+
+// settle takes deliveries out of the window: all of them or none. The result lasts as long as the lock.
+func (k *Consumer) settle(tags []uint64) ([]taken, error) {
+	if err := k.usable(); err != nil {
+		return nil, err
+	}
+	k.settling = k.settling[:0]
+	for _, tag := range tags {
+		t, ok := k.unsettled[tag]
+		if !ok {
+			for i, t := range k.settling {
+				k.unsettled[tags[i]] = t
+			}
+			return nil, mq.Errorf(mq.NoMsgAvailable, "delivery %d was never made or is already settled", tag)
+		}
+		delete(k.unsettled, tag)
+		k.settling = append(k.settling, t)
+	}
+	signal(k.room)
+	return k.settling, nil
+}
+
+// Ack removes delivered messages, without waiting. An unknown tag fails the whole call.
+func (k *Consumer) Ack(tags ...uint64) error {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	return k.ack(tags)
+}
+
+func (k *Consumer) ack(tags []uint64) error {
+	caller := k.h.c.nextCall()
+	messages, err := k.settle(tags)
+	switch {
+	case err != nil:
+		return err
+	case len(k.reportable) > 0:
+		return k.ackWithReports(caller, tags, slices.Clone(messages))
+	}
+	k.h.c.remove(caller, messages)
+	return nil
+}
+
+// MaxAcks is how many messages an acknowledgement is sure to remove in one record, all or none.
+func (m *QueueManager) MaxAcks() int { return m.lsnsPerRecord() / 2 } // each may have a report
+
+// ackWithReports removes messages in one record with their confirmations of delivery. It gives the
+// lock up for a report that needs chunks.
+func (k *Consumer) ackWithReports(caller store.Caller, tags []uint64, messages []taken) error {
+	c := k.h.c
+	stored := make([]*Message, len(tags))
+	for i, tag := range tags {
+		stored[i] = k.reportable[tag]
+		delete(k.reportable, tag)
+	}
+	for part := range slices.Chunk(messages, c.m.MaxAcks()) {
+		var reports []*parcel
+		for _, msg := range stored[:len(part)] {
+			if msg == nil {
+				continue
+			}
+			if reports = append(reports, c.packReport(deliveryReport, msg)); c.m.stopped != nil {
+				return errInterrupted
+			}
+		}
+		c.commitAlone(caller, part, reports...)
+		stored = stored[len(part):]
+	}
+	return nil
+}
+
+// AckConfirmed is Ack, followed (if it returns nil) by a Confirm with confirmTag once the removal
+// is durable. With no tags it confirms the earlier ones.
+func (k *Consumer) AckConfirmed(ctx context.Context, confirmTag uint64, tags ...uint64) error {
+	c := k.h.c
+	if err := c.reserveConfirm(ctx); err != nil {
+		return err
+	}
+	c.m.lock()
+	defer c.m.unlock()
+	if err := k.ack(tags); err != nil {
+		<-c.unconfirmed
+		return err
+	}
+	c.confirm(Confirm{Tag: confirmTag})
+	return nil
+}
+
+// Nack returns delivered messages to their places with the backout count raised. Those that reach
+// BOTHRESH are moved.
+func (k *Consumer) Nack(tags ...uint64) error {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	messages, err := k.settle(tags)
+	if err != nil {
+		return err
+	}
+	for _, tag := range tags {
+		delete(k.reportable, tag)
+	}
+	k.giveBack(messages)
+	return nil
+}
+
+// ReleaseAfter returns the unsettled deliveries with higher tags, which the application has not
+// seen, with their backout counts as they were.
+func (k *Consumer) ReleaseAfter(seen uint64) {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	if k.usable() != nil {
+		return
+	}
+	var unseen []taken
+	for tag, t := range k.unsettled {
+		if tag > seen {
+			unseen = append(unseen, t)
+			delete(k.unsettled, tag)
+			delete(k.reportable, tag)
+		}
+	}
+	k.h.c.m.putBack(unseen)
+	signal(k.room)
+}
+
+func (k *Consumer) giveBack(messages []taken) {
+	m := k.h.c.m
+	k.h.c.giveBack(messages)
+	for _, t := range messages {
+		if m.poisoned(t.q, m.store.Entry(t.ref).Backouts) {
+			m.retire(t.q, t.ref, true)
+		}
+	}
+}
+
+// Close returns what is unsettled, as Nack does, and ends Next with mq.HObjError. Only the oldest
+// delivery can reach BOTHRESH by this: the others may just have waited behind it.
+func (k *Consumer) Close() {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	if k.usable() == nil {
+		k.close()
+	}
+}
+
+func (k *Consumer) close() {
+	k.closed, k.h.consumer = true, nil
+	m := k.h.c.m
+	var counted, spared []taken
+	for i, tag := range slices.Sorted(maps.Keys(k.unsettled)) {
+		if t := k.unsettled[tag]; i > 0 && m.poisoned(t.q, m.store.Entry(t.ref).Backouts+1) {
+			spared = append(spared, t)
+		} else {
+			counted = append(counted, t)
+		}
+	}
+	m.putBack(spared)
+	k.giveBack(counted)
+	clear(k.reportable)
+	clear(k.unsettled)
+	signal(k.room)
+	k.h.rouse()
+}

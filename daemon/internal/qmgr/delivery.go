@@ -1,0 +1,229 @@
+package qmgr
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// This file has the ways of pacing and settling a Consumer that go beyond Ack and Nack.
+
+// maxDeclined bounds the messages that one consumer passes over.
+const maxDeclined = 10_000
+
+// pacing is what NextUpTo and Decline add to a Consumer.
+type pacing struct {
+	most     int // in one batch; zero for no bound of the caller's
+	hurried  bool
+	declined map[store.Bookmark]struct{}
+}
+
+// NextUpTo is Next for at most so many messages. Without wait it returns mq.NoMsgAvailable if there
+// is none, counting the connection's own asynchronous puts.
+func (k *Consumer) NextUpTo(ctx context.Context, buf []Delivery, most int, wait bool) ([]Delivery, error) {
+	k.most, k.hurried = most, !wait
+	if wait {
+		return k.Next(ctx, buf)
+	}
+	c := k.h.c
+	c.m.lock()
+	c.catchUp()
+	full := len(k.unsettled) >= k.req.Window
+	c.m.unlock()
+	if full {
+		return buf, errNoMessage
+	}
+	buf, err := k.Next(ctx, buf)
+	if err != nil {
+		err = c.m.unlessDeposed(err)
+	}
+	return buf, err
+}
+
+// AwaitSettled returns once no delivery is unsettled. It takes the place of a call of Next.
+func (k *Consumer) AwaitSettled(ctx context.Context) error {
+	m := k.h.c.m
+	for {
+		m.lock()
+		left, err := len(k.unsettled), cmp.Or(k.usable(), ctx.Err())
+		if m.unlock(); left == 0 || err != nil {
+			return err
+		}
+		select {
+		case <-k.room:
+		case <-m.done:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// skip returns the consumer's store.Query.Skip.
+func (k *Consumer) skip() func(store.Ref) bool {
+	m := k.h.c.m
+	aside := m.skipSetAside(k.h.q)
+	if len(k.declined) == 0 {
+		return aside
+	}
+	return func(ref store.Ref) bool {
+		_, declined := k.declined[m.store.Bookmark(ref)]
+		return declined || aside != nil && aside(ref)
+	}
+}
+
+// settleWith takes deliveries out of the window and hands them to do, under the lock.
+func (k *Consumer) settleWith(tags []uint64, do func([]taken) error) error {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	messages, err := k.settle(tags)
+	if err != nil {
+		return err
+	}
+	err = do(messages)
+	for _, tag := range tags {
+		delete(k.reportable, tag)
+	}
+	return err
+}
+
+// Release returns delivered messages with their backout counts as they were.
+func (k *Consumer) Release(tags ...uint64) error {
+	return k.settleWith(tags, func(messages []taken) error {
+		k.h.c.m.putBack(messages)
+		return nil
+	})
+}
+
+// Decline returns delivered messages for other consumers only, as Nack does if failed is set and else
+// as Release does. Past maxDeclined it is Reject.
+func (k *Consumer) Decline(failed bool, tags ...uint64) error {
+	return k.settleWith(tags, func(messages []taken) error {
+		m := k.h.c.m
+		if k.declined == nil {
+			k.declined = map[store.Bookmark]struct{}{}
+		}
+		if len(k.declined) >= maxDeclined {
+			for message := range k.declined {
+				if m.store.Locate(message) == 0 {
+					delete(k.declined, message)
+				}
+			}
+		}
+		if len(k.declined) >= maxDeclined {
+			k.reject(messages)
+			return nil
+		}
+		for _, t := range messages {
+			k.declined[m.store.Bookmark(t.ref)] = struct{}{}
+		}
+		if failed {
+			k.giveBack(messages)
+		} else {
+			m.putBack(messages)
+		}
+		return nil
+	})
+}
+
+// Reject has delivered messages moved at once, as if they had reached BOTHRESH.
+func (k *Consumer) Reject(tags ...uint64) error {
+	return k.settleWith(tags, func(messages []taken) error {
+		k.reject(messages)
+		return nil
+	})
+}
+
+func (k *Consumer) reject(messages []taken) {
+	m := k.h.c.m
+	k.h.c.giveBack(messages)
+	for _, t := range messages {
+		if t.q.name == m.resolvedName(m.limits.Load().deadLetterQueue) { // it could only come back
+			m.putAside(m.take(t.q, t.ref, m.store.Entry(t.ref)))
+			continue
+		}
+		m.retire(t.q, t.ref, true)
+		m.retiring.items[len(m.retiring.items)-1].rejected = true
+	}
+}
+
+// AckInUnit makes delivered messages a part of the connection's unit of work, as if they had been got
+// under syncpoint. If the unit has no room they go back, and its commit is a backout.
+func (k *Consumer) AckInUnit(tags ...uint64) error {
+	c := k.h.c
+	for _, tag := range tags {
+		err := k.settleWith([]uint64{tag}, func(messages []taken) error {
+			t := messages[0]
+			var report *parcel
+			if msg := k.reportable[tag]; msg != nil {
+				if report = c.packReport(deliveryReport, msg); c.m.stopped != nil {
+					return c.m.stopped
+				}
+			}
+			if err := cmp.Or(c.usable(false), c.roomInUnit()); err != nil {
+				c.unpack(report)
+				c.m.putBack([]taken{t})
+				c.unit.failedPut = cmp.Or(c.unit.failedPut, err)
+				return nil
+			}
+			c.unit.gets = append(c.unit.gets, t)
+			_ = c.addToUnit(report) // the commit reports an abandoned unit
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// EndUnitAsync is Commit or Backout without the wait. If it returns nil, a Confirm with this tag follows.
+func (c *Conn) EndUnitAsync(ctx context.Context, tag uint64, commit bool) error {
+	if err := c.reserveConfirm(ctx); err != nil {
+		return err
+	}
+	c.calls.Lock()
+	defer c.calls.Unlock()
+	c.m.lock()
+	defer c.m.unlock()
+	if err := c.usable(false); err != nil {
+		<-c.unconfirmed
+		return err
+	}
+	outcome := Confirm{Tag: tag}
+	if commit {
+		outcome.Err = c.commit(c.nextCall())
+	} else {
+		c.backout()
+	}
+	c.confirm(outcome)
+	return nil
+}
+
+// AwaitApplied returns once all that the connection has done is durable.
+func (c *Conn) AwaitApplied() error {
+	c.m.lock()
+	done, err := c.caughtUp(), c.usable(false)
+	c.m.unlock()
+	if err != nil {
+		return err
+	}
+	return c.m.await(done)
+}
+
+// Temporary reports whether the handle's queue takes only messages that are not persistent.
+func (h *Handle) Temporary() bool { return h.q != nil && h.q.messages.Temporary() }
+
+// persists reports whether a put with this descriptor would be persistent.
+func (h *Handle) persists(md *mq.Descriptor) bool {
+	return md.Persistence == mq.Persistent || md.Persistence == mq.PersistenceAsQueue && h.DefaultPersistence() == mq.Persistent
+}
+
+// Abandon is Backout for a caller that wants no answer.
+func (c *Conn) Abandon() {
+	c.m.lock()
+	defer c.m.unlock()
+	if c.usable(false) == nil {
+		c.backout()
+	}
+}

@@ -1,0 +1,358 @@
+package qmgr
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// A GetRequest says which message to get and how.
+type GetRequest struct {
+	Options  mq.GetOptions
+	Match    mq.MatchOptions
+	MsgID    mq.ID
+	CorrelID mq.ID
+	GroupID  mq.ID
+	Sequence int32         // with mq.MatchSequence
+	Offset   int32         // with mq.MatchOffset
+	Wait     time.Duration // with mq.GetWait; negative means no limit
+	// MaxLength is the caller's buffer size; mq.MaxMessageLength takes any message.
+	MaxLength int
+	// CCSID and Encoding are what mq.GetConvert asks for.
+	CCSID, Encoding int32
+	// Call, unless 0, is the get's sequence number. A get that runs beside other calls cannot use SetSequence.
+	Call uint64
+
+	transmitting bool // a channel takes the message, which is no delivery
+}
+
+const (
+	getSync        = mq.GetSyncpoint | mq.GetNoSyncpoint | mq.GetSyncpointIfPersistent
+	getBrowse      = mq.GetBrowseFirst | mq.GetBrowseNext | mq.GetBrowseUnderCursor
+	getUnderCursor = mq.GetUnderCursor | mq.GetBrowseUnderCursor
+	// No message is a segment, so every one is complete.
+	getSupported = getSync | getBrowse | getUnderCursor | getProperties | mq.GetWait | mq.GetAcceptTruncated |
+		mq.GetFailIfQuiescing | mq.GetConvert | mq.GetLock | mq.GetUnlock | mq.GetLogicalOrder |
+		mq.GetAllMessagesAvailable | mq.GetAllSegmentsAvailable | mq.GetCompleteMessage
+
+	matchSupported = mq.MatchMsgID | mq.MatchCorrelID | mq.MatchGroupID | mq.MatchSequence | mq.MatchOffset
+)
+
+var errNoCursor = mq.Errorf(mq.NoMsgUnderCursor, "the browse cursor is not on an available message")
+
+// A get is one MQGET in progress.
+type get struct {
+	GetRequest
+	h          *Handle
+	match      store.Match
+	caller     store.Caller
+	impossible bool           // no message has what it matches on
+	awaiting   bool           // it only wants to know that there is a message
+	fits       store.Bookmark // a message that is short enough without its properties
+	relock     bool           // the message under the cursor was locked
+
+	message store.Bookmark
+	entry   store.Entry
+	tooLong bool
+	taken   taken    // zero if the message is only looked at
+	stored  *Message // as it is on the queue, if its delivery has to be reported
+}
+
+func (h *Handle) newGet(req GetRequest) *get {
+	g := &get{GetRequest: req, h: h}
+	if g.Match&mq.MatchMsgID == 0 {
+		g.MsgID = mq.ID{}
+	}
+	if g.Match&mq.MatchCorrelID == 0 {
+		g.CorrelID = mq.ID{}
+	}
+	if g.Match&mq.MatchGroupID == 0 {
+		g.GroupID = mq.ID{}
+	}
+	if g.Match&mq.MatchSequence == 0 {
+		g.Sequence = 0
+	}
+	g.impossible = g.Match&mq.MatchSequence != 0 && g.Sequence < 1 || g.Match&mq.MatchOffset != 0 && g.Offset != 0
+	g.match = h.c.m.store.Match(g.MsgID, g.CorrelID)
+	return g
+}
+
+// Get is MQGET. With a warning (see mq.Reason.Completion) it returns both the message and the
+// error; after mq.TruncatedMsgFailed the message is still on the queue.
+func (h *Handle) Get(ctx context.Context, req GetRequest) (Message, error) {
+	g := h.newGet(req)
+	if req.Call != 0 {
+		g.caller = h.c.call(req.Call)
+	} else if g.Options&(getBrowse|mq.GetUnlock) == 0 {
+		g.caller = h.c.nextCall()
+	}
+	if err := g.check(); err != nil {
+		return Message{}, err
+	}
+	if g.Options&mq.GetUnlock != 0 {
+		return Message{}, h.unlockOnly()
+	}
+	var msg Message
+	m := h.c.m
+	m.lock()
+	done, err := g.run(ctx, &msg)
+	m.unlock()
+	if done != nil {
+		err = m.await(done)
+	} else {
+		err = m.unlessDeposed(err)
+	}
+	if err != nil {
+		m.counters.failedGets.Add(1)
+		return Message{}, err
+	}
+	return msg, g.warning(&msg)
+}
+
+// Await returns nil once a destructive get with this request would find a message, and takes none.
+func (h *Handle) Await(ctx context.Context, req GetRequest) error {
+	req.Options &^= getBrowse | getUnderCursor | mq.GetLock | mq.GetUnlock
+	g := h.newGet(req)
+	g.awaiting = true
+	if err := g.check(); err != nil {
+		return err
+	}
+	m := h.c.m
+	m.lock()
+	err := h.find(ctx, g, g.deadline())
+	m.unlock()
+	return m.unlessDeposed(err)
+}
+
+func (g *get) check() error {
+	switch h, opts := g.h, g.Options; {
+	case opts&^getSupported != 0:
+		return mq.Errorf(mq.OptionsError, "get options %#x are not supported", opts&^getSupported)
+	case several(opts&getSync) || several(opts&(getBrowse|getUnderCursor)) || several(opts&getProperties),
+		opts&getBrowse != 0 && opts&getSync&^mq.GetNoSyncpoint != 0,
+		opts&mq.GetLock != 0 && opts&getBrowse == 0,
+		opts&mq.GetUnlock != 0 && opts&^(mq.GetUnlock|mq.GetNoSyncpoint|mq.GetFailIfQuiescing|getProperties) != 0:
+		return mq.Errorf(mq.OptionsError, "get options %#x do not go together", opts)
+	case g.Match&^matchSupported != 0:
+		return mq.Errorf(mq.MatchOptionsError, "match options %#x are not supported", g.Match&^matchSupported)
+	case g.logical() && g.Match&(mq.MatchSequence|mq.MatchOffset) != 0:
+		return mq.Errorf(mq.MatchOptionsError, "logical order does not go with matching a sequence number or offset")
+	case g.MaxLength < 0:
+		return mq.Errorf(mq.BufferLengthError, "the buffer length %d is negative", g.MaxLength)
+	case opts&(getBrowse|getUnderCursor|mq.GetUnlock) != 0 && h.opts&mq.OpenBrowse == 0:
+		return mq.Errorf(mq.NotOpenForBrowse, "%q is not open for browsing", h.Name())
+	case opts&(getBrowse|mq.GetUnlock) == 0 && h.opts&openInput == 0:
+		return mq.Errorf(mq.NotOpenForInput, "%q is not open for input", h.Name())
+	default:
+		return nil
+	}
+}
+
+func (g *get) inUnit(persistent bool) bool {
+	return g.Options&mq.GetSyncpoint != 0 || g.Options&mq.GetSyncpointIfPersistent != 0 && persistent
+}
+
+func (g *get) deadline() deadline {
+	if g.Options&mq.GetWait == 0 || g.Options&getUnderCursor != 0 {
+		return deadline{}
+	}
+	return deadline{at: time.Now().Add(g.Wait), never: g.Wait < 0}
+}
+
+// awaitedID returns an id that must become available before the get can succeed, or zero. A get that
+// looks at groups may be waiting for another message than its own.
+func (g *get) awaitedID() store.Match {
+	if g.Options&(mq.GetLogicalOrder|mq.GetAllMessagesAvailable) != 0 {
+		return store.Match{}
+	}
+	return cmp.Or(g.match.Parts())
+}
+
+func (g *get) allowed() error { return g.h.gettable(g.Options&mq.GetFailIfQuiescing != 0) }
+
+func (g *get) seek() finding {
+	h, m := g.h, g.h.c.m
+	ref, result := g.pick()
+	if result != found || g.awaiting {
+		return result
+	}
+	g.message = m.store.Bookmark(ref)
+	g.tooLong = g.entry.Length > g.MaxLength && g.Options&mq.GetAcceptTruncated == 0 && g.message != g.fits
+	switch {
+	case g.tooLong && g.relock:
+		h.lockMessage(m.take(h.q, ref, g.entry))
+	case g.tooLong:
+	case g.Options&getBrowse != 0 && g.Options&mq.GetLock == 0:
+		g.browseTo(ref)
+	case g.Options&getBrowse != 0:
+		g.browseTo(ref)
+		fallthrough
+	default:
+		g.taken = m.take(h.q, ref, g.entry)
+	}
+	return found
+}
+
+func (g *get) pick() (ref store.Ref, result finding) {
+	h, m := g.h, g.h.c.m
+	if g.Options&getUnderCursor != 0 {
+		g.relock = h.unlockMessage()
+		if ref = m.store.Under(h.cursor); ref == 0 {
+			return 0, nothing
+		}
+		if g.entry = m.store.Entry(ref); m.expired(&g.entry) {
+			return 0, nothing
+		}
+		return ref, found
+	}
+	if g.Options&getBrowse != 0 {
+		h.unlockMessage()
+	}
+	if g.Options&mq.GetBrowseFirst != 0 {
+		h.rewind()
+	}
+	if g.impossible {
+		return 0, nothing
+	}
+	ref, g.entry, result = h.pick(g.query(), g.from(), false)
+	return ref, result
+}
+
+// run is called with the lock held, and gives it up to wait and to read. If it returns a channel,
+// the message is the caller's once that is closed.
+func (g *get) run(ctx context.Context, msg *Message) (<-chan struct{}, error) {
+	h, m := g.h, g.h.c.m
+	if h.c.last > m.applied { // a get sees the connection's own asynchronous puts
+		h.c.catchUp()
+	}
+	if err := cmp.Or(g.allowed(), g.checkOrder()); err != nil {
+		return nil, err
+	}
+	for until := g.deadline(); ; {
+		if err := h.find(ctx, g, until); err != nil {
+			if g.Options&getUnderCursor != 0 && errors.Is(err, errNoMessage) {
+				return nil, errNoCursor
+			}
+			return nil, err
+		}
+		m.unlock()
+		err := g.read(msg)
+		m.lock()
+		switch held := g.taken.ref != 0; {
+		case m.stopped != nil:
+			return nil, m.stopped
+		case !held && errors.Is(err, ha.ErrNotKept): // somebody got it meanwhile
+			continue
+		case err != nil:
+			err = m.unreadable(h.q, g.entry.LSN, err)
+		case g.tooLong && msg.Length <= g.MaxLength:
+			g.fits = g.message
+			continue
+		}
+		if g.taken.ref == 0 {
+			if err == nil && !g.tooLong {
+				g.note(msg, false)
+			}
+			return nil, err
+		}
+		return g.settle(msg, cmp.Or(err, ctx.Err()))
+	}
+}
+
+// read fetches the message as the application is to see it. It runs without the lock.
+func (g *get) read(msg *Message) error {
+	rule := propertyRuleOf(g.Options, g.h.named().properties)
+	delivering := g.taken.ref != 0 && g.Options&getBrowse == 0 && !g.transmitting
+	err := g.h.c.m.readFor(g.entry, g.MaxLength, msg, func(md *mq.Descriptor) bool {
+		return rule.concerns(md) || delivering && deliveryReport.wantsData(md)
+	})
+	if err != nil {
+		return err
+	}
+	if delivering && msg.Descriptor.Report&mq.ReportCOD != 0 {
+		g.stored = new(*msg)
+	}
+	if rule.concerns(&msg.Descriptor) {
+		rule.apply(msg)
+	}
+	msg.Body = msg.Body[:min(len(msg.Body), g.MaxLength)]
+	return nil
+}
+
+// note records on the handle what it has read.
+func (g *get) note(msg *Message, inUnit bool) {
+	h, md := g.h, &msg.Descriptor
+	if g.Options&mq.GetBrowseUnderCursor == 0 {
+		h.c.advance(g.group(), memberOf(md), inUnit, md.Persistence == mq.Persistent)
+	}
+	if h.context = nil; h.opts&mq.OpenSaveAllContext != 0 && g.Options&getBrowse == 0 {
+		h.context = new(*md)
+	}
+}
+
+// settle disposes of the taken message, which goes back if there is an obstacle.
+func (g *get) settle(msg *Message, obstacle error) (<-chan struct{}, error) {
+	c, inUnit := g.h.c, g.inUnit(g.taken.lsn != 0)
+	var report *parcel
+	if obstacle == nil && g.stored != nil {
+		if report = c.packReport(deliveryReport, g.stored); c.m.stopped != nil {
+			return nil, c.m.stopped
+		}
+	}
+	if obstacle = cmp.Or(obstacle, g.h.usable(false)); obstacle == nil && inUnit {
+		obstacle = c.roomInUnit()
+	}
+	if obstacle != nil {
+		c.unpack(report)
+		c.m.putBack([]taken{g.taken})
+		return nil, obstacle
+	}
+	g.note(msg, inUnit)
+	switch {
+	case g.Options&getBrowse != 0:
+		g.h.lockMessage(g.taken)
+		return nil, nil
+	case inUnit:
+		c.unit.gets = append(c.unit.gets, g.taken)
+		// A publication's copy may be only in memory, but its client goes by the descriptor, and
+		// takes a commit without a record for a backout.
+		c.unit.logged = c.unit.logged || g.caller.Tracked && msg.Descriptor.Persistence == mq.Persistent
+		return nil, c.addToUnit(report)
+	case report != nil:
+		g.keepMessage()
+		c.commitAlone(g.caller, []taken{g.taken}, report)
+	default:
+		g.keepMessage()
+		if c.remove(g.caller, []taken{g.taken}); g.taken.lsn == 0 {
+			return nil, nil
+		}
+	}
+	return c.caughtUp(), nil
+}
+
+func (g *get) warning(msg *Message) error {
+	if len(msg.Body) < msg.Length {
+		reason := mq.TruncatedMsgFailed
+		if g.Options&mq.GetAcceptTruncated != 0 {
+			reason = mq.TruncatedMsgAccepted
+		}
+		return mq.Errorf(reason, "the message has %d bytes and the buffer %d", msg.Length, g.MaxLength)
+	}
+	if g.Options&mq.GetConvert == 0 || msg.Length == 0 {
+		return nil
+	}
+	md, ccsid := &msg.Descriptor, cmp.Or(g.CCSID, g.h.c.m.limits.Load().ccsid)
+	switch {
+	case md.CCSID == ccsid && (md.Format == mq.FormatString || md.Encoding == cmp.Or(g.Encoding, md.Encoding)):
+		return nil
+	case md.Format == mq.FormatNone:
+		return mq.Errorf(mq.FormatError, "the message has no format, so it is returned unconverted")
+	default:
+		return mq.Errorf(mq.NotConverted, "the message is returned unconverted, in CCSID %d and encoding %#x", md.CCSID, md.Encoding)
+	}
+}

@@ -1,0 +1,125 @@
+package qmgr
+
+import (
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// A groupState is where a handle stands in a message group. The zero groupState is in none.
+type groupState struct {
+	id                 mq.ID
+	sequence           int32 // of the last message put or read
+	inUnit, persistent bool
+}
+
+func (g *groupState) open() bool { return g.sequence != 0 }
+
+func memberOf(md *mq.Descriptor) store.Member {
+	if md.MsgFlags&groupFlags == 0 {
+		return store.Member{}
+	}
+	return store.Member{Group: md.GroupID, Sequence: md.MsgSeqNumber, Last: md.MsgFlags&mq.FlagLastInGroup != 0}
+}
+
+// advance moves a handle past a message. A backout of the unit moves it back.
+func (c *Conn) advance(state *groupState, member store.Member, inUnit, persistent bool) {
+	var next groupState
+	if member.Sequence != 0 && !member.Last {
+		next = groupState{member.Group, member.Sequence, inUnit, persistent}
+	}
+	if next == *state {
+		return
+	}
+	if u := c.unit; inUnit {
+		if u.groups == nil {
+			u.groups = map[*groupState]groupState{}
+		}
+		if _, saved := u.groups[state]; !saved {
+			u.groups[state] = *state
+		}
+	}
+	*state = next
+}
+
+// placeInGroup fills in the descriptor's group id, sequence number and offset.
+func (p *put) placeInGroup(md *mq.Descriptor) error {
+	m, grouped := p.h.c.m, md.MsgFlags&groupFlags != 0
+	if p.opts&mq.PutLogicalOrder != 0 {
+		m.lock()
+		state := p.h.putGroup
+		m.unlock()
+		persistent := md.Persistence == mq.Persistent || md.Persistence == mq.PersistenceAsQueue && p.h.named().persistent
+		switch {
+		case !state.open():
+		case !grouped:
+			return mq.Errorf(mq.IncompleteGroup, "group %s has not had its last message", state.id)
+		case persistent != state.persistent:
+			return mq.Errorf(mq.InconsistentPersistence, "the messages of group %s must all be persistent, or none", state.id)
+		case p.inUnit() != state.inUnit:
+			return errInconsistentUnit
+		}
+		md.GroupID, md.MsgSeqNumber = state.id, state.sequence+1
+	}
+	switch md.Offset = 0; {
+	case !grouped:
+		if md.MsgSeqNumber = 1; md.MsgFlags&mq.FlagSegmentationAllowed == 0 {
+			md.GroupID = mq.ID{}
+			return nil
+		}
+	case md.MsgSeqNumber < 1 || md.MsgSeqNumber > maxDescriptorNumber:
+		return mq.Errorf(mq.MsgSeqNumberError, "sequence number %d is not between 1 and %d", md.MsgSeqNumber, maxDescriptorNumber)
+	default:
+		md.MsgFlags |= mq.FlagInGroup
+	}
+	if md.GroupID.IsZero() {
+		md.GroupID = m.ids.next()
+	}
+	return nil
+}
+
+var errInconsistentUnit = mq.Errorf(mq.InconsistentUOW, "the messages of a group must all be under syncpoint, or none")
+
+// group returns the state that the get continues.
+func (g *get) group() *groupState {
+	if g.Options&getBrowse != 0 {
+		return &g.h.browseGroup
+	}
+	return &g.h.getGroup
+}
+
+func (g *get) logical() bool { return g.Options&mq.GetLogicalOrder != 0 }
+
+// checkOrder refuses a get that does not fit where its handle stands.
+func (g *get) checkOrder() error {
+	state := g.group()
+	switch {
+	case g.Options&mq.GetBrowseFirst != 0:
+		return nil
+	case g.Options&mq.GetBrowseNext != 0 && g.h.browsing && g.logical() != g.h.browsingLogically:
+		return mq.Errorf(mq.InconsistentBrowse, "a browse must keep to logical order, or keep out of it, until it starts again")
+	case !g.logical() || !state.open():
+		return nil
+	case g.Options&mq.GetUnderCursor != 0:
+		return mq.Errorf(mq.InvalidMsgUnderCursor, "group %s has to be read to its end first", state.id)
+	case !g.GroupID.IsZero() && g.GroupID != state.id:
+		return mq.Errorf(mq.MatchOptionsError, "group %s has to be read to its end first", state.id)
+	case g.Options&getBrowse == 0 && g.inUnit(state.persistent) != state.inUnit:
+		return errInconsistentUnit
+	default:
+		return nil
+	}
+}
+
+// query returns what the get wants. In logical order that is the next message of its group, or if
+// it is in none, a message that starts a group or stands alone.
+func (g *get) query() store.Query {
+	query := store.Query{Match: g.match, Group: g.GroupID, Sequence: g.Sequence, Whole: g.Options&mq.GetAllMessagesAvailable != 0}
+	switch state := g.group(); {
+	case !g.logical():
+	case state.open():
+		query.Group, query.Sequence, query.Whole = state.id, state.sequence+1, false
+	default:
+		query.Sequence = 1
+	}
+	return query
+}

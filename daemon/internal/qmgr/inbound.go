@@ -1,0 +1,232 @@
+package qmgr
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// MaxHops is how many channels a message may cross. One that goes on is taken to be in a loop.
+const MaxHops = 64
+
+// An Inbound puts what one sender sends, with the authority of its connection. It is for one goroutine.
+type Inbound struct {
+	h       Handle
+	key     store.ChannelKey
+	cluster bool
+	// bindings keeps to DEFBIND for as long as the connection lasts, as if each name were opened once.
+	bindings map[Destination]*binding
+}
+
+// maxBindings bounds the names that an Inbound remembers.
+const maxBindings = 4096
+
+// Receive begins to take messages from a partner, on a cluster channel or another.
+func (c *Conn) Receive(key store.ChannelKey, cluster bool) *Inbound {
+	return &Inbound{h: Handle{c: c}, key: key, cluster: cluster, bindings: map[Destination]*binding{}}
+}
+
+// Deliver adds a message to the batch, for its queue or for the next channel on its way. After an
+// error the batch is as it was.
+func (in *Inbound) Deliver(ctx context.Context, t *Transfer) error { return in.deliver(ctx, ctx, t) }
+
+// ErrUnanswered says that the full repositories have been asked where a message goes.
+var ErrUnanswered = errors.New("the full repositories have yet to answer")
+
+// noPatience has ended.
+var noPatience = func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}()
+
+// Offer is Deliver, but fails with ErrUnanswered where that would wait for a full repository.
+func (in *Inbound) Offer(ctx context.Context, t *Transfer) error {
+	err := in.deliver(ctx, noPatience, t)
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		return ErrUnanswered
+	}
+	return err
+}
+
+func (in *Inbound) deliver(ctx, asking context.Context, t *Transfer) error {
+	c, m, md := in.h.c, in.h.c.m, &t.Descriptor
+	if md.Persistence == mq.PersistenceAsQueue || md.Priority == mq.PriorityAsQueue {
+		return mq.Errorf(mq.MDError, "the transmission header leaves the priority or persistence open")
+	}
+	unmarked := *md
+	unmarked.MsgFlags &^= unboundFlag
+	if err := cmp.Or(checkDescriptor(&unmarked), m.waitRoom(ctx)); err != nil {
+		return err
+	}
+	m.lock()
+	defer m.unlock()
+	way, err := in.follow(asking, t.Destination, Choice{Descriptor: md, Body: t.Body}, func(Route) {})
+	if err = cmp.Or(err, in.authorizeReports(md), in.room(t)); err != nil {
+		return err
+	}
+	if way.leaves() && t.Hops >= MaxHops {
+		return mq.Errorf(mq.UnknownRemoteQMgr, "the message has crossed %d channels, so the route to %q is a loop: see dspmqrte", t.Hops, t.QMgr)
+	}
+	if way.viaRemote() && (way.channel == "" || way.asked.QMgr != "") { // a definition has named its queue manager
+		md.MsgFlags &^= unboundFlag
+	}
+	parcel, report, err := c.packArrival(&way, m.messageOf(t), t.Hops)
+	return in.add(err, parcel, report)
+}
+
+func (in *Inbound) follow(ctx context.Context, d Destination, choice Choice, heard func(Route)) (path, error) {
+	m := in.h.c.m
+	if d.QMgr == "" && in.cluster {
+		d.QMgr = m.opts.Name
+	}
+	choice.FromCluster = in.cluster
+	b := cmp.Or(in.bindings[d], &binding{})
+	way, err := b.follow(m, d, choice.Descriptor, m.asking(ctx, choice, func(asked Destination, a Advertised, r Route) {
+		if heard(r); b.bind == "" && asked.QMgr == "" && a.Bind != "" && len(in.bindings) < maxBindings {
+			*b, in.bindings[d] = newBinding(a.Bind), b
+		}
+	}))
+	if err != nil || in.cluster && d.Queue == ClusterCommandQueue && !way.leaves() { // no member can do without
+		return way, err
+	}
+	return way, in.h.authorizePath(d, &way, mq.OpenOutput|mq.OpenSetAllContext, false)
+}
+
+// authorizeReports keeps a partner from having reports put on a local queue that it may not put to.
+func (in *Inbound) authorizeReports(md *mq.Descriptor) error {
+	m := in.h.c.m
+	if md.Report&requestedReports == 0 || in.h.c.identity.Caller == nil {
+		return nil
+	}
+	d := Destination{md.ReplyToQ, md.ReplyToQMgr}
+	if way, err := m.follow(d, func(Destination) (Route, error) { return Route{}, mq.UnknownObjectName }); err == nil && !way.leaves() {
+		return in.h.authorizePath(d, &way, mq.OpenOutput, true)
+	}
+	return nil
+}
+
+// room lets a batch's first message in whatever its size, so that every message gets its turn.
+func (in *Inbound) room(t *Transfer) error {
+	m, u := in.h.c.m, in.h.c.unit
+	switch {
+	case t.Descriptor.Persistence != mq.Persistent:
+	case m.log.Full():
+		return errDiskFull
+	case u.size() > 0 && m.roomInLog(u.bufferedBytes+int64(len(t.Body))) != nil:
+		return mq.Errorf(mq.SyncpointLimitReached, "the log has no room for a longer batch")
+	}
+	return in.h.c.usable(false)
+}
+
+func (in *Inbound) add(err error, parcels ...*parcel) error {
+	c, u := in.h.c, in.h.c.unit
+	if err = cmp.Or(c.usable(false), err); err != nil {
+		for _, p := range parcels {
+			c.unpack(p)
+		}
+		return err
+	}
+	if u.add(parcels...) || u.bufferedBytes > maxBuffered {
+		u.stagedBytes += u.bufferedBytes
+		c.m.stagedBytes += u.bufferedBytes
+		c.stage(u)
+	}
+	return nil
+}
+
+// Dispose adds to the batch what becomes of a message that Deliver has refused for cause.
+func (in *Inbound) Dispose(t *Transfer, cause error, rules Undeliverable) error {
+	c := in.h.c
+	c.m.lock()
+	defer c.m.unlock()
+	if err := in.room(t); err != nil {
+		return err
+	}
+	if in.authorizeReports(&t.Descriptor) != nil {
+		t.Descriptor.Report &^= requestedReports
+	}
+	letter, report, err := c.packUndeliverable(t, cause, rules)
+	return in.add(err, letter, report)
+}
+
+// packArrival packs a message and, if it has arrived, the confirmation of that.
+func (c *Conn) packArrival(way *path, msg *Message, hops uint32) (p, report *parcel, err error) {
+	if p, err = c.packOn(way, msg, hops); err == nil && !way.leaves() {
+		report = c.packReport(arrivalReport, msg)
+	}
+	return p, report, err
+}
+
+// Undeliverable says what a channel may do with a message that it cannot pass on.
+type Undeliverable struct {
+	DeadLetters          bool // USEDLQ
+	DiscardNonPersistent bool // NPMSPEED(FAST)
+}
+
+// packUndeliverable packs a dead letter, unless the message may be discarded, and an exception
+// report if one is asked for.
+func (c *Conn) packUndeliverable(t *Transfer, cause error, rules Undeliverable) (letter, report *parcel, err error) {
+	m, reason := c.m, mq.ReasonOf(cause)
+	msg := m.messageOf(t)
+	md := &msg.Descriptor
+	md.Persistence, md.Priority = int32(oneIf(md.Persistence != mq.NotPersistent)), max(md.Priority, 0)
+	if md.Report&mq.ReportDiscardMessage == 0 {
+		if err = mq.Errorf(reason, "the channel has USEDLQ(NO)"); rules.DeadLetters {
+			letter, err = c.packDeadLetter(Target{Name: t.Queue, QMgr: t.QMgr}, reason, msg)
+		}
+	}
+	switch {
+	case err != nil && (md.Persistence == mq.Persistent || !rules.DiscardNonPersistent):
+		return nil, nil, mq.Errorf(reason, "a message for queue %q cannot be passed on (%v), nor go to the dead-letter queue (%v)", t.Queue, cause, err)
+	case err != nil:
+		m.warn("AMQ9599W: A channel has discarded a non-persistent message that no queue takes.", "queue", t.Queue, "cause", cause, "deadq", err)
+	case letter != nil:
+		m.warn("AMQ9544W: A channel has put a message on the dead-letter queue.", "queue", t.Queue, "cause", cause)
+	}
+	exception := poisonReport
+	exception.feedback = int32(reason)
+	return letter, c.packReport(exception, msg), nil
+}
+
+// A Leg is what one queue manager would do with a message.
+type Leg struct {
+	Steps []string // a sentence for each definition and choice
+	// Queue is the queue that the message would be put on. If To is set, it only transmits it.
+	Queue   string
+	Depth   int
+	To      Destination
+	Channel string // the cluster sender, if any
+}
+
+// Trace says where Deliver would put a message, and why. The Leg is as far as it got, also after an error.
+func (in *Inbound) Trace(ctx context.Context, d Destination) (leg Leg, err error) {
+	m := in.h.c.m
+	var why []string
+	m.lock()
+	defer m.unlock()
+	way, err := in.follow(ctx, d, Choice{Trace: true}, func(r Route) { why = append(why, r.Why...) })
+	for _, o := range way.via {
+		leg.Steps = append(leg.Steps, describeStep(o))
+	}
+	leg.Steps = append(leg.Steps, why...)
+	if err != nil {
+		return leg, err
+	}
+	leg.Queue, leg.Depth, leg.To, leg.Channel = way.q.name, way.q.depth(), way.to, way.channel
+	return leg, cmp.Or(way.usable(), m.roomOn(way.q, false, 0))
+}
+
+func describeStep(o *catalog.Object) string {
+	text := string(o.Type()) + "(" + o.Name() + ") has"
+	for _, attr := range [...]string{"TARGET", "RNAME", "RQMNAME", "XMITQ"} {
+		if value := o.Text(attr); value != "" || attr == "RQMNAME" && o.Type() == catalog.QRemote {
+			text += " " + attr + "(" + cmp.Or(value, " ") + ")"
+		}
+	}
+	return text
+}

@@ -1,0 +1,338 @@
+package qmgr
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// The bounds of what is remembered for clients that may come back to ask.
+const (
+	// sessionRetention counts from the end of a session's connection, or from the start of the tenure.
+	sessionRetention = time.Hour
+	// maxAbsent bounds the sessions that have no connection. The longest absent go first.
+	maxAbsent = 10_000
+	// A failover leaves every session absent, so for returnTime they have a higher bound.
+	maxReturning = 100_000
+	returnTime   = 5 * time.Minute
+	// maxCallsRemembered is how far below a session's newest call outcomes are kept.
+	maxCallsRemembered = 1 << 17
+	// maxGotBytes bounds a session's got messages between the oldest and the newest. It is more than
+	// the buffers between a server and its client hold.
+	maxGotBytes = 32 << 20
+	// maxVolatileGotBytes bounds the got non-persistent messages of all sessions.
+	maxVolatileGotBytes = 64 << 20
+
+	sessionSweepInterval = 5 * time.Second
+)
+
+// sessionTable is the tenure's part of the sessions' state. The rest is in the store.
+type sessionTable struct {
+	sessions         map[store.SessionID]*session
+	senders          map[store.SessionID]*Sender // the newest of each stream, until it is closed
+	volatileGotBytes int
+	sessionsSwept    time.Time
+}
+
+type session struct {
+	conn   *Conn // nil while the client is absent
+	absent time.Time
+	// received is the call up to which the client has its answers, or is taken to have them.
+	received atomic.Uint64
+	// resumed says that the tenure has seen every call after the one numbered since.
+	resumed bool
+	since   uint64
+
+	volatile fifo[Outcome] // of the calls that wrote no record
+	gets     fifo[sizedCall]
+	gotBytes int
+}
+
+type sizedCall struct {
+	sequence uint64
+	length   int
+}
+
+// An Outcome says that a call took effect. A call can have two, which then add up.
+type Outcome struct {
+	Sequence uint64
+	MsgID    mq.ID // of a put
+	Staged   bool  // it is a put that counts only if its commit does
+	got      *store.Entry
+}
+
+// Outcomes are what is known of a session's calls that the client has no answers to. A put, get,
+// commit or acknowledgement that is not listed had no effect, and never will have.
+type Outcomes struct {
+	List []Outcome
+	// Forgotten is the call up to which the list may be incomplete.
+	Forgotten uint64
+	// Doubtful is likewise, but only for calls that touched no persistent message.
+	Doubtful uint64
+}
+
+// Resume has the outcomes of the connection's calls remembered, and returns those of its session's
+// earlier connections. It must be the first call. last is the highest sequence number that the
+// client has used, and received is as for Received.
+//
+// It closes the session's earlier connection and then waits for a record of its own. Whatever that
+// connection, or an earlier active instance, has appended is by then applied or void.
+func (c *Conn) Resume(last, received uint64) (Outcomes, error) {
+	m, id := c.m, c.identity.Session
+	m.lock()
+	if err := c.usable(false); err != nil || c.session != nil {
+		m.unlock()
+		return Outcomes{}, cmp.Or(err, mq.Errorf(mq.OptionsError, "the session has been resumed already"))
+	}
+	s := m.session(id)
+	if old := s.conn; old != nil {
+		old.close()
+	}
+	if s.conn, c.session = c, s; !s.resumed {
+		s.resumed, s.since = true, last
+	}
+	s.advance(received)
+	m.append(store.AppendSession(nil, store.OpenSession, id, last), nil)
+	var known Outcomes
+	if err := m.unlockAndAwait(func() { known = s.outcomes(m.store.Session(id)) }); err != nil {
+		return Outcomes{}, err
+	}
+	return known, nil
+}
+
+func (m *QueueManager) session(id store.SessionID) *session {
+	s := m.sessions[id]
+	if s == nil {
+		s = &session{absent: m.opts.Clock.Now()}
+		m.sessions[id] = s
+	}
+	return s
+}
+
+func (s *session) outcomes(logged *store.Session) Outcomes {
+	known := Outcomes{Forgotten: max(logged.Received, s.received.Load()), Doubtful: s.since}
+	for _, o := range logged.Outcomes {
+		outcome := Outcome{Sequence: o.Sequence, MsgID: o.MsgID, Staged: o.Staged}
+		if o.Got != nil {
+			outcome.got = &o.Got.Entry
+		}
+		known.List = append(known.List, outcome)
+	}
+	known.List = slices.DeleteFunc(append(known.List, s.volatile.items[s.volatile.head:]...),
+		func(o Outcome) bool { return o.Sequence <= known.Forgotten })
+	return known
+}
+
+// Got returns the message of a get's outcome, as it was stored, or false if it is not to be had. After
+// an error the client has to ask the next active instance, which still has the message.
+func (c *Conn) Got(o *Outcome) (msg Message, ok bool, err error) {
+	if o.got == nil {
+		return msg, false, nil
+	}
+	m := c.m
+	unread := m.read(*o.got, mq.MaxMessageLength, &msg)
+	m.lock()
+	defer m.unlock()
+	if err := c.usable(false); err != nil {
+		return Message{}, false, err
+	}
+	if unread != nil {
+		m.opts.Logger.Error("A message that its getter has not received cannot be read from the log.", "lsn", o.got.LSN, "cause", unread)
+		return Message{}, false, nil
+	}
+	return msg, true, nil
+}
+
+// Received says that the client has the answers to its calls up to this one, so that their outcomes
+// can be forgotten. The session's next record carries the news.
+func (c *Conn) Received(sequence uint64) {
+	if c.session != nil {
+		c.session.advance(sequence)
+	}
+}
+
+func (s *session) advance(to uint64) {
+	for now := s.received.Load(); to > now && !s.received.CompareAndSwap(now, to); {
+		now = s.received.Load()
+	}
+}
+
+// call names one call in the log.
+func (c *Conn) call(sequence uint64) store.Caller {
+	caller := store.Caller{Session: c.identity.Session, Sequence: sequence}
+	if s := c.session; s != nil && sequence > 0 {
+		if sequence > maxCallsRemembered {
+			s.advance(sequence - maxCallsRemembered)
+		}
+		caller.Tracked, caller.Received = true, min(s.received.Load(), sequence-1)
+	}
+	return caller
+}
+
+// rememberVolatile notes the outcome of a call that writes no record. It lasts as long as the tenure.
+func (c *Conn) rememberVolatile(caller store.Caller, staged bool, got *store.Entry) {
+	if !caller.Tracked {
+		return
+	}
+	m := c.m
+	m.forgetVolatile(c.session, caller.Received)
+	if got != nil && m.volatileGotBytes+len(got.Volatile) > maxVolatileGotBytes {
+		got = nil
+	} else if got != nil {
+		m.volatileGotBytes += len(got.Volatile)
+	}
+	c.session.volatile.push(Outcome{Sequence: caller.Sequence, MsgID: caller.MsgID, Staged: staged, got: got})
+}
+
+func (m *QueueManager) forgetVolatile(s *session, upTo uint64) {
+	for s.volatile.len() > 0 && s.volatile.front().Sequence <= upTo {
+		if got := s.volatile.pop().got; got != nil {
+			m.volatileGotBytes -= len(got.Volatile)
+		}
+	}
+}
+
+// keepMessage has the message of a get outside a unit kept until the client has received it.
+func (g *get) keepMessage() {
+	c, caller := g.h.c, &g.caller
+	if !caller.Tracked {
+		return
+	}
+	s := c.session
+	for s.gets.len() > 0 {
+		oldest := *s.gets.front()
+		if oldest.sequence > caller.Received && s.gotBytes-oldest.length <= maxGotBytes {
+			break
+		}
+		s.gets.pop()
+		s.gotBytes -= oldest.length
+		s.advance(oldest.sequence)
+	}
+	s.gets.push(sizedCall{caller.Sequence, g.entry.Length})
+	s.gotBytes += g.entry.Length
+	if *caller = c.call(caller.Sequence); g.taken.lsn != 0 {
+		caller.Keep = true
+		return
+	}
+	c.rememberVolatile(*caller, false, new(g.entry))
+	caller.Tracked = false // or its removal would be remembered too
+}
+
+// leaveSession starts the session's retention.
+func (c *Conn) leaveSession() {
+	if s := c.session; s != nil && s.conn == c {
+		s.conn, s.absent = nil, c.m.opts.Clock.Now()
+	}
+}
+
+// EndSession forgets the outcomes of a client that will not come back.
+func (c *Conn) EndSession() {
+	m := c.m
+	m.lock()
+	defer m.unlock()
+	if s := c.session; s != nil && m.stopped == nil && s.conn == nil && m.sessions[c.identity.Session] == s {
+		m.endSession(c.identity.Session, s)
+	}
+}
+
+func (m *QueueManager) endSession(id store.SessionID, s *session) {
+	m.forgetVolatile(s, math.MaxUint64)
+	delete(m.sessions, id)
+	m.append(store.AppendSession(nil, store.EndSession, id, 0), nil)
+}
+
+// Sessions returns how many sessions the log holds open.
+func (m *QueueManager) Sessions() (count int) {
+	m.lock()
+	defer m.unlock()
+	for range m.store.Sessions() {
+		count++
+	}
+	return count
+}
+
+// sweepSessions ends the sessions that are past their retention, and frees what idle ones have
+// received, since no record of theirs comes to do so.
+func (m *QueueManager) sweepSessions() {
+	m.lock()
+	defer m.unlock()
+	now := m.opts.Clock.Now()
+	if m.stopped != nil || now.Sub(m.sessionsSwept).Abs() < sessionSweepInterval {
+		return
+	}
+	m.sessionsSwept = now
+	before := m.appended
+	var absent []store.SessionID
+	for id, logged := range m.store.Sessions() {
+		s := m.session(id)
+		received := s.received.Load()
+		m.forgetVolatile(s, received)
+		if worthTrimming(logged, received) {
+			m.append(store.AppendSession(nil, store.TrimSession, id, received), nil)
+		}
+		if s.conn == nil {
+			absent = append(absent, id)
+		}
+	}
+	if len(absent) > maxAbsent {
+		slices.SortFunc(absent, func(a, b store.SessionID) int { return m.session(a).absent.Compare(m.session(b).absent) })
+	}
+	for i, id := range absent {
+		s, left := m.session(id), len(absent)-i
+		if away := now.Sub(s.absent); left > maxReturning || left > maxAbsent && away >= returnTime || away >= sessionRetention {
+			m.endSession(id, s)
+		}
+	}
+	for id, s := range m.sessions {
+		if s.conn == nil && m.store.Session(id) == nil { // an earlier sweep met it while its end was on the way
+			m.forgetVolatile(s, math.MaxUint64)
+			delete(m.sessions, id)
+		}
+	}
+	if m.appended > before {
+		m.self.last = m.appended
+		m.self.catchUp()
+	}
+}
+
+// worthTrimming reports whether a session holds a message, or many outcomes, that its client has.
+func worthTrimming(logged *store.Session, received uint64) bool {
+	const many = 16
+	for i, o := range logged.Outcomes {
+		if o.Sequence <= received && (o.Got != nil || i >= many) {
+			return true
+		}
+	}
+	return false
+}
+
+// AnnouncePersistence is DefaultPersistence for the answer to an open. A client that hears
+// mq.Persistent takes a put with no record for one that had no effect, so from then on the handle's
+// puts by default leave a record, whatever becomes of DEFPSIST.
+func (h *Handle) AnnouncePersistence() int32 {
+	persistence := h.DefaultPersistence()
+	h.announced = persistence == mq.Persistent
+	return persistence
+}
+
+// rememberPresumed has a record written for a non-persistent put that its client takes for persistent.
+// It comes before the message is shown.
+func (p *put) rememberPresumed() {
+	switch c := p.h.c; {
+	case !p.presumed || p.persistent() || !p.caller.Tracked:
+	case p.inUnit():
+		c.unit.logged = true
+	default:
+		c.append(store.AppendCommit(nil, p.caller, nil, nil), nil)
+	}
+}
+
+// DefaultPersistence returns what a put with mq.PersistenceAsQueue would get now.
+func (h *Handle) DefaultPersistence() int32 {
+	return int32(oneIf(h.opts&mq.OpenOutput != 0 && h.named().persistent))
+}

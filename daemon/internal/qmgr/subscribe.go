@@ -1,0 +1,330 @@
+package qmgr
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/selector"
+	"github.com/troika-mq/troika/internal/topic"
+)
+
+// A Subscription says what to subscribe to.
+type Subscription struct {
+	// Object names a topic object, whose string goes in front of Topic. With neither, the
+	// subscription of this Name is resumed as it is.
+	Object, Topic string
+	Selector      string
+	// Name is needed to be Durable or Shared. A subscription that has it already is resumed.
+	Name string
+	// Durable keeps the subscription until it is removed. Any other ends with its last handle.
+	Durable bool
+	// Shared lets others that say so have it open too. Each message goes to one of them.
+	Shared bool
+	// Replace deletes, with its messages, an unused subscription that has this name and other terms.
+	Replace bool
+	// Queue is the local queue that takes the publications. Without one the queue manager manages one.
+	Queue string
+	// Except leaves out what is published on handles with this Target.Publisher.
+	Except string
+}
+
+func (r *Subscription) resumesOnly() bool { return r.Object == "" && r.Topic == "" && r.Name != "" }
+
+func (r *Subscription) check() error {
+	switch {
+	case r.Name == "" && (r.Durable || r.Shared):
+		return mq.Errorf(mq.SubNameError, "a durable or shared subscription needs a name")
+	case len(r.Name) > topic.MaxLength || !topic.Printable(r.Name) || strings.TrimSpace(r.Name) != r.Name || r.Name == catalog.Sub.Template():
+		return mq.Errorf(mq.SubNameError, "%.60q cannot name a subscription: use up to %d bytes of text, with no blank at either end", r.Name, topic.MaxLength)
+	case len(r.Except) > topic.MaxLength:
+		return mq.Errorf(mq.OptionsError, "a publisher's name has at most %d bytes", topic.MaxLength)
+	}
+	_, err := selector.Parse(r.Selector)
+	return err
+}
+
+// Subscribe is MQSUB: it makes or resumes a subscription, and returns a handle on its queue that is
+// open for input, browsing and inquiry. The subscription has every publication that starts after
+// that. For a new durable one it waits for the log.
+func (c *Conn) Subscribe(r Subscription) (*Handle, error) {
+	if err := r.check(); err != nil {
+		return nil, err
+	}
+	m := c.m
+	if r.Name != "" {
+		m.admin.Lock()
+		defer m.admin.Unlock()
+	}
+	h := &Handle{c: c, typ: mq.ObjectQueue, opts: mq.OpenInputShared | mq.OpenBrowse | mq.OpenInquire | mq.OpenFailIfQuiescing}
+	m.lock()
+	defer m.unlock()
+	if err := h.mayOpen(); err != nil {
+		return nil, err
+	}
+	s, err := h.findOrMake(&r)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.join(s, r.Shared); err != nil {
+		if m.stopped == nil && !s.durable && !s.ended && len(s.handles) == 0 {
+			m.endSubscription(s)
+		}
+		return nil, err
+	}
+	return h, nil
+}
+
+// findOrMake returns the subscription that is asked for, if the user may have it. It may give the lock up.
+func (h *Handle) findOrMake(r *Subscription) (*subscription, error) {
+	m := h.c.m
+	s := m.subscribed[r.Name]
+	if s != nil {
+		if err := h.authorizeResume(s); err != nil || r.resumesOnly() {
+			return s, err
+		}
+	} else if r.resumesOnly() {
+		return nil, noSubscription(r.Name)
+	}
+	full, err := m.fullTopic(r.Object, r.Topic)
+	switch {
+	case err != nil:
+		return nil, err
+	case s != nil && s.is(r, full):
+		return s, nil
+	case s != nil && !r.Replace, s == nil && m.store.Object(catalog.Sub.Key(r.Name)) != nil:
+		return nil, mq.Errorf(mq.SubAlreadyExists, "subscription %.60q has another topic, selector, queue or durability: remove it, or use another name", r.Name)
+	case s != nil && len(s.handles) > 0:
+		return nil, s.inUse()
+	}
+	stem, _ := topic.Stem(full)
+	if err := cmp.Or(h.authorizeTopic(m.lineage(stem), access.Subscribe), h.checkProvided(r.Queue, mq.OpenOutput)); err != nil {
+		return nil, err
+	}
+	if s != nil {
+		// What can refuse the new one is asked first, since the old one's messages cannot be brought back.
+		if err := cmp.Or(h.authorizeRemoval(s), m.checkReplacement(r, full)); err != nil {
+			return nil, err
+		}
+		if err := m.removeDurable(s); err != nil {
+			return nil, err
+		}
+	}
+	return m.makeSubscription(h.c.describe(r))
+}
+
+func (m *QueueManager) checkReplacement(r *Subscription, full string) error {
+	rules, err := m.rulesFor(full, r.Durable)
+	if err != nil {
+		return err
+	}
+	if r.Queue == "" {
+		_, err = m.managedQueue(rules, r.Durable)
+		return err
+	}
+	return checkLasting(m.queue(m.resolvedName(r.Queue)), r.Durable) // checkProvided has found it
+}
+
+func noSubscription(name string) error {
+	return mq.Errorf(mq.NoSubscription, "subscription %.60q does not exist", name)
+}
+
+func (s *subscription) is(r *Subscription, full string) bool {
+	o := s.terms.definition
+	return s.topic == full && s.durable == r.Durable && o.Text("SELECTOR") == r.Selector && o.Except() == r.Except &&
+		(managed(o) && r.Queue == "" || s.terms.to.Queue == r.Queue)
+}
+
+func (c *Conn) user() string {
+	if c.identity.Caller != nil {
+		return c.identity.Caller.User()
+	}
+	return c.identity.UserID
+}
+
+// describe returns an application's subscription as a SUB object.
+func (c *Conn) describe(r *Subscription) *catalog.Object {
+	either := func(condition bool, yes, no string) catalog.Value {
+		if condition {
+			return catalog.Value{yes}
+		}
+		return catalog.Value{no}
+	}
+	return c.m.dated(catalog.New(catalog.Sub, r.Name).WithExcept(r.Except).WithAll(map[string]catalog.Value{
+		"TOPICOBJ": {r.Object}, "TOPICSTR": {r.Topic}, "SELECTOR": {r.Selector}, "DEST": {r.Queue}, "SUBUSER": {c.user()}, "SUBTYPE": {"API"},
+		"DESTQMGR": {c.m.opts.Name}, "DESTCLAS": either(r.Queue == "", "MANAGED", "PROVIDED"),
+		"DURABLE": either(r.Durable, "YES", "NO"), "VARUSER": either(r.Shared, "ANY", "FIXED"),
+	}), "CR", "ALT")
+}
+
+// makeSubscription gives the lock up for a durable one.
+func (m *QueueManager) makeSubscription(o *catalog.Object) (*subscription, error) {
+	ctx := context.Background()
+	if o.Bool("DURABLE") {
+		m.unlock()
+		whole, err := m.completeDurable(ctx, o)
+		if err == nil {
+			err = m.replace(ctx, nil, whole, func() { m.refresh(whole.Key()) })
+		}
+		m.lock()
+		return m.subscribed[o.Name()], err
+	}
+	o, queue, err := m.draft(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	t, err := termsOf(o)
+	if err != nil {
+		return nil, err
+	}
+	if queue != nil {
+		m.store.DefineTemporary(queue)
+	}
+	return m.startSubscription(t), nil
+}
+
+// authorizeResume lets a subscription's own user in with SUB, and another with RESUME if VARUSER is ANY.
+func (h *Handle) authorizeResume(s *subscription) error {
+	caller, o, need := h.c.identity.Caller, s.terms.definition, access.Subscribe
+	switch {
+	case caller == nil || caller.IsAdministrator():
+		return nil
+	case o.Text("SUBUSER") == caller.User():
+	case o.Text("VARUSER") == "FIXED":
+		return mq.Errorf(mq.IdentityMismatch, "subscription %.60q belongs to another user", o.Name())
+	default:
+		need = access.Resume
+	}
+	return h.authorizeTopic(h.c.m.lineage(s.terms.stem), need)
+}
+
+// checkProvided checks that the user may read a subscription's queue, if it has named one, and do more.
+func (h *Handle) checkProvided(name string, more mq.OpenOptions) error {
+	if name == "" {
+		return nil
+	}
+	o, err := h.c.m.lookUp(localQueue(name))
+	if err != nil {
+		return err
+	}
+	if caller := h.c.identity.Caller; caller != nil {
+		if err := caller.MayOpen(h.opening(o, h.opts|more)); err != nil {
+			return err
+		}
+	}
+	_, err = h.c.m.base(o)
+	return err
+}
+
+// join opens the handle on a subscription's queue.
+func (h *Handle) join(s *subscription, shared bool) error {
+	m := h.c.m
+	if err := h.mayOpen(); err != nil {
+		return err
+	}
+	if len(s.handles) > 0 && (s.exclusive || !shared) {
+		return s.inUse()
+	}
+	to := s.terms.to
+	o, err := m.lookUp(Target{Type: mq.ObjectQueue, Name: to.Queue, QMgr: to.QMgr})
+	if err == nil && !managed(s.terms.definition) {
+		err = h.checkProvided(to.Queue, 0)
+	}
+	if q := m.queue(m.resolvedName(to.Queue)); err == nil && q != nil {
+		err = q.steady()
+	}
+	if err == nil {
+		err = h.attach(o)
+	}
+	if err != nil {
+		return err
+	}
+	h.subscription, h.c.handles[h] = s, struct{}{}
+	s.handles, s.exclusive, s.resumed = append(s.handles, h), !shared, m.opts.Clock.Now()
+	return nil
+}
+
+// leaveSubscription is a subscriber's part of close.
+func (h *Handle) leaveSubscription() {
+	s := h.subscription
+	if s.handles = slices.DeleteFunc(s.handles, func(other *Handle) bool { return other == h }); len(s.handles) == 0 && !s.durable {
+		h.c.m.endSubscription(s)
+	}
+}
+
+// Subscription returns the SUB object of a subscriber's handle, and otherwise nil.
+func (h *Handle) Subscription() *catalog.Object {
+	if h.subscription == nil {
+		return nil
+	}
+	h.c.m.lock()
+	defer h.c.m.unlock()
+	return h.subscription.terms.definition
+}
+
+// closeAndRemove is Close with mq.CloseRemoveSub.
+func (h *Handle) closeAndRemove() error {
+	m, s := h.c.m, h.subscription
+	if s == nil {
+		return mq.Errorf(mq.OptionNotValidForType, "%q is not a subscription, so closing cannot remove one", h.Name())
+	}
+	m.admin.Lock()
+	defer m.admin.Unlock()
+	m.lock()
+	defer m.unlock()
+	if err := h.usable(false); err != nil {
+		return err
+	}
+	if s.durable && len(s.handles) > 1 {
+		return s.inUse()
+	}
+	if err := h.authorizeRemoval(s); err != nil {
+		return err
+	}
+	if h.close(); !s.durable {
+		return nil
+	}
+	return m.removeDurable(s)
+}
+
+// Unsubscribe removes a durable subscription that nobody has open, and its managed queue.
+func (c *Conn) Unsubscribe(name string) error {
+	m := c.m
+	m.admin.Lock()
+	defer m.admin.Unlock()
+	m.lock()
+	defer m.unlock()
+	s, h := m.subscribed[name], &Handle{c: c}
+	if err := c.usable(false); err != nil || s == nil {
+		return cmp.Or(err, noSubscription(name))
+	}
+	if err := cmp.Or(h.authorizeResume(s), h.authorizeRemoval(s)); err != nil {
+		return err
+	}
+	if len(s.handles) > 0 {
+		return s.inUse()
+	}
+	return m.removeDurable(s)
+}
+
+// authorizeRemoval keeps applications from removing what an administrator has defined.
+func (h *Handle) authorizeRemoval(s *subscription) error {
+	if caller := h.c.identity.Caller; caller != nil && s.terms.definition.Text("SUBTYPE") == "ADMIN" {
+		return caller.MayAdminister("Removing a subscription that DEFINE SUB made")
+	}
+	return nil
+}
+
+// removeDurable needs m.admin, and gives the lock up while it waits for the log.
+func (m *QueueManager) removeDurable(s *subscription) error {
+	key := s.terms.definition.Key()
+	m.append(store.AppendDelete(nil, key), nil)
+	err := m.unlockAndAwait(func() { m.refresh(key) })
+	m.lock()
+	return cmp.Or(err, m.stopped)
+}

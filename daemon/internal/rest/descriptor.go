@@ -1,0 +1,160 @@
+package rest
+
+import (
+	"bytes"
+	"encoding/hex"
+	"math"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/mqsc"
+)
+
+const (
+	mdPrefix = "ibm-mq-md-"
+	idPrefix = "ID:"
+	// tenth is the unit of a descriptor's expiry, in milliseconds.
+	tenth       = 100
+	ccsidLatin1 = 819
+	binaryType  = "application/octet-stream"
+)
+
+// A dialect is a version of the API. They differ in how they write identifiers.
+type dialect struct{ prefixed bool }
+
+func dialectOf(r *Request) dialect { return dialect{strings.HasPrefix(r.URL.Path, root+"v3/")} }
+
+// readID takes 48 hexadecimal digits. Version 3 also takes a short text as a correlation id.
+func (d dialect) readID(name, text string) (id mq.ID, err error) {
+	digits, prefixed := strings.CutPrefix(text, idPrefix)
+	switch b, err := hex.DecodeString(digits); {
+	case text == "":
+	case err == nil && len(b) == len(id):
+		copy(id[:], b)
+	case d.prefixed && !prefixed && name == "correlationId" && len(text) <= len(id):
+		copy(id[:], text)
+	default:
+		return id, badRequest("The %s %.60q is not %d hexadecimal digits.", name, text, 2*len(id))
+	}
+	return id, nil
+}
+
+func (d dialect) writeID(id mq.ID) string {
+	if d.prefixed {
+		return idPrefix + id.String()
+	}
+	return id.String()
+}
+
+func (d dialect) writeCorrelID(id mq.ID) string {
+	text := string(bytes.TrimRight(id[:], "\x00"))
+	plain := !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
+	if d.prefixed && plain && !strings.HasPrefix(text, idPrefix) {
+		return text
+	}
+	return d.writeID(id)
+}
+
+// readDescriptor makes a new message's descriptor from a request's headers.
+func (d dialect) readDescriptor(h http.Header) (md mq.Descriptor, err error) {
+	md = mq.NewDescriptor()
+	if md.MsgID, err = d.readID("messageId", h.Get(mdPrefix+"messageId")); err != nil {
+		return md, err
+	}
+	if md.CorrelID, err = d.readID("correlationId", h.Get(mdPrefix+"correlationId")); err != nil {
+		return md, err
+	}
+	switch text := h.Get(mdPrefix + "persistence"); strings.ToLower(text) {
+	case "", "asdestination":
+	case "persistent":
+		md.Persistence = mq.Persistent
+	case "nonpersistent":
+		md.Persistence = mq.NotPersistent
+	default:
+		return md, badRequest("%spersistence takes persistent or nonPersistent, not %.40q.", mdPrefix, text)
+	}
+	if text := h.Get(mdPrefix + "expiry"); text != "" && !strings.EqualFold(text, "unlimited") {
+		const longest = 999_999_999 * tenth
+		milliseconds, err := readNumber(mdPrefix+"expiry", text, 1, longest)
+		if err != nil {
+			return md, err
+		}
+		md.Expiry = int32(min((milliseconds+tenth-1)/tenth, math.MaxInt32))
+	}
+	if text := h.Get(mdPrefix + "priority"); text != "" && !strings.EqualFold(text, "asDestination") {
+		priority, err := readNumber(mdPrefix+"priority", text, 0, mq.MaxPriority)
+		if err != nil {
+			return md, err
+		}
+		md.Priority = int32(priority)
+	}
+	md.ReplyToQ, md.ReplyToQMgr, _ = strings.Cut(h.Get(mdPrefix+"replyTo"), "@")
+	for _, name := range []string{md.ReplyToQ, md.ReplyToQMgr} {
+		if err := catalog.CheckName(name, mq.NameLength); err != nil {
+			return md, badRequest("%sreplyTo takes queue or queue@qmgr, and %.60q %v.", mdPrefix, name, err)
+		}
+	}
+	if md.ReplyToQ != "" {
+		md.MsgType = mq.MsgTypeRequest
+	}
+	return md, nil
+}
+
+func readNumber(name, text string, lowest, highest int64) (int64, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < lowest || n > highest {
+		return 0, badRequest("%s takes %d to %d, not %.40q.", name, lowest, highest, text)
+	}
+	return n, nil
+}
+
+// readFormat marks a body as text, unless its type says that it is bytes.
+func readFormat(md *mq.Descriptor, contentType string, body []byte) error {
+	media, parameters, _ := mime.ParseMediaType(contentType) // a body of no known type is text
+	switch charset := strings.ToLower(parameters["charset"]); {
+	case media == binaryType:
+	case charset == "iso-8859-1":
+		md.Format, md.CCSID = mq.FormatString, ccsidLatin1
+	case (charset == "" || charset == "utf-8" || charset == "us-ascii") && utf8.Valid(body):
+		md.Format, md.CCSID = mq.FormatString, mq.CCSIDUTF8
+	default:
+		return refuse(http.StatusUnsupportedMediaType, idMediaType, "Send UTF-8, or name charset=ISO-8859-1, or send the type "+binaryType+".",
+			"The body is not UTF-8 text.")
+	}
+	return nil
+}
+
+// contentType is never one that a browser would run.
+func contentType(md *mq.Descriptor) string {
+	switch {
+	case md.Format == mq.FormatString && md.CCSID == mq.CCSIDUTF8:
+		return "text/plain;charset=utf-8"
+	case md.Format == mq.FormatString && md.CCSID == ccsidLatin1:
+		return "text/plain;charset=iso-8859-1"
+	}
+	return binaryType
+}
+
+func (d dialect) writeDescriptor(h http.Header, md *mq.Descriptor) {
+	set := func(name, value string) { h[mdPrefix+name] = []string{value} } // in the case that scripts look for
+	h.Set("Content-Type", contentType(md))
+	set("messageId", d.writeID(md.MsgID))
+	if !md.CorrelID.IsZero() {
+		set("correlationId", d.writeCorrelID(md.CorrelID))
+	}
+	if set("persistence", "nonPersistent"); md.Persistence == mq.Persistent {
+		set("persistence", "persistent")
+	}
+	if set("expiry", "unlimited"); md.Expiry > 0 {
+		set("expiry", strconv.FormatInt(int64(md.Expiry)*tenth, 10))
+	}
+	set("priority", strconv.Itoa(int(md.Priority)))
+	if md.ReplyToQ != "" {
+		set("replyTo", mqsc.Printable(strings.TrimSuffix(md.ReplyToQ+"@"+md.ReplyToQMgr, "@")))
+	}
+}

@@ -1,0 +1,149 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/troika-mq/troika/internal/layout"
+	"golang.org/x/sys/unix"
+)
+
+// A process leads a process group of its own.
+type process struct {
+	pid     int
+	started time.Time
+	done    chan struct{} // closed when the leader has ended
+	tether  tether
+}
+
+// launch starts a program, and calls ended when it has ended.
+func launch(program program, ended func(pid int, outcome string)) (*process, error) {
+	account, err := serviceAccount()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(program.path, program.args...)
+	cmd.Dir, cmd.Env = "/", environment(program.root, account)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL, Credential: account.credential}
+	stdout, err := account.create(program.stdout)
+	if err != nil {
+		return nil, fmt.Errorf("STDOUT: %w", err)
+	}
+	defer stdout.Close()
+	stderr, err := account.create(program.stderr)
+	if err != nil {
+		return nil, fmt.Errorf("STDERR: %w", err)
+	}
+	defer stderr.Close()
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+
+	p, outcome := &process{started: time.Now(), done: make(chan struct{})}, make(chan error)
+	go func() {
+		// Pdeathsig, which covers the moment before the tether is tied, comes when the thread that
+		// started the program ends.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(p.done)
+		// The capabilities that systemd grants for the floating IP are not for programs. Only a
+		// kernel that has no ambient ones fails.
+		_ = unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
+		err := p.start(cmd)
+		if outcome <- err; err == nil {
+			_ = cmd.Wait() // ProcessState says the same.
+			ended(p.pid, cmd.ProcessState.String())
+		}
+	}()
+	return p, <-outcome
+}
+
+func (p *process) start(cmd *exec.Cmd) (err error) {
+	if err := cmd.Start(); errors.Is(err, syscall.ENOEXEC) {
+		return fmt.Errorf("%w: a script must start with a line such as #!/bin/sh", err)
+	} else if err != nil {
+		return err
+	}
+	p.pid = cmd.Process.Pid
+	if p.tether, err = tie(p.pid); err != nil {
+		_ = unix.Kill(-p.pid, unix.SIGKILL) // It may have ended by itself.
+		_ = cmd.Wait()
+		return fmt.Errorf("the program cannot be tied to this instance: %w", err)
+	}
+	return nil
+}
+
+// environment leaves out what is meant for the instance alone.
+func environment(root layout.Root, account account) []string {
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return slices.ContainsFunc([]string{"TROIKA_DETACH=", "NOTIFY_SOCKET=", "WATCHDOG_", "JOURNAL_STREAM="}, func(prefix string) bool {
+			return strings.HasPrefix(entry, prefix)
+		})
+	})
+	return slices.Concat(inherited, account.environment, []string{layout.RootVariable + "=" + string(root)})
+}
+
+func (p *process) exited() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// signal reaches the group only while its leader lives: after that the number may be another's.
+func (p *process) signal(signal syscall.Signal) {
+	if !p.exited() {
+		_ = unix.Kill(-p.pid, signal) // It may have ended this instant.
+	}
+}
+
+func (p *process) terminate() { p.signal(unix.SIGTERM) }
+
+func (p *process) kill() {
+	p.signal(unix.SIGKILL)
+	p.tether.cut()
+}
+
+// releaseIfGone frees what is held for a group that has no process left, and reports whether it did.
+func (p *process) releaseIfGone() bool {
+	if !p.exited() || !errors.Is(unix.Kill(-p.pid, 0), unix.ESRCH) {
+		return false
+	}
+	p.tether.cut()
+	return true
+}
+
+// A tether has the kernel kill a process group when this process lets go of it, or dies. It is a
+// pipe whose ends both have signal-driven I/O, with SIGKILL as the signal and the group as its
+// receiver: whichever end closes first raises it through the other. Unlike Pdeathsig, that reaches
+// the children of a script too.
+type tether [2]int
+
+func tie(group int) (tether, error) {
+	var t tether
+	if err := unix.Pipe2(t[:], unix.O_CLOEXEC); err != nil {
+		return t, err
+	}
+	for _, end := range t {
+		for _, setting := range [][2]int{{unix.F_SETOWN, -group}, {unix.F_SETSIG, int(unix.SIGKILL)}, {unix.F_SETFL, unix.O_ASYNC}} {
+			if _, err := unix.FcntlInt(uintptr(end), setting[0], setting[1]); err != nil {
+				t.cut()
+				return t, err
+			}
+		}
+	}
+	return t, nil
+}
+
+func (t tether) cut() {
+	for _, end := range t {
+		_ = unix.Close(end) // Closing a pipe does not fail.
+	}
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/troika-mq/troika/ha"
+)
+
+// State implements ha.Machine.
+//
+//	+--------------+---------------+-------------------------+------------------------------+
+//	| format level | last queue id | LSNs of staged messages | sections, each: kind | text  |
+//	+--------------+---------------+-------------------------+------------------------------+
+func (s *Store) State() []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	b := binary.AppendUvarint(binary.AppendUvarint(nil, s.level), s.lastQueueID)
+	b = appendLSNs(b, slices.Sorted(maps.Keys(s.staged)))
+	return appendSection(b, sectionSessions, s.appendSessions(nil))
+}
+
+// The kinds of section. An empty section is left out.
+const (
+	sectionSessions = 1 + iota
+)
+
+func appendSection(b []byte, kind byte, section []byte) []byte {
+	if len(section) == 0 {
+		return b
+	}
+	return append(binary.AppendUvarint(append(b, kind), uint64(len(section))), section...)
+}
+
+func (s *Store) readSections(r *reader) error {
+	for len(r.rest) > 0 {
+		kind := r.number(math.MaxUint8)
+		section := reader{rest: r.text()}
+		switch {
+		case r.damaged:
+		case kind == sectionSessions:
+			s.readSessions(&section)
+		default:
+			return tooNew("section %d", kind)
+		}
+		if err := section.finish(); err != nil {
+			return err
+		}
+	}
+	return r.finish()
+}
+
+// Reset implements ha.Machine.
+func (s *Store) Reset(state []byte) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Detach()
+	s.forget()
+	if len(state) == 0 {
+		return nil
+	}
+	r := reader{rest: state}
+	if s.level, err = r.level(); err == nil {
+		s.lastQueueID = r.number(math.MaxUint64)
+		for _, lsn := range r.lsns(nil) {
+			s.staged[lsn] = struct{}{}
+		}
+		err = s.readSections(&r)
+	}
+	if err != nil {
+		return fmt.Errorf("checkpoint state: %w", err)
+	}
+	return nil
+}
+
+// Restore implements ha.Machine.
+func (s *Store) Restore(r ha.Record) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.restore(r); err != nil {
+		return fmt.Errorf("kept record %d: %w", r.LSN, err)
+	}
+	return nil
+}
+
+func (s *Store) restore(r ha.Record) error {
+	if _, got := s.gotRecords[r.LSN]; got {
+		delete(s.gotRecords, r.LSN)
+		return nil
+	}
+	var rec record
+	if err := rec.decode(r.Data); err != nil {
+		return err
+	}
+	switch rec.typ {
+	case typeMessage:
+		s.ensureQueue(rec.head.QueueID)
+		// The commit record that revealed the message is not kept, so only the state can tell.
+		_, rec.head.Staged = s.staged[r.LSN]
+	case typeChannel:
+		rec.reveal, rec.remove = nil, nil // its commit has long been applied
+	case typeDefine, typeChunk, typeBackouts:
+	default:
+		return fmt.Errorf("a record of type %d is never kept", rec.typ)
+	}
+	s.applied, rec.caller = r.LSN, Caller{} // the state has the outcomes
+	return s.apply(r.LSN, &rec, alreadyKept{})
+}
+
+type alreadyKept struct{}
+
+func (alreadyKept) Keep(ha.LSN) {}
+func (alreadyKept) Drop(ha.LSN) {}

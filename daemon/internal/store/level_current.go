@@ -1,0 +1,6 @@
+//go:build !nextformat
+
+package store
+
+// FormatLevel is the highest level of the record formats that this release reads.
+const FormatLevel = 1

@@ -1,0 +1,174 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/catalog"
+)
+
+// An Observer is the active queue manager. Its methods run under the store's mutex and must not block.
+type Observer interface {
+	// Applied follows each record.
+	Applied(ha.LSN)
+	// Detached says that the marks are gone, and that every Ref and Cursor is void.
+	Detached()
+}
+
+// marks is what exists only on the active instance, and only while an Observer is attached.
+type marks struct {
+	observer        Observer
+	held            map[Ref]struct{}
+	volatiles       map[Ref]volatile
+	volatileBytes   int64
+	volatilePeak    int
+	arrivals        uint64
+	raised          map[Ref]int32 // backout counts that run ahead of the log's
+	cursors         map[Ref][]*Cursor
+	ready           []*Queue
+	shown           []Shown
+	temporaries     map[catalog.Key]definition
+	temporaryQueues map[*Queue]struct{} // also those that have lost their names
+	lastTemporary   uint64
+}
+
+// A volatile is a non-persistent message.
+type volatile struct {
+	record  []byte
+	arrival uint64 // from 1
+}
+
+// Shown is a message that has become available.
+type Shown struct {
+	Queue *Queue
+	IDs   Match
+}
+
+// Attach makes o the observer, in place of any other.
+func (s *Store) Attach(o Observer) {
+	s.Detach()
+	s.marks = marks{
+		observer:  o,
+		held:      map[Ref]struct{}{},
+		volatiles: map[Ref]volatile{},
+		raised:    map[Ref]int32{},
+		cursors:   map[Ref][]*Cursor{},
+
+		temporaries:     map[catalog.Key]definition{},
+		temporaryQueues: map[*Queue]struct{}{},
+	}
+}
+
+// Detach removes the observer and all its marks.
+func (s *Store) Detach() {
+	o := s.observer
+	if o == nil {
+		return
+	}
+	s.cursors = nil
+	for _, ref := range slices.Collect(maps.Keys(s.volatiles)) {
+		s.remove(ref, nil)
+	}
+	s.Release(slices.Collect(maps.Keys(s.held)))
+	for _, q := range s.ready {
+		q.ready = false
+	}
+	for q := range s.temporaryQueues {
+		s.freeSlot(q)
+	}
+	s.marks = marks{}
+	o.Detached()
+}
+
+// NextReady returns a queue in which a message has become available since it was last returned, or nil.
+func (s *Store) NextReady() *Queue {
+	last := len(s.ready) - 1
+	if last < 0 {
+		return nil
+	}
+	q := s.ready[last]
+	s.ready, q.ready = s.ready[:last], false
+	return q
+}
+
+// TakeShown returns the messages that have become available since its last call, in that order. Some
+// may have gone again. It keeps spare for the next ones.
+func (s *Store) TakeShown(spare []Shown) []Shown {
+	shown := s.shown
+	s.shown = spare[:0]
+	return shown
+}
+
+// Hold makes a message unavailable until it is released or removed.
+func (s *Store) Hold(ref Ref) {
+	s.held[ref] = struct{}{}
+	s.setFlags(ref, isHeld, 0)
+}
+
+// Release makes held messages available in their old places. It reorders refs.
+func (s *Store) Release(refs []Ref) {
+	// In order of arrival, each finds its place in a ring right behind the last.
+	slices.SortFunc(refs, func(a, b Ref) int {
+		if s.before(a, b) {
+			return -1
+		}
+		return 1
+	})
+	for _, ref := range refs {
+		delete(s.held, ref)
+		s.setFlags(ref, 0, isHeld)
+	}
+}
+
+// RaiseBackouts adds one to a message's backout count, ahead of the record that makes it durable.
+func (s *Store) RaiseBackouts(ref Ref) Entry {
+	e := s.Entry(ref)
+	e.Backouts = min(e.Backouts, maxBackouts-1) + 1
+	s.raised[ref] = e.Backouts
+	return e
+}
+
+// AddVolatile puts a non-persistent message at the end of its lane, and keeps its record.
+func (s *Store) AddVolatile(q *Queue, head *Head, record []byte, held bool) Ref {
+	// It is shown only once it has its place in the order of arrival.
+	ref := s.add(q, head, s.applied, isVolatile|isHeld)
+	s.arrivals++
+	s.volatiles[ref] = volatile{record: record, arrival: s.arrivals}
+	if n := s.nodes.at(ref); !held {
+		n.flags &^= isHeld
+		s.show(ref, n)
+	}
+	s.volatileBytes += VolatileCost(record)
+	s.volatilePeak = max(s.volatilePeak, len(s.volatiles))
+	return ref
+}
+
+// RemoveVolatile removes a non-persistent message.
+func (s *Store) RemoveVolatile(ref Ref) { s.remove(ref, nil) }
+
+// VolatileCost returns the memory that a non-persistent message takes, its index entries included.
+func VolatileCost(record []byte) int64 { return int64(cap(record)) + 160 }
+
+// VolatileBytes returns the cost of all non-persistent messages.
+func (s *Store) VolatileBytes() int64 { return s.volatileBytes }
+
+// unmark forgets the marks of a message that is being removed.
+func (s *Store) unmark(ref Ref, n *node) {
+	delete(s.raised, ref)
+	if n.flags&isHeld != 0 {
+		delete(s.held, ref)
+	}
+	if n.flags&hadCursor != 0 {
+		s.stepBack(ref, n)
+	}
+	if n.flags&isVolatile == 0 {
+		return
+	}
+	s.volatileBytes -= VolatileCost(s.volatiles[ref].record)
+	delete(s.volatiles, ref)
+	// A map never shrinks by itself.
+	if s.volatilePeak > pageNodes && len(s.volatiles) < s.volatilePeak/16 {
+		s.volatiles, s.volatilePeak = maps.Collect(maps.All(s.volatiles)), len(s.volatiles)
+	}
+}

@@ -1,0 +1,227 @@
+package store
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// A message record's fields:
+//
+//	+----------+--------+--------+----------+-------------+----------+------------+----------------------+
+//	| queue id | lane 1 | length | MsgId 24 | CorrelId 24 | sections | descriptor | body, or if chunked  |
+//	|          |        |        |          |             |          | text       | the LSNs of its parts|
+//	+----------+--------+--------+----------+-------------+----------+------------+----------------------+
+//
+// The sections are, with flagExpires, the time of expiry in milliseconds since 1970, and with
+// flagGrouped, GroupId 24 | sequence number | 1 if it is the group's last and otherwise 0.
+//
+// The descriptor is a mask and then the fields whose bits are set, in the order of the bits:
+// integers as signed varints, texts, byte strings as texts, and the put time in signed hundredths
+// of a second since 1970. A field that is left out is blank or has its value in usualIntegers.
+
+// A Head is the part of a message record that the index needs.
+type Head struct {
+	QueueID         uint64
+	Lane            uint8 // the priority by which the message is delivered
+	Staged          bool  // it stays hidden until a commit record reveals it
+	Length          int
+	MsgID, CorrelID mq.ID
+	Chunks          []ha.LSN // hold the body, if there are any
+	Expires         int64    // in milliseconds since 1970; zero is never
+	ExpiryReport    bool     // its expiry has to be reported
+	Member          Member
+}
+
+func (head *Head) flags() (flags byte) {
+	if head.Staged {
+		flags |= flagStaged
+	}
+	if len(head.Chunks) > 0 {
+		flags |= flagChunked
+	}
+	if head.Expires != 0 {
+		flags |= flagExpires
+	}
+	if head.Member.Sequence != 0 {
+		flags |= flagGrouped
+	}
+	if head.ExpiryReport {
+		flags |= flagExpiryReport
+	}
+	return flags
+}
+
+func appendSections(b []byte, head *Head) []byte {
+	if head.Expires != 0 {
+		b = binary.AppendUvarint(b, uint64(head.Expires))
+	}
+	if m := &head.Member; m.Sequence != 0 {
+		b = append(binary.AppendUvarint(append(b, m.Group[:]...), uint64(m.Sequence)), 0)
+		if m.Last {
+			b[len(b)-1] = 1
+		}
+	}
+	return b
+}
+
+func (head *Head) decodeSections(r *reader, flags byte) {
+	head.ExpiryReport = flags&flagExpiryReport != 0
+	if flags&flagExpires != 0 {
+		head.Expires = int64(r.number(math.MaxInt64))
+	}
+	if m := &head.Member; flags&flagGrouped != 0 {
+		copy(m.Group[:], r.take(len(m.Group)))
+		m.Sequence = int32(r.number(math.MaxInt32))
+		m.Last = r.number(1) == 1
+	}
+}
+
+// MaxHeadLength bounds what AppendMessage adds for a message without chunks.
+const MaxHeadLength = 576
+
+const (
+	integerFields = 13
+	textFields    = 7
+	bytesFields   = 2
+	putTimeBit    = integerFields + textFields + bytesFields
+)
+
+var usualIntegers = [integerFields]int32{
+	0, mq.Persistent, mq.CCSIDUTF8, mq.EncodingNative, mq.ApplTypeUnix, mq.MsgTypeDatagram,
+	mq.ExpiryUnlimited, 0, 0, 1, 0, 0, mq.LengthUndefined,
+}
+
+func integersOf(md *mq.Descriptor) [integerFields]*int32 {
+	return [...]*int32{
+		&md.Priority, &md.Persistence, &md.CCSID, &md.Encoding, &md.PutApplType, &md.MsgType,
+		&md.Expiry, &md.Report, &md.Feedback, &md.MsgSeqNumber, &md.Offset, &md.MsgFlags, &md.OriginalLength,
+	}
+}
+
+func textsOf(md *mq.Descriptor) [textFields]*string {
+	return [...]*string{
+		&md.Format, &md.UserID, &md.PutApplName, &md.ReplyToQ, &md.ReplyToQMgr, &md.ApplIdentityData, &md.ApplOriginData,
+	}
+}
+
+func bytesOf(md *mq.Descriptor) [bytesFields][]byte {
+	return [...][]byte{md.AccountingToken[:], md.GroupID[:]}
+}
+
+// AppendMessage encodes a message record up to its body, which follows unless it is in chunks.
+// The ids are the head's, and the backout count is not part of the record.
+func AppendMessage(b []byte, caller Caller, head *Head, md *mq.Descriptor) []byte {
+	if caller.MsgID == head.MsgID {
+		caller.MsgID = mq.ID{}
+	}
+	b = binary.AppendUvarint(appendPrefix(b, typeMessage, head.flags(), caller), head.QueueID)
+	b = binary.AppendUvarint(append(b, head.Lane), uint64(head.Length))
+	b = appendSections(append(append(b, head.MsgID[:]...), head.CorrelID[:]...), head)
+
+	var fieldsRoom [MaxHeadLength]byte
+	var maskRoom [binary.MaxVarintLen64]byte
+	fields, present := appendDescriptorFields(fieldsRoom[:0], md)
+	mask := binary.AppendUvarint(maskRoom[:0], present)
+	b = append(append(binary.AppendUvarint(b, uint64(len(mask)+len(fields))), mask...), fields...)
+	if len(head.Chunks) > 0 {
+		b = appendLSNs(b, head.Chunks)
+	}
+	return b
+}
+
+func (rec *record) decodeMessage(r *reader, flags byte) {
+	head := &rec.head
+	head.Staged = flags&flagStaged != 0
+	head.QueueID = r.number(math.MaxUint64)
+	head.Lane = uint8(r.number(mq.MaxPriority))
+	head.Length = int(r.number(mq.MaxMessageLength))
+	copy(head.MsgID[:], r.take(len(head.MsgID)))
+	copy(head.CorrelID[:], r.take(len(head.CorrelID)))
+	head.decodeSections(r, flags)
+	rec.descriptor = r.text()
+	if flags&flagChunked == 0 {
+		rec.body = r.take(head.Length)
+	} else if head.Chunks = r.lsns(nil); len(head.Chunks) == 0 {
+		r.fail()
+	}
+}
+
+func appendDescriptorFields(b []byte, md *mq.Descriptor) (fields []byte, present uint64) {
+	for i, field := range integersOf(md) {
+		if *field != usualIntegers[i] {
+			b, present = binary.AppendVarint(b, int64(*field)), present|1<<i
+		}
+	}
+	for i, field := range textsOf(md) {
+		if *field != "" {
+			b, present = appendText(b, *field), present|1<<(integerFields+i)
+		}
+	}
+	var zeros [len(md.AccountingToken)]byte
+	for i, field := range bytesOf(md) {
+		if string(field) != string(zeros[:len(field)]) {
+			b, present = append(append(b, byte(len(field))), field...), present|1<<(integerFields+textFields+i)
+		}
+	}
+	if !md.PutTime.IsZero() {
+		b, present = binary.AppendVarint(b, md.PutTime.UnixMilli()/10), present|1<<putTimeBit
+	}
+	return b, present
+}
+
+func decodeDescriptor(data []byte, md *mq.Descriptor) error {
+	r := reader{rest: data}
+	present := r.number(1<<(putTimeBit+1) - 1)
+	for i, field := range integersOf(md) {
+		if *field = usualIntegers[i]; present&(1<<i) != 0 {
+			*field = int32(r.signed())
+		}
+	}
+	whole := string(data) // one allocation serves all the texts
+	for i, field := range textsOf(md) {
+		if present&(1<<(integerFields+i)) != 0 {
+			length := len(r.text())
+			end := len(data) - len(r.rest)
+			*field = whole[end-length : end]
+		}
+	}
+	for i, field := range bytesOf(md) {
+		if present&(1<<(integerFields+textFields+i)) != 0 {
+			copy(field, r.text())
+		}
+	}
+	if present&(1<<putTimeBit) != 0 {
+		md.PutTime = time.UnixMilli(r.signed() * 10).UTC()
+	}
+	return r.finish()
+}
+
+// DecodeMessage reads a message record into md. It returns either the body, which shares memory
+// with data, or the chunks that hold it.
+func DecodeMessage(data []byte, md *mq.Descriptor) (body []byte, chunks []ha.LSN, err error) {
+	var rec record
+	if err := rec.decodeAs(typeMessage, data); err != nil {
+		return nil, nil, err
+	}
+	*md = mq.Descriptor{MsgID: rec.head.MsgID, CorrelID: rec.head.CorrelID}
+	return rec.body, rec.head.Chunks, decodeDescriptor(rec.descriptor, md)
+}
+
+// DecodeChunk returns the piece of a body that a chunk record holds.
+func DecodeChunk(data []byte) ([]byte, error) {
+	var rec record
+	err := rec.decodeAs(typeChunk, data)
+	return rec.body, err
+}
+
+func (rec *record) decodeAs(t recordType, data []byte) error {
+	err := rec.decode(data)
+	if err == nil && rec.typ != t {
+		return errDamaged
+	}
+	return err
+}

@@ -1,0 +1,231 @@
+package store
+
+import (
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// A Queue is a local queue's messages. A message is available unless it is staged or held.
+type Queue struct {
+	id        uint64
+	name      string
+	slot      uint32
+	lanes     [mq.MaxPriority + 1]lane
+	available int
+	defined   bool
+	ready     bool // it is in marks.ready
+}
+
+// A lane lists the messages of one priority in order of arrival.
+type lane struct {
+	head, tail Ref
+	first      Ref // nothing before it is available; zero when nothing is
+	available  int
+	returns    uint64 // how often a message that was already in the lane has become available
+}
+
+// ID returns the number by which records name the queue. It outlives a change of definition.
+func (q *Queue) ID() uint64 { return q.id }
+
+// Name returns the queue's name.
+func (q *Queue) Name() string { return q.name }
+
+// AvailableFrom returns the number of available messages of at least this priority.
+func (q *Queue) AvailableFrom(priority int) (count int) {
+	for _, l := range q.lanes[priority:] {
+		count += l.available
+	}
+	return count
+}
+
+// Available returns the number of messages that a get could take.
+func (q *Queue) Available() int { return q.available }
+
+// add puts a message at the end of its lane.
+func (s *Store) add(q *Queue, head *Head, lsn ha.LSN, flags nodeFlags) Ref {
+	ref, n := s.nodes.alloc()
+	n.slot, n.lane, n.length, n.flags = q.slot, head.Lane, uint32(head.Length), flags
+	n.key[byLSN] = uint64(lsn)
+	for kind, hash := range s.Match(head.MsgID, head.CorrelID) {
+		n.key[kind] = idKey(hash, q, n.lane)
+	}
+	if head.Expires != 0 {
+		s.setExpiry(ref, n, head)
+	}
+	if head.Member.Sequence != 0 {
+		s.setMember(ref, n, head.Member)
+	}
+	l := &q.lanes[n.lane]
+	if n.prev, l.tail = l.tail, ref; n.prev == 0 {
+		l.head = ref
+	} else {
+		s.nodes.at(n.prev).next = ref
+	}
+	if flags&isVolatile == 0 {
+		s.tables[byLSN].insert(ref)
+	}
+	if n.available() {
+		s.show(ref, n)
+	}
+	return ref
+}
+
+// remove takes a message out of the index, and drops its records.
+func (s *Store) remove(ref Ref, retention ha.Retention) {
+	n := s.nodes.at(ref)
+	if n.available() {
+		s.hide(ref, n)
+	}
+	s.unmark(ref, n)
+	if n.flags&inGroup != 0 {
+		delete(s.members, ref)
+	}
+	if n.flags&isVolatile == 0 {
+		s.dropRecords(ref, n, retention)
+	}
+	l := &s.slots[n.slot].lanes[n.lane]
+	if l.first == ref {
+		l.first = n.next
+	}
+	if n.prev == 0 {
+		l.head = n.next
+	} else {
+		s.nodes.at(n.prev).next = n.next
+	}
+	if n.next == 0 {
+		l.tail = n.prev
+	} else {
+		s.nodes.at(n.next).prev = n.prev
+	}
+	s.nodes.release(ref)
+}
+
+func (s *Store) dropRecords(ref Ref, n *node, retention ha.Retention) {
+	lsn := ha.LSN(n.key[byLSN])
+	s.tables[byLSN].remove(uint64(lsn))
+	retention.Drop(lsn)
+	if n.flags&isStaged != 0 {
+		delete(s.staged, lsn)
+	}
+	if n.flags&hasChunks != 0 {
+		for _, chunk := range s.chunks[ref] {
+			retention.Drop(chunk)
+		}
+		delete(s.chunks, ref)
+	}
+	if n.flags&hasBackouts != 0 {
+		retention.Drop(s.backouts[ref].lsn)
+		delete(s.backouts, ref)
+	}
+}
+
+// setFlags changes a node's flags, and with them perhaps its availability.
+func (s *Store) setFlags(ref Ref, set, unset nodeFlags) {
+	n := s.nodes.at(ref)
+	was := n.available()
+	n.flags = n.flags&^unset | set
+	switch now := n.available(); {
+	case now && !was:
+		s.slots[n.slot].lanes[n.lane].returns++
+		s.show(ref, n)
+	case was && !now:
+		s.hide(ref, n)
+	}
+}
+
+func (s *Store) show(ref Ref, n *node) {
+	q := s.slots[n.slot]
+	l := &q.lanes[n.lane]
+	if l.first == 0 || n.next != 0 && s.before(ref, l.first) {
+		l.first = ref
+	}
+	l.available++
+	q.available++
+	for kind := range idKinds {
+		s.joinSiblings(kind, ref, n)
+	}
+	if n.flags&hasExpiry != 0 {
+		s.startTimer(ref)
+	}
+	if n.flags&inGroup != 0 {
+		s.joinGroup(ref, n)
+	}
+	if s.observer == nil {
+		return
+	}
+	// Making keys of keys gives the hashes back.
+	s.shown = append(s.shown, Shown{q, Match(n.key[:idKinds]).keys(q, n.lane)})
+	if !q.ready {
+		q.ready = true
+		s.ready = append(s.ready, q)
+	}
+}
+
+func (s *Store) hide(ref Ref, n *node) {
+	q := s.slots[n.slot]
+	l := &q.lanes[n.lane]
+	if l.available--; l.available == 0 {
+		l.first = 0
+	}
+	q.available--
+	for kind := range idKinds {
+		s.leaveSiblings(kind, ref, n)
+	}
+	if n.flags&hasExpiry != 0 {
+		s.stopTimer(ref)
+	}
+	if n.flags&inGroup != 0 {
+		s.leaveGroup(ref, n)
+	}
+}
+
+// before reports whether a arrived before b.
+func (s *Store) before(a, b Ref) bool {
+	x, y := s.nodes.at(a).key[byLSN], s.nodes.at(b).key[byLSN]
+	if x != y {
+		return x < y
+	}
+	return s.volatiles[a].arrival < s.volatiles[b].arrival
+}
+
+// Oldest returns the available message that arrived first, whatever its priority, or zero.
+func (s *Store) Oldest(q *Queue) (oldest Ref) {
+	for _, l := range q.lanes {
+		ref := l.first
+		for ref != 0 && !s.nodes.at(ref).available() {
+			ref = s.nodes.at(ref).next
+		}
+		if ref != 0 && (oldest == 0 || s.before(ref, oldest)) {
+			oldest = ref
+		}
+	}
+	return oldest
+}
+
+// An Entry says where to read a message.
+type Entry struct {
+	LSN          ha.LSN // of a persistent message's record
+	Volatile     []byte // a non-persistent message's record
+	Length       int    // of the body
+	Backouts     int32
+	Expires      int64 // as in Head
+	ExpiryReport bool
+}
+
+// Entry describes a message.
+func (s *Store) Entry(ref Ref) Entry {
+	n := s.nodes.at(ref)
+	e := Entry{Length: int(n.length), Backouts: s.raised[ref]}
+	if n.flags&isVolatile != 0 {
+		e.Volatile = s.volatiles[ref].record
+	} else {
+		e.LSN = ha.LSN(n.key[byLSN])
+	}
+	if n.flags&hasBackouts != 0 {
+		e.Backouts = max(e.Backouts, s.backouts[ref].count)
+	}
+	if n.flags&hasExpiry != 0 {
+		e.Expires, e.ExpiryReport = s.nodes.timer(ref).expires, n.flags&hasExpiryReport != 0
+	}
+	return e
+}

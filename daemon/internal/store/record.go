@@ -1,0 +1,179 @@
+package store
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/catalog"
+)
+
+// Every record starts alike. Numbers are unsigned varints unless a size is given.
+//
+//	+--------+---------+------------------------------+----------------+
+//	| type 1 | flags 1 | if flagCaller:               | fields of type |
+//	|        |         | see caller.go                |                |
+//	+--------+---------+------------------------------+----------------+
+type recordType byte
+
+const (
+	typeBegin    recordType = 1 + iota // format level
+	typeDefine                         // queue id or 0 | object to the end
+	typeDelete                         // family text | name text
+	typeClear                          // queue id
+	typeMessage                        // see message.go
+	typeChunk                          // bytes to the end
+	typeCommit                         // LSNs to reveal | LSNs to remove
+	typeDiscard                        // LSNs of staged messages and chunks
+	typeBackouts                       // message LSN | count
+	typeSession                        // action | session 16 | call number
+	typeRaise                          // format level
+	typeChannel                        // see channel.go
+)
+
+const (
+	flagCaller  = 1 << iota
+	flagStaged  // messages only
+	flagChunked // and so are the rest
+	flagExpires
+	flagGrouped
+	flagExpiryReport
+	flagTracked // messages and commits
+
+	messageFlags = flagStaged | flagChunked | flagExpires | flagGrouped | flagExpiryReport
+)
+
+const maxBackouts = math.MaxInt32
+
+// ListOverhead bounds the bytes of a commit or discard record that are not its LSNs, each of which
+// takes 1 to binary.MaxVarintLen64 bytes.
+const ListOverhead = 80
+
+// AppendBegin encodes the first record of a tenure, which discards all that is staged.
+func AppendBegin(b []byte, level uint64) []byte {
+	return binary.AppendUvarint(appendPrefix(b, typeBegin, 0, Caller{}), level)
+}
+
+// AppendDefine encodes a definition. Only a local queue has an id, which a replacement must keep.
+func AppendDefine(b []byte, queueID uint64, o *catalog.Object) []byte {
+	return append(binary.AppendUvarint(appendPrefix(b, typeDefine, 0, Caller{}), queueID), o.Encode()...)
+}
+
+// AppendDelete encodes the deletion of an object, and of a queue's messages with it.
+func AppendDelete(b []byte, key catalog.Key) []byte {
+	return appendText(appendText(appendPrefix(b, typeDelete, 0, Caller{}), string(key.Family)), key.Name)
+}
+
+// AppendClear encodes the removal of all a queue's messages but the staged ones.
+func AppendClear(b []byte, queueID uint64) []byte {
+	return binary.AppendUvarint(appendPrefix(b, typeClear, 0, Caller{}), queueID)
+}
+
+// AppendChunk encodes the start of a chunk record. A piece of a body follows it.
+func AppendChunk(b []byte) []byte { return appendPrefix(b, typeChunk, 0, Caller{}) }
+
+// AppendCommit encodes a commit. Both lists must ascend.
+func AppendCommit(b []byte, caller Caller, reveal, remove []ha.LSN) []byte {
+	return appendLSNs(appendLSNs(appendPrefix(b, typeCommit, 0, caller), reveal), remove)
+}
+
+// AppendDiscard encodes the backout of staged messages and chunks. The list must ascend.
+func AppendDiscard(b []byte, staged []ha.LSN) []byte {
+	return appendLSNs(appendPrefix(b, typeDiscard, 0, Caller{}), staged)
+}
+
+// AppendBackouts encodes a message's backout count.
+func AppendBackouts(b []byte, message ha.LSN, count int32) []byte {
+	b = binary.AppendUvarint(appendPrefix(b, typeBackouts, 0, Caller{}), uint64(message))
+	return binary.AppendUvarint(b, uint64(count))
+}
+
+// A record is any record, decoded. Its type says which fields are set.
+type record struct {
+	typ    recordType
+	caller Caller
+
+	level          uint64
+	queueID        uint64
+	object         *catalog.Object
+	key            catalog.Key
+	head           Head
+	descriptor     []byte
+	body           []byte
+	reveal, remove []ha.LSN
+	message        ha.LSN
+	backouts       int32
+	channel        *Channel
+	action         SessionAction
+}
+
+// decode fills rec, reusing its lists. The descriptor and the body share memory with data.
+func (rec *record) decode(data []byte) error {
+	if len(data) < 2 {
+		return errDamaged
+	}
+	*rec = record{typ: recordType(data[0]), reveal: rec.reveal[:0], remove: rec.remove[:0]}
+	flags, known := data[1], byte(flagCaller)
+	if rec.typ == typeMessage {
+		known |= messageFlags
+	}
+	if flags&flagCaller != 0 && (rec.typ == typeMessage || rec.typ == typeCommit) {
+		known |= flagTracked
+	}
+	if flags&^known != 0 {
+		return tooNew("record type %d with flags %#02x", rec.typ, flags)
+	}
+	r := reader{rest: data[2:]}
+	rec.caller.decode(&r, flags)
+	if err := rec.decodeFields(&r, flags); err != nil {
+		return err
+	}
+	return r.finish()
+}
+
+func (rec *record) decodeFields(r *reader, flags byte) (err error) {
+	switch rec.typ {
+	case typeBegin, typeRaise:
+		rec.level, err = r.level()
+	case typeDefine:
+		rec.queueID = r.number(math.MaxUint64)
+		rec.object, err = catalog.Decode(r.all())
+	case typeDelete:
+		rec.key = catalog.Key{Family: catalog.Family(r.text()), Name: string(r.text())}
+	case typeClear:
+		rec.queueID = r.number(math.MaxUint64)
+	case typeMessage:
+		rec.decodeMessage(r, flags)
+	case typeChunk:
+		rec.body = r.all()
+	case typeCommit:
+		rec.reveal = r.lsns(rec.reveal)
+		rec.remove = r.lsns(rec.remove)
+	case typeDiscard:
+		rec.remove = r.lsns(rec.remove)
+	case typeBackouts:
+		rec.message = ha.LSN(r.number(math.MaxUint64))
+		rec.backouts = int32(r.number(maxBackouts))
+	case typeChannel:
+		rec.decodeChannel(r)
+	case typeSession:
+		err = rec.decodeSession(r)
+	default:
+		err = tooNew("record type %d", rec.typ)
+	}
+	return err
+}
+
+func (r *reader) level() (uint64, error) {
+	level := r.number(math.MaxUint64)
+	if level > FormatLevel {
+		return 0, tooNew("format level %d", level)
+	}
+	return level, nil
+}
+
+func tooNew(format string, args ...any) error {
+	return fmt.Errorf("%s is unknown to this release, which reads format level %d: run the release that wrote it",
+		fmt.Sprintf(format, args...), FormatLevel)
+}

@@ -1,0 +1,229 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// A SessionID names an application's connection across its reconnections.
+type SessionID = [16]byte
+
+// A Session is what the log says of the calls whose answers a client may not have. A tracked call
+// above Received that has no Outcome has left no record.
+type Session struct {
+	// Received is the call up to which outcomes are forgotten.
+	Received uint64
+	// Outcomes are in the order of their records. A few may be at or below Received.
+	Outcomes []Outcome
+}
+
+// An Outcome is the mark that a call has left.
+type Outcome struct {
+	Sequence uint64
+	MsgID    mq.ID // of a put
+	Staged   bool  // it is a put that counts only with its commit
+	Got      *Got
+}
+
+// A Got is a message that has left its queue, and can still be read.
+type Got struct {
+	Entry
+	chunks []ha.LSN
+}
+
+// A SessionAction is what a session record does.
+type SessionAction byte
+
+// The actions. Each of the last two does nothing to a session that is not open.
+const (
+	// OpenSession opens a session that knows nothing of the calls up to the number. It leaves one
+	// that is open as it is.
+	OpenSession SessionAction = 1 + iota
+	// TrimSession forgets the outcomes of the calls up to the number.
+	TrimSession
+	// EndSession forgets the session.
+	EndSession
+)
+
+// AppendSession encodes a session record.
+func AppendSession(b []byte, action SessionAction, id SessionID, number uint64) []byte {
+	b = append(appendPrefix(b, typeSession, 0, Caller{}), byte(action))
+	return binary.AppendUvarint(append(b, id[:]...), number)
+}
+
+func (rec *record) decodeSession(r *reader) error {
+	rec.action = SessionAction(r.number(math.MaxUint8))
+	if !r.damaged && (rec.action < OpenSession || rec.action > EndSession) {
+		return tooNew("session action %d", rec.action)
+	}
+	copy(rec.caller.Session[:], r.take(len(rec.caller.Session)))
+	rec.caller.Received = r.number(math.MaxUint64)
+	return nil
+}
+
+// Session returns an open session, or nil. It is valid for as long as the mutex is held.
+func (s *Store) Session(id SessionID) *Session { return s.sessions[id] }
+
+// Sessions returns the open sessions.
+func (s *Store) Sessions() iter.Seq2[SessionID, *Session] { return maps.All(s.sessions) }
+
+func (s *Store) changeSession(rec *record, retention ha.Retention) {
+	id, number := rec.caller.Session, rec.caller.Received
+	switch session := s.sessions[id]; {
+	case session == nil && rec.action == OpenSession:
+		s.sessions[id] = &Session{Received: number}
+	case session == nil:
+	case rec.action == TrimSession:
+		session.Received = max(session.Received, number)
+		// A copy, so that an idle session does not hold the memory of its busiest moment.
+		session.Outcomes = append([]Outcome(nil), slices.DeleteFunc(session.Outcomes, func(o Outcome) bool {
+			if o.Sequence <= session.Received {
+				o.drop(retention)
+			}
+			return o.Sequence <= session.Received
+		})...)
+	case rec.action == EndSession:
+		for _, o := range session.Outcomes {
+			o.drop(retention)
+		}
+		delete(s.sessions, id)
+	}
+}
+
+func (o *Outcome) drop(retention ha.Retention) {
+	if o.Got != nil {
+		retention.Drop(o.Got.LSN)
+		for _, chunk := range o.Got.chunks {
+			retention.Drop(chunk)
+		}
+	}
+}
+
+// remember adds the outcome of a tracked record, and forgets those that its caller has received.
+func (s *Store) remember(rec *record, got *Got, retention ha.Retention) {
+	caller := &rec.caller
+	o := Outcome{Sequence: caller.Sequence, MsgID: caller.MsgID, Staged: rec.head.Staged, Got: got}
+	if o.MsgID.IsZero() {
+		o.MsgID = rec.head.MsgID
+	}
+	session := s.sessions[caller.Session]
+	if session == nil {
+		o.drop(retention)
+		return
+	}
+	session.Received = max(session.Received, caller.Received)
+	stale := 0
+	for ; stale < len(session.Outcomes) && session.Outcomes[stale].Sequence <= session.Received; stale++ {
+		session.Outcomes[stale].drop(retention)
+	}
+	if stale*8 >= len(session.Outcomes) { // moving the rest is cheap, and saves an allocation
+		session.Outcomes = slices.Delete(session.Outcomes, 0, stale)
+	} else {
+		session.Outcomes = session.Outcomes[stale:]
+	}
+	session.Outcomes = append(session.Outcomes, o)
+}
+
+// commitTracked applies a commit whose outcome is to be remembered.
+func (s *Store) commitTracked(rec *record, retention ha.Retention) error {
+	var got *Got
+	if rec.caller.Keep {
+		if len(rec.remove) != 1 {
+			return errors.New("it keeps a message, but does not remove exactly one")
+		}
+		ref, err := s.message(rec.remove[0], 0)
+		if err != nil {
+			return err
+		}
+		e := s.Entry(ref) // whose backout count may be a mark
+		got = &Got{Entry{LSN: e.LSN, Length: e.Length, Backouts: s.backouts[ref].count, Expires: e.Expires}, s.chunks[ref]}
+		if count, ok := s.backouts[ref]; ok {
+			retention.Drop(count.lsn)
+		}
+		s.remove(ref, alreadyKept{})
+		rec.remove = rec.remove[:0]
+	}
+	s.remember(rec, got, retention)
+	return s.commit(rec, retention)
+}
+
+// The sessions' part of the checkpoint state is, for each in the order of the ids:
+//
+//	+-------+----------+-------+----------------------------------------------------------------------+
+//	| id 16 | received | count | each: sequence | parts | MsgId 24 | LSN length backouts expiry chunks |
+//	+-------+----------+-------+----------------------------------------------------------------------+
+const (
+	partStaged = 1 << iota
+	partMsgID
+	partGot
+)
+
+func (s *Store) appendSessions(b []byte) []byte {
+	for _, id := range slices.SortedFunc(maps.Keys(s.sessions), func(a, b SessionID) int { return bytes.Compare(a[:], b[:]) }) {
+		session := s.sessions[id]
+		b = binary.AppendUvarint(binary.AppendUvarint(append(b, id[:]...), session.Received), uint64(len(session.Outcomes)))
+		for i := range session.Outcomes {
+			b = session.Outcomes[i].append(b)
+		}
+	}
+	return b
+}
+
+func (o *Outcome) append(b []byte) []byte {
+	b = append(binary.AppendUvarint(b, o.Sequence), 0)
+	parts := len(b) - 1
+	if o.Staged {
+		b[parts] |= partStaged
+	}
+	if !o.MsgID.IsZero() {
+		b[parts] |= partMsgID
+		b = append(b, o.MsgID[:]...)
+	}
+	if g := o.Got; g != nil {
+		b[parts] |= partGot
+		for _, n := range [...]uint64{uint64(g.LSN), uint64(g.Length), uint64(g.Backouts), uint64(g.Expires)} {
+			b = binary.AppendUvarint(b, n)
+		}
+		b = appendLSNs(b, g.chunks)
+	}
+	return b
+}
+
+func (s *Store) readSessions(r *reader) {
+	for len(r.rest) > 0 {
+		var id SessionID
+		copy(id[:], r.take(len(id)))
+		session := &Session{Received: r.number(math.MaxUint64)}
+		for n := r.number(uint64(len(r.rest))); n > 0 && !r.damaged; n-- {
+			session.Outcomes = append(session.Outcomes, s.readOutcome(r))
+		}
+		s.sessions[id] = session
+	}
+}
+
+func (s *Store) readOutcome(r *reader) Outcome {
+	o := Outcome{Sequence: r.number(math.MaxUint64)}
+	parts := r.number(partStaged | partMsgID | partGot)
+	if o.Staged = parts&partStaged != 0; parts&partMsgID != 0 {
+		copy(o.MsgID[:], r.take(len(o.MsgID)))
+	}
+	if parts&partGot != 0 {
+		o.Got = &Got{Entry{
+			LSN: ha.LSN(r.number(math.MaxUint64)), Length: int(r.number(mq.MaxMessageLength)),
+			Backouts: int32(r.number(maxBackouts)), Expires: int64(r.number(math.MaxInt64)),
+		}, r.lsns(nil)}
+		s.gotRecords[o.Got.LSN] = struct{}{}
+		for _, chunk := range o.Got.chunks {
+			s.gotRecords[chunk] = struct{}{}
+		}
+	}
+	return o
+}

@@ -1,0 +1,114 @@
+package store
+
+// A Ref names a message in this instance's index until the message is removed. Zero means none.
+type Ref uint32
+
+// A keyKind is one of the ways to look a node up.
+type keyKind uint8
+
+const (
+	byMsgID keyKind = iota
+	byCorrelID
+	byLSN
+	keyKinds
+	idKinds = byLSN // the kinds before this one may have many nodes to a key
+)
+
+// A node is one message: 72 bytes with no pointer, so the garbage collector never reads the index.
+type node struct {
+	// key holds the hashes of the ids (zero for none) and the LSN. A non-persistent message has
+	// the last LSN applied before it, which orders it among the persistent ones.
+	key      [keyKinds]uint64
+	chain    [keyKinds]Ref  // the next key in the hash bucket
+	siblings [idKinds]links // the ring of available messages with the same id, in order
+	links                   // the lane's list; next also chains free nodes
+	slot     uint32         // the queue
+	length   uint32
+	lane     uint8
+	flags    nodeFlags
+}
+
+type links struct{ prev, next Ref }
+
+type nodeFlags uint16
+
+const (
+	isStaged nodeFlags = 1 << iota
+	hasChunks
+	hasBackouts
+	isHeld
+	isVolatile
+	hadCursor
+	hasExpiry
+	hasExpiryReport
+	inGroup
+	isFollower // in a group, and not its first
+)
+
+func (n *node) available() bool { return n.flags&(isStaged|isHeld) == 0 }
+
+const pageNodes = 1 << 10
+
+// A slab allocates nodes in pages, and gives a page back to the runtime when it is empty.
+type slab struct {
+	pages []page
+	open  []uint32         // the pages that have room
+	spare *[pageNodes]node // saves a queue that hovers at a page's edge from allocating
+}
+
+type page struct {
+	nodes  *[pageNodes]node
+	timers *[pageNodes]timer // only if one of its messages expires
+	free   Ref               // the first freed node
+	fresh  uint16            // the nodes from here on have not been handed out
+	used   uint16
+}
+
+func (s *slab) at(ref Ref) *node { return &s.pages[(ref-1)/pageNodes].nodes[(ref-1)%pageNodes] }
+
+func (s *slab) timer(ref Ref) *timer {
+	p := &s.pages[(ref-1)/pageNodes]
+	if p.timers == nil {
+		p.timers = new([pageNodes]timer)
+	}
+	return &p.timers[(ref-1)%pageNodes]
+}
+
+func (s *slab) alloc() (Ref, *node) {
+	if len(s.open) == 0 {
+		s.open = append(s.open, uint32(len(s.pages)))
+		s.pages = append(s.pages, page{})
+	}
+	number := s.open[len(s.open)-1]
+	p := &s.pages[number]
+	if p.nodes == nil {
+		if p.nodes, s.spare = s.spare, nil; p.nodes == nil {
+			p.nodes = new([pageNodes]node)
+		}
+	}
+	ref := p.free
+	if ref != 0 {
+		p.free = s.at(ref).next
+	} else {
+		p.fresh++
+		ref = Ref(number*pageNodes + uint32(p.fresh))
+	}
+	if p.used++; p.used == pageNodes {
+		s.open = s.open[:len(s.open)-1]
+	}
+	n := s.at(ref)
+	*n = node{}
+	return ref, n
+}
+
+func (s *slab) release(ref Ref) {
+	number := uint32(ref-1) / pageNodes
+	p := &s.pages[number]
+	if p.used == pageNodes {
+		s.open = append(s.open, number)
+	}
+	s.at(ref).next, p.free = p.free, ref
+	if p.used--; p.used == 0 {
+		s.spare, *p = p.nodes, page{}
+	}
+}

@@ -1,0 +1,171 @@
+// Package store is the replicated state of a queue manager: its object definitions and an index
+// of its messages. It owns the format of every log record (see docs/records.md).
+//
+// Invariants:
+//   - The log is the only storage. A message, a definition and a backout count are each one kept
+//     record; the index holds no body and no descriptor of a persistent message.
+//   - A persistent message is named by its record's LSN, and within a queue and priority such
+//     messages are in LSN order, so restoring the kept records rebuilds the order.
+//   - The active instance marks the index: it holds messages, adds non-persistent ones and
+//     temporary queues, and keeps cursors. What Apply does to persistent state never depends on a
+//     mark or a clock, and Detach removes all marks at a cost that does not depend on depth.
+//   - The ha.Machine methods take the store's mutex. The caller holds it for all others.
+package store
+
+import (
+	"hash/maphash"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/catalog"
+)
+
+// A Store is the state that the log's records build. It implements ha.Machine.
+type Store struct {
+	mu   sync.Mutex
+	seed maphash.Seed
+	contents
+}
+
+// contents is all that Reset forgets.
+type contents struct {
+	level       uint64
+	lastQueueID uint64
+	applied     ha.LSN
+
+	definitions map[catalog.Key]definition
+	queues      map[uint64]*Queue
+	slots       []*Queue // by node.slot, which is narrower than a queue id
+	freeSlots   []uint32
+
+	nodes  slab
+	tables [keyKinds]table
+
+	staged      map[ha.LSN]struct{} // messages that await their commit record
+	looseChunks map[ha.LSN]struct{} // chunks that await their message record
+	chunks      map[Ref][]ha.LSN
+	backouts    map[Ref]backoutCount
+	timers      []Ref // a heap of the available messages that expire
+	members     map[Ref]Member
+	groups      map[groupKey][]seat
+	channels    map[ChannelKey]keptChannel
+
+	sessions   map[SessionID]*Session
+	gotRecords map[ha.LSN]struct{} // kept for a session and on no queue; emptied by Restore
+
+	marks
+}
+
+type definition struct {
+	object *catalog.Object
+	lsn    ha.LSN
+	queue  *Queue // of a local queue
+}
+
+type backoutCount struct {
+	lsn   ha.LSN
+	count int32
+}
+
+// New returns an empty store.
+func New() *Store {
+	s := &Store{seed: maphash.MakeSeed()}
+	s.forget()
+	return s
+}
+
+func (s *Store) forget() {
+	s.contents = contents{
+		level:       FirstLevel,
+		definitions: map[catalog.Key]definition{},
+		queues:      map[uint64]*Queue{},
+		staged:      map[ha.LSN]struct{}{},
+		looseChunks: map[ha.LSN]struct{}{},
+		chunks:      map[Ref][]ha.LSN{},
+		backouts:    map[Ref]backoutCount{},
+		members:     map[Ref]Member{},
+		groups:      map[groupKey][]seat{},
+		channels:    map[ChannelKey]keptChannel{},
+		sessions:    map[SessionID]*Session{},
+		gotRecords:  map[ha.LSN]struct{}{},
+	}
+	for kind := range s.tables {
+		s.tables[kind] = newTable(&s.nodes, keyKind(kind))
+	}
+}
+
+// Mutex returns the lock that covers the store, which its Observer shares.
+func (s *Store) Mutex() *sync.Mutex { return &s.mu }
+
+// Level returns the format level of the log's records.
+func (s *Store) Level() uint64 { return s.level }
+
+// NextQueueID returns an id that no queue has ever had.
+func (s *Store) NextQueueID() uint64 { return s.lastQueueID + 1 }
+
+// Object returns a definition, or nil.
+func (s *Store) Object(key catalog.Key) *catalog.Object { return s.definition(key).object }
+
+func (s *Store) definition(key catalog.Key) definition {
+	if d, ok := s.definitions[key]; ok {
+		return d
+	}
+	return s.temporaries[key]
+}
+
+// Objects returns a family's definitions in order of name.
+func (s *Store) Objects(family catalog.Family) []*catalog.Object {
+	return ByName(s.UnsortedObjects(family))
+}
+
+// UnsortedObjects is Objects for a caller who would rather sort them without the lock.
+func (s *Store) UnsortedObjects(family catalog.Family) []*catalog.Object {
+	var objects []*catalog.Object
+	for _, definitions := range []map[catalog.Key]definition{s.definitions, s.temporaries} {
+		for key, d := range definitions {
+			if key.Family == family {
+				objects = append(objects, d.object)
+			}
+		}
+	}
+	return objects
+}
+
+// ByName sorts objects, and returns them.
+func ByName(objects []*catalog.Object) []*catalog.Object {
+	slices.SortFunc(objects, func(a, b *catalog.Object) int { return strings.Compare(a.Name(), b.Name()) })
+	return objects
+}
+
+// Queue returns the local queue with this name, or nil.
+func (s *Store) Queue(name string) *Queue { return s.definition(catalog.QLocal.Key(name)).queue }
+
+// ensureQueue makes the queue if need be: on Restore a message can precede its queue's definition.
+func (s *Store) ensureQueue(id uint64) *Queue {
+	if q := s.queues[id]; q != nil {
+		return q
+	}
+	q := s.newQueue(id)
+	s.queues[id] = q
+	s.lastQueueID = max(s.lastQueueID, id)
+	return q
+}
+
+func (s *Store) newQueue(id uint64) *Queue {
+	q := &Queue{id: id}
+	if last := len(s.freeSlots) - 1; last >= 0 {
+		q.slot, s.freeSlots = s.freeSlots[last], s.freeSlots[:last]
+		s.slots[q.slot] = q
+	} else {
+		q.slot = uint32(len(s.slots))
+		s.slots = append(s.slots, q)
+	}
+	return q
+}
+
+func (s *Store) freeSlot(q *Queue) {
+	s.slots[q.slot] = nil
+	s.freeSlots = append(s.freeSlots, q.slot)
+}

@@ -1,0 +1,22 @@
+package svrconn
+
+import (
+	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// identity describes the conversation's application to the queue manager.
+func (v *conversation) identity(appType int32) qmgr.Identity {
+	k := v.socket
+	id := qmgr.Identity{Caller: v.caller, UserID: v.caller.User(), ApplName: v.appName, ApplType: appType, Session: v.session, Tag: v.tag}
+	if k.unix != nil {
+		id.ProcessID = access.PeerProcess(k.unix)
+	} else {
+		id.Channel, id.Address = k.channel.name, k.address
+	}
+	id.Stop = func() {
+		k.server.dismiss(mq.ConnectionBroken, false, func(other *socket) bool { return other == k })
+	}
+	return id
+}

@@ -1,0 +1,185 @@
+package svrconn
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/wire"
+)
+
+const (
+	// leastLevel is the oldest protocol level whose ID names a queue manager and a heartbeat.
+	leastLevel = 4
+	// maxConversations bounds SHARECNV.
+	maxConversations = 1000
+	// foreignProduct is how we name ourselves to other clients, which go by a server's version.
+	foreignProduct = "MQMM09040000"
+)
+
+// capabilities are those that the server can agree to, by the byte of the ID that holds them.
+// IBM's client offers distribution lists and XA before it knows whether it needs them. The calls fail.
+var capabilities = [3]uint8{
+	wire.Cap1Convert | wire.Cap1Split | wire.Cap1MQI, wire.Cap2DistributionLists | wire.Cap2XA | wire.Cap2SPI, wire.Cap3GenerateTag,
+}
+
+// A channel is what a socket's two ends have agreed, or what a definition allows.
+type channel struct {
+	partner *catalog.Object // the definition, and nothing else, of one between queue managers
+
+	name          string
+	product       string // the client's
+	maxMessage    int
+	segmentSize   int
+	heartbeat     time.Duration
+	conversations int
+}
+
+// localChannel applies on the Unix socket, where the kernel reports a client's end.
+var localChannel = channel{maxMessage: mq.MaxMessageLength}
+
+func definedChannel(definition, queueManager *catalog.Object) channel {
+	return channel{
+		name:          definition.Name(),
+		maxMessage:    cmp.Or(definition.Int("MAXMSGL"), queueManager.Int("MAXMSGL")),
+		heartbeat:     time.Duration(definition.Int("HBINT")) * time.Second,
+		conversations: min(definition.Int("SHARECNV"), maxConversations),
+	}
+}
+
+// counter returns the server's answer to an offer, and whether that is the offer accepted. The
+// smaller size and level win, and the larger heartbeat, unless either end wants none.
+func counter(offer wire.ID, allowed channel) (answer wire.ID, accepted bool) {
+	answer = wire.ID{
+		Level:         min(offer.Level, wire.MaxLevel),
+		SegmentSize:   min(offer.SegmentSize, wire.MaxSegment),
+		MessageSize:   min(cmp.Or(offer.MessageSize, mq.MaxMessageLength), uint32(allowed.maxMessage)),
+		Channel:       offer.Channel,
+		Conversations: min(offer.Conversations, uint32(allowed.conversations)),
+		Product:       foreignProduct,
+		ToClient:      true,
+	}
+	if wire.IsTroika(offer.Product) {
+		answer.Product = wire.Product
+	}
+	if seconds := uint32(allowed.heartbeat / time.Second); seconds > 0 && offer.HeartbeatSeconds > 0 {
+		answer.HeartbeatSeconds = max(offer.HeartbeatSeconds, seconds)
+	}
+	for i, offered := range offer.Capabilities {
+		answer.Capabilities[i], answer.Refused[i] = offered&capabilities[i], offered&^capabilities[i]
+	}
+	object := func(field int, bit uint8, changed bool) {
+		if changed {
+			answer.Errors[field] |= bit
+		}
+	}
+	object(0, wire.BadLevel, answer.Level != offer.Level)
+	object(0, wire.BadSegmentSize, answer.SegmentSize != offer.SegmentSize)
+	object(0, wire.BadMessageSize, answer.MessageSize != offer.MessageSize)
+	object(0, wire.BadHeartbeat, answer.HeartbeatSeconds != offer.HeartbeatSeconds)
+	object(1, wire.BadHeaderCompression, !offer.PlainHeaders)
+	object(1, wire.BadDataCompression, !offer.PlainData)
+	return answer, answer.Errors == [2]uint8{} && answer.Refused == [3]uint8{}
+}
+
+// negotiate answers one round of initial data.
+func (k *socket) negotiate(f *wire.Frame) error {
+	if f.Type != wire.TypeID {
+		return protocolError("a segment of type %#x before the initial data was agreed", uint8(f.Type))
+	}
+	var offer wire.ID
+	in := f.Decoder()
+	if offer.Code(&in); in.Err() != nil {
+		return in.Err()
+	}
+	allowed, refusal := k.findChannel(&offer)
+	if refusal != 0 {
+		refusal.Code(k.answer(f, wire.TypeStatus, wire.FlagError|wire.FlagCloseChannel))
+		k.out.End(nil)
+		return errClosing
+	}
+	if allowed.partner != nil {
+		return k.handOver(&offer, allowed.partner)
+	}
+	answer, accepted := counter(offer, allowed)
+	answer.QueueManager, answer.QueueManagerID = k.tenure.qm.Name(), k.tenure.qm.ID()
+	h := wire.Header{Shape: f.Shape, Order: f.Order, Type: wire.TypeID, Conversation: f.Conversation, Request: f.Request}
+	switch {
+	case accepted:
+		k.agree(f.Order, &offer, &answer, allowed.name)
+	case f.Order == wire.BigEndian:
+		// IBM's Java client takes over the order of this answer, and has been recorded only in this one.
+		h.Flags, h.Order, h.Encoding = wire.FlagError, wire.LittleEndian, mq.EncodingBigEndian
+	default:
+		h.Flags = wire.FlagError
+	}
+	answer.Code(k.out.Begin(h))
+	k.out.End(nil)
+	return nil
+}
+
+// findChannel ties the socket to the present tenure, and returns what the offer's channel allows.
+func (k *socket) findChannel(offer *wire.ID) (channel, wire.StatusCode) {
+	s := k.server
+	s.mu.Lock()
+	t := s.active()
+	quiescing := t != nil && t.quiescing
+	s.mu.Unlock()
+	switch {
+	case t == nil || k.tenure != nil && k.tenure != t:
+		return channel{}, wire.StatusStandby
+	case quiescing:
+		return channel{}, wire.StatusEnding
+	case k.tenure == nil:
+		k.tenure, k.release = t, context.AfterFunc(t.ctx, func() { k.abort(nil) })
+	}
+	refuse := func(code wire.StatusCode, message string) (channel, wire.StatusCode) {
+		s.log.warn(message, "address", k.address, "channel", offer.Channel)
+		return channel{}, code
+	}
+	switch definition := t.qm.Object(catalog.SvrConn.Key(offer.Channel)); {
+	case offer.Level < leastLevel:
+		return refuse(wire.StatusLevel, "AMQ9503E: A client was refused: its protocol level is too old.")
+	case offer.SegmentSize < wire.MinSegment:
+		return refuse(wire.StatusNegotiationFailed, "AMQ9503E: A client was refused: its transmission size is too small.")
+	case k.unix != nil:
+		return localChannel, 0
+	case definition == nil:
+		return refuse(wire.StatusNoChannel,
+			"AMQ9519E: A client was refused: its channel is not defined. Use DEFINE CHANNEL(name) CHLTYPE(SVRCONN), or for a queue manager CHLTYPE(RCVR).")
+	case k.isPartner(offer, definition):
+		return channel{partner: definition}, k.checkTLS(definition)
+	case definition.Type() != catalog.SvrConn || offer.Capabilities[0]&wire.Cap1MQI == 0:
+		return refuse(wire.StatusWrongChannelType,
+			"AMQ9547E: A connection was refused: an application needs a channel of type SVRCONN, and the other types are for Troika queue managers.")
+	case definition.Stopped():
+		return refuse(wire.StatusChannelUnavailable, "AMQ9534E: A client was refused: its channel is stopped. Use START CHANNEL(name).")
+	default:
+		return definedChannel(definition, t.definition()), k.checkTLS(definition)
+	}
+}
+
+func (t *tenure) definition() *catalog.Object { return t.qm.Object(catalog.QMgr.Key(t.qm.Name())) }
+
+func (k *socket) agree(order wire.Order, offer, answer *wire.ID, name string) {
+	k.agreed = true
+	k.channel = channel{
+		name: name, product: offer.Product, maxMessage: int(answer.MessageSize), segmentSize: int(answer.SegmentSize),
+		heartbeat: time.Duration(answer.HeartbeatSeconds) * time.Second, conversations: int(answer.Conversations),
+	}
+	k.out.SetMaxSegment(int(answer.SegmentSize))
+	k.server.mu.Lock()
+	defer k.server.mu.Unlock()
+	k.control = wire.Header{Shape: wire.Plain, Order: order}
+	if answer.Conversations > 0 {
+		k.control.Shape = wire.Control
+	}
+}
+
+// readLimit is what the socket may buffer once a client is admitted. Several conversations may
+// each be in the middle of a message.
+func (c channel) readLimit() int {
+	return (max(c.maxMessage, wire.MaxCommand) + wire.CallOverhead) * min(max(c.conversations, 1), 4)
+}

@@ -1,0 +1,120 @@
+package svrconn
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/wire"
+)
+
+// A putCall is one MQPUT or MQPUT1.
+type putCall struct {
+	header wire.Header
+	api    wire.API
+	od     wire.OD // of an MQPUT1
+	wire.Put
+	object  *object
+	body    []byte
+	refusal error
+}
+
+func (v *conversation) put(f *wire.Frame) error {
+	p := &putCall{header: f.Header}
+	in := f.Decoder()
+	p.api.Code(&in)
+	if f.Type == wire.TypePut1 {
+		p.od.Code(&in)
+	} else {
+		p.object, p.refusal = v.object(p.api.Handle)
+	}
+	if p.od.HasExtras() {
+		return v.replyEmpty(&f.Header, 0, errExtras)
+	}
+	p.Code(&in)
+	if p.body = in.Data(p.Length); in.Err() != nil {
+		return in.Err()
+	}
+	if p.PMO.Records != 0 {
+		p.refusal = errExtras
+	}
+	if err := v.fits(len(p.body)); err != nil {
+		p.refusal = err
+	}
+	if v.sharesSocket() {
+		p.body = f.Keep(p.body)
+	}
+	v.number(f.Sequence)
+	v.passContext(p.PMO.Options, p.PMO.Context)
+	return v.perform(func(ctx context.Context) error { return v.finishPut(ctx, p) })
+}
+
+// passContext names the source of the next put's context. The queue manager refuses a put that lacks one.
+func (v *conversation) passContext(options mq.PutOptions, from wire.Handle) {
+	if options&wire.PassesContext == 0 {
+		return
+	}
+	var source *qmgr.Handle
+	if o := v.objects[from]; o != nil {
+		source = o.Handle
+	}
+	v.conn.PassContextFrom(source)
+}
+
+func (v *conversation) fits(length int) error {
+	if limit := v.socket.channel.maxMessage; length > limit {
+		return mq.Errorf(mq.DataLengthError, "the message has %d bytes and the channel's MAXMSGL is %d", length, limit)
+	}
+	return nil
+}
+
+func (v *conversation) finishPut(ctx context.Context, p *putCall) error {
+	outcome, name, owner := p.refusal, p.od.Name, cmp.Or(p.od.QueueManager, v.socket.tenure.qm.Name())
+	switch {
+	case outcome != nil:
+	case p.object != nil:
+		outcome, name = p.object.Put(ctx, &p.MD.Descriptor, p.PMO.Options, p.body), p.object.ResolvedName()
+		owner = p.object.ResolvedQMgr()
+	default:
+		outcome = v.conn.Put1(ctx, targetOf(&p.od), &p.MD.Descriptor, p.PMO.Options, p.body)
+		name = v.socket.tenure.qm.ResolvedName(name)
+	}
+	if mq.ReasonOf(outcome).Completion() != mq.CompletionFailed {
+		p.PMO.KnownDestinations, p.PMO.ResolvedName, p.PMO.ResolvedQueueManager = 1, name, owner
+	}
+	out, err := v.reply(&p.header, p.api.Handle, outcome)
+	if err != nil {
+		return err
+	}
+	if p.header.Type == wire.TypePut1 {
+		p.od.Selection, p.od.ObjectString = "", ""
+		p.od.Code(out)
+	}
+	p.Code(out)
+	v.socket.out.End(nil)
+	return nil
+}
+
+// endUnit is MQCMIT and MQBACK.
+func (v *conversation) endUnit(f *wire.Frame) error {
+	header, end := f.Header, v.conn.Backout
+	if f.Type == wire.TypeCommit {
+		end = v.conn.Commit
+	}
+	v.number(f.Sequence)
+	return v.perform(func(ctx context.Context) error { return v.replyEmpty(&header, 0, end(ctx)) })
+}
+
+// disconnect is MQDISC. Its reply follows every confirm.
+func (v *conversation) disconnect(f *wire.Frame) error {
+	if err := v.drain(); err != nil {
+		return err
+	}
+	v.cancel() // so that the end of its waits is not taken for a failure
+	v.number(f.Sequence)
+	outcome := v.conn.Disconnect(v.socket.ctx)
+	v.conn.EndSession()
+	v.end()
+	return v.replyEmpty(&f.Header, 0, outcome)
+}

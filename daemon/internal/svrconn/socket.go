@@ -1,0 +1,329 @@
+package svrconn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/wire"
+)
+
+// maxBacklog is how much a client may leave unread before its requests are left unread too.
+const maxBacklog = 4 << 20
+
+// A socket is one client's network connection. One goroutine reads it and makes most of its calls.
+type socket struct {
+	server  *Server
+	conn    net.Conn
+	unix    *net.UnixConn // nil for a remote client
+	address string
+	started time.Time
+	in      *wire.Reader
+	out     *wire.Writer
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	helpers sync.WaitGroup
+	done    chan struct{}
+
+	received atomic.Uint64
+	calls    atomic.Uint64
+	reading  atomic.Bool // the socket's goroutine is waiting for the client
+	stopping atomic.Bool // STOP CHANNEL has asked for its end
+
+	// The socket's goroutine alone writes these, and only while no conversation is connected.
+	tenure  *tenure
+	channel channel
+	agreed  bool
+	user    string
+
+	source     io.Reader   // conn, or the TLS over it
+	protection *protection // nil without TLS; set before the first frame
+
+	screened    *tenure                       // the goroutine's own: whose BLOCKADDR it has passed
+	credentials map[uint32]access.Credentials // likewise: for each conversation's next MQCONN
+
+	conversations map[uint32]*conversation // the goroutine's own
+	settling      *consumer                // likewise: see settle
+	release       func() bool              // unties the socket from its tenure
+
+	// Guarded by the Server's mu.
+	control   wire.Header // for segments that belong to no call
+	connected []*conversation
+	dismissed bool
+	pending   bool // it has never been admitted
+	pulse     pulse
+	// admittedOn is the channel, once a conversation has connected.
+	admittedOn string
+}
+
+func newSocket(s *Server, conn net.Conn) *socket {
+	k := &socket{
+		server: s, conn: conn, source: conn, address: "local", started: time.Now(), out: wire.NewWriter(conn),
+		done: make(chan struct{}), conversations: make(map[uint32]*conversation),
+		credentials: make(map[uint32]access.Credentials),
+	}
+	if k.unix, _ = conn.(*net.UnixConn); k.unix == nil {
+		k.address, _, _ = net.SplitHostPort(conn.RemoteAddr().String())
+	}
+	k.in = wire.NewReader(k, wire.SmallLimit)
+	k.ctx, k.cancel = context.WithCancelCause(context.Background())
+	return k
+}
+
+// abort closes the socket. A cause that is not nil goes to the error log.
+func (k *socket) abort(cause error) {
+	k.cancel(cause)
+	k.out.Close()
+}
+
+// Read is called when the buffered requests have all been handled, which is the moment to send
+// what they have produced, together.
+func (k *socket) Read(p []byte) (int, error) {
+	if err := k.flushSettlements(); err != nil {
+		return 0, err
+	}
+	k.out.Flush()
+	k.reading.Store(true)
+	n, err := k.source.Read(p)
+	k.reading.Store(false)
+	k.received.Add(uint64(n))
+	return n, err
+}
+
+func (k *socket) serve() {
+	var f wire.Frame
+	err := k.open()
+	for err == nil {
+		if err = k.in.Next(&f); err == nil {
+			err = k.handle(&f)
+		}
+		if err == nil && k.stopping.Load() {
+			k.leaveChannel(false)
+		}
+		if err == nil {
+			err = k.out.WaitBelow(k.ctx, k.backlogLimit())
+		}
+	}
+	k.finish(err)
+}
+
+// errClosing ends a socket whose client has said, or been told, all that there is to say.
+var errClosing = errors.New("the channel is closing")
+
+func (k *socket) finish(err error) {
+	if k.ctx.Err() != nil {
+		err = context.Cause(k.ctx)
+	}
+	k.cancel(nil)
+	for _, v := range k.conversations {
+		v.end()
+	}
+	if worthLogging(err) {
+		k.server.log.warn("AMQ9209E: A client's connection was closed.", k.describe("cause", err)...)
+	}
+	switch {
+	case errors.Is(err, wire.ErrTooLong):
+		k.sayStatus(wire.StatusMessageLength)
+		k.linger()
+	case errors.Is(err, wire.ErrMalformed) && k.agreed:
+		k.sayStatus(wire.StatusProtocolError)
+		k.linger()
+	case errors.Is(err, errClosing):
+		k.linger()
+	}
+	k.out.Close()
+	k.helpers.Wait()
+	if k.release != nil {
+		k.release()
+	}
+	k.server.mu.Lock()
+	delete(k.server.sockets, k)
+	k.addTraffic(k.server.pastTraffic)
+	k.server.pending.remove(k)
+	k.server.mu.Unlock()
+	close(k.done)
+}
+
+func worthLogging(err error) bool {
+	for _, ordinary := range []error{errClosing, io.EOF, net.ErrClosed, context.Canceled, syscall.ECONNRESET, syscall.EPIPE} {
+		if errors.Is(err, ordinary) {
+			return false
+		}
+	}
+	return !fatal(err)
+}
+
+// describe returns the attributes by which the error log names this client, and then more.
+func (k *socket) describe(more ...any) []any {
+	attrs := []any{"address", k.address}
+	if k.channel.name != "" {
+		attrs = append(attrs, "channel", k.channel.name)
+	}
+	if k.user != "" {
+		attrs = append(attrs, "user", k.user)
+	}
+	return append(attrs, more...)
+}
+
+// linger lets the client read our last words. Closing with its requests unread would reset the
+// connection, and it could lose them.
+func (k *socket) linger() {
+	deadline := time.Now().Add(leaveTimeout)
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	half, ok := k.conn.(interface{ CloseWrite() error })
+	k.server.mu.Lock()
+	k.pulse.beats = false
+	k.server.mu.Unlock()
+	if k.out.WaitBelow(ctx, 0) == nil && ok && half.CloseWrite() == nil && k.conn.SetReadDeadline(deadline) == nil {
+		_, _ = io.Copy(io.Discard, k.conn)
+	}
+}
+
+// sayStatus queues a STATUS that closes the channel.
+func (k *socket) sayStatus(code wire.StatusCode) {
+	k.server.mu.Lock()
+	defer k.server.mu.Unlock()
+	k.status(code)
+}
+
+// status needs the Server's mu.
+func (k *socket) status(code wire.StatusCode) {
+	h := k.control
+	if h.Order == 0 {
+		h = wire.Header{Shape: wire.Plain, Order: wire.LittleEndian}
+	}
+	h.Type, h.Flags = wire.TypeStatus, wire.FlagError|wire.FlagCloseChannel
+	code.Code(k.out.Begin(h))
+	k.out.End(nil)
+}
+
+// reconnectable needs the Server's mu.
+func (k *socket) reconnectable() bool {
+	return slices.ContainsFunc(k.connected, func(v *conversation) bool { return v.reconnectable })
+}
+
+// dismiss asks the client to leave; the clock ends the socket if it does not. It needs the Server's mu.
+func (k *socket) dismiss(reason mq.Reason, reconnect bool) {
+	if k.dismissed {
+		return
+	}
+	k.dismissed = true
+	leave := wire.Leave{Reason: reason}
+	if reconnect {
+		leave.Flags = wire.LeaveReconnect
+	}
+	told := false
+	for _, v := range k.connected {
+		if v.has(wire.FeatureSession) {
+			leave.Code(v.begin(wire.TypeLeave, 0))
+			k.out.End(nil)
+			told = true
+		}
+	}
+	switch {
+	case told:
+	case reconnect: // other clients take a broken connection as their cue
+		k.abort(nil)
+	case reason == mq.ConnectionStopping:
+		k.status(wire.StatusClosedByUser)
+	default:
+		k.status(wire.StatusEnding)
+	}
+	k.out.Kick()
+}
+
+func protocolError(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", wire.ErrMalformed, fmt.Sprintf(format, args...))
+}
+
+// handle acts on one frame. An error ends the socket.
+func (k *socket) handle(f *wire.Frame) error {
+	if !k.agreed {
+		return k.negotiate(f)
+	}
+	if f.Type != wire.TypeSettle && f.Type != wire.TypePutAsync && f.Type != wire.TypeCredit && f.Type != wire.TypeReceived {
+		if err := k.flushSettlements(); err != nil {
+			return err
+		}
+	}
+	switch f.Type {
+	case wire.TypeHeartbeat:
+		if f.Flags&wire.FlagConfirm != 0 {
+			k.answer(f, wire.TypeHeartbeat, 0)
+			k.out.End(nil)
+		}
+		return nil
+	case wire.TypeStatus:
+		return closeIfAsked(f)
+	case wire.TypeUserID:
+		return k.identify(f)
+	case wire.TypeConnAuth:
+		return k.takeCredentials(f)
+	case wire.TypeSocketAction:
+		return k.socketAction(f)
+	}
+	v := k.conversations[f.Conversation]
+	if k.isFirst(f.Conversation) {
+		v = k.startConversation(f.Header)
+	}
+	if v == nil {
+		return protocolError("conversation %d was not started", f.Conversation)
+	}
+	k.calls.Add(1)
+	return v.handle(f)
+}
+
+// isFirst reports whether a conversation is the one that starts without a socket action, and has yet to.
+func (k *socket) isFirst(conversation uint32) bool {
+	return len(k.conversations) == 0 && conversation <= 1
+}
+
+// answer begins a frame in the form of f.
+func (k *socket) answer(f *wire.Frame, t wire.Type, flags wire.Flags) *wire.Codec {
+	h := f.Header
+	h.Type, h.Flags, h.Encoding = t, flags, 0
+	return k.out.Begin(h)
+}
+
+func closeIfAsked(f *wire.Frame) error {
+	if f.Flags&wire.FlagCloseChannel != 0 {
+		return errClosing
+	}
+	return nil
+}
+
+func (k *socket) socketAction(f *wire.Frame) error {
+	var action wire.SocketAction
+	in := f.Decoder()
+	if action.Code(&in); in.Err() != nil {
+		return in.Err()
+	}
+	switch v := k.conversations[action.Conversation]; {
+	case action.Kind == wire.ActionEnd:
+		if v != nil {
+			v.end()
+			delete(k.conversations, action.Conversation)
+			delete(k.credentials, action.Conversation)
+		}
+		return closeIfAsked(f)
+	case action.Kind != wire.ActionStart:
+		return protocolError("socket action %d", action.Kind)
+	case v != nil || len(k.conversations) >= k.channel.conversations:
+		return protocolError("conversation %d exists, or exceeds the %d agreed", action.Conversation, k.channel.conversations)
+	}
+	v := k.startConversation(wire.Header{Shape: wire.Shared, Order: f.Order, Conversation: action.Conversation})
+	action.Kind = wire.ActionStarted
+	action.Code(v.begin(wire.TypeSocketAction, 0))
+	k.out.End(nil)
+	return nil
+}

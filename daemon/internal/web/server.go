@@ -1,0 +1,174 @@
+// Package web is an instance's HTTP port. It is open on every instance, whatever its role.
+//
+// The Server owns the socket, TLS and the limits, which hold for every route. Each feature is a file
+// with a function that adds its routes to a Server, as Health does, and decides who may use them.
+package web
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/troika-mq/troika/internal/pki"
+)
+
+const (
+	maxConnections = 256
+	// maxKept leaves some of them to the checks, however busy the users are.
+	maxKept        = maxConnections - 32
+	maxHeaderBytes = 32 << 10
+	// MaxBody bounds the body of a request, unless its route has a limit of its own.
+	MaxBody = 64 << 10
+
+	headerTimeout = 5 * time.Second
+	// requestTimeout bounds reading a request, and writing its answer. A route that waits or streams
+	// moves its own deadlines with http.ResponseController.
+	requestTimeout = 30 * time.Second
+	idleTimeout    = time.Minute
+	// closeTimeout is how long requests in progress may hold up the end of the instance.
+	closeTimeout = time.Second
+)
+
+// Config describes a Server.
+type Config struct {
+	// Keys holds a credential, or is nil for plain HTTP.
+	Keys       *pki.Holder
+	CipherSpec pki.CipherSpec
+	Logger     *slog.Logger
+}
+
+// A Server answers HTTP requests on one port.
+type Server struct {
+	config Config
+	routes *http.ServeMux
+	http   *http.Server
+	cancel context.CancelFunc
+
+	mu sync.Mutex
+	// Each open connection is in one of these. The first that is yielding gives way next.
+	yielding, kept []net.Conn
+}
+
+// New returns a server without routes.
+func New(config Config) *Server {
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &Server{config: config, routes: http.NewServeMux(), cancel: cancel}
+	s.http = &http.Server{
+		Handler: http.HandlerFunc(s.answer), ConnState: s.track, BaseContext: func(net.Listener) context.Context { return ctx },
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, connKey{}, conn)
+		},
+		MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: headerTimeout,
+		ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: idleTimeout,
+		// Below the error log's level, or every port scan would be an entry.
+		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug),
+	}
+	return s
+}
+
+// Handle adds a route, by a pattern of http.ServeMux, whose requests have at most maxBody bytes.
+// A request's context ends when the server closes.
+func (s *Server) Handle(pattern string, maxBody int64, handler http.Handler) {
+	s.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength > maxBody {
+			http.Error(w, "the request's body is too large", http.StatusRequestEntityTooLarge)
+			return
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+		handler.ServeHTTP(w, r)
+	})
+}
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	// The mux would redirect a//b to a/b, which as a topic is another one.
+	if path := r.URL.EscapedPath(); r.Method == http.MethodPost && strings.Contains(path, "//") {
+		r = r.Clone(r.Context())
+		r.URL.RawPath = strings.ReplaceAll(path, "//", "/%2F")
+	}
+	s.routes.ServeHTTP(w, r)
+}
+
+// Serve answers on the listener until Close.
+func (s *Server) Serve(listener net.Listener) error {
+	if s.config.Keys != nil {
+		listener = tls.NewListener(listener, &tls.Config{SessionTicketsDisabled: true, GetConfigForClient: s.handshake})
+	}
+	if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// handshake takes the credential as it is now, so that a refresh needs no restart.
+func (s *Server) handshake(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	config := s.config.CipherSpec.ServerConfig(hello)
+	config.Certificates = []tls.Certificate{*s.config.Keys.Credential().Own()}
+	return config, nil
+}
+
+// Close ends the requests in progress, and closes the port.
+func (s *Server) Close() {
+	s.cancel()
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	if s.http.Shutdown(ctx) != nil {
+		_ = s.http.Close() // The port is closed already.
+	}
+}
+
+// track bounds the connections. The one that has gone longest without beginning or ending a request
+// gives way, unless it is kept, so that neither idle nor slow callers keep a load balancer's check out.
+func (s *Server) track(conn net.Conn, state http.ConnState) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known := s.unlist(conn); !known && state != http.StateNew || state == http.StateClosed || state == http.StateHijacked {
+		return
+	}
+	if s.yielding = append(s.yielding, conn); len(s.yielding)+len(s.kept) > maxConnections {
+		hangUp(s.yielding[0])
+		s.yielding = s.yielding[1:]
+	}
+}
+
+// unlist reports false for a connection that has given way.
+func (s *Server) unlist(conn net.Conn) bool {
+	for _, list := range []*[]net.Conn{&s.yielding, &s.kept} {
+		if n := slices.Index(*list, conn); n >= 0 {
+			*list = slices.Delete(*list, n, n+1)
+			return true
+		}
+	}
+	return false
+}
+
+type connKey struct{}
+
+// Keep saves the request of a known user from giving way to newcomers. It reports false if there is
+// no room for that, and the request must then have no effect.
+func (s *Server) Keep(r *http.Request) bool {
+	conn, _ := r.Context().Value(connKey{}).(net.Conn)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.kept) >= maxKept || !s.unlist(conn) {
+		return false
+	}
+	s.kept = append(s.kept, conn)
+	return true
+}
+
+// hangUp closes a connection without the wait for a TLS peer that is not reading.
+func hangUp(conn net.Conn) {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	_ = conn.Close()
+}

@@ -1,0 +1,95 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+
+	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/control"
+)
+
+// Do implements control.Instance.
+func (i *instance) Do(ctx context.Context, conn *net.UnixConn, job control.Job, out io.Writer) *control.Refusal {
+	user, refusal := i.administrator(conn, fmt.Sprintf("run the job %.40q", job.Task))
+	if refusal != nil {
+		return refusal
+	}
+	// These do without the log.
+	switch job.Task {
+	case control.Doctor:
+		return writeJSON(out, i.diagnose(ctx, true, i.askPeer))
+	case control.Stacks:
+		return writeStacks(out)
+	case control.Reload:
+		return i.reload()
+	}
+	if i.paths.Shared && job.Task == control.SafeToStop {
+		return i.checkPartner()
+	}
+	if i.paths.Shared && job.Task == control.Switch {
+		return refuse(control.NoSwitchOver, "it is on shared storage: run endmqm -s on the host of the active instance")
+	}
+	if i.sharing.standby.Load() {
+		return refuse(control.NotNow, "this is the standby instance: run this on the host of the active one")
+	}
+	node := i.node.Load()
+	if node == nil {
+		return refuse(control.NotNow, "the instance is still recovering its log; try again when it has started")
+	}
+	switch job.Task {
+	case control.Switch:
+		return i.requestSwitch(ctx, node, user, job.Instance)
+	case control.SafeToStop:
+		return i.safeToStop(ctx, node)
+	case control.Replace:
+		return i.replace(node, user, job)
+	case control.Force:
+		return i.force(ctx, node, user, job.Check)
+	case control.Verify:
+		return i.verify(ctx, node, user)
+	case control.Backup:
+		return i.backup(ctx, node, user, out, conn)
+	case control.Release:
+		return i.release(ctx, node, user)
+	case control.AddUser, control.SetPassword, control.SetGroups, control.RemoveUser, control.ListUsers:
+		return i.keepUsers(ctx, node, user, job, out)
+	case control.ShowFormat, control.RaiseFormat:
+		return i.format(ctx, node, user, job.Task == control.RaiseFormat, out)
+	case control.Overview:
+		return i.writeOverview(ctx, node, out)
+	case control.Definitions:
+		return i.writeDefinitions(out)
+	case control.Image:
+		return i.recordImage(ctx, node, user, job)
+	}
+	return refuse(control.BadRequest, "the instance has no job %.40q: use the commands of the release that runs", job.Task)
+}
+
+// activeQueueManager refuses a job that only the active instance can do, if this is another.
+func (i *instance) activeQueueManager(node *ha.Node) (*qmgr.QueueManager, *control.Refusal) {
+	switch qm, active := i.current.Load(), node.Status().ActiveInstance; {
+	case qm != nil:
+		return qm, nil
+	case active == "" || active == i.name:
+		return nil, errNoActive
+	default:
+		return nil, refuse(control.NotNow, "instance %q is the active one: run this on its host", active)
+	}
+}
+
+// administrator returns the name of the caller at the other end of conn, who must be one.
+func (i *instance) administrator(conn *net.UnixConn, attempt string) (string, *control.Refusal) {
+	user, err := access.Peer(conn, string(i.paths.Root))
+	if err != nil {
+		return "", refuse(control.NotPermitted, "the caller cannot be identified: %v", err)
+	}
+	if !user.Administrator {
+		i.logger.Warn("AMQ7077E: A user who is not an administrator has tried to "+attempt+".", "user", user.Name)
+		return "", refuse(control.NotPermitted, "user %s is not an administrator; be root, the owner of %s or in group mqm", user.Name, i.paths.Root)
+	}
+	return user.Name, nil
+}

@@ -1,0 +1,34 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// The questions that the instances of a group put to each other.
+const (
+	askSurvey = "survey"
+	askFormat = "format"
+	// askRaise is answered with a *control.Refusal, or with null.
+	askRaise = "raise-format"
+)
+
+// answer is ha.Config.Answer.
+func (i *instance) answer(ctx context.Context, question string) (any, error) {
+	switch node := i.node.Load(); {
+	case question == askSurvey:
+		return i.survey(ctx, true), nil
+	case question == askWeb:
+		return i.webURL(), nil
+	case node == nil:
+		return nil, errors.New("it is still recovering its log")
+	case question == askOverview:
+		return i.answerOverview()
+	case question == askFormat:
+		return i.ownFormat(), nil
+	case question == askRaise:
+		return i.raiseFormat(ctx, node), nil
+	}
+	return nil, fmt.Errorf("its release does not know the question %.40q", question)
+}

@@ -1,0 +1,113 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/installer"
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/layout"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// RestoreOptions describe the instance that a backup becomes.
+type RestoreOptions struct {
+	installer.Options
+	// BackupTime is when the backup was taken.
+	BackupTime time.Time
+	// DefinitionsOnly empties every queue.
+	DefinitionsOnly bool
+}
+
+// A Depth is the number of messages that a backup holds for a queue.
+type Depth struct {
+	Queue    string
+	Messages int
+}
+
+// Restore creates an instance from what follows a backup's description, and holds it against remote
+// applications. It returns the depths that are not zero. If it fails, nothing of it is left.
+func Restore(ctx context.Context, paths layout.QueueManager, options RestoreOptions, backup io.Reader) (depths []Depth, err error) {
+	options.MakeLog = func(config ha.Config) error {
+		st := store.New()
+		if err := ha.Restore(ctx, config, st, backup); err != nil {
+			return err
+		}
+		// config lists no members, so even the seed of a group takes records here. The hold is
+		// thus in the log before any other instance can copy it.
+		node, err := ha.Open(config, st)
+		if err != nil {
+			return err
+		}
+		if depths, err = settle(ctx, node, st, paths.Name, options); err == nil {
+			err = node.Checkpoint(ctx)
+		}
+		return errors.Join(err, node.Close())
+	}
+	return depths, installer.Create(paths, options.Options)
+}
+
+// settle runs a restored queue manager without applications. That backs out the units of work that
+// were open when the backup was taken.
+func settle(ctx context.Context, node *ha.Node, st *store.Store, name string, options RestoreOptions) ([]Depth, error) {
+	writer, err := node.Await(ctx)
+	if err != nil {
+		return nil, err
+	}
+	qm, err := qmgr.New(ctx, st, writer, qmgr.Options{Name: name, ID: node.Status().ID})
+	if err != nil {
+		return nil, err
+	}
+	defer qm.Stop()
+	depths := depthsOf(qm)
+	if options.DefinitionsOnly {
+		if err := emptyQueues(ctx, qm); err != nil {
+			return nil, err
+		}
+	}
+	if err := qm.SuspectSenders(); err != nil {
+		return nil, fmt.Errorf("marking the channels as restored: %w", err)
+	}
+	restoration := control.Restoration{Time: time.Now(), BackupTime: options.BackupTime, Held: true}
+	// The backup of a queue manager that was still held is as old as the one before it.
+	if earlier := restorationOf(qm.Object(catalog.QMgr.Key(name))); earlier.Held {
+		restoration.BackupTime = earlier.BackupTime
+	}
+	return depths, recordRestoration(ctx, qm, restoration)
+}
+
+func depthsOf(qm *qmgr.QueueManager) (depths []Depth) {
+	for _, queue := range qm.Objects(catalog.Queues) {
+		if status, _ := qm.QueueStatus(queue.Name()); status.Depth > 0 { // Only a local queue has one.
+			depths = append(depths, Depth{queue.Name(), status.Depth})
+		}
+	}
+	return depths
+}
+
+// emptyQueues goes round again, because a message that expires meanwhile may send a report.
+func emptyQueues(ctx context.Context, qm *qmgr.QueueManager) error {
+	for _, channel := range qm.Channels() {
+		if !channel.InDoubt() {
+			continue
+		}
+		if err := qm.Settle(channel.Name, channel.Doubted); err != nil { // which removes its messages
+			return fmt.Errorf("emptying channel %q: %w", channel.Name, err)
+		}
+	}
+	for left := depthsOf(qm); len(left) > 0; left = depthsOf(qm) {
+		for _, depth := range left {
+			if err := qm.Clear(ctx, depth.Queue); err != nil && !errors.Is(err, mq.ObjectInUse) {
+				return fmt.Errorf("emptying queue %q: %w", depth.Queue, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package daemon
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/control"
+)
+
+// A manager is systemd, as an instance talks to it. Outside a unit it hears nothing.
+type manager struct {
+	mu    sync.Mutex
+	ended bool
+}
+
+// notify sends lines of sd_notify(3), unless the last have been sent.
+func (m *manager) notify(last bool, lines ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.ended {
+		m.ended = last
+		_, _ = systemd.SdNotify(false, strings.Join(lines, "\n")) // systemd acts on the silence.
+	}
+}
+
+func statusNotice(text string) string {
+	return fmt.Sprintf("STATUS=%.1000s", strings.Join(strings.Fields(text), " "))
+}
+
+func (m *manager) ready(status control.Status) {
+	m.notify(false, systemd.SdNotifyReady, statusNotice(statusLine(status)))
+}
+
+// report feeds the watchdog, unless the instance is stuck.
+func (m *manager) report(status control.Status, stuck error) {
+	if stuck != nil {
+		m.notify(false, statusNotice("Stuck: "+stuck.Error()))
+		return
+	}
+	m.notify(false, systemd.SdNotifyWatchdog, statusNotice(statusLine(status)))
+}
+
+// end comes only when the work is over. A unit that says it is stopping is killed after
+// TimeoutStopSec and gets no SIGTERM at a reboot, while endmqm may wait for applications for hours.
+// A failure's text is for strmqm to show.
+func (m *manager) end(state control.State, failure error) {
+	if failure != nil {
+		m.notify(true, statusNotice(failure.Error()))
+		return
+	}
+	m.notify(true, systemd.SdNotifyStopping, statusNotice(string(state)))
+}
+
+// reload is "systemctl reload", which unlike a signal learns of a failure.
+func (i *instance) reload() *control.Refusal {
+	refresh := i.refreshKeys
+	if i.node.Load() == nil {
+		refresh = i.loadWebKeys // The channels' keys are read when the instance becomes active.
+	}
+	if err := refresh(); err != nil {
+		return refuse(control.Failed, "%v", err)
+	}
+	return nil
+}
+
+// statusLine is what "systemctl status" shows, in the fields of dspmq.
+func statusLine(status control.Status) string {
+	line := fmt.Sprintf("STATUS(%s)", status.State)
+	if len(status.Members) > 0 {
+		inSync := "no"
+		if status.InSync {
+			inSync = "yes"
+		}
+		line = fmt.Sprintf("ROLE(%s) INSTANCE(%s) INSYNC(%s) QUORUM(%d/%d) %s", status.Role, status.Instance, inSync, status.Quorum, len(status.Members), line)
+	}
+	switch {
+	case status.Waiting != "" && status.Role != string(ha.Active):
+		line += " waiting: " + status.Waiting
+	case status.Restored.Held:
+		line += " held until troika release"
+	}
+	return line
+}

@@ -1,0 +1,80 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/troika-mq/troika/daemon/internal/errlog"
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/installer"
+	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/disk"
+	"github.com/troika-mq/troika/internal/layout"
+)
+
+// Verify checks the log of an instance that is not running, and changes nothing in it. The remark,
+// if any, describes an incomplete last write, which is no damage. The error may be a *disk.Damage.
+func Verify(ctx context.Context, paths layout.QueueManager) (remark string, err error) {
+	err = whileStopped(paths, false, func(i *instance) (err error) {
+		remark, err = ha.Verify(ctx, i.logConfig(), store.New())
+		return err
+	})
+	return remark, err
+}
+
+// whileStopped does work on an instance that does not run, and keeps it from starting meanwhile.
+func whileStopped(paths layout.QueueManager, writes bool, work func(*instance) error) error {
+	lock, err := installer.Claim(paths)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	i, err := configure(paths)
+	if err != nil {
+		return err
+	}
+	log, _ := errlog.Open(paths.ErrorLog(), paths.Name, i.settings.ErrorLogSize, io.Discard) // The work goes on without it.
+	defer log.Close()
+	i.logger = log.Logger()
+	err = i.withRemedy(i.locate(i.whileBorrowed(writes, func() error { return work(i) })))
+	if disk.IsDamage(err) {
+		i.logger.Error(endingMessage(err) + err.Error())
+	}
+	return err
+}
+
+func (i *instance) verify(ctx context.Context, node *ha.Node, user string) *control.Refusal {
+	switch err := node.Verify(ctx); {
+	case err == nil:
+		i.logger.Info("The log has been verified, and is sound.", "user", user)
+		return nil
+	case disk.IsDamage(err):
+		return refuse(control.Damaged, "%v", i.withRemedy(err))
+	case node.Status().Waiting != "":
+		return refuse(control.NotNow, "the instance is waiting: %s", node.Status().Waiting)
+	default:
+		return refuse(control.NotNow, "%v", err)
+	}
+}
+
+// withRemedy adds to a report of damage what to do about it.
+func (i *instance) withRemedy(err error) error {
+	switch {
+	case !disk.IsDamage(err):
+		return err
+	case i.name != "":
+		return fmt.Errorf("%w. The instance repairs itself from the others as soon as it runs and one of them is active", err)
+	}
+	return fmt.Errorf("%w. Nothing has been deleted. Copy %s and %s to a safe place, "+
+		"then run dltmqm and restore the queue manager from a backup with troika restore", err, i.paths.LogDir, i.paths.Ini())
+}
+
+// endingMessage is how the error log's entry for an error that stops an instance begins.
+func endingMessage(err error) string {
+	if disk.IsDamage(err) {
+		return "AMQ7017S: Log not available: "
+	}
+	return "AMQ8101S: The instance has ended with an error: "
+}
