@@ -1,0 +1,69 @@
+package clientcmd
+
+import (
+	"context"
+	"time"
+
+	"github.com/troika-mq/troika/client"
+	"github.com/troika-mq/troika/cmd/internal/cli"
+)
+
+const (
+	topicUsage     = "TOPIC [QMGR]"
+	subscriberWait = 30 * time.Second
+	publishHelp    = `Each line becomes one publication, with the topic's default persistence. The input ends as that of
+amqsput does. ` + exitHelp
+	subscribeHelp = `The subscription is not durable. In TOPIC a level that is + stands for any one level, and # for any
+number. It ends after 30 seconds without a message.
+` + exitHelp
+)
+
+var amqspub = cli.Command{
+	Name: "amqspub", Usage: topicUsage, Help: publishHelp,
+	Summary: "Publish lines from standard input on this host.",
+	Run:     topicSample("AMQSPUBA", local, (*sample).publishLines),
+}
+
+var amqspubc = cli.Command{
+	Name: "amqspubc", Usage: topicUsage, Help: publishHelp + "\n" + remoteHelp,
+	Summary: "Publish lines from standard input, as a client.",
+	Run:     topicSample("AMQSPUBA", remote, (*sample).publishLines),
+}
+
+var amqssub = cli.Command{
+	Name: "amqssub", Usage: topicUsage, Help: subscribeHelp, HandlesSignals: true,
+	Summary: "Subscribe to a topic on this host, and print what is published.",
+	Run:     topicSample("AMQSSUBA", local, (*sample).printPublications),
+}
+
+var amqssubc = cli.Command{
+	Name: "amqssubc", Usage: topicUsage, Help: subscribeHelp + "\n" + remoteHelp, HandlesSignals: true,
+	Summary: "Subscribe to a topic as a client, and print what is published.",
+	Run:     topicSample("AMQSSUBA", remote, (*sample).printPublications),
+}
+
+func topicSample(banner string, way route, work func(*sample, context.Context, string) error) func(context.Context, *cli.Call) error {
+	return func(ctx context.Context, call *cli.Call) error {
+		args, err := call.Parse(1, 2)
+		if err != nil {
+			return err
+		}
+		return runConnected(ctx, call, append(args, "")[1], banner, way, func(s *sample) error { return work(s, ctx, args[0]) })
+	}
+}
+
+func (s *sample) publishLines(ctx context.Context, topic string) (err error) {
+	_ = s.printf("target topic is %s\n", topic) // only a lost message line is worth a failure
+	if s.queue, err = s.conn.OpenTopic(ctx, topic, client.TopicOptions{}); err != nil {
+		return s.failed("MQOPEN", err)
+	}
+	return s.putLines(ctx)
+}
+
+func (s *sample) printPublications(ctx context.Context, topic string) (err error) {
+	if s.queue, err = s.conn.Subscribe(ctx, topic, client.SubscribeOptions{}); err != nil {
+		return s.failed("MQSUB", err)
+	}
+	_ = s.printf("Calling MQGET : %.0f seconds wait time\n", subscriberWait.Seconds()) // tells a script that it has subscribed
+	return s.printMessages(ctx, subscriberWait)
+}

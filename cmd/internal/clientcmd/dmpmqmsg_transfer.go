@@ -1,0 +1,258 @@
+package clientcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"time"
+
+	"github.com/troika-mq/troika/client"
+	"github.com/troika-mq/troika/cmd/internal/cli"
+	"github.com/troika-mq/troika/internal/dumpfile"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// batchBytes ends a batch early, so that it fits the smallest log.
+const batchBytes = 256 << 10
+
+type count struct{ messages, bytes int }
+
+func (c *count) add(more count) { c.messages, c.bytes = c.messages+more.messages, c.bytes+more.bytes }
+
+// A transfer is one run of dmpmqmsg. It works in batches, and a batch leaves its queue only once it
+// is synced in the file and committed on the other queue.
+type transfer struct {
+	*transferOptions
+	call *cli.Call
+
+	from, to       *client.Conn // the same, unless -m is given twice
+	source, target *client.Queue
+	load           *os.File
+	unload         *unloadFile
+
+	read, written, batched count
+	settled                int // the position of the last message that was committed
+}
+
+func (t *transfer) open(ctx context.Context) (err error) {
+	if t.input() == "" {
+		if t.load, err = t.openToLoad(); err != nil {
+			return err
+		}
+	}
+	if err := t.connectBoth(ctx); err != nil {
+		return err
+	}
+	if t.input() != "" {
+		options := client.OpenOptions{Input: t.taken != "", Browse: t.browses(), RawHeaders: true}
+		if t.source, err = t.from.Open(ctx, t.input(), options); err != nil {
+			return err
+		}
+	}
+	if t.output != "" {
+		if err := t.openTarget(ctx); err != nil {
+			return err
+		}
+	}
+	if t.input() != "" && t.path() != "" {
+		t.unload, err = t.createFile()
+	}
+	return err
+}
+
+func (t *transfer) connectBoth(ctx context.Context) (err error) {
+	names := t.queueManagers
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	if t.from, err = t.connect(ctx, t.call, names[0]); err != nil {
+		return err
+	}
+	if t.to = t.from; len(names) == 2 && names[1] != t.from.QueueManager() {
+		t.to, err = t.connect(ctx, t.call, names[1])
+	}
+	if err != nil || t.batch <= 0 {
+		return err
+	}
+	for _, conn := range []*client.Conn{t.from, t.to} {
+		// A move has a get and a put for each message. Who may not inquire finds the limit the hard way.
+		if info, err := conn.Inquire(ctx); err == nil {
+			t.batch = min(t.batch, info.MaxUncommitted/2)
+		}
+	}
+	return nil
+}
+
+func (t *transfer) openTarget(ctx context.Context) (err error) {
+	t.target, err = t.to.Open(ctx, t.output, client.OpenOptions{Output: true, Context: t.context})
+	switch {
+	case err != nil:
+		return err
+	case t.target.Name() != t.output:
+		return errors.Join(fmt.Errorf("%s is a model queue: name a local queue or an alias", t.output), t.target.Delete(ctx, client.DeleteOptions{}))
+	case t.source != nil && t.from.QueueManager() == t.to.QueueManager() && t.source.ResolvedName() == t.target.ResolvedName():
+		return fmt.Errorf("queue %s is both read and written, which would never end: go by way of a file", t.source.ResolvedName())
+	}
+	return nil
+}
+
+func (t *transfer) close() {
+	for _, conn := range []*client.Conn{t.from, t.to} {
+		if conn != nil {
+			conn.Close()
+		}
+	}
+	if t.load != nil {
+		t.load.Close()
+	}
+	if t.unload != nil && t.unload.owned != nil {
+		t.unload.owned.Close()
+	}
+}
+
+// browses reports whether messages are looked at before they are taken, if they are taken at all.
+func (t *transfer) browses() bool { return t.taken == "" || !t.filter.passesAll() }
+
+func (t *transfer) run(ctx context.Context) error {
+	messages := t.queued(ctx)
+	if t.load != nil {
+		messages = dumpfile.Read(t.load)
+	}
+	for m, err := range messages {
+		if err == nil {
+			t.read.add(count{1, len(m.Body)})
+			err = t.pass(ctx, m)
+		}
+		if err != nil {
+			return t.abandon(err)
+		}
+		if t.filter.isPast(t.read.messages + 1) {
+			break
+		}
+	}
+	if err := t.commit(ctx); err != nil {
+		return t.abandon(err)
+	}
+	if t.unload != nil {
+		if err := t.unload.end(); err != nil {
+			return fmt.Errorf("all %d messages were transferred, but the file lacks its last line: %w", t.written.messages, err)
+		}
+	}
+	return nil
+}
+
+// queued yields the source's messages. It commits before it waits, so that none is held back.
+func (t *transfer) queued(ctx context.Context) iter.Seq2[*client.Message, error] {
+	options := client.GetOptions{Syncpoint: true}
+	if t.browses() {
+		options = client.GetOptions{Browse: client.BrowseNext}
+	}
+	waiting := options
+	waiting.Wait = time.Duration(t.wait) * time.Second
+	return func(yield func(*client.Message, error) bool) {
+		for {
+			m, err := t.source.Get(ctx, options)
+			if errors.Is(err, client.ErrNoMessage) && t.wait > 0 {
+				if err = nil; t.batch >= 0 {
+					err = t.commit(ctx)
+				}
+				if err == nil {
+					m, err = t.source.Get(ctx, waiting)
+				}
+			}
+			if errors.Is(err, client.ErrNoMessage) || !yield(m, err) {
+				return
+			}
+		}
+	}
+}
+
+// pass transfers the message that was just read, if the filter lets it.
+func (t *transfer) pass(ctx context.Context, m *client.Message) (err error) {
+	if !t.filter.passes(t.read.messages, m) || t.unload == nil && t.target == nil {
+		return nil
+	}
+	if t.taken != "" && t.browses() {
+		m, err = t.source.Get(ctx, client.GetOptions{UnderCursor: true, Syncpoint: true})
+		if errors.Is(err, client.Reason(mq.NoMsgUnderCursor)) { // another reader has taken it
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := t.write(ctx, m); err != nil {
+		return fmt.Errorf("message %d: %w", t.read.messages, err)
+	}
+	if t.batch >= 0 && (t.batched.messages >= t.batch || t.batched.bytes >= batchBytes) {
+		return t.commit(ctx)
+	}
+	return nil
+}
+
+func (t *transfer) write(ctx context.Context, m *client.Message) error {
+	if t.strip {
+		if _, original, err := m.DeadLetter(); err == nil {
+			m = original
+		}
+	}
+	t.batched.add(count{1, len(m.Body)})
+	if t.target != nil {
+		if _, err := t.target.Put(ctx, m, client.PutOptions{Syncpoint: true, Context: t.context}); err != nil {
+			return err
+		}
+	}
+	if t.unload != nil {
+		return t.unload.Write(m)
+	}
+	return nil
+}
+
+// errInDoubt marks a failure after which the batch may be in both places.
+var errInDoubt = errors.New("the last batch may or may not have been transferred")
+
+func (t *transfer) commit(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx) // a signal must leave no batch in doubt
+	if t.unload != nil {
+		if err := t.unload.sync(); err != nil {
+			return err
+		}
+	}
+	err := t.to.Commit(ctx)
+	halfDone := err == nil && t.from != t.to
+	if halfDone {
+		err = t.from.Commit(ctx)
+	}
+	if err == nil && t.unload != nil {
+		halfDone, err = true, t.unload.keep()
+	}
+	if err != nil && (halfDone || errors.Is(err, client.ErrCallInterrupted)) {
+		return fmt.Errorf("%w: %w", errInDoubt, err)
+	}
+	if err == nil {
+		t.written.add(t.batched)
+		t.batched, t.settled = count{}, t.read.messages
+	}
+	return err
+}
+
+// abandon says where the messages are after a failure. Closing the connections backs the batch out.
+func (t *transfer) abandon(cause error) error {
+	state := fmt.Sprintf("%d messages were transferred", t.written.messages)
+	switch {
+	case errors.Is(cause, errInDoubt):
+		if t.unload != nil {
+			_ = t.unload.end() // without the mark, a load says how to add it
+		}
+		state += fmt.Sprintf(", and %d more may be: none is lost, but look for them before you run it again", t.batched.messages)
+	case t.unload != nil && !t.unload.undo() && t.taken != "" && t.batched.messages > 0:
+		state += "; any further ones in the output are still on the queue too"
+	case t.taken != "":
+		state += ", and the others are still on " + t.taken
+	case t.settled > 0:
+		state += fmt.Sprintf("; to go on from there, start -r at %d, as in -r %[1]d..", t.settled+1)
+	}
+	return fmt.Errorf("%w\n%s", cause, state)
+}

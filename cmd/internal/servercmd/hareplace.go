@@ -1,0 +1,123 @@
+package servercmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/troika-mq/troika/cmd/internal/cli"
+	"github.com/troika-mq/troika/installer"
+	"github.com/troika-mq/troika/internal/config"
+	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/layout"
+)
+
+var haReplace = cli.Command{
+	Name:    "replace",
+	Usage:   "--instance INSTANCE [--address HOST(PORT)] [QMGR]",
+	Summary: "Prepare for a new host in place of a dead one.",
+	Help: `It prints the commands for the new host, and nothing else on standard output. With --address, run it
+on both surviving hosts: it changes qm.ini, and tells the running instance.`,
+	Run: runHAReplace,
+}
+
+func runHAReplace(ctx context.Context, call *cli.Call) error {
+	name := call.Flags.String("instance", "", "the `INSTANCE` whose host is dead")
+	address := call.Flags.String("address", "", "its new ReplicationAddress, as `HOST(PORT)`; the port may stay as it is")
+	qm, err := parseQueueManager(call)
+	if err != nil {
+		return err
+	}
+	if err := installer.BecomeOwner(qm.Root); err != nil {
+		return failure(err)
+	}
+	settings, err := config.ReadQueueManager(qm.Ini())
+	if err != nil {
+		return failure(err)
+	}
+	member, err := memberToReplace(call, settings.NativeHA, *name)
+	if err != nil {
+		return err
+	}
+	if call.Given("address") {
+		_, digits, _ := net.SplitHostPort(member.Address) // Reading qm.ini has checked it.
+		port, _ := strconv.Atoi(digits)
+		if member.Address, err = config.ParseAddress(*address, port); err != nil {
+			return call.Usagef("--address %v", err)
+		}
+	}
+	if err := moveMember(ctx, qm, *member); err != nil {
+		return jobFailure(qm, "was not changed", err)
+	}
+	fmt.Fprintf(call.Stderr, "This host looks for instance '%s' at %s.\n", member.Name, config.FormatAddress(member.Address))
+	if call.Given("address") {
+		fmt.Fprintln(call.Stderr, "Run the same command on the other surviving host, and give clients the new host's address.")
+	}
+	call.Printf("%s", newHostScript(qm, settings, member.Name))
+	return nil
+}
+
+func memberToReplace(call *cli.Call, group *config.NativeHA, name string) (*config.Member, error) {
+	if group == nil {
+		return nil, exitf(exitRefused, "A single instance has no host to replace: restore a backup on the new one.")
+	}
+	var others []string
+	for n, member := range group.Members {
+		if member.Name == group.Local.Name {
+			continue
+		}
+		if member.Name == name {
+			return &group.Members[n], nil
+		}
+		others = append(others, member.Name)
+	}
+	slices.Sort(others)
+	return nil, call.Usagef("--instance must name one of the other two instances, %s", strings.Join(others, " or "))
+}
+
+// moveMember asks first, so that qm.ini never holds an address that the running instance refuses.
+func moveMember(ctx context.Context, qm layout.QueueManager, member config.Member) error {
+	tell := func(check bool) error {
+		_, err := request(ctx, qm, control.Job{Task: control.Replace, Check: check, Instance: member.Name, Address: member.Address})
+		if errors.Is(err, control.ErrNotRunning) {
+			return nil
+		}
+		return err
+	}
+	if err := tell(true); err != nil {
+		return err
+	}
+	if err := installer.MoveMember(qm, member.Name, member.Address); err != nil {
+		return err
+	}
+	return tell(false)
+}
+
+// newHostScript returns shell commands. No valid name or address holds a quote.
+func newHostScript(qm layout.QueueManager, settings *config.QueueManager, instance string) string {
+	var text strings.Builder
+	log := settings.Log
+	fmt.Fprintf(&text, "# Run this on the new host of instance %s, which then copies the queue manager from the others.\n", instance)
+	// Without -z, crtmqm would ask for the stanzas that the next command adds.
+	fmt.Fprintf(&text, "crtmqm -z -lr '%s' -lf %d -lp %d -ls %d", instance, log.FilePages, log.PrimaryFiles, log.SecondaryFiles)
+	if _, port, err := net.SplitHostPort(settings.ListenAddress); err == nil {
+		fmt.Fprintf(&text, " -p %s", port)
+	}
+	fmt.Fprintf(&text, " '%s' &&\ncat >> \"${%s:-%s}\"'/qmgrs/%s/qm.ini' <<'END' &&\n", qm.Name, layout.RootVariable, layout.DefaultRoot, qm.Directory)
+	for _, m := range settings.NativeHA.Members {
+		fmt.Fprintf(&text, "NativeHAInstance:\n   Name=%s\n   ReplicationAddress=%s\n", m.Name, config.FormatAddress(m.Address))
+	}
+	if timeout := settings.NativeHA.HeartbeatTimeout; timeout != 0 {
+		fmt.Fprintf(&text, "NativeHALocalInstance:\n   HeartbeatTimeout=%d\n", timeout.Milliseconds())
+	}
+	text.WriteString("END\n")
+	if settings.NativeHA.TLS != nil {
+		text.WriteString("echo 'This group has TLS: give the instance a certificate, and name it as KeyRepository in NativeHALocalInstance.' &&\n")
+	}
+	fmt.Fprintf(&text, "echo 'Add any other settings of the old host to qm.ini, then run: strmqm %s'\n", qm.Name)
+	return text.String()
+}
