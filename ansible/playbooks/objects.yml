@@ -1,0 +1,10 @@
+---
+- name: Define the objects, and write the applications' files
+  hosts: "{{ troika_group | default('troika') }}"
+  become: true
+  gather_facts: false
+  any_errors_fatal: true
+  roles:
+    - troika.mq.objects
+    - role: troika.mq.handout
+      when: troika_channel | length > 0

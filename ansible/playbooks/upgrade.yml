@@ -1,0 +1,61 @@
+---
+# Goes to troika_version, up or down, or else to the newest. The format level stays: see raise_format.yml.
+- name: Find the active instance, and bring back any that is down
+  hosts: "{{ troika_group | default('troika') }}"
+  become: true
+  gather_facts: false
+  any_errors_fatal: true
+  roles:
+    - troika.mq.troika
+  tasks:
+    - name: Look at the instance
+      troika.mq.instance_info:
+        queue_manager: "{{ troika_queue_manager }}"
+      register: upgrade_before
+      failed_when: upgrade_before is failed or not upgrade_before.exists
+
+    # It may be down because an earlier upgrade gave it a version that does not start.
+    - name: Upgrade an instance that is down
+      when: not upgrade_before.running
+      block:
+        - name: Install the version
+          ansible.builtin.include_role:
+            name: troika.mq.install
+          vars:
+            install_state: latest
+
+        - name: Start the instance
+          ansible.builtin.systemd:
+            name: "{{ troika_unit }}"
+            state: restarted
+
+        - name: Wait for it
+          ansible.builtin.include_role:
+            name: troika.mq.service
+            tasks_from: await.yml
+
+- name: Upgrade the replicas, one at a time
+  hosts: "{{ troika_group | default('troika') }}"
+  become: true
+  gather_facts: false
+  any_errors_fatal: true
+  serial: 1
+  tasks:
+    - name: Upgrade a replica
+      ansible.builtin.include_role:
+        name: troika.mq.service
+        tasks_from: upgrade.yml
+      when: not upgrade_before.active
+
+- name: Upgrade the active instance
+  hosts: "{{ troika_group | default('troika') }}"
+  become: true
+  gather_facts: false
+  any_errors_fatal: true
+  serial: 1
+  tasks:
+    - name: Upgrade it
+      ansible.builtin.include_role:
+        name: troika.mq.service
+        tasks_from: upgrade.yml
+      when: upgrade_before.active

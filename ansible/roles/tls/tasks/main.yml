@@ -1,0 +1,42 @@
+---
+- name: Keep the instance's certificate
+  troika.mq.certificate:
+    authority: "{{ troika_tls_authority }}"
+    repository: "{{ troika_data_dir }}/ssl/key"
+    queue_manager: "{{ troika_queue_manager }}"
+    instance: "{{ troika_instance if troika_mode == 'native_ha' else '' }}"
+    hosts: "{{ ([troika_address, inventory_hostname, troika_floating_ip.split('/')[0]] + troika_tls_hosts) | select | unique | list }}"
+    days: "{{ troika_tls_days }}"
+    renew_days: "{{ troika_tls_renew_days }}"
+    # A new host beside running ones must not begin an authority that they do not trust.
+    create_authority: "{{ troika_peers_at_work | map('extract', hostvars, 'instance_before') | selectattr('running') | list | length == 0 }}"
+  register: tls_certificate
+
+- name: Have a running instance read it # noqa: no-handler (what follows relies on it)
+  ansible.builtin.systemd:
+    name: "{{ troika_unit }}"
+    state: reloaded
+  when: tls_certificate is changed and instance_before.running
+
+- name: Give the renewal timer the authority
+  when: troika_tls_renew_on_host | bool and not (ansible_check_mode and tls_certificate is changed)
+  block:
+    - name: Make its directory
+      ansible.builtin.file:
+        path: /etc/troika
+        state: directory
+        mode: "0755"
+
+    - name: Copy it
+      ansible.builtin.copy:
+        src: "{{ troika_tls_authority }}.pem"
+        dest: /etc/troika/ca.pem
+        group: mqm
+        mode: "0640"
+      diff: false
+
+- name: Keep the authority off the host
+  ansible.builtin.file:
+    path: /etc/troika/ca.pem
+    state: absent
+  when: not troika_tls_renew_on_host | bool

@@ -1,0 +1,12 @@
+# A whole configuration for Prometheus. List every instance, and never a floating IP or a load balancer.
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files:
+  - alerts.yml
+
+scrape_configs:
+  - job_name: troika
+    static_configs:
+      - targets: [mq1.example.com:9443, mq2.example.com:9443, mq3.example.com:9443]
