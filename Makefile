@@ -1,0 +1,118 @@
+GO ?= go
+GOLANGCI_LINT ?= golangci-lint
+
+# Every build tag that guards tests. Each has a target of its name.
+TAGS := console,faults,interop,lab,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients
+
+# The directory whose corpus/ holds real users' files, for "make samples".
+TROIKA_SAMPLES ?= $(patsubst %/corpus,%,$(firstword $(wildcard $(abspath ..)/*/corpus)))
+export TROIKA_SAMPLES
+
+# What "go test" needs to run just the tests behind the tag $(1).
+tagged_files = $(shell grep -rl --include='*_test.go' --exclude-dir=dist '^//go:build.*\b$(1)\b' .)
+tagged_names = $(shell sed -n 's/^func \(Test[[:alnum:]_]*\).*/\1/p' $(call tagged_files,$(1)) | paste -sd '|')
+tagged = -tags $(1) -run '^($(call tagged_names,$(1)))$$' $(sort $(dir $(call tagged_files,$(1))))
+
+# What "make race" runs.
+RACE ?= ./...
+
+.PHONY: packages lab lab-rpm lab-vagrant lab-nfs
+.PHONY: build test race lint multiuser openssl samples tshark faults bench scale workloads soak clean
+
+# Static binaries in dist/bin, with a link for each command that runs under its own name.
+build:
+	CGO_ENABLED=0 $(GO) build -trimpath -o dist/bin/ ./cmd/troika ./cmd/troika-client ./cmd/troika-tls
+	for name in $$(dist/bin/troika programs); do ln -sf troika dist/bin/$$name; done
+
+# The deb and rpm packages in dist, which is then a repository too. docs/install.md has the variables.
+packages:
+	GO=$(GO) packaging/build.sh dist
+
+test:
+	$(GO) test ./...
+
+# Needs a C compiler. The programs that the tests start have the race detector too.
+race:
+	$(GO) test -race -timeout 20m $(RACE)
+
+# Needs golangci-lint v2, shellcheck, ansible-lint, flake8, mypy and npm.
+lint:
+	@unformatted=$$(gofmt -l . | grep -v '^dist/'); [ -z "$$unformatted" ] || { echo "gofmt would change:" $$unformatted; exit 1; }
+	$(GO) vet -tags $(TAGS) ./...
+	cd tests/bench && $(GO) vet ./...
+	$(GOLANGCI_LINT) run --build-tags $(TAGS) ./...
+	cd tests/bench && $(GOLANGCI_LINT) run ./...
+	grep -rlIE '^#!.*\b(ba)?sh\b' --exclude-dir=.git --exclude-dir=dist . | xargs shellcheck
+	flake8
+	npm install --silent --no-audit --no-fund --prefix dist/eslint eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0
+	NODE_PATH=dist/eslint/node_modules dist/eslint/node_modules/.bin/eslint
+	packaging/lint-ansible.sh
+
+# The samples name other people's hosts, so their tests get a network namespace with no route out.
+# Needs unshare and ip, and root or user namespaces.
+samples:
+	@[ -d "$(TROIKA_SAMPLES)/corpus" ] || { echo "set TROIKA_SAMPLES to the directory that holds corpus/"; exit 1; }
+	$(GO) mod download
+	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) \
+		sh -c 'ip link set lo up && exec "$$@"' - $(GO) test -count=1 $(call tagged,samples)
+
+# The first needs root, to act as other users, and the others need the program of their name.
+multiuser openssl tshark:
+	$(GO) test -count=1 $(call tagged,$@)
+
+# Needs root, loop devices, nftables, iproute2 and e2fsprogs. FAULTS, SEED and KINDS shape the run:
+# see docs/testing.md. The lab has no route out, so the modules are fetched first.
+faults:
+	$(GO) mod download
+	$(GO) test -count=1 -v -timeout 0 -tags faults ./tests/faults
+
+# Needs root, iproute2 and util-linux. Its namespaces have no route out either.
+.PHONY: netns
+netns:
+	$(GO) mod download
+	$(GO) test -count=1 -tags netns ./tests/floating
+
+# These need root, and name any package that they lack. LAB_ALL=1 adds the slower steps: see docs/testing.md.
+lab:
+	tests/lab/run.sh deb
+
+lab-rpm:
+	tests/lab/run.sh rpm
+
+lab-vagrant:
+	tests/lab/vagrant.sh
+
+# Needs root and qemu, and names what else is missing. STEPS chooses among the steps.
+lab-nfs:
+	$(GO) mod download
+	tests/nfs/run.sh
+
+# Needs a JDK of 17 or later, Maven, Python with venv, a C compiler and npm. It fetches the clients.
+.PHONY: interop
+interop:
+	$(GO) test -count=1 -v -timeout 40m -tags interop ./tests/interop
+
+# The first needs prometheus and promtool. The second needs curl, and Python 3.12 or later with venv,
+# which PYTHON may name. It fetches pymqrest.
+.PHONY: prometheus restclients
+prometheus restclients:
+	$(GO) test -count=1 $(call tagged,$@)
+
+# Needs Chromium, on PATH or named in CHROMIUM. SCREENSHOTS names a folder for pictures of the pages.
+.PHONY: console
+console:
+	$(GO) test -count=1 -timeout 20m -tags console ./tests/console -screenshots '$(abspath $(SCREENSHOTS))'
+
+# BENCH adds flags: see docs/performance.md.
+bench:
+	cd tests/bench && $(GO) run . $(BENCH)
+
+# These need the machine to themselves, and the first about 15 GB of disk.
+scale: BENCHMARKS = Depth|OneOldMessage|LargestMessage
+workloads: BENCHMARKS = RequestReply|NonPersistent|LogFilePages|Crowd
+soak: BENCHMARKS = Soak
+scale workloads soak:
+	$(GO) test -tags scale -run '^$$' -bench '$(BENCHMARKS)' -benchtime 1x -timeout 60m ./tests/scale
+
+clean:
+	rm -rf dist

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/troika-mq/troika/client"
+	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/load"
+	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/internal/version"
+)
+
+// A troikaGroup is a Native HA queue manager with default settings, built from this source tree.
+type troikaGroup struct {
+	terms
+	group *localgroup.Group
+}
+
+func (g *troikaGroup) Start(ctx context.Context, dir string) (string, error) {
+	binary := filepath.Join(dir, "troika")
+	env := append(os.Environ(), "CGO_ENABLED=0", "GOTMPDIR="+dir)
+	_, err := output(ctx, repository, env, "go", "build", "-o", binary, "./cmd/troika")
+	if err != nil {
+		return "", err
+	}
+	commit, _ := output(ctx, repository, nil, "git", "describe", "--always", "--dirty") // A tarball has none.
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	err = g.run(ctx, localgroup.Options{Binary: binary, Dir: dir, AMQP: g.amqp})
+	if commit == "" {
+		return version.Number, err
+	}
+	return version.Number + " at " + commit, err
+}
+
+func (g *troikaGroup) run(ctx context.Context, options localgroup.Options) (err error) {
+	if g.keys == nil {
+		g.group, err = localgroup.Start(ctx, options)
+		return err
+	}
+	options.Ini = "NativeHALocalInstance:\n   KeyRepository=ssl/key\n"
+	if g.group, err = localgroup.Create(ctx, options); err != nil {
+		return err
+	}
+	for node, instance := range g.group.Instances {
+		repository := filepath.Join(instance.Paths.DataDir, "ssl", "key.pem")
+		if err := errors.Join(os.MkdirAll(filepath.Dir(repository), 0o700), os.Link(g.keys.nodes[node], repository)); err != nil {
+			return err
+		}
+	}
+	if err := g.group.Start(ctx); err != nil {
+		return err
+	}
+	const protect = " SSLCIPH(ANY_TLS12_OR_HIGHER) SSLCAUTH(OPTIONAL)\n"
+	script := "ALTER CHANNEL(" + localgroup.Channel + ") CHLTYPE(SVRCONN)" + protect
+	if g.amqp {
+		script += "ALTER CHANNEL(" + localgroup.AMQPChannel + ") CHLTYPE(AMQP)" + protect
+	}
+	_, err = g.group.MQSC(ctx, script)
+	return err
+}
+
+func (g *troikaGroup) Stop() {
+	if g.group != nil {
+		g.group.Close()
+	}
+}
+
+func (g *troikaGroup) PID(node int) int { return g.group.Instances[node].PID() }
+
+func (g *troikaGroup) Restart(_ context.Context, node int) error {
+	g.group.Instances[node].Kill()
+	return g.group.Instances[node].Start()
+}
+
+func (g *troikaGroup) at(connName, queue string) load.Troika {
+	return load.Troika{
+		QueueManager: g.group.Name,
+		Options:      client.Options{ConnName: connName, Channel: localgroup.Channel, TLS: g.keys.client()},
+		Queue:        queue,
+		Persistence:  client.Persistent,
+	}
+}
+
+func (g *troikaGroup) Create(ctx context.Context, queue string) error {
+	return g.at(g.group.ConnName(), queue).Define(ctx)
+}
+
+func (g *troikaGroup) Delete(ctx context.Context, queue string) error {
+	return g.at(g.group.ConnName(), queue).Delete(ctx)
+}
+
+// Leader asks every instance, because one that has just thawed may still believe that it is active.
+func (g *troikaGroup) Leader(ctx context.Context, _ string) (leader int, err error) {
+	err = eventually(ctx, "waiting for a full quorum", 10*time.Second, func(ctx context.Context) error {
+		active, err := g.group.WaitQuorum(ctx, nodes)
+		if err != nil && ctx.Err() == nil {
+			return fatalError{err}
+		} else if err != nil {
+			return err
+		}
+		for _, instance := range g.group.Instances {
+			if instance != active && instance.Status(ctx).State != control.Replica {
+				return errors.New("the instances disagree on which is active")
+			}
+		}
+		leader = slices.Index(g.group.Instances, active)
+		return nil
+	})
+	return leader, err
+}
+
+func (g *troikaGroup) Queue(node int, queue string) load.Queue {
+	if g.amqp {
+		return amqpQueue{g.group.Instances[node].AMQPAddress(), queue, g.keys.client()}
+	}
+	return g.at(g.group.Instances[node].ConnName(), queue)
+}
+
+func (g *troikaGroup) Survivor(_ context.Context, node int, queue string) (survivor, error) {
+	return redialer{g.Queue(node, queue)}, nil
+}
+
+// A redialer connects for each put, since a replica turns clients away.
+type redialer struct{ queue load.Queue }
+
+func (r redialer) Put(ctx context.Context, body []byte) error {
+	p, err := r.queue.Producer(ctx)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	return p.Put(ctx, body)
+}
+
+func (redialer) Close() error { return nil }

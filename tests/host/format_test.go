@@ -1,0 +1,64 @@
+package host
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/troika-mq/troika/tests/rig"
+)
+
+func TestARollingUpgradeCanBeRolledBackUntilTheLevelIsRaised(t *testing.T) {
+	t.Parallel()
+	older, newer := rig.Binary(t), filepath.Join(t.TempDir(), "troika")
+	must(t, rig.Build(filepath.Dir(newer), "-tags=nextformat"))
+	installed := filepath.Join(t.TempDir(), "troika")
+	install := func(binary string) {
+		_ = os.Remove(installed)
+		must(t, os.Symlink(binary, installed))
+	}
+	// The newer release makes the group, which must not shut the older out.
+	install(newer)
+	g := rig.Start(t, rig.Options{Binary: installed, CreateFlags: smallLog})
+	restart := func(i *rig.Instance, binary string) {
+		i.Stop()
+		install(binary)
+		i.Start()
+		g.WaitQuorum(3)
+	}
+	g.MQSC("DEFINE QLOCAL(KEPT) REPLACE")
+	alpha, beta, gamma := g.Instances[0], g.Instances[1], g.Instances[2]
+	await(t, alpha, "format QM1", 0, "is at format level 1", "'gamma' runs release 0.1.0, which reads up to level 2")
+
+	restart(gamma, older)
+	for _, i := range g.Instances {
+		await(t, i, "format QM1 --raise", 77, `instance "gamma" runs release 0.1.0, which reads format level 1 and not 2`)
+	}
+	await(t, gamma, "ha switch --to gamma QM1", 0)
+	gamma.Stop()
+	await(t, beta, "format QM1 --raise", 77, `instance "gamma" must say which level it reads`)
+	await(t, beta, "format QM1", 0, "is at format level 1", "'gamma' cannot be asked")
+
+	install(newer)
+	gamma.Start()
+	await(t, g.Settled()[1], "format QM1 --raise --json", 0, `{"level":2,`)
+	await(t, beta, "format QM1 --raise", 0, "is at format level 2")
+
+	// The older release ends, by name, and leaves the log as the newer can use it.
+	g.WaitQuorum(3)
+	gamma.Stop()
+	install(older)
+	output, code := try(t, gamma, "run QM1")
+	if code != 71 || !strings.Contains(output, "format level 2 is unknown to this release, which reads format level 1") {
+		t.Errorf("the older release exits %d:\n%s", code, output)
+	}
+	install(newer)
+	gamma.Start()
+	await(t, gamma, "ha switch --to gamma QM1", 0)
+	await(t, gamma, "format QM1", 0, "is at format level 2")
+	g.MQSC("DISPLAY QLOCAL(KEPT)")
+	if aside, _ := filepath.Glob(filepath.Join(gamma.Paths.LogDir, "*damaged*")); len(aside) > 0 {
+		t.Errorf("the raised log was taken for damaged: %s", aside)
+	}
+}

@@ -1,0 +1,54 @@
+import jakarta.jms.*;
+import java.lang.reflect.Proxy;
+import java.net.URI;
+import java.util.concurrent.*;
+import org.apache.qpid.jms.*;
+
+/** Usage: Forced URL. Two Connections, of which one has failover, keep a transaction open until they are moved by force. */
+class Forced extends Check {
+    public static void main(String[] args) {
+        try {
+            run(args[0]);
+            System.exit(0);
+        } catch (Exception | AssertionError e) {
+            e.printStackTrace();
+            System.exit(1);
+        }
+    }
+
+    static void run(String url) throws Exception {
+        CompletableFuture<JMSException> ended = new CompletableFuture<>();
+        Connection plain = new JmsConnectionFactory(url + "?jms.clientIDPrefix=PLAIN").createConnection();
+        plain.setExceptionListener(ended::complete);
+        send(plain.createSession(Session.SESSION_TRANSACTED));
+
+        CompletableFuture<URI> arrived = new CompletableFuture<>();
+        JmsConnection moving = (JmsConnection) new JmsConnectionFactory("failover:(" + url + ")?jms.clientIDPrefix=MOVING").createConnection();
+        Class<?>[] listener = {JmsConnectionListener.class};
+        moving.addConnectionListener((JmsConnectionListener) Proxy.newProxyInstance(Forced.class.getClassLoader(), listener,
+                (proxy, method, args) -> switch (method.getName()) {
+                    case "hashCode" -> 0;
+                    case "onConnectionRestored" -> arrived.complete((URI) args[0]);
+                    default -> null;
+                }));
+        Session session = moving.createSession(Session.SESSION_TRANSACTED);
+        send(session);
+
+        String cause = ended.get(3 * PATIENCE, TimeUnit.MILLISECONDS).getMessage();
+        System.out.println("without failover: " + cause);
+        equal(cause.contains("MQRC_BACKED_OUT"), true);
+        arrived.get(3 * PATIENCE, TimeUnit.MILLISECONDS);
+        try {
+            session.commit();
+            throw new AssertionError("half a transaction was committed");
+        } catch (TransactionRolledBackException e) {
+            System.out.println("with failover: " + e.getMessage());
+        }
+        send(session);
+        session.commit();
+    }
+
+    static void send(Session s) throws JMSException {
+        s.createProducer(s.createQueue("Q")).send(s.createTextMessage("order"));
+    }
+}

@@ -1,0 +1,107 @@
+package messages
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/troika-mq/troika/client"
+)
+
+func TestAmqsbcgShowsEverythingAndNothingRaw(t *testing.T) {
+	a := start(t, "DEFINE QLOCAL(Q)")
+	a.put("Q", text("0123456789abcdef\x1b[2J!"))
+	a.putFull("Q")
+	output := a.run(0, "", "amqsbcg", "Q", a.group.Name)
+	a.contains(output,
+		" MQGET of message number 2, CompCode:0 Reason:0\n****Message descriptor****\n",
+		"  Expiry   : -1  Feedback : 0\n  Encoding : 546  CodedCharSetId : 1208\n  Format : 'MQSTR   '\n  Priority : 0  Persistence : 1\n",
+		" length - 21 of 21 bytes\n \n00000000:  3031 3233 3435 3637 3839 6162 6364 6566       '0123456789abcdef'\n"+
+			"00000010:  1B5B 324A 21                                  '.[2J!           '\n",
+		"  Format : 'MQHRF2  '", "  PutApplName    : 'else.where  ", "  PutDate  : '20211230'    PutTime  : '23595897'", " No more messages \n")
+	listed := a.run(0, "", "amqsbcgc", "Q", a.group.Name, "1")
+	a.contains(listed, "  Format : 'MINE    '", "  JMSType : 'order'\n  b : TRUE\n", " length - 9 of 9 bytes")
+	if strings.ContainsAny(output+listed, "\x00\x1b") {
+		t.Errorf("%q", output+listed)
+	}
+	a.contains(a.run(2085%256, "", "amqsbcgc", "NONE"), "MQOPEN failed with CompCode:2, Reason:2085")
+	if len(a.browse("Q")) != 2 {
+		t.Error("a message is gone")
+	}
+}
+
+func (a *app) dump(code int, input string, args ...string) string {
+	a.Helper()
+	return a.run(code, input, append([]string{"dmpmqmsg", "-m", a.group.Name}, args...)...)
+}
+
+func (a *app) putNumbers(queue string, count int) (bodies []string) {
+	a.Helper()
+	for n := range count {
+		bodies = append(bodies, fmt.Sprint(n+1))
+		a.put(queue, with(text(bodies[n]), func(m *client.Message) { copy(m.CorrelID[:], bodies[n]) }))
+	}
+	return bodies
+}
+
+func TestDmpmqmsgUnloadsAndLoadsWithTheDescriptors(t *testing.T) {
+	a := start(t, "DEFINE QLOCAL(Q)\nDEFINE QLOCAL(COPY)")
+	file, big := filepath.Join(t.TempDir(), "q.dump"), strings.Repeat("large ", 100_000)
+	a.putFull("Q")
+	a.put("Q", text(""), with(text(big), func(m *client.Message) { m.Expiry = time.Hour }))
+	a.contains(a.dump(0, "", "-i", "Q", "-f", file), "Written - Files:    1  Messages:       3")
+	a.contains(a.dump(1, "", "-I", "Q", "-f", file), "exists: overwrite it with -F")
+	a.dump(0, "", "-I", "Q", "-F", file, "-t", "2")
+	a.holds("Q")
+	if info, err := os.Stat(file); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("%v: %v", info, err)
+	}
+
+	a.dump(0, "", "-c", "-o", "Q", "-f", file)
+	got := a.browse("Q")
+	if a.isFull(got[0]); len(got) != 3 || len(got[1].Body) != 0 || string(got[2].Body) != big || got[2].Expiry < 50*time.Minute {
+		t.Errorf("%d messages", len(got))
+	}
+	a.dump(0, a.dump(0, "", "-q", "-i", "Q", "-f", "stdout", "-r", "1", "-d", "a"), "-o", "COPY", "-f", "stdin", "-C", "d")
+	if got = a.browse("COPY"); len(got) != 1 || got[0].PutAppName != "dmpmqmsg" || got[0].ID != fullMessage().ID {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestDmpmqmsgMovesOnlyWhatIsChosen(t *testing.T) {
+	a := start(t, models+"DEFINE QLOCAL(Q)\nDEFINE QLOCAL(TO)\nDEFINE QALIAS(NICK) TARGET(Q)")
+	a.putNumbers("Q", 7)
+	a.dump(0, "", "-I", "Q", "-o", "TO", "-r", "2#3", "-e", "3")
+	a.dump(0, "", "-I", "Q", "-o", "TO", "-r#1")
+	a.dump(0, "", "-I", "Q", "-o", "TO", "-gc6")
+	a.dump(0, "", "-i", "Q", "-o", "TO", "-s", "7", "-T", ",5")
+	a.dump(0, "", "-I", "Q", "-o", "TO", "-T1:00")
+	a.contains(a.dump(1, "", "-I", "Q", "-o", "NICK"), "both read and written")
+	a.contains(a.dump(1, "", "-I", "Q", "-o", "TEMP"), "is a model queue")
+	a.contains(a.dump(2, "", "-I", "Q"), "the messages would be lost")
+	a.holds("Q", "3", "5", "7")
+	a.holds("TO", "2", "4", "1", "6", "7")
+}
+
+func TestDmpmqmsgLosesNothingWhenItFails(t *testing.T) {
+	a := start(t, "DEFINE QLOCAL(Q)\nDEFINE QLOCAL(SMALL) MAXDEPTH(3)\nDEFINE QLOCAL(TO)")
+	bodies := a.putNumbers("Q", 5)
+	a.contains(a.dump(1, "", "-I", "Q", "-f", "/dev/full"), "no space left")
+	a.holds("Q", bodies...)
+
+	whole := a.dump(0, "", "-q", "-i", "Q", "-f", "stdout")
+	a.contains(a.dump(1, whole[:strings.LastIndex(whole, "A VER")], "-o", "TO", "-f", "stdin"), "the file is cut short")
+	a.contains(a.dump(1, whole[:strings.LastIndex(whole, "of message")], "-o", "TO", "-f", "stdin", "-t", "1"), "nothing was loaded: stdin line 159: the message that starts on line 129 is cut short")
+	a.holds("TO")
+
+	file := filepath.Join(t.TempDir(), "moved")
+	a.contains(a.dump(1, "", "-I", "Q", "-o", "SMALL", "-f", file, "-t", "2"), "MQRC_Q_FULL", "2 messages were transferred, and the others are still on Q")
+	a.holds("Q", bodies[2:]...)
+	a.holds("SMALL", bodies[:2]...)
+	a.dump(0, "", "-o", "TO", "-f", file)
+	a.holds("TO", bodies[:2]...)
+	a.contains(a.dump(1, whole, "-o", "SMALL", "-f", "stdin", "-t", "1"), "message 2: ", "-r 2..")
+}
