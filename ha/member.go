@@ -83,6 +83,7 @@ func (n *Node) takePart(ctx context.Context, st *storage.Storage) error {
 	var running sync.WaitGroup
 	running.Go(func() { end(m.lead(ctx)) })
 	running.Go(func() { m.tendMembership(ctx) })
+	running.Go(func() { n.discardDamaged(ctx) })
 	end(m.supervise(ctx))
 	err = context.Cause(ctx)
 	if disk.IsDamage(err) && m.raft.State() == raft.Leader && !n.single() {

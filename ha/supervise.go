@@ -19,7 +19,6 @@ func (m *member) supervise(ctx context.Context) error {
 		m.transport.CallElection()
 	}
 	var calledIn uint64
-	tidied := false
 	for alive := true; alive; alive = n.pause(ctx) {
 		m.turned.Store(new(time.Now()))
 		self, peers := n.report(), n.network.Peers()
@@ -48,12 +47,6 @@ func (m *member) supervise(ctx context.Context) error {
 			return err
 		}
 		n.waitFor(m.obstacle(self, fellows, stranger))
-		if active, ok := activeAmong(fellows); ok && !tidied && active.Replicas[m.id].InSync {
-			tidied = true
-			if gone, err := storage.DiscardAside(n.config.storageOptions(), damagedLabel); len(gone) > 0 {
-				n.config.Logger.Info("This instance is repaired and in sync, and has deleted its old log.", "directories", gone, "error", err)
-			}
-		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -143,9 +144,15 @@ func (l *lab) cast(from victims) scene {
 	return s
 }
 
-// recover waits until all three instances are in sync and every application works again.
+// recover waits until all three instances are in sync and rid of damaged logs, and every application
+// works again.
 func (l *lab) recover() {
-	l.group.Settled()
+	for _, i := range l.group.Settled() {
+		rig.Eventually(l.t, i.Name+" has deleted its damaged logs", func() bool {
+			old, _ := filepath.Glob(filepath.Join(i.Paths.LogDir, "damaged-*")) // The pattern is well formed.
+			return len(old) == 0
+		})
+	}
 	l.traffic.AwaitWork(0)
 }
 

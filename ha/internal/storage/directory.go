@@ -79,7 +79,8 @@ func DiscardAside(options Options, label string) ([]string, error) {
 			err = errors.Join(err,
 				removeFiles(options.FS, filepath.Join(aside, extentsName)),
 				removeFiles(options.FS, filepath.Join(aside, keptName)),
-				removeFiles(options.FS, aside))
+				removeFiles(options.FS, aside),
+				options.FS.SyncDir(options.Dir))
 		}
 	}
 	return gone, err
