@@ -112,6 +112,28 @@ func (d disk) fill() error {
 	return nil
 }
 
+// topUp adds to the ballast all free space but twice the reserve, which an instance may have just
+// released.
+func (d disk) topUp() error {
+	const left = 2 << 20
+	file, err := os.OpenFile(d.ballast(), os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var ballast unix.Stat_t
+	var space unix.Statfs_t
+	if err := errors.Join(unix.Fstat(int(file.Fd()), &ballast), unix.Fstatfs(int(file.Fd()), &space)); err != nil {
+		return err
+	}
+	if more := int64(space.Bavail)*space.Bsize - left; more > 0 {
+		if err := unix.Fallocate(int(file.Fd()), 0, ballast.Size, more); !errors.Is(err, unix.ENOSPC) {
+			return os.NewSyscallError("fallocate", err)
+		}
+	}
+	return nil
+}
+
 // free syncs, or a power cut could bring the ballast back.
 func (d disk) free() error { return errors.Join(os.Remove(d.ballast()), d.sync()) }
 

@@ -3,6 +3,8 @@
 package faults
 
 import (
+	"bytes"
+	"os"
 	"slices"
 	"strings"
 
@@ -10,33 +12,52 @@ import (
 	"github.com/troika-mq/troika/tests/rig"
 )
 
-const fullMark, roomMark = "is nearly full", "has room again"
+const fullMark, roomMark, startMark = "is nearly full", "has room again", "is starting using"
+
+// reportsFull tells whether an instance has logged a full disk since it last started or had room.
+func (l *lab) reportsFull(i *rig.Instance) bool {
+	output, err := os.ReadFile(i.OutputFile())
+	l.must(err)
+	last := func(mark string) int { return bytes.LastIndex(output, []byte(mark)) }
+	return last(fullMark) > max(last(roomMark), last(startMark))
+}
+
+// awaitFull waits until the instances report full disks and a condition holds. An instance trims
+// its log when its disk fills, which can give it room again, so the ballast grows meanwhile.
+func (l *lab) awaitFull(full []*rig.Instance, what string, holds func() bool) {
+	rig.Eventually(l.t, "the full disks are in the log, and "+what, func() bool {
+		for _, i := range full {
+			if !l.reportsFull(i) {
+				l.must(newDisk(i.Name).topUp())
+				return false
+			}
+		}
+		return holds()
+	})
+}
 
 // whileFull fills disks and frees them again. A put must be refused unless the active instance and
 // one other have room, all else must go on, and puts must resume with no restart.
 func (l *lab) whileFull(full []*rig.Instance, during func()) {
 	l.keeper.Park(100)
 	l.traffic.DiskFull.Store(true)
-	noticed := l.count(fullMark)
 	for _, i := range full {
 		l.must(newDisk(i.Name).fill())
 	}
-	rig.Eventually(l.t, "the full disks are in the log", func() bool { return l.count(fullMark) >= noticed+len(full) })
-	rig.Eventually(l.t, "puts are refused just if they should be", func() bool {
+	l.awaitFull(full, "puts are refused just if they should be", func() bool {
 		return l.keeper.Park(100) == (len(full) == 1 && full[0] != l.group.Active())
 	})
-	rig.Eventually(l.t, "troika ha status shows the full disks", func() bool {
+	l.awaitFull(full, "troika ha status shows them", func() bool {
 		output, err := l.group.Active().Instance.Run(l.t.Context(), "", "ha", "status", l.group.Name)
 		return err != nil && strings.Count(output, " full") > len(full)
 	})
 	during()
 	l.keeper.Unpark()
 	l.keeper.MQSC("DISPLAY QLOCAL(*) CURDEPTH")
-	noticed = l.count(roomMark)
 	for _, i := range full {
 		l.must(newDisk(i.Name).free())
 	}
-	rig.Eventually(l.t, "every disk has room again", func() bool { return l.count(roomMark) >= noticed+len(full) })
+	rig.Eventually(l.t, "every disk has room again", func() bool { return !slices.ContainsFunc(full, l.reportsFull) })
 	rig.Eventually(l.t, "a put is confirmed", func() bool { return l.keeper.Park(2000) })
 	l.traffic.Paused(func() { l.traffic.DiskFull.Store(false) })
 }
@@ -75,9 +96,8 @@ func (l *lab) fillAndCutPower(s scene) {
 		for _, i := range l.group.Instances {
 			l.must(newDisk(i.Name).sync()) // The ballast stays.
 		}
-		noticed := l.count(fullMark)
 		l.cutPowerToAll(s)
-		rig.Eventually(l.t, "the full disks are in the log again", func() bool { return l.count(fullMark) >= noticed+3 })
+		l.awaitFull(l.group.Instances, "puts are refused after the start", func() bool { return !l.keeper.Park(100) })
 	})
 }
 
