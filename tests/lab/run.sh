@@ -13,7 +13,7 @@ cd "$(dirname "$0")"
 packages=(haproxy polkitd sudo)
 case $LAB_FORMAT in
 deb) need lintian:lintian apt-ftparchive:apt-utils ;;
-rpm) need rpmlint:rpmlint createrepo_c:createrepo-c && packages+=(dnf rpm) ;;
+rpm) need rpm:rpm rpmlint:rpmlint createrepo_c:createrepo-c && packages+=(dnf rpm) ;;
 esac
 need mmdebstrap:mmdebstrap systemd-nspawn:systemd-container ansible-playbook:ansible-core ssh:openssh-client \
 	ip:iproute2 nft:nftables mkfs.ext4:e2fsprogs gpg:gnupg git:git
