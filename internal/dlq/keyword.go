@@ -48,10 +48,10 @@ var ruleKeywords = map[string]func(r *rule, value string) error{
 	"REPLYQM":  textPattern(func(l *letter) string { return l.ReplyToQueueManager }),
 	"USERID":   textPattern(func(l *letter) string { return l.UserID }),
 	"APPLTYPE": numberPattern(func(l *letter) int { return l.PutAppType }, "MQAT_UNIX", "MQAT_"),
-	"FEEDBACK": numberPattern(func(l *letter) int { return l.Feedback }, "MQFB_COA", "MQFB_", "MQRC_"),
+	"FEEDBACK": numberPattern(func(l *letter) int { return l.Feedback }, "MQFB_COA", "MQFB_", "MQRC"),
 	"MSGTYPE":  numberPattern(func(l *letter) int { return int(l.Type) }, "MQMT_REQUEST", "MQMT_"),
 	"PERSIST":  numberPattern(persistence, "MQPER_PERSISTENT", "MQPER_"),
-	"REASON":   numberPattern(func(l *letter) int { return int(l.header.Reason) }, "MQRC_Q_FULL", "MQRC_", "MQFB_"),
+	"REASON":   numberPattern(func(l *letter) int { return int(l.header.Reason) }, "MQRC_Q_FULL", "MQRC", "MQFB_"),
 
 	"ACTION": func(r *rule, value string) error {
 		if r.action = action(strings.ToUpper(value)); !slices.Contains([]action{discard, ignore, retry, forward}, r.action) {
@@ -121,7 +121,7 @@ func numberPattern(field func(*letter) int, example string, families ...string) 
 			return nil
 		}
 		name := strings.ToUpper(value)
-		wanted, ok := symbols()[name]
+		wanted, ok := mq.Constant(name)
 		if !ok || !slices.ContainsFunc(families, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			var err error
 			if wanted, err = number(value, 0); err != nil {
