@@ -158,7 +158,7 @@ func (s *Store) addMessage(lsn ha.LSN, head *Head, retention ha.Retention) error
 
 // message finds a persistent message that is staged (isStaged) or committed (0).
 func (s *Store) message(lsn ha.LSN, state nodeFlags) (Ref, error) {
-	ref := s.tables[byLSN].find(uint64(lsn))
+	ref := s.tables[byLSN].findLSN(uint64(lsn))
 	switch {
 	case ref != 0 && s.nodes.at(ref).flags&isStaged == state:
 		return ref, nil

@@ -12,7 +12,7 @@ type Bookmark struct {
 // Bookmark returns a message's bookmark.
 func (s *Store) Bookmark(ref Ref) Bookmark {
 	n := s.nodes.at(ref)
-	b := Bookmark{lsn: n.key[byLSN], ref: ref}
+	b := Bookmark{lsn: n.lsn, ref: ref}
 	if n.flags&isVolatile != 0 {
 		b.arrival = s.volatiles[ref].arrival
 	}
@@ -23,7 +23,7 @@ func (s *Store) Bookmark(ref Ref) Bookmark {
 func (s *Store) Locate(b Bookmark) Ref {
 	switch {
 	case b.arrival == 0:
-		return s.tables[byLSN].find(b.lsn)
+		return s.tables[byLSN].findLSN(b.lsn)
 	case s.volatiles[b.ref].arrival == b.arrival:
 		return b.ref
 	default:

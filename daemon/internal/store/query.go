@@ -72,7 +72,7 @@ func (f *finder) inGroup(lane int, after Ref) (ref Ref, unread bool) {
 		}
 		n := f.nodes.at(t.ref)
 		beyond := int(n.lane) < lane || int(n.lane) == lane && (after == 0 || f.before(after, t.ref))
-		if !beyond || !n.hasKeys(f.Query.Match.keys(f.queue, n.lane)) || !f.wants(t.ref) {
+		if !beyond || !f.matches(t.ref, f.Query.Match) || !f.wants(t.ref) {
 			continue
 		}
 		if selected, judged := f.selects(t.ref); selected {

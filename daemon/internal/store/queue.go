@@ -45,9 +45,12 @@ func (q *Queue) Available() int { return q.available }
 func (s *Store) add(q *Queue, head *Head, lsn ha.LSN, flags nodeFlags) Ref {
 	ref, n := s.nodes.alloc()
 	n.slot, n.lane, n.length, n.flags = q.slot, head.Lane, uint32(head.Length), flags
-	n.key[byLSN] = uint64(lsn)
-	for kind, hash := range s.Match(head.MsgID, head.CorrelID) {
-		n.key[kind] = idKey(hash, q, n.lane)
+	n.lsn = uint64(lsn)
+	for kind, id := range s.Match(head.MsgID, head.CorrelID) {
+		if !id.IsZero() {
+			n.flags |= hasMsgID << kind
+			s.nodes.entry(keyKind(kind), ref).id = id
+		}
 	}
 	if head.Expires != 0 {
 		s.setExpiry(ref, n, head)
@@ -101,8 +104,8 @@ func (s *Store) remove(ref Ref, retention ha.Retention) {
 }
 
 func (s *Store) dropRecords(ref Ref, n *node, retention ha.Retention) {
-	lsn := ha.LSN(n.key[byLSN])
-	s.tables[byLSN].remove(uint64(lsn))
+	lsn := ha.LSN(n.lsn)
+	s.tables[byLSN].remove(ref)
 	retention.Drop(lsn)
 	if n.flags&isStaged != 0 {
 		delete(s.staged, lsn)
@@ -153,8 +156,7 @@ func (s *Store) show(ref Ref, n *node) {
 	if s.observer == nil {
 		return
 	}
-	// Making keys of keys gives the hashes back.
-	s.shown = append(s.shown, Shown{q, Match(n.key[:idKinds]).keys(q, n.lane)})
+	s.shown = append(s.shown, Shown{q, s.ids(ref)})
 	if !q.ready {
 		q.ready = true
 		s.ready = append(s.ready, q)
@@ -181,7 +183,7 @@ func (s *Store) hide(ref Ref, n *node) {
 
 // before reports whether a arrived before b.
 func (s *Store) before(a, b Ref) bool {
-	x, y := s.nodes.at(a).key[byLSN], s.nodes.at(b).key[byLSN]
+	x, y := s.nodes.at(a).lsn, s.nodes.at(b).lsn
 	if x != y {
 		return x < y
 	}
@@ -219,7 +221,7 @@ func (s *Store) Entry(ref Ref) Entry {
 	if n.flags&isVolatile != 0 {
 		e.Volatile = s.volatiles[ref].record
 	} else {
-		e.LSN = ha.LSN(n.key[byLSN])
+		e.LSN = ha.LSN(n.lsn)
 	}
 	if n.flags&hasBackouts != 0 {
 		e.Backouts = max(e.Backouts, s.backouts[ref].count)

@@ -1,5 +1,7 @@
 package store
 
+import "github.com/troika-mq/troika/internal/mq"
+
 // A Ref names a message in this instance's index until the message is removed. Zero means none.
 type Ref uint32
 
@@ -16,16 +18,23 @@ const (
 
 // A node is one message: 72 bytes with no pointer, so the garbage collector never reads the index.
 type node struct {
-	// key holds the hashes of the ids (zero for none) and the LSN. A non-persistent message has
-	// the last LSN applied before it, which orders it among the persistent ones.
-	key      [keyKinds]uint64
-	chain    [keyKinds]Ref  // the next key in the hash bucket
-	siblings [idKinds]links // the ring of available messages with the same id, in order
-	links                   // the lane's list; next also chains free nodes
-	slot     uint32         // the queue
-	length   uint32
-	lane     uint8
-	flags    nodeFlags
+	// lsn is that of the message's record. A non-persistent message has the last LSN applied before
+	// it, which orders it among the persistent ones.
+	lsn    uint64
+	chain  Ref // the next node in its bucket of the table of LSNs
+	msgID  idEntry
+	links         // the lane's list; next also chains free nodes
+	slot   uint32 // the queue
+	length uint32
+	lane   uint8
+	flags  nodeFlags
+}
+
+// An idEntry is one of a message's ids, and the message's place in the index of such ids.
+type idEntry struct {
+	id       mq.ID
+	chain    Ref   // the next node in the hash bucket
+	siblings links // the ring of available messages with the same id, in order
 }
 
 type links struct{ prev, next Ref }
@@ -43,7 +52,12 @@ const (
 	hasExpiryReport
 	inGroup
 	isFollower // in a group, and not its first
+	hasMsgID
+	hasCorrelID
 )
+
+// has reports whether the message has an id of this kind.
+func (n *node) has(kind keyKind) bool { return n.flags&(hasMsgID<<kind) != 0 }
 
 func (n *node) available() bool { return n.flags&(isStaged|isHeld) == 0 }
 
@@ -52,16 +66,19 @@ const pageNodes = 1 << 10
 // A slab allocates nodes in pages, and gives a page back to the runtime when it is empty.
 type slab struct {
 	pages []page
-	open  []uint32         // the pages that have room
-	spare *[pageNodes]node // saves a queue that hovers at a page's edge from allocating
+	open  []uint32 // the pages that have room
+	// The spares save a queue that hovers at a page's edge from allocating.
+	spare    *[pageNodes]node
+	spareIDs *[pageNodes]idEntry
 }
 
 type page struct {
-	nodes  *[pageNodes]node
-	timers *[pageNodes]timer // only if one of its messages expires
-	free   Ref               // the first freed node
-	fresh  uint16            // the nodes from here on have not been handed out
-	used   uint16
+	nodes     *[pageNodes]node
+	timers    *[pageNodes]timer   // only if one of its messages expires
+	correlIDs *[pageNodes]idEntry // only if one of its messages has one
+	free      Ref                 // the first freed node
+	fresh     uint16              // the nodes from here on have not been handed out
+	used      uint16
 }
 
 func (s *slab) at(ref Ref) *node { return &s.pages[(ref-1)/pageNodes].nodes[(ref-1)%pageNodes] }
@@ -72,6 +89,29 @@ func (s *slab) timer(ref Ref) *timer {
 		p.timers = new([pageNodes]timer)
 	}
 	return &p.timers[(ref-1)%pageNodes]
+}
+
+// entry returns a node's entry for a kind of id. It means something only if the node has that id.
+func (s *slab) entry(kind keyKind, ref Ref) *idEntry {
+	p := &s.pages[(ref-1)/pageNodes]
+	if kind == byMsgID {
+		return &p.nodes[(ref-1)%pageNodes].msgID
+	}
+	if p.correlIDs == nil {
+		p.correlIDs, s.spareIDs = s.spareIDs, nil
+	}
+	if p.correlIDs == nil {
+		p.correlIDs = new([pageNodes]idEntry)
+	}
+	return &p.correlIDs[(ref-1)%pageNodes]
+}
+
+// id returns one of a message's ids, which may be zero.
+func (s *slab) id(kind keyKind, ref Ref) mq.ID {
+	if !s.at(ref).has(kind) {
+		return mq.ID{}
+	}
+	return s.entry(kind, ref).id
 }
 
 func (s *slab) alloc() (Ref, *node) {
@@ -109,6 +149,9 @@ func (s *slab) release(ref Ref) {
 	}
 	s.at(ref).next, p.free = p.free, ref
 	if p.used--; p.used == 0 {
+		if p.correlIDs != nil {
+			s.spareIDs = p.correlIDs
+		}
 		s.spare, *p = p.nodes, page{}
 	}
 }

@@ -13,7 +13,6 @@
 package store
 
 import (
-	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
@@ -24,8 +23,7 @@ import (
 
 // A Store is the state that the log's records build. It implements ha.Machine.
 type Store struct {
-	mu   sync.Mutex
-	seed maphash.Seed
+	mu sync.Mutex
 	contents
 }
 
@@ -71,7 +69,7 @@ type backoutCount struct {
 
 // New returns an empty store.
 func New() *Store {
-	s := &Store{seed: maphash.MakeSeed()}
+	s := &Store{}
 	s.forget()
 	return s
 }

@@ -1,15 +1,23 @@
 package store
 
+import (
+	"hash/maphash"
+
+	"github.com/troika-mq/troika/internal/mq"
+)
+
 const (
 	segmentBuckets = 1 << 10
 	goldenRatio    = 0x9E3779B97F4A7C15
 )
 
 // A table finds one node by one kind of key. It chains through the nodes themselves, and uses
-// linear hashing: it grows and shrinks a bucket at a time, so no operation rehashes it whole.
+// linear hashing: it grows and shrinks a bucket at a time, so no operation rehashes it whole. A hash
+// only chooses the bucket: a look-up compares the whole key.
 type table struct {
 	nodes    *slab
 	kind     keyKind
+	seed     maphash.Seed // secret, so that no application can crowd a bucket
 	segments []*[segmentBuckets]Ref
 	buckets  uint32
 	round    uint32 // the greatest power of two that is at most buckets
@@ -18,36 +26,77 @@ type table struct {
 
 func newTable(nodes *slab, kind keyKind) table {
 	return table{
-		nodes: nodes, kind: kind, buckets: segmentBuckets, round: segmentBuckets,
+		nodes: nodes, kind: kind, seed: maphash.MakeSeed(), buckets: segmentBuckets, round: segmentBuckets,
 		segments: []*[segmentBuckets]Ref{new([segmentBuckets]Ref)},
 	}
 }
 
 func (t *table) bucket(i uint32) *Ref { return &t.segments[i/segmentBuckets][i%segmentBuckets] }
 
-func (t *table) bucketOf(key uint64) *Ref {
+func (t *table) bucketOf(hash uint64) *Ref {
 	// Neighbouring LSNs get neighbouring buckets, which spares the processor's cache.
-	i := (uint32(key) + uint32((key>>6)*goldenRatio>>32)) & (2*t.round - 1)
+	i := (uint32(hash) + uint32((hash>>6)*goldenRatio>>32)) & (2*t.round - 1)
 	if i >= t.buckets {
 		i -= t.round
 	}
 	return t.bucket(i)
 }
 
-// link returns the link that leads to the key's node, or the zero link that ends its bucket.
-func (t *table) link(key uint64) *Ref {
-	link := t.bucketOf(key)
-	for *link != 0 {
-		n := t.nodes.at(*link)
-		if n.key[t.kind] == key {
-			break
-		}
-		link = &n.chain[t.kind]
+// An idKey is the whole key of a table of ids.
+type idKey struct {
+	id   mq.ID
+	slot uint32
+	lane uint8
+}
+
+func (t *table) keyOf(ref Ref) idKey {
+	n := t.nodes.at(ref)
+	return idKey{t.nodes.entry(t.kind, ref).id, n.slot, n.lane}
+}
+
+func (t *table) hash(key idKey) uint64 {
+	return maphash.Bytes(t.seed, key.id[:]) ^ (uint64(key.slot)<<8|uint64(key.lane))*goldenRatio
+}
+
+func (t *table) hashOf(ref Ref) uint64 {
+	if t.kind == byLSN {
+		return t.nodes.at(ref).lsn
+	}
+	return t.hash(t.keyOf(ref))
+}
+
+// chain returns the link to the next node in a node's bucket.
+func (t *table) chain(ref Ref) *Ref {
+	if t.kind == byLSN {
+		return &t.nodes.at(ref).chain
+	}
+	return &t.nodes.entry(t.kind, ref).chain
+}
+
+// link returns the link that leads to a node, or the zero link that ends its bucket.
+func (t *table) link(ref Ref) *Ref {
+	link := t.bucketOf(t.hashOf(ref))
+	for *link != 0 && *link != ref {
+		link = t.chain(*link)
 	}
 	return link
 }
 
-func (t *table) find(key uint64) Ref { return *t.link(key) }
+func (t *table) findLSN(lsn uint64) Ref {
+	ref := *t.bucketOf(lsn)
+	for ref != 0 && t.nodes.at(ref).lsn != lsn {
+		ref = *t.chain(ref)
+	}
+	return ref
+}
+
+func (t *table) findID(key idKey) Ref {
+	ref := *t.bucketOf(t.hash(key))
+	for ref != 0 && t.keyOf(ref) != key {
+		ref = *t.chain(ref)
+	}
+	return ref
+}
 
 // insert adds a node whose key is not in the table.
 func (t *table) insert(ref Ref) {
@@ -57,25 +106,23 @@ func (t *table) insert(ref Ref) {
 	}
 }
 
-// replace puts a node in the place of the one that has its key.
-func (t *table) replace(ref Ref) {
-	n := t.nodes.at(ref)
-	link := t.link(n.key[t.kind])
-	n.chain[t.kind], *link = t.nodes.at(*link).chain[t.kind], ref
+// replace puts a node in the place of another with the same key, if that one is in the table.
+func (t *table) replace(old, ref Ref) {
+	if link := t.link(old); *link == old {
+		*t.chain(ref), *link = *t.chain(old), ref
+	}
 }
 
-func (t *table) remove(key uint64) {
-	link := t.link(key)
-	*link = t.nodes.at(*link).chain[t.kind]
+func (t *table) remove(ref Ref) {
+	*t.link(ref) = *t.chain(ref)
 	for t.keys--; t.buckets > segmentBuckets && t.keys < t.buckets/2; {
 		t.merge()
 	}
 }
 
 func (t *table) push(ref Ref) {
-	n := t.nodes.at(ref)
-	bucket := t.bucketOf(n.key[t.kind])
-	n.chain[t.kind], *bucket = *bucket, ref
+	bucket := t.bucketOf(t.hashOf(ref))
+	*t.chain(ref), *bucket = *bucket, ref
 }
 
 func (t *table) split() {
@@ -104,7 +151,7 @@ func (t *table) rehash(bucket *Ref) {
 	ref := *bucket
 	*bucket = 0
 	for ref != 0 {
-		next := t.nodes.at(ref).chain[t.kind]
+		next := *t.chain(ref)
 		t.push(ref)
 		ref = next
 	}

@@ -1,0 +1,247 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/troika-mq/troika/ha"
+)
+
+// CheckIndexes walks every queue, and returns the first way in which an index or a count disagrees
+// with what it finds. It changes nothing, and its cost grows with the number of messages. The caller
+// holds the mutex.
+func (s *Store) CheckIndexes() error {
+	a := audit{Store: s}
+	if err := a.checkQueueTables(); err != nil {
+		return err
+	}
+	for _, q := range s.slots {
+		if q == nil {
+			continue
+		}
+		if err := a.checkQueue(q); err != nil {
+			return fmt.Errorf("queue %q: %w", q.name, err)
+		}
+	}
+	return a.checkTotals()
+}
+
+// An audit counts what each index should hold. Each message is looked up in the indexes that should
+// have it, so if the totals agree too, no index holds anything else.
+type audit struct {
+	*Store
+	want struct {
+		nodes, staged, held, volatiles, chunked, backouts, raised, timers, members, seats, anchors int
+		keys                                                                                       [keyKinds]int
+		volatileBytes                                                                              int64
+	}
+}
+
+func (a *audit) checkQueueTables() error {
+	used := 0
+	for slot, q := range a.slots {
+		if q == nil {
+			continue
+		}
+		used++
+		_, temporary := a.temporaryQueues[q]
+		switch {
+		case q.slot != uint32(slot) || slices.Contains(a.freeSlots, q.slot):
+			return fmt.Errorf("queue %q is in slot %d, which is not its own", q.name, slot)
+		case temporary != q.Temporary():
+			return fmt.Errorf("queue %q is wrongly listed as temporary or permanent", q.name)
+		case !temporary && (a.queues[q.id] != q || a.Queue(q.name) != q):
+			return fmt.Errorf("queue %d (%q) is not found by its id and its name", q.id, q.name)
+		}
+	}
+	if used != len(a.queues)+len(a.temporaryQueues) || used+len(a.freeSlots) != len(a.slots) {
+		return fmt.Errorf("%d of %d slots are used and %d free, for %d queues",
+			used, len(a.slots), len(a.freeSlots), len(a.queues)+len(a.temporaryQueues))
+	}
+	return nil
+}
+
+func (a *audit) checkQueue(q *Queue) error {
+	available := 0
+	for priority := range q.lanes {
+		if err := a.checkLane(q, uint8(priority)); err != nil {
+			return fmt.Errorf("priority %d: %w", priority, err)
+		}
+		available += q.lanes[priority].available
+	}
+	if available != q.available {
+		return fmt.Errorf("it counts %d available messages and has %d", q.available, available)
+	}
+	return nil
+}
+
+func (a *audit) checkLane(q *Queue, priority uint8) error {
+	l := &q.lanes[priority]
+	var prev Ref
+	available, reachedFirst := 0, false
+	for ref := l.head; ref != 0; prev, ref = ref, a.nodes.at(ref).next {
+		n := a.nodes.at(ref)
+		reachedFirst = reachedFirst || ref == l.first
+		var err error
+		switch {
+		case n.slot != q.slot || n.lane != priority:
+			err = errors.New("it belongs to another queue or priority")
+		case n.prev != prev || prev != 0 && !a.before(prev, ref):
+			err = errors.New("it is out of order")
+		case n.available() && !reachedFirst:
+			err = errors.New("it is available, and gets start behind it")
+		case q.Temporary() && n.flags&isVolatile == 0:
+			err = errors.New("it is logged, and its queue is temporary")
+		default:
+			err = a.checkMessage(ref, n)
+		}
+		if err != nil {
+			return fmt.Errorf("message %d: %w", n.lsn, err)
+		}
+		if n.available() {
+			available++
+		}
+	}
+	switch {
+	case l.tail != prev || l.first != 0 && !reachedFirst:
+		return errors.New("its first or last message is not on it")
+	case l.available != available:
+		return fmt.Errorf("it counts %d available messages and has %d", l.available, available)
+	}
+	return nil
+}
+
+// listed reports whether a map has a key, and counts it if so.
+func listed[K comparable, V any](m map[K]V, key K, count *int) bool {
+	_, ok := m[key]
+	if ok {
+		*count++
+	}
+	return ok
+}
+
+func (a *audit) checkMessage(ref Ref, n *node) error {
+	want := &a.want
+	want.nodes++
+	logged := n.flags&isVolatile == 0
+	for _, index := range [...]struct {
+		name   string
+		flag   nodeFlags
+		listed bool
+	}{
+		{"staged messages", isStaged, logged && listed(a.staged, ha.LSN(n.lsn), &want.staged)},
+		{"non-persistent messages", isVolatile, listed(a.volatiles, ref, &want.volatiles)},
+		{"chunks", hasChunks, listed(a.chunks, ref, &want.chunked)},
+		{"backout counts", hasBackouts, listed(a.backouts, ref, &want.backouts)},
+		{"group members", inGroup, listed(a.members, ref, &want.members)},
+	} {
+		if index.listed != (n.flags&index.flag != 0) {
+			return fmt.Errorf("its flags disagree with the list of %s", index.name)
+		}
+	}
+	// A non-persistent message that is put in a unit is hidden without being listed.
+	if held := listed(a.held, ref, &want.held); held != (n.flags&isHeld != 0) && (held || logged) {
+		return errors.New("its flags disagree with the list of held messages")
+	}
+	listed(a.raised, ref, &want.raised)
+	listed(a.cursors, ref, &want.anchors)
+	for _, c := range a.cursors[ref] {
+		if c.at != ref || c.queue.slot != n.slot || c.lane != int(n.lane) || n.flags&hadCursor == 0 {
+			return errors.New("it has a cursor that belongs elsewhere")
+		}
+	}
+	if logged {
+		want.keys[byLSN]++
+		if a.tables[byLSN].findLSN(n.lsn) != ref {
+			return errors.New("it is not found by its LSN")
+		}
+	} else {
+		want.volatileBytes += VolatileCost(a.volatiles[ref].record)
+	}
+	if !n.available() {
+		return nil
+	}
+	return errors.Join(a.checkRing(byMsgID, ref, n), a.checkRing(byCorrelID, ref, n), a.checkTimer(ref, n), a.checkSeat(ref, n))
+}
+
+// checkRing checks a message's link to the next with its id. Rings ascend but for one step, which
+// leads to the message that the table has, so every message is reached from there.
+func (a *audit) checkRing(kind keyKind, ref Ref, n *node) error {
+	if !n.has(kind) {
+		return nil
+	}
+	t, name := &a.tables[kind], [...]string{byMsgID: "MsgId", byCorrelID: "CorrelId"}[kind]
+	first, next := t.findID(t.keyOf(ref)), a.siblings(kind, ref).next
+	switch {
+	case first == 0 || next == 0:
+		return fmt.Errorf("it is not found by its %s", name)
+	case !a.Available(next) || !a.nodes.at(next).has(kind) || t.keyOf(next) != t.keyOf(ref):
+		return fmt.Errorf("its %s leads to a message that is not available, or has another id or queue", name)
+	case a.siblings(kind, next).prev != ref || (next == first) == a.before(ref, next):
+		return fmt.Errorf("the messages with its %s are out of order", name)
+	case first == ref:
+		a.want.keys[kind]++
+	}
+	return nil
+}
+
+func (a *audit) checkTimer(ref Ref, n *node) error {
+	if n.flags&hasExpiry == 0 {
+		return nil
+	}
+	a.want.timers++
+	i := a.nodes.timer(ref).index
+	if i >= len(a.timers) || a.timers[i] != ref || a.expiresAt((i-1)/2) > a.expiresAt(i) {
+		return errors.New("its timer is missing or out of order")
+	}
+	return nil
+}
+
+func (a *audit) checkSeat(ref Ref, n *node) error {
+	if n.flags&inGroup == 0 {
+		return nil
+	}
+	a.want.seats++
+	m := a.members[ref]
+	seats := a.groups[groupKey{n.slot, m.Group}]
+	if i := a.seatOf(seats, ref); i == len(seats) || seats[i] != (seat{ref, m.Sequence, m.Last}) {
+		return errors.New("it is not found in its group")
+	}
+	return nil
+}
+
+func (a *audit) checkTotals() error {
+	nodes, seats := 0, 0
+	for _, p := range a.nodes.pages {
+		nodes += int(p.used)
+	}
+	for _, group := range a.groups {
+		seats += len(group)
+	}
+	for _, total := range [...]struct {
+		name      string
+		has, want int
+	}{
+		{"messages", nodes, a.want.nodes},
+		{"LSNs", int(a.tables[byLSN].keys), a.want.keys[byLSN]},
+		{"MsgIds", int(a.tables[byMsgID].keys), a.want.keys[byMsgID]},
+		{"CorrelIds", int(a.tables[byCorrelID].keys), a.want.keys[byCorrelID]},
+		{"staged messages", len(a.staged), a.want.staged},
+		{"held messages", len(a.held), a.want.held},
+		{"non-persistent messages", len(a.volatiles), a.want.volatiles},
+		{"bytes of non-persistent messages", int(a.volatileBytes), int(a.want.volatileBytes)},
+		{"messages in chunks", len(a.chunks), a.want.chunked},
+		{"backout counts", len(a.backouts), a.want.backouts},
+		{"raised backout counts", len(a.raised), a.want.raised},
+		{"timers", len(a.timers), a.want.timers},
+		{"group members", len(a.members), a.want.members},
+		{"available group members", seats, a.want.seats},
+		{"messages under cursors", len(a.cursors), a.want.anchors},
+	} {
+		if total.has != total.want {
+			return fmt.Errorf("the index has %d %s, and the queues have %d", total.has, total.name, total.want)
+		}
+	}
+	return nil
+}
