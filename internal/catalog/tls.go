@@ -9,10 +9,7 @@ func checkCipherSpec(name string) error {
 	return err
 }
 
-func checkPeerName(pattern string) error {
-	_, err := pki.ParsePattern(pattern)
-	return err
-}
+func checkPeerName(pattern string) error { return pki.CheckPattern(pattern) }
 
 // Flaw says why a working attribute cannot have a value, or returns nil.
 func (a *Attr) Flaw(v Value) error {

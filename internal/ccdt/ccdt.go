@@ -146,7 +146,7 @@ func (r *reader) tls(security *node) *TLS {
 	if _, err := pki.ParseCipherSpec(cipher.text); err != nil {
 		r.say(cipher, config.Refused, "transmissionSecurity.cipherSpecification is refused: %v", err)
 	}
-	if _, err := pki.ParsePattern(peer.text); err != nil {
+	if err := pki.CheckPattern(peer.text); err != nil {
 		r.say(peer, config.Faulty, "transmissionSecurity.certificatePeerName: %v", err)
 	}
 	return &TLS{cipher.text, strings.TrimSpace(security.get("certificateLabel").text), strings.TrimSpace(peer.text)}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/troika-mq/troika/internal/config"
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 // maxDepth is twice the nesting of the deepest field.
@@ -70,6 +71,9 @@ func (r *reader) decode(text string) (*node, error) {
 	var syntax *json.SyntaxError
 	if errors.As(json.Unmarshal([]byte(text), new(json.RawMessage)), &syntax) {
 		at := config.Position{Path: r.path, Line: d.lineAt(int(syntax.Offset) - 1)}
+		if err := typographic.CheckStart(text[max(syntax.Offset-1, 0):]); err != nil {
+			return nil, at.Errorf("this is not JSON: %v", err)
+		}
 		return nil, at.Errorf("this is not JSON (%v): look for a missing comma, quote or bracket here or just before, or for a comment", syntax)
 	}
 	root, err := d.value(0)

@@ -14,6 +14,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 // maxFileSize bounds an ini file.
@@ -104,6 +107,9 @@ func (f *iniFile) parseLine(at Position, line string) error {
 		if len(f.stanzas) == 0 {
 			return at.Errorf("%.80q comes before any stanza: put a line such as \"Log:\" above it", line)
 		}
+		if err := checkQuotes(value); err != nil {
+			return at.Errorf("in the value of %s, %v", trim(key), err)
+		}
 		last := &f.stanzas[len(f.stanzas)-1]
 		last.settings = append(last.settings, setting{at, trim(key), parseValue(value)})
 	case isStanza && isWord(trim(name)):
@@ -133,6 +139,17 @@ func isBlank(c rune) bool { return unicode.IsSpace(c) || c == '\u200b' || c == '
 func trim(s string) string { return strings.TrimFunc(s, isBlank) }
 
 func isWord(s string) bool { return s != "" && madeOf(s, "._-") }
+
+// checkQuotes refuses a value that opens with a typographic quote and has another. A single one may
+// be part of a password.
+func checkQuotes(text string) error {
+	text = trim(text)
+	_, size := utf8.DecodeRuneInString(text)
+	if typographic.Check(text[size:]) == nil && !strings.ContainsAny(text, `'"`) {
+		return nil
+	}
+	return typographic.CheckStart(text)
+}
 
 // parseValue drops a value's comment, and the quotes that shield its spaces and comment marks.
 func parseValue(text string) string {

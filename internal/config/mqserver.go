@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 // ServerForm is how MQSERVER is written.
@@ -14,6 +16,9 @@ var ErrServerForm = errors.New("not of the form " + ServerForm)
 
 // ParseServer reads a value of MQSERVER. It reads from the right, because a channel's name may hold a slash.
 func ParseServer(server string) (channel string, addresses []string, err error) {
+	if err := typographic.Check(server); err != nil {
+		return "", nil, err
+	}
 	parts := strings.Split(strings.Trim(strings.TrimSpace(server), `'"`), "/")
 	if last := len(parts) - 1; last >= 2 && strings.EqualFold(strings.TrimSpace(parts[last-1]), "TCP") {
 		channel = strings.TrimSpace(strings.Join(parts[:last-1], "/"))

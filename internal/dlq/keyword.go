@@ -12,6 +12,7 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 var controlKeywords = map[string]func(t *Table, value string) error{
@@ -39,14 +40,14 @@ var controlKeywords = map[string]func(t *Table, value string) error{
 }
 
 var ruleKeywords = map[string]func(r *rule, value string) error{
-	"APPLIDAT": textPattern(func(l *letter) string { return l.AppIdentityData }),
-	"APPLNAME": textPattern(func(l *letter) string { return l.PutAppName }),
-	"DESTQ":    textPattern(func(l *letter) string { return l.header.Queue }),
-	"DESTQM":   textPattern(func(l *letter) string { return l.header.QueueManager }),
-	"FORMAT":   textPattern(func(l *letter) string { return l.original.Format }),
-	"REPLYQ":   textPattern(func(l *letter) string { return l.ReplyToQueue }),
-	"REPLYQM":  textPattern(func(l *letter) string { return l.ReplyToQueueManager }),
-	"USERID":   textPattern(func(l *letter) string { return l.UserID }),
+	"APPLIDAT": textPattern(mq.ApplIdentityDataLength, func(l *letter) string { return l.AppIdentityData }),
+	"APPLNAME": textPattern(mq.ApplNameLength, func(l *letter) string { return l.PutAppName }),
+	"DESTQ":    namesPattern(func(l *letter) string { return l.header.Queue }),
+	"DESTQM":   namesPattern(func(l *letter) string { return l.header.QueueManager }),
+	"FORMAT":   textPattern(mq.FormatLength, func(l *letter) string { return l.original.Format }),
+	"REPLYQ":   namesPattern(func(l *letter) string { return l.ReplyToQueue }),
+	"REPLYQM":  namesPattern(func(l *letter) string { return l.ReplyToQueueManager }),
+	"USERID":   textPattern(mq.UserIDLength, func(l *letter) string { return l.UserID }),
 	"APPLTYPE": numberPattern(func(l *letter) int { return l.PutAppType }, "MQAT_UNIX", "MQAT_"),
 	"FEEDBACK": numberPattern(func(l *letter) int { return l.Feedback }, "MQFB_COA", "MQFB_", "MQRC"),
 	"MSGTYPE":  numberPattern(func(l *letter) int { return int(l.Type) }, "MQMT_REQUEST", "MQMT_"),
@@ -104,11 +105,32 @@ func number(value string, least int) (int, error) {
 
 var wildcards = strings.NewReplacer(`\\`, `\\`, `\*`, ".*", `\?`, ".")
 
-func textPattern(field func(*letter) string) func(*rule, string) error {
+var genericName = regexp.MustCompile(`^[\w./%*?]*$`)
+
+// namesPattern is textPattern for the names of queues and queue managers.
+func namesPattern(field func(*letter) string) func(*rule, string) error {
+	add := textPattern(mq.NameLength, field)
 	return func(r *rule, value string) error {
+		if err := typographic.Check(value); err != nil {
+			return err
+		}
+		if !genericName.MatchString(value) {
+			return errors.New("this would match no name: use A-Z a-z 0-9 . _ / % and the wildcards * and ?")
+		}
+		return add(r, value)
+	}
+}
+
+// textPattern refuses a pattern that is too long for its field, since the message that it was meant
+// for would go on to a later rule.
+func textPattern(width int, field func(*letter) string) func(*rule, string) error {
+	return func(r *rule, value string) error {
+		if len(value)-strings.Count(value, "*") > width {
+			return fmt.Errorf("this would match nothing, since a message has only %d bytes of it", width)
+		}
 		pattern, err := regexp.Compile("(?s)^" + wildcards.Replace(regexp.QuoteMeta(value)) + "$")
 		if err != nil {
-			return errors.New("this is not UTF-8 text")
+			return err
 		}
 		r.pattern = append(r.pattern, func(l *letter) bool { return pattern.MatchString(field(l)) })
 		return nil

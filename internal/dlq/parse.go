@@ -7,9 +7,12 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/mqsc"
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 // Limits of a table.
@@ -99,6 +102,9 @@ func split(entry string) ([]setting, error) {
 			return settings, nil
 		}
 		m := settingPattern.FindStringSubmatch(entry)
+		if err := checkUnquoted(entry, m); err != nil {
+			return nil, fmt.Errorf("at %.30q: %w", entry, err)
+		}
 		if m == nil {
 			return nil, fmt.Errorf("at %.30q: expected KEYWORD(value) or KEYWORD('value'); a blank value is ' '", entry)
 		}
@@ -109,6 +115,26 @@ func split(entry string) ([]setting, error) {
 		seen[s.keyword] = true
 		settings, entry = append(settings, s), entry[len(m[0]):]
 	}
+}
+
+// checkUnquoted looks for pasted characters in the value that settingPattern matched without quotes
+// or, if it matched nothing, in the rest of the entry.
+func checkUnquoted(entry string, match []string) error {
+	if match == nil {
+		return typographic.Check(entry)
+	}
+	if err := typographic.Check(match[3]); err != nil {
+		return err
+	}
+	if !utf8.ValidString(match[0]) {
+		return errors.New("this is not UTF-8 text: save the table as UTF-8")
+	}
+	for _, c := range match[3] {
+		if !unicode.IsPrint(c) || c == '`' {
+			return fmt.Errorf("the value holds %+q: remove it, or put the value in plain single quotes", c)
+		}
+	}
+	return nil
 }
 
 func (t *Table) add(entry string, line int, first bool) error {

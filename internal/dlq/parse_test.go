@@ -71,24 +71,44 @@ func TestPatterns(t *testing.T) {
 	}
 }
 
+func TestEveryNameOfIBMsIsKnown(t *testing.T) {
+	const text = "REASON(MQRC_NO_DESTINATIONS_AVAILABLE) FEEDBACK(MQFB_NOT_DELIVERED) APPLTYPE(MQAT_AMQP) ACTION(IGNORE)"
+	rules, err := Parse(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := &letter{Message: &client.Message{Feedback: 284, PutAppType: 37}, header: client.DeadLetter{Reason: 2270}}
+	if !rules.rules[0].matches(l) {
+		t.Error("the rule does not match")
+	}
+}
+
 func TestFaultsAreNamedWithTheirLines(t *testing.T) {
 	for text, want := range map[string]string{
-		"* nothing\nWAIT(YES)":                 "no rule",
-		"REASON(2053)\nACTION(DISCARD)":        "line 1: the rule has no ACTION",
-		"DESTQ(A) ACTION(DISCARD) +\n":         "line 1: the entry ends in +",
-		"\nACTION(DROP)\nACTION(FWD)":          "line 2: ACTION(DROP): give DISCARD, IGNORE, RETRY or FWD\nline 3: ACTION(FWD) needs",
-		"ACTION(DISCARD) FWDQ(A)":              "FWDQ goes only with ACTION(FWD)",
-		"ACTION(FWD) FWDQ(A*)":                 "or &DESTQ, or &REPLYQ",
-		"ACTION(RETRY) RETRY(0)":               "from 1 to",
-		"ACTION(RETRY) ACTION(IGNORE)":         "given twice",
-		"REASON(MQRC_QFULL) ACTION(DISCARD)":   "such as MQRC_Q_FULL",
-		"PERSIST(MQMT_REQUEST) ACTION(IGNORE)": "such as MQPER_PERSISTENT",
-		"DEST(A) ACTION(DISCARD)":              "DEST is not a keyword",
-		"DESTQ() ACTION(DISCARD)":              "expected KEYWORD(value)",
-		"ACTION(RETRY)\nWAIT(NO)":              "line 2: WAIT is control data",
-		"WAIT(NO) ACTION(RETRY)":               "ACTION is not control data",
-		"WAIT(SOON)\nACTION(RETRY)":            "YES, NO or a number",
-		strings.Repeat("DESTQ(A) +\n", 1000):   "longer than 4096",
+		"* nothing\nWAIT(YES)":                  "no rule",
+		"REASON(2053)\nACTION(DISCARD)":         "line 1: the rule has no ACTION",
+		"DESTQ(A) ACTION(DISCARD) +\n":          "line 1: the entry ends in +",
+		"\nACTION(DROP)\nACTION(FWD)":           "line 2: ACTION(DROP): give DISCARD, IGNORE, RETRY or FWD\nline 3: ACTION(FWD) needs",
+		"ACTION(DISCARD) FWDQ(A)":               "FWDQ goes only with ACTION(FWD)",
+		"ACTION(FWD) FWDQ(A*)":                  "or &DESTQ, or &REPLYQ",
+		"ACTION(RETRY) RETRY(0)":                "from 1 to",
+		"ACTION(RETRY) ACTION(IGNORE)":          "given twice",
+		"REASON(MQRC_QFULL) ACTION(DISCARD)":    "such as MQRC_Q_FULL",
+		"PERSIST(MQMT_REQUEST) ACTION(IGNORE)":  "such as MQPER_PERSISTENT",
+		"DEST(A) ACTION(DISCARD)":               "DEST is not a keyword",
+		"DESTQ() ACTION(DISCARD)":               "expected KEYWORD(value)",
+		"DESTQ(‘PAY’) ACTION(RETRY)":            "‘ is a typographic quote",
+		"USERID(\x91app\x92) ACTION(RETRY)":     "‘ is a typographic quote",
+		"APPLNAME(“my app”) ACTION(RETRY)":      "“ is a typographic quote",
+		"DESTQ('A’) DESTQM(‘B') ACTION(RETRY)":  "’ is a typographic quote",
+		"USERID(app\u200b) ACTION(RETRY)":       `holds '\u200b'`,
+		"USERID(ren\xe9) ACTION(RETRY)":         "not UTF-8",
+		"DESTQ(' PAY') ACTION(RETRY)":           "would match no name",
+		"USERID('administrator') ACTION(RETRY)": "only 12 bytes",
+		"ACTION(RETRY)\nWAIT(NO)":               "line 2: WAIT is control data",
+		"WAIT(NO) ACTION(RETRY)":                "ACTION is not control data",
+		"WAIT(SOON)\nACTION(RETRY)":             "YES, NO or a number",
+		strings.Repeat("DESTQ(A) +\n", 1000):    "longer than 4096",
 	} {
 		if _, err := Parse(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v, want %q", text, err, want)

@@ -61,7 +61,7 @@ var unsupported = []string{
 // Supported reports whether any queue manager could carry out a command with this verb and object.
 func (c *Command) Supported() bool { return !slices.Contains(unsupported, c.Verb+" "+c.Object) }
 
-// Warnings returns a line for each thing that the command stores without effect.
+// Warnings returns a line for each thing that the command stores without the effect that it seems to have.
 func (c *Command) Warnings() []Message {
 	if c.Verb != "DEFINE" && c.Verb != "ALTER" && c.Verb != "SET" || len(c.Types) != 1 {
 		return nil
@@ -76,6 +76,7 @@ func (c *Command) Warnings() []Message {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Attrs)) {
 		a, value := t.Attr(name), c.Attrs[name]
+		warnings = append(warnings, shellWarnings(name, value)...)
 		if a.Class == catalog.Works || a.IsDefault(value) || a.Refuses(value) {
 			continue
 		}

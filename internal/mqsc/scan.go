@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 // A word is a keyword or a value, and where it stands in its command.
@@ -111,8 +113,6 @@ func (s *scanner) term() (term, *SyntaxError) {
 			return t, s.errorAt(word{start: t.start, end: s.at}, "The ( after %s has no ).", clip(t.text, 20))
 		case '(':
 			return t, s.errorAt(s.here(), "The ( after %s has no ), or its value holds parentheses and needs single quotes.", clip(t.text, 20))
-		case '‘', '’', '“', '”':
-			return t, s.errorAt(s.bare(), "%c is a typographic quote. Use plain single quotes.", next)
 		case '\'':
 			value, err := s.quoted()
 			if err != nil {
@@ -120,6 +120,9 @@ func (s *scanner) term() (term, *SyntaxError) {
 			}
 			t.values = append(t.values, value)
 		default:
+			if typographic.IsQuote(next) {
+				return t, s.errorAt(s.bare(), "%c is a typographic quote. Use plain single quotes.", next)
+			}
 			value, err := s.unquoted()
 			if err != nil {
 				return t, err

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 // maxPattern bounds the text of a name or a pattern.
@@ -28,6 +30,18 @@ func ParsePattern(text string) (Pattern, error) {
 		return nil, nil
 	}
 	return parseTerms(text, true)
+}
+
+// CheckPattern says what is wrong with a pattern that a user gives. A value in typographic quotes
+// can be parsed, as a stored one must be, but it would not match the name that was meant.
+func CheckPattern(text string) error {
+	for part := range strings.SplitSeq(text, "=") {
+		if err := typographic.CheckStart(strings.TrimSpace(part)); err != nil {
+			return err
+		}
+	}
+	_, err := ParsePattern(text)
+	return err
 }
 
 func parseTerms(text string, wild bool) (terms Pattern, err error) {

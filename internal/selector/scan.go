@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 type tokenKind int
@@ -89,7 +90,9 @@ func scanToken(s string) (t token, problem string) {
 			return token{kind: symbolToken, text: symbol, symbol: symbol}, ""
 		}
 	}
-	if problem = hints[s[0]]; problem == "" {
+	if err := typographic.CheckStart(s); err != nil {
+		problem = err.Error()
+	} else if problem = hints[s[0]]; problem == "" {
 		problem = "this character belongs only inside quotes"
 	}
 	return token{kind: symbolToken, text: s[:size]}, problem

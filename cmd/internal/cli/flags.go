@@ -2,7 +2,11 @@ package cli
 
 import (
 	"flag"
+	"fmt"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 // Parse reads Args into Flags and returns the other arguments, of which there must be between
@@ -17,6 +21,9 @@ func (c *Call) Parse(least, most int) ([]string, error) {
 		case arg == "--":
 			operands, args = append(operands, args...), nil
 		case len(arg) < 2 || arg[0] != '-':
+			if err := checkPasted(arg); err != nil {
+				return nil, c.Usagef("in %q, %v", arg, err)
+			}
 			operands = append(operands, arg)
 		case isHelpFlag(arg) && c.Flags.Lookup(arg[1:]) == nil:
 			return nil, flag.ErrHelp
@@ -34,6 +41,14 @@ func (c *Call) Parse(least, most int) ([]string, error) {
 		return nil, c.Usagef("unexpected argument %q", operands[most])
 	}
 	return operands, nil
+}
+
+// checkPasted refuses an operand that a word processor has made of a flag or of a quoted word.
+func checkPasted(arg string) error {
+	if dash, _ := utf8.DecodeRuneInString(arg); strings.ContainsRune("‐‑‒–—−", dash) {
+		return fmt.Errorf("%c is a typographic dash: start a flag with a plain -", dash)
+	}
+	return typographic.CheckStart(arg)
 }
 
 // Given reports whether the named flag was among the arguments.
@@ -68,6 +83,9 @@ func (c *Call) parseFlags(arg string, next []string) ([]string, error) {
 			return nil, c.Usagef("-%s needs a value", f.Name)
 		default:
 			value, next = next[0], next[1:]
+		}
+		if err := typographic.CheckStart(value); err != nil {
+			return nil, c.Usagef("in the value of -%s, %v", f.Name, err)
 		}
 		if err := c.Flags.Set(f.Name, value); err != nil {
 			return nil, c.Usagef("%q is not a valid value for -%s: %v", value, f.Name, err)

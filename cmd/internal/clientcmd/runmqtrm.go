@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/troika-mq/troika/client"
@@ -13,6 +12,7 @@ import (
 	"github.com/troika-mq/troika/internal/argv"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/mqsc"
 )
 
 const (
@@ -137,6 +137,11 @@ func (m *monitor) start(message *client.Message) (ended <-chan struct{}, _ clien
 	if err != nil {
 		return nil, cannotBeStarted, fmt.Errorf("process %s: %w", t.Name, err)
 	}
+	for _, warning := range []string{mqsc.ShellWarning("APPLICID", t.AppID), mqsc.ShellWarning("ENVRDATA", t.EnvData)} {
+		if warning != "" {
+			say(m.call, "%s: Process %s: %s", mqsc.IDNoShell, t.Name, warning)
+		}
+	}
 	say(m.call, "Starting %s for queue %s.", args[0], t.Queue)
 	program := exec.Command(args[0], args[1:]...)
 	program.Stdout, program.Stderr = m.call.Stdout, m.call.Stderr
@@ -193,13 +198,16 @@ func (m *monitor) deadLetter(ctx context.Context, message *client.Message, reaso
 
 // triggeredCommand returns the words of APPLICID, the MQTMC2 and the words of ENVRDATA.
 func triggeredCommand(t client.Trigger, queueManager string) (args []string, background bool, err error) {
-	program, programDetaches := strings.CutSuffix(strings.TrimSpace(t.AppID), "&")
-	environment, environmentDetaches := strings.CutSuffix(strings.TrimSpace(t.EnvData), "&")
+	program, programDetaches := argv.CutBackground(t.AppID)
+	environment, environmentDetaches := argv.CutBackground(t.EnvData)
 	if args, err = argv.Split(program); err != nil {
 		return nil, false, fmt.Errorf("APPLICID %w", err)
 	}
 	if len(args) == 0 {
 		return nil, false, errors.New("APPLICID is blank: give it the program's path")
+	}
+	if argv.AwaitsScript(args) {
+		return nil, false, argv.ErrAwaitsScript
 	}
 	rest, err := argv.Split(environment)
 	if err != nil {
