@@ -31,6 +31,26 @@ func messages(s *site) {
 		has("ibm-mq-md-priority", "8").has("ibm-mq-md-messageId", "ID:"+strings.TrimPrefix(id, "ID:"))
 }
 
+func longProperties(s *site) {
+	s.MQSC("DEFINE QLOCAL(LONG)\nDEFINE SUB(LONG) TOPICSTR('long') DEST(LONG)")
+	const short = `key;00ff;bytes,none;;null`
+	long := `signature;"` + strings.Repeat("s", 9000) + `";string`
+	for _, properties := range []string{short, short + "," + long, short + "," + long} {
+		s.do("admin", "POST", "/v3/messaging/qmgr/QM1/topic/long/message", "x", "ibm-mq-usr: "+properties).is(201)
+	}
+	get := message("LONG")
+	s.do("admin", "DELETE", get, "").is(200).has("ibm-mq-usr", short).has("troika-properties", `mqps.Top;"long";string`)
+	s.do("admin", "DELETE", get, "").is(406, "properties=all")
+	s.do("admin", "DELETE", get+"?properties=few", "").is(400)
+	s.do("admin", "GET", get, "").is(200).has("ibm-mq-usr", short).has("troika-properties-omitted", "1")
+	lines := s.do("admin", "DELETE", get+"?properties=all", "").is(200).header.Values("ibm-mq-usr")
+	if got := strings.Join(lines, ","); got != short+","+long {
+		s.t.Errorf("the properties are %.80q", got)
+	}
+	s.do("admin", "DELETE", get+"?properties=some", "").is(200).has("troika-properties-omitted", "1")
+	s.do("admin", "DELETE", get, "").is(204)
+}
+
 func badMessages(s *site) {
 	s.MQSC("DEFINE QLOCAL(SMALL) MAXDEPTH(1) MAXMSGL(200)")
 	small := message("SMALL")

@@ -4,15 +4,18 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqsc"
 )
@@ -84,15 +87,19 @@ func TestSessionsAreBounded(t *testing.T) {
 }
 
 func FuzzProperties(f *testing.F) {
-	f.Add(`colour;"r,\"d";string,size;3;int, ripe;true;boolean,weight;1e3;double,x;é`)
+	f.Add(`colour;"r,\"d";string,size;3;int, ripe;true;boolean,weight;1e3;double,x;é,key;00ff;bytes,none;;null`)
 	f.Fuzz(func(t *testing.T, text string) {
 		properties, err := readProperties([]string{text})
 		if err != nil {
 			return
 		}
-		written := writeProperties(properties)
-		again, err := readProperties([]string{written})
-		if err != nil || writeProperties(again) != written {
+		write := func(properties header.Properties) []string {
+			lines, _ := writeProperties(properties, math.MaxInt)
+			return lines[propertyHeader]
+		}
+		written := write(properties)
+		again, err := readProperties(written)
+		if err != nil || len(again) != len(properties) || !slices.Equal(write(again), written) {
 			t.Fatalf("%q is written as %q, which reads as %v, %v", text, written, again, err)
 		}
 	})

@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -123,7 +124,7 @@ func readQuery(r *Request) (get qmgr.GetRequest, err error) {
 		Options: mq.GetFailIfQuiescing | mq.GetPropertiesAsRFH2, Match: mq.MatchMsgID | mq.MatchCorrelID, MaxLength: mq.MaxMessageLength,
 	}
 	// A misspelt filter must not get somebody else's message.
-	if err := checkQuery(r, "messageId", "correlationId", "wait", "limit"); err != nil {
+	if err := checkQuery(r, "messageId", "correlationId", "wait", "limit", "properties"); err != nil {
 		return get, err
 	}
 	if get.MsgID, err = d.readID("messageId", query.Get("messageId")); err != nil {
@@ -172,9 +173,17 @@ func (a *API) find(r *Request, conn *qmgr.Conn, open mq.OpenOptions, options mq.
 }
 
 func (a *API) browse(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
+	choice, err := readPropertyChoice(r, someProperties)
+	if err != nil {
+		return err
+	}
 	msg, err := a.find(r, conn, mq.OpenBrowse, mq.GetBrowseFirst)
+	if err != nil {
+		return err
+	}
+	body, err := beginAnswer(w, dialectOf(r), msg, choice)
 	if err == nil {
-		_ = writeMessage(w, dialectOf(r), msg) // a client that has gone needs no answer
+		_, _ = w.Write(body) // a client that has gone needs no answer
 	}
 	return err
 }
@@ -182,36 +191,45 @@ func (a *API) browse(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 // get sends the message, commits its removal, and only then ends the answer. So a whole answer means
 // that the message is gone, and no message goes without having been sent.
 func (a *API) get(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
+	choice, err := readPropertyChoice(r, allOrRefuse)
+	if err != nil {
+		return err
+	}
 	msg, err := a.find(r, conn, mq.OpenInputShared, mq.GetSyncpoint)
 	if err != nil {
 		return err
 	}
-	if err = writeMessage(w, dialectOf(r), msg); msg == nil {
-		return nil
+	body, err := beginAnswer(w, dialectOf(r), msg, choice)
+	if err != nil || msg == nil {
+		return err
 	}
+	_, err = w.Write(body)
 	if err != nil || http.NewResponseController(w).Flush() != nil || isFailure(conn.Commit(context.WithoutCancel(r.Context()))) {
 		panic(http.ErrAbortHandler) // net/http's way to cut an answer short
 	}
 	return nil
 }
 
-// writeMessage gives no Content-Length, so that the client waits for the last chunk.
-func writeMessage(w http.ResponseWriter, d dialect, msg *qmgr.Message) error {
+// beginAnswer writes the headers for a message, which may be nil, and returns its body. It gives no
+// Content-Length, so that the client waits for the last chunk.
+func beginAnswer(w http.ResponseWriter, d dialect, msg *qmgr.Message, choice propertyChoice) ([]byte, error) {
 	allowTransfer(w)
 	if msg == nil {
 		w.WriteHeader(http.StatusNoContent)
-		return nil
+		return nil, nil
 	}
 	md, body := msg.Descriptor, msg.Body
 	if properties, rest, err := header.TakeProperties(&md, body); err == nil { // or else it goes as it is
-		if body = rest; writeProperties(properties) != "" {
-			w.Header()[propertyHeader] = []string{writeProperties(properties)}
+		lines, err := choice.headers(properties, d.writeID(md.MsgID))
+		if err != nil {
+			return nil, err
 		}
+		maps.Copy(w.Header(), lines)
+		body = rest
 	}
 	d.writeDescriptor(w.Header(), &md)
 	w.WriteHeader(http.StatusOK)
-	_, err := w.Write(body)
-	return err
+	return body, nil
 }
 
 func list(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {

@@ -1,8 +1,12 @@
 package rest
 
 import (
+	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
+	"math"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,6 +19,16 @@ import (
 //
 //	colour;"red";string,size;3;int
 const propertyHeader = "ibm-mq-usr"
+
+const (
+	// systemHeader has the same form, and holds the properties that belong to JMS and the queue manager.
+	systemHeader = "troika-properties"
+	// omittedHeader counts the properties that an answer leaves out.
+	omittedHeader = "troika-properties-omitted"
+)
+
+// plainName matches the names that need no quotes. Whoever put the message may have written any.
+var plainName = regexp.MustCompile(`^[\pL\pN_$.-]+$`)
 
 // maxProperties keeps an answer's header within what clients and proxies accept.
 const maxProperties = 8 << 10
@@ -64,37 +78,105 @@ func readProperty(text, kind string) (_ any, err error) {
 		return float32(n), err
 	case "double":
 		return strconv.ParseFloat(text, 64)
+	case "bytes":
+		return hex.DecodeString(text)
+	case "null":
+		if text != "" {
+			return nil, errors.New("a null has no value")
+		}
+		return nil, nil
 	}
-	return nil, fmt.Errorf("its type is %.20q, not string, boolean, byte, short, int, long, float or double", kind)
+	return nil, fmt.Errorf("its type is %.20q, not string, boolean, byte, short, int, long, float, double, bytes or null", kind)
 }
 
-// writeProperties leaves out byte strings, null values, and whatever is past maxProperties.
-func writeProperties(properties header.Properties) string {
-	var items []string
-	room := maxProperties
+func writeProperty(name string, value any) string {
+	text, kind := fmt.Sprint(value), ""
+	switch value := value.(type) {
+	case nil:
+		text, kind = "", "null"
+	case []byte:
+		text, kind = hex.EncodeToString(value), "bytes"
+	case string:
+		text, kind = strconv.QuoteToASCII(value), "string"
+	case bool:
+		kind = "boolean"
+	case int8:
+		kind = "byte"
+	case int16:
+		kind = "short"
+	case int32:
+		kind = "int"
+	case int64:
+		kind = "long"
+	case float32:
+		kind = "float"
+	case float64:
+		kind = "double"
+	}
+	if !plainName.MatchString(name) {
+		name = strconv.QuoteToASCII(name)
+	}
+	return name + ";" + text + ";" + kind
+}
+
+// writeProperties returns the header lines for as many properties as fit in room bytes, and the number
+// of the others. A line is longer than maxProperties only if one property is.
+func writeProperties(properties header.Properties, room int) (lines http.Header, omitted int) {
+	lines = http.Header{}
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		text, kind := fmt.Sprint(properties[name]), ""
-		switch properties[name].(type) {
-		case string:
-			text, kind = strconv.QuoteToASCII(text), "string"
-		case bool:
-			kind = "boolean"
-		case int8:
-			kind = "byte"
-		case int16:
-			kind = "short"
-		case int32:
-			kind = "int"
-		case int64:
-			kind = "long"
-		case float32:
-			kind = "float"
-		case float64:
-			kind = "double"
+		item, key := writeProperty(name, properties[name]), systemHeader
+		if header.IsApplicationName(name) {
+			key = propertyHeader
 		}
-		if item := name + ";" + text + ";" + kind; kind != "" && header.IsApplicationName(name) && len(item) < room {
-			items, room = append(items, item), room-len(item)-1
+		if len(item) >= room {
+			omitted++
+			continue
+		}
+		room -= len(item) + 1
+		if last := len(lines[key]) - 1; last >= 0 && len(lines[key][last])+len(item) < maxProperties {
+			lines[key][last] += "," + item
+		} else {
+			lines[key] = append(lines[key], item)
 		}
 	}
-	return strings.Join(items, ",")
+	return lines, omitted
+}
+
+// A propertyChoice is the query parameter "properties": what to do if they exceed maxProperties.
+type propertyChoice string
+
+const (
+	// allOrRefuse is the default of a get, which would otherwise destroy the rest.
+	allOrRefuse    propertyChoice = ""
+	allProperties  propertyChoice = "all"
+	someProperties propertyChoice = "some"
+)
+
+func readPropertyChoice(r *Request, usual propertyChoice) (propertyChoice, error) {
+	switch choice := propertyChoice(r.URL.Query().Get("properties")); choice {
+	case "":
+		return usual, nil
+	case allProperties, someProperties:
+		return choice, nil
+	default:
+		return "", badRequest("properties takes all or some, not %.40q.", choice)
+	}
+}
+
+// headers returns the lines of an answer for the properties of the message with this id.
+func (c propertyChoice) headers(properties header.Properties, id string) (http.Header, error) {
+	room := maxProperties
+	if c == allProperties {
+		room = math.MaxInt
+	}
+	lines, omitted := writeProperties(properties, room)
+	if omitted > 0 && c == allOrRefuse {
+		return nil, refuse(http.StatusNotAcceptable, idBadRequest,
+			"Add properties=all to the query if the client takes longer headers, or properties=some to lose those that do not fit.",
+			"Message %s stays on the queue, because its properties take more than %d bytes of headers.", id, maxProperties)
+	}
+	if omitted > 0 {
+		lines[omittedHeader] = []string{strconv.Itoa(omitted)}
+	}
+	return lines, nil
 }
