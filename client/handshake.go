@@ -95,6 +95,7 @@ func (d *dialer) loginAs(l *link, hello wire.Hello, resume wire.Resume) error {
 	if hello.Code(&in); in.Err() != nil || hello.Features&wire.BaseFeatures != wire.BaseFeatures {
 		return failure(Reason(mq.ChannelConfigError), "%s lacks protocol features that this client needs", l.address)
 	}
+	l.features = hello.Features
 	_, refused, err := l.expectReply(wire.TypeConnect, nil)
 	if errors.Is(refused, ErrNotAuthorized) {
 		return failure(ErrNotAuthorized, "%s refused the connection; its error log says why", l.address)

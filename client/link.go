@@ -27,6 +27,7 @@ type link struct {
 	queueManager   string
 	queueManagerID string
 	maxMessage     int
+	features       wire.Features
 	account        *account // until it is resolved
 
 	// The reading goroutine's own.

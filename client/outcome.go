@@ -17,6 +17,8 @@ type tracker struct {
 	received uint64 // every call up to this one has its outcome
 	idle     signal // no ticket is left
 
+	volatileNames volatileNames
+
 	// What the last link left unanswered.
 	calls     []*call // in order
 	consumers []*Consumer

@@ -100,6 +100,9 @@ func (q *Queue) sendPut(ctx context.Context, k *call, m *Message, opts PutOption
 		c.mu.Unlock()
 		return nil, err
 	}
+	if q.unopened() {
+		q.volatile = c.tracker.volatileNames.has(q)
+	}
 	put.byDefault = put.Descriptor.Persistence == mq.PersistenceAsQueue && !q.volatile
 	if k.effect, k.size = lonePut, len(body)+1; opts.Syncpoint {
 		k.effect, k.work, c.unit.state = unitPut, c.unit.join(), unitOpen
@@ -136,7 +139,9 @@ func (q *Queue) unopened() bool { return q.kind == 0 }
 // codePut starts a put in its standard form, MQPUT or MQPUT1.
 func (q *Queue) codePut(l *link, k *call, put *wire.PutAsync, length int) {
 	var out *wire.Codec
+	options := put.Options
 	if q.unopened() {
+		options |= when(!k.put.byDefault && l.features&wire.FeatureDefaults != 0, wire.PutUnrecorded)
 		out = q.conn.beginAPI(l, k, wire.TypePut1, 0)
 		(&wire.OD{Version: 1, Type: mq.ObjectQueue, Name: q.name, QueueManager: q.options.QueueManager}).Code(out)
 	} else {
@@ -144,7 +149,7 @@ func (q *Queue) codePut(l *link, k *call, put *wire.PutAsync, length int) {
 	}
 	(&wire.Put{
 		MD:     wire.MD{Version: 2, Descriptor: put.Descriptor},
-		PMO:    wire.PMO{Version: 1, Options: put.Options, Context: put.Context},
+		PMO:    wire.PMO{Version: 1, Options: options, Context: put.Context},
 		Length: int32(length),
 	}).Code(out)
 }

@@ -78,6 +78,9 @@ func (c *Conn) answered(l *link, k *call, f *wire.Frame, in *wire.Codec) error {
 	case f.Type == wire.TypePut.Reply():
 		l.putReply.Code(in)
 		k.id = ID(l.putReply.MsgID)
+		if p := k.put; p != nil && p.queue.unopened() && p.Descriptor.Persistence == mq.PersistenceAsQueue {
+			c.tracker.volatileNames.learn(p.queue, l.putReply.Persistence)
+		}
 	case k.size > 0:
 		copy(k.id[:], in.Data(int32(len(k.id))))
 	default:

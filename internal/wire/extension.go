@@ -56,11 +56,12 @@ const (
 	FeatureOutcomes                      // Resume, Outcome and Received
 	FeatureMove                          // Balancing in the Hello, Move and Stay
 	FeatureStretch                       // a Stretch in heartbeats
+	FeatureDefaults                      // the persistence in the reply to an MQPUT1, and PutUnrecorded
 
 	// BaseFeatures are those of version 1, all of which our client needs.
 	BaseFeatures = FeatureOutcomes<<1 - 1
 	// AllFeatures are those that this release offers.
-	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch
+	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults
 )
 
 // Limits of the extensions.
@@ -118,6 +119,10 @@ type PutAsync struct {
 	Descriptor mq.Descriptor
 	Context    Handle
 }
+
+// PutUnrecorded is an option of MQPUT1 under FeatureDefaults. It says that the client does not take the
+// queue's default for persistent, and so needs no record of a message that is not.
+const PutUnrecorded mq.PutOptions = 1 << 30
 
 // PassesContext are the put options that need a context handle.
 const PassesContext = mq.PutPassIdentity | mq.PutPassAllContext

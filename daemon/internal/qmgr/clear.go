@@ -67,6 +67,7 @@ func (m *QueueManager) empty(ctx context.Context, deleting bool, admit func() (*
 	}
 	return m.unlockAndAwait(func() {
 		close(q.emptying)
+		q.unreported = nil
 		if q.emptying, q.sealed = nil, false; deleting {
 			delete(m.queues, q.messages)
 		}

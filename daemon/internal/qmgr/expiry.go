@@ -41,7 +41,12 @@ func (m *QueueManager) expired(entry *store.Entry) bool {
 
 // expireWithReport removes an expired message and puts its report. It may give the lock up.
 func (m *QueueManager) expireWithReport(t taken, msg *Message) {
-	if report := m.self.packReport(expiryReport, unwrapped(t.q, msg)); m.stopped == nil {
+	report, err := m.self.packExpiryReport(unwrapped(t.q, msg))
+	switch {
+	case m.stopped != nil:
+	case err != nil:
+		m.keepUnreported(t, err)
+	default:
 		m.self.commitAlone(store.Caller{}, []taken{t}, report)
 		m.counters.expired++
 	}

@@ -148,6 +148,9 @@ func (in *Inbound) Dispose(t *Transfer, cause error, rules Undeliverable) error 
 		return err
 	}
 	if in.authorizeReports(&t.Descriptor) != nil {
+		if exceptionReport.requested(&t.Descriptor) { // it may be discarded only in exchange for its report
+			t.Descriptor.Report &^= mq.ReportDiscardMessage
+		}
 		t.Descriptor.Report &^= requestedReports
 	}
 	letter, report, err := c.packUndeliverable(t, cause, rules)
@@ -169,7 +172,7 @@ type Undeliverable struct {
 }
 
 // packUndeliverable packs a dead letter, unless the message may be discarded, and an exception
-// report if one is asked for.
+// report if one is asked for. A message is discarded only if that report has a place.
 func (c *Conn) packUndeliverable(t *Transfer, cause error, rules Undeliverable) (letter, report *parcel, err error) {
 	m, reason := c.m, mq.ReasonOf(cause)
 	msg := m.messageOf(t)
@@ -180,17 +183,21 @@ func (c *Conn) packUndeliverable(t *Transfer, cause error, rules Undeliverable) 
 			letter, err = c.packDeadLetter(Target{Name: t.Queue, QMgr: t.QMgr}, reason, msg)
 		}
 	}
+	expendable := md.Persistence != mq.Persistent && rules.DiscardNonPersistent
+	if err == nil || expendable {
+		var unreported error
+		report, unreported = c.packException(reason, msg, letter)
+		err = cmp.Or(err, unreported)
+	}
 	switch {
-	case err != nil && (md.Persistence == mq.Persistent || !rules.DiscardNonPersistent):
+	case err != nil && !expendable:
 		return nil, nil, mq.Errorf(reason, "a message for queue %q cannot be passed on (%v), nor go to the dead-letter queue (%v)", t.Queue, cause, err)
 	case err != nil:
 		m.warn("AMQ9599W: A channel has discarded a non-persistent message that no queue takes.", "queue", t.Queue, "cause", cause, "deadq", err)
 	case letter != nil:
 		m.warn("AMQ9544W: A channel has put a message on the dead-letter queue.", "queue", t.Queue, "cause", cause)
 	}
-	exception := poisonReport
-	exception.feedback = int32(reason)
-	return letter, c.packReport(exception, msg), nil
+	return letter, report, nil
 }
 
 // A Leg is what one queue manager would do with a message.

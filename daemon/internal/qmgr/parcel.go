@@ -77,7 +77,7 @@ func (c *Conn) packOn(way *path, msg *Message, hops uint32) (_ *parcel, err erro
 	}
 	p.record = slices.Concat(store.AppendMessage(nil, msg.caller, &p.head, md), body)
 	if !p.persistent {
-		m.reservedBytes += store.VolatileCost(p.record)
+		m.reserveMemory(q, store.VolatileCost(p.record))
 	}
 	return p, nil
 }
@@ -93,7 +93,7 @@ func (c *Conn) unpack(p *parcel) {
 // release frees the memory or the chunks of a parcel that is never staged.
 func (c *Conn) release(p *parcel) {
 	if !p.persistent {
-		c.m.reservedBytes -= store.VolatileCost(p.record)
+		c.m.reserveMemory(p.q, -store.VolatileCost(p.record))
 	}
 	c.discard(p.head.Chunks)
 }

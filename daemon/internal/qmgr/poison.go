@@ -39,7 +39,8 @@ func (m *QueueManager) leadsBack(q *queue) bool {
 }
 
 // movePoison takes a message to the backout queue or, failing that, to the dead-letter queue unless
-// it asks to be discarded. If neither takes it, it is set aside. It may give the lock up.
+// it asks to be discarded. If neither takes it, or the report of its discarding, it is set aside.
+// It may give the lock up.
 func (m *QueueManager) movePoison(t taken, msg *Message) {
 	c := m.self
 	var moved, report *parcel
@@ -52,7 +53,7 @@ func (m *QueueManager) movePoison(t taken, msg *Message) {
 		moved, err = c.packDeadLetter(localQueue(t.q.name), mq.BackoutThresholdReached, msg)
 	}
 	if refusal != nil && err == nil {
-		report = c.packReport(poisonReport, msg)
+		report, err = c.packException(mq.BackoutThresholdReached, msg, moved)
 	}
 	switch {
 	case m.stopped != nil:
@@ -101,4 +102,5 @@ func (m *QueueManager) retrySetAside() {
 		}
 	}
 	clear(m.setAside)
+	m.retryUnreported()
 }

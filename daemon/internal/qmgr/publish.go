@@ -3,6 +3,7 @@ package qmgr
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -172,6 +173,9 @@ func (p *publication) packAll() error {
 		if refusal == nil {
 			continue
 		}
+		if sharedShortage(refusal) {
+			return refusal
+		}
 		if rule == "ALL" || rule == "ALLDUR" && o.to.durable {
 			return mq.Errorf(mq.PublicationFailure, "nobody has received it, since subscription %.60q cannot: %v", o.terms.title(), refusal)
 		}
@@ -197,7 +201,12 @@ func (p *publication) pack(o *offprint) error {
 			o.Descriptor.Priority = way.defaultPriority()
 		}
 		o.volatile = way.q.messages.Temporary()
-		packed, refusal = c.packOn(&way, &o.Message, 0)
+		if o.volatile || !p.persistent() {
+			refusal = m.roomInMemory(way.q, 0, subscriberWeight)
+		}
+		if refusal == nil {
+			packed, refusal = c.packOn(&way, &o.Message, 0)
+		}
 		o.volatile = false
 	}
 	switch {
@@ -207,7 +216,7 @@ func (p *publication) pack(o *offprint) error {
 			p.parcels = append(p.parcels, c.packReport(arrivalReport, &o.Message))
 		}
 		return nil
-	case m.stopped != nil || !p.h.publisher.rules.Bool("USEDLQ"):
+	case m.stopped != nil || sharedShortage(refusal) || !p.h.publisher.rules.Bool("USEDLQ"):
 		return refusal
 	}
 	packed, err := c.packDeadLetter(Target{Name: to.Queue, QMgr: to.QMgr}, mq.ReasonOf(refusal), &o.Message)
@@ -216,6 +225,12 @@ func (p *publication) pack(o *offprint) error {
 	}
 	p.parcels = append(p.parcels, packed)
 	return nil
+}
+
+// sharedShortage reports whether a copy was refused through no fault of its subscriber. The publisher
+// is then refused, whatever PMSGDLV or NPMSGDLV says.
+func sharedShortage(refusal error) bool {
+	return errors.Is(refusal, errMemoryFull) || errors.Is(refusal, errDiskFull)
 }
 
 // defaultPriority returns the DEFPRTY of the name that was followed.

@@ -59,11 +59,20 @@ func (h *Handle) Put(ctx context.Context, md *mq.Descriptor, opts mq.PutOptions,
 
 // Put1 is MQPUT1: it opens a queue, puts one message and closes it.
 func (c *Conn) Put1(ctx context.Context, t Target, md *mq.Descriptor, opts mq.PutOptions, body []byte) error {
+	_, err := c.Put1Presuming(ctx, t, md, opts, body, false)
+	return err
+}
+
+// Put1Presuming is Put1 for a client that has had no open to tell it the queue's default persistence,
+// which it returns. If the client presumes that to be persistent, the put is as after AnnouncePersistence.
+func (c *Conn) Put1Presuming(
+	ctx context.Context, t Target, md *mq.Descriptor, opts mq.PutOptions, body []byte, persistent bool,
+) (defaultPersistence int32, err error) {
 	if t.Type != mq.ObjectQueue && t.Type != mq.ObjectTopic {
-		return mq.Errorf(mq.ObjectTypeError, "a message can be put only to a queue or a topic")
+		return 0, mq.Errorf(mq.ObjectTypeError, "a message can be put only to a queue or a topic")
 	}
 	if opts&mq.PutLogicalOrder != 0 {
-		return mq.Errorf(mq.OptionsError, "logical order needs an open queue")
+		return 0, mq.Errorf(mq.OptionsError, "logical order needs an open queue")
 	}
 	open := mq.OpenOutput | mq.OpenOptions(opts)&openContext // these options have the same values
 	if opts&mq.PutAlternateUser != 0 {
@@ -71,10 +80,12 @@ func (c *Conn) Put1(ctx context.Context, t Target, md *mq.Descriptor, opts mq.Pu
 	}
 	h, err := c.open(t, open, false)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer func() { _ = h.Close(0) }() // fails only if the connection has closed it
-	return h.Put(ctx, md, opts, body)
+	// A temporary queue takes no persistent message, whatever becomes of its default.
+	h.announced = persistent && (h.q == nil || h.q.name != t.Name || !h.q.messages.Temporary())
+	return h.DefaultPersistence(), h.Put(ctx, md, opts, body)
 }
 
 // PutAsync is Put without the wait. If it returns nil, one Confirm with this tag follows, also for
@@ -293,9 +304,8 @@ func (m *QueueManager) roomOn(q *queue, persistent bool, memory int64) error {
 		return mq.Errorf(mq.PersistentNotAllowed, "queue %q is temporary, and takes only non-persistent messages", q.name)
 	case q.depth() >= attrs.maxDepth:
 		return mq.Errorf(mq.QFull, "queue %q has reached its MAXDEPTH of %d", q.name, attrs.maxDepth)
-	case !persistent && m.store.VolatileBytes()+m.reservedBytes+memory > m.opts.MemoryLimit:
-		return mq.Errorf(mq.StorageNotAvailable,
-			"non-persistent messages may take %d bytes of memory: get some, or put persistent ones", m.opts.MemoryLimit)
+	case !persistent:
+		return m.roomInMemory(q, memory, queueWeight)
 	default:
 		return nil
 	}
@@ -321,7 +331,7 @@ func (p *put) accept() error {
 	q.incoming++
 	p.rememberPresumed()
 	if !p.persistent() {
-		c.m.reservedBytes += store.VolatileCost(p.record)
+		c.m.reserveMemory(q, store.VolatileCost(p.record))
 		c.rememberVolatile(p.caller, p.inUnit(), nil)
 	}
 	c.advance(&p.h.putGroup, p.member, p.inUnit(), p.persistent())
@@ -352,6 +362,6 @@ func (p *put) accept() error {
 
 // addVolatile hands a non-persistent message to the store, held if it belongs to a unit.
 func (m *QueueManager) addVolatile(q *queue, head store.Head, record []byte) store.Ref {
-	m.reservedBytes -= store.VolatileCost(record)
+	m.reserveMemory(q, -store.VolatileCost(record))
 	return m.store.AddVolatile(q.messages, &head, record, head.Staged)
 }

@@ -110,7 +110,10 @@ func New(ctx context.Context, st *store.Store, log Log, opts Options) (*QueueMan
 		opts: opts, store: st, log: log, tenure: log.Done(), maxRecord: log.MaxRecord(), mu: st.Mutex(),
 		quiescing: make(chan struct{}), idle: make(chan struct{}), done: make(chan struct{}),
 		queues: map[*store.Queue]*queue{}, connections: map[uint64]*Conn{}, aliases: map[string]*alias{}, warned: map[string]time.Time{},
-		sweeper:  sweeper{work: make(chan struct{}, 1), setAside: map[*queue]map[store.Bookmark]struct{}{}},
+		sweeper: sweeper{
+			work:     make(chan struct{}, 1),
+			setAside: map[*queue]map[store.Bookmark]struct{}{}, withUnreported: map[*queue]struct{}{},
+		},
 		triggers: triggers{served: map[string]map[*queue]struct{}{}},
 	}
 	m.self = &Conn{m: m, identity: Identity{ApplName: clip(opts.Name, mq.ApplNameLength), ApplType: mq.ApplTypeQMgr}}

@@ -54,9 +54,11 @@ type queue struct {
 
 	handles, inputs, outputs int
 	exclusive                bool
-	incoming                 int // puts that are accepted and not yet available
-	taken                    int // messages that are got and not yet removed
-	parked                   int // held messages that count in the depth: browse locks, and poison awaiting its move
+	incoming                 int              // puts that are accepted and not yet available
+	reservedBytes            int64            // its part of QueueManager.reservedBytes
+	taken                    int              // messages that are got and not yet removed
+	parked                   int              // held messages that count in the depth: browse locks, and poison awaiting its move
+	unreported               []store.Bookmark // expired messages that are held for their reports, and count in the depth
 	arrivals                 [mq.MaxPriority + 1]func()
 	waiters                  lines
 	passedOver               bool    // a waiter was, and serveAgain has its timer running
@@ -70,7 +72,9 @@ type queue struct {
 }
 
 // depth counts as IBM's does: with uncommitted puts, and without uncommitted gets.
-func (q *queue) depth() int { return q.messages.Available() + q.incoming + q.parked }
+func (q *queue) depth() int {
+	return q.messages.Available() + q.incoming + q.parked + len(q.unreported)
+}
 
 // arrival returns the completion of a put to a lane, which is made once to spare each put the cost.
 func (m *QueueManager) arrival(q *queue, lane uint8) func() {

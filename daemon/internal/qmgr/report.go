@@ -12,10 +12,10 @@ type reportKind struct {
 }
 
 var (
-	arrivalReport  = reportKind{mq.ReportCOA, mq.ReportCOAWithData, mq.ReportCOAWithFullData, mq.FeedbackCOA}
-	deliveryReport = reportKind{mq.ReportCOD, mq.ReportCODWithData, mq.ReportCODWithFullData, mq.FeedbackCOD}
-	expiryReport   = reportKind{mq.ReportExpiration, mq.ReportExpirationWithData, mq.ReportExpirationWithFullData, mq.FeedbackExpiration}
-	poisonReport   = reportKind{mq.ReportException, mq.ReportExceptionWithData, mq.ReportExceptionWithFullData, int32(mq.BackoutThresholdReached)}
+	arrivalReport   = reportKind{mq.ReportCOA, mq.ReportCOAWithData, mq.ReportCOAWithFullData, mq.FeedbackCOA}
+	deliveryReport  = reportKind{mq.ReportCOD, mq.ReportCODWithData, mq.ReportCODWithFullData, mq.FeedbackCOD}
+	expiryReport    = reportKind{mq.ReportExpiration, mq.ReportExpirationWithData, mq.ReportExpirationWithFullData, mq.FeedbackExpiration}
+	exceptionReport = reportKind{mq.ReportException, mq.ReportExceptionWithData, mq.ReportExceptionWithFullData, 0}
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 
 func checkReportOptions(md *mq.Descriptor) error {
 	valid := md.Report&refusedReports == 0
-	for _, k := range [...]reportKind{arrivalReport, deliveryReport, expiryReport, poisonReport} {
+	for _, k := range [...]reportKind{arrivalReport, deliveryReport, expiryReport, exceptionReport} {
 		asked := md.Report & k.withFullData
 		valid = valid && (asked == 0 || asked == k.plain || asked == k.withData || asked == k.withFullData)
 	}
@@ -45,6 +45,7 @@ func checkReportOptions(md *mq.Descriptor) error {
 	}
 }
 
+func (k reportKind) requested(md *mq.Descriptor) bool { return md.Report&k.plain != 0 }
 func (k reportKind) wantsData(md *mq.Descriptor) bool { return md.Report&k.withData == k.withData }
 
 // data returns as much of the original's data as its sender asked for.
@@ -72,11 +73,50 @@ func (k reportKind) data(original *Message) []byte {
 // packReport packs a report about a message, whose body must be whole if the report wants data. It
 // returns nil if none is asked for, or if it is discarded. Like pack, it may give the lock up.
 func (c *Conn) packReport(k reportKind, original *Message) *parcel {
-	m, about := c.m, &original.Descriptor
-	if about.Report&k.plain == 0 {
+	if !k.requested(&original.Descriptor) {
 		return nil
 	}
-	report := Message{Descriptor: *about, Body: k.data(original)}
+	return c.packOrDeadLetter(replyTarget(&original.Descriptor), c.m.reportOn(k, original))
+}
+
+// packLastReport is packReport for a report that is all that will be left of the original. It never
+// discards the report: after an error the caller must keep the original.
+func (c *Conn) packLastReport(k reportKind, original *Message) (*parcel, error) {
+	if !k.requested(&original.Descriptor) {
+		return nil, nil
+	}
+	to, report := replyTarget(&original.Descriptor), c.m.reportOn(k, original)
+	p, refusal := c.pack(to, report)
+	if refusal == nil {
+		return p, nil
+	}
+	p, err := c.packDeadLetter(to, mq.ReasonOf(refusal), report)
+	if err != nil {
+		return nil, mq.Errorf(mq.ReasonOf(refusal), "its report cannot go to queue %q (%v), nor be dead-lettered (%v)",
+			to.Name, refusal, err)
+	}
+	return p, nil
+}
+
+// packException packs the exception report about a message that has been refused for reason. letter
+// is its dead letter, or nil if it is to be discarded, which an error then forbids.
+func (c *Conn) packException(reason mq.Reason, original *Message, letter *parcel) (*parcel, error) {
+	k := exceptionReport
+	k.feedback = int32(reason)
+	if letter == nil {
+		return c.packLastReport(k, original)
+	}
+	return c.packReport(k, original), nil
+}
+
+func replyTarget(md *mq.Descriptor) Target {
+	return Target{Type: mq.ObjectQueue, Name: md.ReplyToQ, QMgr: md.ReplyToQMgr}
+}
+
+// reportOn makes the report about a message.
+func (m *QueueManager) reportOn(k reportKind, original *Message) *Message {
+	about := &original.Descriptor
+	report := &Message{Descriptor: *about, Body: k.data(original)}
 	md := &report.Descriptor
 	md.Report, md.MsgType, md.Feedback, md.Expiry = 0, mq.MsgTypeReport, k.feedback, mq.ExpiryUnlimited
 	md.ReplyToQ, md.ReplyToQMgr, md.OriginalLength = "", m.opts.Name, int32(original.Length)
@@ -94,5 +134,5 @@ func (c *Conn) packReport(k reportKind, original *Message) *parcel {
 		}
 	}
 	m.self.stamp(md, opts)
-	return c.packOrDeadLetter(Target{Type: mq.ObjectQueue, Name: about.ReplyToQ, QMgr: about.ReplyToQMgr}, &report)
+	return report
 }

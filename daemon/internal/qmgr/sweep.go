@@ -19,11 +19,12 @@ const (
 // sweeper is the state of the work that no application waits for: removing expired messages,
 // moving poison ones, and storing the NOTRIGGER that follows a depth trigger.
 type sweeper struct {
-	sweeping sync.Mutex // admits one step at a time; taken before the others
-	work     chan struct{}
-	retiring fifo[retiree]
-	setAside map[*queue]map[store.Bookmark]struct{}
-	retryAt  time.Time
+	sweeping       sync.Mutex // admits one step at a time; taken before the others
+	work           chan struct{}
+	retiring       fifo[retiree]
+	setAside       map[*queue]map[store.Bookmark]struct{}
+	withUnreported map[*queue]struct{}
+	retryAt        time.Time
 }
 
 // A retiree is an expired or poison message that is held for the sweeper. It does not keep its
@@ -32,6 +33,7 @@ type retiree struct {
 	q       *queue
 	message store.Bookmark
 	poison  bool
+	counted bool // in its queue's parked
 	// rejected makes it poison whatever its backout count.
 	rejected bool
 }
@@ -39,7 +41,7 @@ type retiree struct {
 func (m *QueueManager) retire(q *queue, ref store.Ref, poison bool) {
 	m.store.Hold(ref)
 	q.parked += oneIf(poison)
-	m.retiring.push(retiree{q: q, message: m.store.Bookmark(ref), poison: poison})
+	m.retiring.push(retiree{q: q, message: m.store.Bookmark(ref), poison: poison, counted: poison})
 	signal(m.work)
 }
 
@@ -109,7 +111,7 @@ func (m *QueueManager) removeUnreported() (rest []retiree) {
 	for range min(m.retiring.len(), sweepBatch) {
 		r := m.retiring.pop()
 		ref := m.store.Locate(r.message)
-		if r.poison || ref != 0 && m.store.Entry(ref).ExpiryReport {
+		if r.counted || ref != 0 && m.store.Entry(ref).ExpiryReport {
 			rest = append(rest, r)
 		} else if ref != 0 && !r.q.sealed {
 			gone = append(gone, m.take(r.q, ref, m.store.Entry(ref)))
@@ -133,7 +135,7 @@ func (m *QueueManager) dispose(r retiree) {
 		_ = m.waitRoom(context.Background()) // fails only with the tenure
 		m.lock()
 	}
-	r.q.parked -= oneIf(r.poison)
+	r.q.parked -= oneIf(r.counted)
 	if m.stopped != nil || r.q.emptying != nil || r.q.deleted {
 		return
 	}

@@ -140,6 +140,7 @@ func (s *Store) AddVolatile(q *Queue, head *Head, record []byte, held bool) Ref 
 		s.show(ref, n)
 	}
 	s.volatileBytes += VolatileCost(record)
+	q.volatileBytes += VolatileCost(record)
 	s.volatilePeak = max(s.volatilePeak, len(s.volatiles))
 	return ref
 }
@@ -153,6 +154,9 @@ func VolatileCost(record []byte) int64 { return int64(cap(record)) + 160 }
 // VolatileBytes returns the cost of all non-persistent messages.
 func (s *Store) VolatileBytes() int64 { return s.volatileBytes }
 
+// VolatileBytes returns the cost of the queue's non-persistent messages.
+func (q *Queue) VolatileBytes() int64 { return q.volatileBytes }
+
 // unmark forgets the marks of a message that is being removed.
 func (s *Store) unmark(ref Ref, n *node) {
 	delete(s.raised, ref)
@@ -165,7 +169,9 @@ func (s *Store) unmark(ref Ref, n *node) {
 	if n.flags&isVolatile == 0 {
 		return
 	}
-	s.volatileBytes -= VolatileCost(s.volatiles[ref].record)
+	cost := VolatileCost(s.volatiles[ref].record)
+	s.volatileBytes -= cost
+	s.slots[n.slot].volatileBytes -= cost
 	delete(s.volatiles, ref)
 	// A map never shrinks by itself.
 	if s.volatilePeak > pageNodes && len(s.volatiles) < s.volatilePeak/16 {

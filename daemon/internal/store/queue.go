@@ -14,6 +14,8 @@ type Queue struct {
 	available int
 	defined   bool
 	ready     bool // it is in marks.ready
+
+	volatileBytes int64
 }
 
 // A lane lists the messages of one priority in order of arrival.

@@ -246,8 +246,7 @@ func TestALongGotMessageSurvivesARestartUntilItIsReceived(t *testing.T) {
 
 func TestNonPersistentWorkIsInDoubtAfterAFailover(t *testing.T) {
 	for name, call := range map[string]func(*app) error{
-		"put":  func(a *app) error { _, err := a.q.Put(a.ctx, text("m"), client.PutOptions{}); return err },
-		"put1": func(a *app) error { _, err := a.Put1(a.ctx, "Q", "", text("m"), client.PutOptions{}); return err },
+		"put": func(a *app) error { _, err := a.q.Put(a.ctx, text("m"), client.PutOptions{}); return err },
 		"commit": func(a *app) error {
 			must(a.q.PutAsync(a.ctx, text("m"), inUnit))
 			return a.Commit(a.ctx)
@@ -290,6 +289,51 @@ func TestAChangeOfDEFPSISTSinceTheOpenRepeatsNothing(t *testing.T) {
 				r.failOver()
 				y.cut()
 				r.ok(<-done)
+				a.holds()
+			})
+		}
+	}
+}
+
+func TestAChangeOfDEFPSISTRepeatsNoPut1(t *testing.T) {
+	put1 := func(a *app, opts client.PutOptions) error {
+		_, err := a.Put1(a.ctx, "Q", "", text("m"), opts)
+		return err
+	}
+	for _, test := range []struct {
+		name    string
+		learned bool // an earlier Put1 has told the client the default, so this one writes no record
+		inUnit  bool
+		want    client.Reason
+	}{
+		{"first", false, false, 0},
+		{"first, in a unit", false, true, 0},
+		{"later", true, false, client.ErrCallInterrupted},
+		{"later, in a unit", true, true, client.ErrCallInterrupted},
+	} {
+		for _, last := range []string{"NO", "YES"} {
+			t.Run(test.name+"/"+last, func(t *testing.T) {
+				r := newRig(t)
+				y := r.relay()
+				r.alter(catalog.QLocal.Key("Q"), "DEFPSIST", "NO")
+				a, other := r.connect(client.Options{ConnName: connName(y.address, r.address[1])}), r.connect(client.Options{})
+				if test.learned {
+					r.ok(put1(a, client.PutOptions{}))
+					must(other.q.Get(r.ctx, client.GetOptions{}))
+				}
+				call := func() error { return put1(a, client.PutOptions{}) }
+				if test.inUnit {
+					r.ok(put1(a, inUnit))
+					call = func() error { return a.Commit(a.ctx) }
+				}
+				done := a.lostAnswer(y, 1, call)
+				must(other.q.Get(r.ctx, client.GetOptions{Wait: patience}))
+				r.alter(catalog.QLocal.Key("Q"), "DEFPSIST", last)
+				r.failOver()
+				y.cut()
+				if err := <-done; client.ReasonOf(err) != test.want || errors.Is(err, client.ErrBackedOut) {
+					t.Fatalf("got %v, want reason %d", err, test.want)
+				}
 				a.holds()
 			})
 		}

@@ -77,7 +77,7 @@ func (v *conversation) finishPut(ctx context.Context, p *putCall) error {
 		outcome, name = p.object.Put(ctx, &p.MD.Descriptor, p.PMO.Options, p.body), p.object.ResolvedName()
 		owner = p.object.ResolvedQMgr()
 	default:
-		outcome = v.conn.Put1(ctx, targetOf(&p.od), &p.MD.Descriptor, p.PMO.Options, p.body)
+		outcome = v.put1(ctx, p)
 		name = v.socket.tenure.qm.ResolvedName(name)
 	}
 	if mq.ReasonOf(outcome).Completion() != mq.CompletionFailed {
@@ -94,6 +94,20 @@ func (v *conversation) finishPut(ctx context.Context, p *putCall) error {
 	p.Code(out)
 	v.socket.out.End(nil)
 	return nil
+}
+
+// put1 presumes for the client that the queue's default is persistent, unless the client says otherwise.
+func (v *conversation) put1(ctx context.Context, p *putCall) error {
+	md, options, extended := &p.MD.Descriptor, p.PMO.Options, v.has(wire.FeatureDefaults)
+	if extended {
+		options &^= wire.PutUnrecorded
+	}
+	presumed := p.PMO.Options&wire.PutUnrecorded == 0
+	persistence, err := v.conn.Put1Presuming(ctx, targetOf(&p.od), md, options, p.body, presumed)
+	if extended && md.Persistence == mq.PersistenceAsQueue {
+		md.Persistence = persistence
+	}
+	return err
 }
 
 // endUnit is MQCMIT and MQBACK.

@@ -1,0 +1,94 @@
+package qmgr
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+const testMemory = 1 << 20
+
+func newRigWithLittleMemory(t *testing.T) *rig {
+	r := newRig(t)
+	r.opts.MemoryLimit = testMemory
+	r.failOver()
+	return r
+}
+
+// flood publishes more than the memory holds, and requires that each publication is confirmed.
+func (r *rig) flood(topic string) {
+	r.Helper()
+	h, body := r.openTopic(topic), make([]byte, 1000)
+	for range testMemory / len(body) {
+		r.ok(h.Put(r.Context(), descriptor(mq.NotPersistent), 0, body))
+	}
+}
+
+func TestOnlyStalledSubscribersMissPublications(t *testing.T) {
+	for name, stall := range map[string]func(r *rig, topic string){
+		"not durable": func(r *rig, topic string) { r.subscribe(r.connect(), Subscription{Topic: topic}) },
+		"durable and absent": func(r *rig, topic string) {
+			r.ok(r.subscribe(r.connect(), Subscription{Name: topic, Topic: topic, Durable: true}).Close(0))
+		},
+		"administered": func(r *rig, topic string) {
+			r.define(topic)
+			r.defineObject(catalog.Sub, topic, "TOPICSTR="+topic, "DEST="+topic)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRigWithLittleMemory(t)
+			for i := range 12 {
+				topic := fmt.Sprint("LOGS", i)
+				stall(r, topic)
+				r.flood(topic)
+			}
+			for _, topic := range []string{"orders", "LOGS0"} {
+				healthy, publisher := r.subscribe(r.connect(), Subscription{Topic: topic}), r.openTopic(topic)
+				for i := range 100 {
+					burst := []string{fmt.Sprint("a", i), fmt.Sprint("b", i), fmt.Sprint("c", i)}
+					for _, body := range burst {
+						r.putVolatile(publisher, 0, body)
+					}
+					for _, body := range burst {
+						r.get(healthy, mq.GetNoProperties, body)
+					}
+				}
+			}
+			r.putVolatile(r.open(), 0, "unrelated")
+		})
+	}
+}
+
+func TestAnUnreadQueueLeavesMemoryForOthers(t *testing.T) {
+	r := newRigWithLittleMemory(t)
+	h, body, held := r.open(), make([]byte, 1000), 0
+	var refusal error
+	for ; refusal == nil; held++ {
+		refusal = h.Put(t.Context(), descriptor(mq.NotPersistent), 0, body)
+	}
+	r.fails(refusal, mq.StorageNotAvailable)
+	if held*len(body) < testMemory/2 {
+		t.Fatalf("the queue took only %d messages", held)
+	}
+	healthy := r.subscribe(r.connect(), Subscription{Topic: "orders"})
+	r.put(r.openTopic("orders"), 0, string(body))
+	r.get(healthy, mq.GetNoProperties, string(body))
+}
+
+func TestAPublicationIsRefusedIfASubscriberThatKeepsUpCannotHaveIt(t *testing.T) {
+	r := withDeadLetterQueue(newRigWithLittleMemory(t))
+	var subscribers []*Handle
+	for range 3 {
+		subscribers = append(subscribers, r.subscribe(r.connect(), Subscription{Topic: "films"}))
+	}
+	for _, persistence := range []int32{mq.NotPersistent, mq.Persistent} {
+		film := make([]byte, testMemory*2/5)
+		r.fails(r.openTopic("films").Put(t.Context(), descriptor(persistence), 0, film), mq.StorageNotAvailable)
+	}
+	for _, h := range subscribers {
+		r.fails(errorOf(r.tryGet(h, 0)), mq.NoMsgAvailable)
+	}
+	r.keepsOnlyDefinitions()
+}
