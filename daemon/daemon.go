@@ -176,6 +176,7 @@ func (i *instance) run() error {
 		i.logger.Warn(warning)
 	}
 	i.store = store.New()
+	i.store.PassedOver = i.notePassedOver
 	var err error
 	if i.paths.Shared {
 		err = i.runShared(i.serve)

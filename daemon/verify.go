@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -18,8 +19,17 @@ import (
 // if any, describes an incomplete last write, which is no damage. The error may be a *disk.Damage.
 func Verify(ctx context.Context, paths layout.QueueManager) (remark string, err error) {
 	err = whileStopped(paths, false, func(i *instance) (err error) {
-		remark, err = ha.Verify(ctx, i.logConfig(), store.New())
-		return err
+		st := store.New()
+		remark, err = ha.Verify(ctx, i.logConfig(), st)
+		if err != nil {
+			return err
+		}
+		st.Mutex().Lock()
+		defer st.Mutex().Unlock()
+		if err := st.CheckIndexes(); err != nil {
+			return fmt.Errorf("the log's records do not add up: %w. %s", err, i.salvageAdvice())
+		}
+		return nil
 	})
 	return remark, err
 }
@@ -59,9 +69,11 @@ func (i *instance) verify(ctx context.Context, node *ha.Node, user string) *cont
 	}
 }
 
-// withRemedy adds to a report of damage what to do about it.
+// withRemedy adds to a report of damage, or of a record that cannot be applied, what to do about it.
 func (i *instance) withRemedy(err error) error {
 	switch {
+	case errors.Is(err, store.ErrUnapplicable):
+		return fmt.Errorf("%w. %s", err, i.salvageAdvice())
 	case !disk.IsDamage(err):
 		return err
 	case i.name != "":

@@ -51,20 +51,52 @@ func (n *Node) Backup(ctx context.Context, w io.Writer) (info BackupInfo, err er
 		defer func() { _ = export.Close() }() // never fails
 		c := n.config
 		info = BackupInfo{backupFormat, c.QueueManager, st.Identity().Group, c.Instance, c.ExtentPages, time.Now().UTC(), LSN(export.LSN), export.Size}
-		description, err := json.Marshal(info)
-		if err != nil {
-			return err
-		}
-		out := bufio.NewWriterSize(cancellable{ctx, w}, 256<<10)
-		if _, err := out.Write(record.Append([]byte(backupMagic), 0, description)); err != nil {
-			return err
-		}
-		if _, err := export.WriteTo(out); err != nil {
-			return err
-		}
-		return out.Flush()
+		return writeBackup(ctx, w, info, export)
 	})
 	return info, err
+}
+
+func writeBackup(ctx context.Context, w io.Writer, info BackupInfo, stream io.WriterTo) error {
+	description, err := json.Marshal(info)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(cancellable{ctx, w}, 256<<10)
+	if _, err := out.Write(record.Append([]byte(backupMagic), 0, description)); err != nil {
+		return err
+	}
+	if _, err := stream.WriteTo(out); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// A Salvager is a Machine that passes over the records that it cannot apply or restore.
+type Salvager interface {
+	Machine
+	// Amendments follows the last record. It returns the kept records that could not be restored,
+	// and records to keep after all the others, so that a Restore accepts the whole.
+	Amendments() (drop []LSN, add [][]byte)
+}
+
+// Salvage plays the whole log of an instance that is not running into the machine, entries that may
+// never have been committed included, and writes the result as a backup. It does not change the log.
+func Salvage(ctx context.Context, config Config, machine Salvager, w io.Writer) (BackupInfo, error) {
+	c := config.withDefaults()
+	st, err := storage.OpenSalvage(ctx, c.storageOptions(), &adapter{machine: machine})
+	if err != nil {
+		return BackupInfo{}, c.missingAsDamage(err)
+	}
+	defer st.Close()
+	drop, add := machine.Amendments()
+	for _, lsn := range drop {
+		st.Drop(uint64(lsn))
+	}
+	export, identity := st.Export(add), st.Identity()
+	info := BackupInfo{
+		backupFormat, c.QueueManager, identity.Group, c.Instance, identity.ExtentPages, time.Now().UTC(), LSN(export.LSN), export.Size,
+	}
+	return info, writeBackup(ctx, w, info, export)
 }
 
 type cancellable struct {

@@ -52,11 +52,15 @@ func (n *Node) Verify(ctx context.Context) error {
 // changes nothing. The remark, if any, describes an incomplete last write, which is no damage.
 func Verify(ctx context.Context, config Config, machine Machine) (remark string, err error) {
 	torn, err := storage.Verify(ctx, config.withDefaults().storageOptions(), &adapter{machine: machine})
-	if errors.Is(err, storage.ErrBlank) {
-		err = &disk.Damage{Path: config.Dir, Offset: -1, Cause: "the log is missing"}
-	}
 	if torn != nil {
 		remark = fmt.Sprintf("%s, byte %d: %s", torn.Path, torn.Offset, torn.Cause)
 	}
-	return remark, err
+	return remark, config.missingAsDamage(err)
+}
+
+func (c Config) missingAsDamage(err error) error {
+	if errors.Is(err, storage.ErrBlank) {
+		return &disk.Damage{Path: c.Dir, Offset: -1, Cause: "the log is missing"}
+	}
+	return err
 }

@@ -57,6 +57,9 @@ func within(dir, parent string) bool {
 	return parent != "" && strings.HasPrefix(resolve(dir)+"/", parent+"/")
 }
 
+// Path returns the name that the backup has once it is kept.
+func (f *BackupFile) Path() string { return f.path }
+
 // Keep makes the backup durable under its name.
 func (f *BackupFile) Keep() error {
 	err := errors.Join(f.Sync(), f.Close())

@@ -31,20 +31,9 @@ Any instance that is in sync can give one, and so can a single instance that has
 func runBackup(ctx context.Context, call *cli.Call) error {
 	overwrite := call.Flags.Bool("overwrite", false, "replace FILE if it exists")
 	say := quietFlag(call)
-	operands, err := call.Parse(2, 2)
+	qm, file, err := beginBackupFile(call, overwrite)
 	if err != nil {
 		return err
-	}
-	if operands[1] == "" || operands[1] == "-" {
-		return call.Usagef("FILE must name a file")
-	}
-	qm, err := existing(operands[:1])
-	if err != nil {
-		return err
-	}
-	file, err := installer.NewBackupFile(qm, operands[1], *overwrite)
-	if err != nil {
-		return fileFailure(err)
 	}
 	defer file.Discard()
 	info, err := receiveBackup(ctx, qm, file, progressOutput(call))
@@ -54,8 +43,28 @@ func runBackup(ctx context.Context, call *cli.Call) error {
 	if err := file.Keep(); err != nil {
 		return fileFailure(err)
 	}
-	say("Queue manager '%s' as of %s is backed up in '%s' (%s).\n", qm.Name, formatMoment(info.Time), operands[1], formatBytes(info.Bytes))
+	say("Queue manager '%s' as of %s is backed up in '%s' (%s).\n", qm.Name, formatMoment(info.Time), file.Path(), formatBytes(info.Bytes))
 	return nil
+}
+
+// beginBackupFile parses the flags and the operands QMGR and FILE, and begins that file.
+func beginBackupFile(call *cli.Call, overwrite *bool) (qm layout.QueueManager, file *installer.BackupFile, err error) {
+	operands, err := call.Parse(2, 2)
+	if err != nil {
+		return qm, nil, err
+	}
+	if operands[1] == "" || operands[1] == "-" {
+		return qm, nil, call.Usagef("FILE must name a file")
+	}
+	qm, err = existing(operands[:1])
+	if err != nil {
+		return qm, nil, err
+	}
+	file, err = installer.NewBackupFile(qm, operands[1], *overwrite)
+	if err != nil {
+		return qm, nil, fileFailure(err)
+	}
+	return qm, file, nil
 }
 
 // progressOutput is standard error, unless -z silences it.

@@ -16,6 +16,7 @@ func Commands() []cli.Command {
 		formatCommand,
 		verify,
 		backup,
+		salvage,
 		restore,
 		release,
 		demo,

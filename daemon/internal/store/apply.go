@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,8 +10,11 @@ import (
 	"github.com/troika-mq/troika/internal/catalog"
 )
 
-// Apply implements ha.Machine. A record that contradicts the state is an error, never passed over:
-// going on could lose or repeat a message.
+// ErrUnapplicable marks a record that is malformed, is of an unknown type or contradicts the state.
+var ErrUnapplicable = errors.New("the record cannot be applied")
+
+// Apply implements ha.Machine. A record that contradicts the state is an error, since going on could
+// lose or repeat a message. The one exception is in Store.subject.
 func (s *Store) Apply(records []ha.Record, retention ha.Retention) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -20,9 +24,9 @@ func (s *Store) Apply(records []ha.Record, retention ha.Retention) error {
 		if err == nil {
 			err = s.apply(r.LSN, &rec, retention)
 		}
-		if err != nil {
+		if err := s.unlessSalvaging(r.LSN, err); err != nil {
 			s.Detach()
-			return fmt.Errorf("log record %d: %w", r.LSN, err)
+			return recordError("log record", r.LSN, err)
 		}
 		s.applied = r.LSN
 		if s.observer != nil {
@@ -30,6 +34,13 @@ func (s *Store) Apply(records []ha.Record, retention ha.Retention) error {
 		}
 	}
 	return nil
+}
+
+func recordError(kind string, lsn ha.LSN, cause error) error {
+	if errors.As(cause, new(levelError)) { // a later release can apply it
+		return fmt.Errorf("%s %d: %w", kind, lsn, cause)
+	}
+	return fmt.Errorf("%s %d: %w; %w", kind, lsn, cause, ErrUnapplicable)
 }
 
 func (s *Store) apply(lsn ha.LSN, rec *record, retention ha.Retention) error {
@@ -64,9 +75,9 @@ func (s *Store) apply(lsn ha.LSN, rec *record, retention ha.Retention) error {
 		return nil
 	case typeCommit:
 		if rec.caller.Tracked {
-			return s.commitTracked(rec, retention)
+			return s.commitTracked(lsn, rec, retention)
 		}
-		return s.commit(rec, retention)
+		return s.commit(lsn, rec, retention)
 	case typeDiscard:
 		return s.discard(rec.remove, retention)
 	case typeChannel:
@@ -133,6 +144,9 @@ func (s *Store) removeAll(q *Queue, except nodeFlags, retention ha.Retention) {
 
 func (s *Store) addMessage(lsn ha.LSN, head *Head, retention ha.Retention) error {
 	q := s.queues[head.QueueID]
+	if q == nil && s.salvaging && head.QueueID != 0 && head.QueueID < temporaryIDs {
+		q = s.ensureQueue(head.QueueID)
+	}
 	if q == nil {
 		return fmt.Errorf("it puts to queue %d, which does not exist", head.QueueID)
 	}
@@ -169,21 +183,44 @@ func (s *Store) message(lsn ha.LSN, state nodeFlags) (Ref, error) {
 	}
 }
 
-func (s *Store) commit(rec *record, retention ha.Retention) error {
-	for _, lsn := range rec.reveal {
-		ref, err := s.message(lsn, isStaged)
-		if err != nil {
-			return err
-		}
-		delete(s.staged, lsn)
-		s.setFlags(ref, 0, isStaged)
+// subject finds the message that the record at lsn removes or backs out. It returns zero, and no
+// error, if that is an earlier message which is gone: the queues then are as the record wants them.
+// Logs hold such records where a queue was cleared or deleted under an open get, which the first
+// release allowed. An active instance must never write one, so it does not confirm one of its own.
+func (s *Store) subject(lsn, message ha.LSN) (Ref, error) {
+	ref, err := s.message(message, 0)
+	if err == nil || s.observer != nil || message >= lsn || s.tables[byLSN].findLSN(uint64(message)) != 0 {
+		return ref, err
 	}
-	for _, lsn := range rec.remove {
-		ref, err := s.message(lsn, 0)
-		if err != nil {
+	s.passOver(lsn, err)
+	return 0, nil
+}
+
+func (s *Store) passOver(lsn ha.LSN, cause error) {
+	if s.PassedOver != nil {
+		s.PassedOver(lsn, cause)
+	}
+}
+
+func (s *Store) commit(lsn ha.LSN, rec *record, retention ha.Retention) error {
+	for _, message := range rec.reveal {
+		ref, err := s.message(message, isStaged)
+		if err := s.unlessSalvaging(lsn, err); err != nil {
 			return err
 		}
-		s.remove(ref, retention)
+		if ref != 0 {
+			delete(s.staged, message)
+			s.setFlags(ref, 0, isStaged)
+		}
+	}
+	for _, message := range rec.remove {
+		ref, err := s.subject(lsn, message)
+		if err := s.unlessSalvaging(lsn, err); err != nil {
+			return err
+		}
+		if ref != 0 {
+			s.remove(ref, retention)
+		}
 	}
 	return nil
 }
@@ -205,8 +242,8 @@ func (s *Store) discard(staged []ha.LSN, retention ha.Retention) error {
 }
 
 func (s *Store) countBackouts(lsn ha.LSN, rec *record, retention ha.Retention) error {
-	ref, err := s.message(rec.message, 0)
-	if err != nil {
+	ref, err := s.subject(lsn, rec.message)
+	if ref == 0 {
 		return err
 	}
 	if old, ok := s.backouts[ref]; ok {

@@ -108,7 +108,7 @@ func (s *Store) saveChannel(lsn ha.LSN, rec *record, retention ha.Retention) err
 		s.channels[key] = keptChannel{*rec.channel, lsn}
 		retention.Keep(lsn)
 	}
-	return s.commit(rec, retention)
+	return s.commit(lsn, rec, retention)
 }
 
 // Channels returns every channel state, in no order.

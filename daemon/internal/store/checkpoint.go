@@ -81,7 +81,7 @@ func (s *Store) Restore(r ha.Record) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.restore(r); err != nil {
-		return fmt.Errorf("kept record %d: %w", r.LSN, err)
+		return recordError("kept record", r.LSN, err)
 	}
 	return nil
 }
@@ -102,7 +102,11 @@ func (s *Store) restore(r ha.Record) error {
 		_, rec.head.Staged = s.staged[r.LSN]
 	case typeChannel:
 		rec.reveal, rec.remove = nil, nil // its commit has long been applied
-	case typeDefine, typeChunk, typeBackouts:
+	case typeBackouts:
+		if _, err := s.message(rec.message, 0); err != nil { // it would have gone with its message
+			return err
+		}
+	case typeDefine, typeChunk:
 	default:
 		return fmt.Errorf("a record of type %d is never kept", rec.typ)
 	}

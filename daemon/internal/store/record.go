@@ -168,10 +168,13 @@ func (rec *record) decodeFields(r *reader, flags byte) (err error) {
 func (r *reader) level() (uint64, error) {
 	level := r.number(math.MaxUint64)
 	if level > FormatLevel {
-		return 0, tooNew("format level %d", level)
+		return 0, levelError{tooNew("format level %d", level)}
 	}
 	return level, nil
 }
+
+// A levelError says that the log has been raised to a level that this release does not read.
+type levelError struct{ error }
 
 func tooNew(format string, args ...any) error {
 	return fmt.Errorf("%s is unknown to this release, which reads format level %d: run the release that wrote it",

@@ -133,15 +133,15 @@ func (s *Store) remember(rec *record, got *Got, retention ha.Retention) {
 }
 
 // commitTracked applies a commit whose outcome is to be remembered.
-func (s *Store) commitTracked(rec *record, retention ha.Retention) error {
+func (s *Store) commitTracked(lsn ha.LSN, rec *record, retention ha.Retention) error {
 	var got *Got
 	if rec.caller.Keep {
 		if len(rec.remove) != 1 {
 			return errors.New("it keeps a message, but does not remove exactly one")
 		}
-		ref, err := s.message(rec.remove[0], 0)
-		if err != nil {
-			return err
+		ref, _ := s.Persistent(rec.remove[0])
+		if ref == 0 { // The get has no message to return, so it has no outcome either.
+			return s.commit(lsn, rec, retention)
 		}
 		e := s.Entry(ref) // whose backout count may be a mark
 		got = &Got{Entry{LSN: e.LSN, Length: e.Length, Backouts: s.backouts[ref].count, Expires: e.Expires}, s.chunks[ref]}
@@ -152,7 +152,7 @@ func (s *Store) commitTracked(rec *record, retention ha.Retention) error {
 		rec.remove = rec.remove[:0]
 	}
 	s.remember(rec, got, retention)
-	return s.commit(rec, retention)
+	return s.commit(lsn, rec, retention)
 }
 
 // The sessions' part of the checkpoint state is, for each in the order of the ids:

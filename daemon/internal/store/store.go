@@ -23,7 +23,12 @@ import (
 
 // A Store is the state that the log's records build. It implements ha.Machine.
 type Store struct {
-	mu sync.Mutex
+	// PassedOver, if set before the first record, is told of each record, or part of one, that has no
+	// effect because it does not fit the state. It runs under the mutex.
+	PassedOver func(lsn ha.LSN, cause error)
+
+	salvaging bool
+	mu        sync.Mutex
 	contents
 }
 

@@ -27,8 +27,11 @@ type streamHead struct {
 const streamFormat = 1
 
 // prelude returns the frames that come before the records, and the size of the whole stream.
-func (c *checkpoint) prelude() ([]byte, int64) {
-	head := streamHead{Format: streamFormat, LSN: c.LSN, StateBytes: len(c.State)}
+func (c *checkpoint) prelude() ([]byte, int64) { return c.preludeWith(0) }
+
+// preludeWith is prelude for a stream in which so many bytes of frames follow the checkpoint's own.
+func (c *checkpoint) preludeWith(added int) ([]byte, int64) {
+	head := streamHead{Format: streamFormat, LSN: c.LSN, StateBytes: len(c.State), RecordBytes: int64(added)}
 	for _, v := range c.views {
 		head.RecordBytes += v.LiveBytes
 	}
@@ -48,6 +51,7 @@ type Export struct {
 	storage    *Storage
 	checkpoint *checkpoint
 	prelude    []byte
+	added      []byte // the frames that a salvage puts after the kept records
 	release    func()
 }
 
@@ -72,7 +76,11 @@ func (e *Export) WriteTo(w io.Writer) (int64, error) {
 		total += int64(n)
 		return err
 	})
-	return total, e.storage.reportDamage(err)
+	if err != nil || len(e.added) == 0 {
+		return total, e.storage.reportDamage(err)
+	}
+	n, err = w.Write(e.added)
+	return total + int64(n), err
 }
 
 // Close lets the files go. It may be called more than once.

@@ -18,19 +18,27 @@ func Verify(ctx context.Context, options Options, machine Machine) (torn *disk.D
 		return nil, err
 	}
 	defer s.reader.Close()
+	if err := s.playAll(ctx, recovered); err != nil {
+		return nil, err
+	}
+	if at := recovered.TornAt; recovered.Torn != nil {
+		torn = &disk.Damage{Path: s.files.Path(at.Extent), Offset: int64(at.Offset), Cause: "the last write is incomplete, as after a power cut"}
+	}
+	return torn, nil
+}
+
+// playAll applies every entry after the checkpoint, committed or not.
+func (s *Storage) playAll(ctx context.Context, recovered *extent.Recovered) error {
 	for index := s.applied.Applied.Index + 1; index <= recovered.Last().Index; index++ {
 		e, at, err := recovered.Get(index)
 		if err == nil && e.Type == commandEntry {
 			err = s.applyPack(e.Term, e.Data, at)
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if at := recovered.TornAt; recovered.Torn != nil {
-		torn = &disk.Damage{Path: s.files.Path(at.Extent), Offset: int64(at.Offset), Cause: "the last write is incomplete, as after a power cut"}
-	}
-	return torn, nil
+	return nil
 }
 
 // Scrub reads back and checks all that a restart would need, while the storage is in use.
