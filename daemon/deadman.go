@@ -20,7 +20,7 @@ func newDeadman() (*deadman, error) {
 		_            [56]byte
 	}{signal: int32(unix.SIGKILL), kind: 0}
 	d := new(deadman)
-	_, _, errno := unix.Syscall(unix.SYS_TIMER_CREATE, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&event)), uintptr(unsafe.Pointer(&d.timer)))
+	_, _, errno := unix.Syscall(unix.SYS_TIMER_CREATE, unix.CLOCK_BOOTTIME, uintptr(unsafe.Pointer(&event)), uintptr(unsafe.Pointer(&d.timer)))
 	if errno != 0 {
 		return nil, fmt.Errorf("creating the timer that ends an instance whose storage hangs: %w", errno)
 	}

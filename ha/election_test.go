@@ -31,17 +31,21 @@ func expectElection(t *testing.T, at, from *instance, reason string) {
 func patientGroup(t *testing.T) *group {
 	t.Parallel()
 	g := newGroup(t)
+	g.startPatiently()
+	return g
+}
+
+func (g *group) startPatiently() {
 	for _, i := range g.all {
 		i.config.HeartbeatTimeout = time.Hour
 		i.start()
 	}
-	eventually(t, "the group has formed", func() bool {
+	eventually(g.t, "the group has formed", func() bool {
 		return g.all[0].running() != nil && g.all[1].running() != nil && g.all[2].running() != nil
 	})
 	g.all[0].running().transport.CallElection()
 	g.commit(keep(10, 0))
 	g.settle()
-	return g
 }
 
 func TestSurvivorsElectAtOnceWhenTheProcessHasEnded(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/troika-mq/troika/ha/internal/peer"
 	"github.com/troika-mq/troika/ha/internal/storage"
@@ -55,6 +56,9 @@ func (n *Node) mend(cause error) error {
 	case errors.Is(cause, errSuperseded):
 		label = supersededLabel
 		n.change(func() { n.history = nil })
+	case storage.LacksRoom(cause) && !disk.IsDamage(cause):
+		n.awaitRoom(cause)
+		return nil
 	case !errors.Is(cause, errRemoved) && !n.repairable(cause):
 		return cause
 	}
@@ -72,6 +76,20 @@ func (n *Node) mend(cause error) error {
 		n.config.Logger.Warn("The old log has been set aside.", "directory", aside)
 	}
 	return err
+}
+
+// awaitRoom waits until it is worth opening the storage again, after a write for which even the
+// reserves made no room. A file system's figure of its free space is only a hint.
+func (n *Node) awaitRoom(cause error) {
+	const shortest, longest, enough = time.Second, 30 * time.Second, 1 << 20
+	n.config.Logger.Error("The log's file system is full, and the reserves are spent. Nothing is lost. "+
+		"This instance does no work until some space is freed, and then goes on by itself.", "cause", cause)
+	for began := time.Now(); time.Since(began) < longest && n.pause(n.ctx); {
+		n.waitFor("the log's file system is full")
+		if free, _ := n.config.fs.Free(n.config.Dir); free >= enough && time.Since(began) > shortest {
+			return
+		}
+	}
 }
 
 // openStorage opens the log, or makes a blank one for a Native HA instance that has none.

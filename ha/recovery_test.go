@@ -152,7 +152,7 @@ func (i *instance) tearLastBatch(text []byte) {
 	path := i.flip("active/*.LOG", text)
 	content, err := os.ReadFile(path)
 	must(i.t, err)
-	clear(content[disk.RoundUp(bytes.Index(content, text[10:])):]) // the seal that a clean stop adds
+	clear(content[disk.RoundUp(bytes.Index(content, text[10:]), disk.PageSize):]) // the seal that a clean stop adds
 	must(i.t, os.WriteFile(path, content, 0))
 }
 

@@ -39,8 +39,7 @@ type Writer struct {
 	done chan struct{}
 	// sent carries raft's answers to the goroutine that watches for a refusal.
 	sent chan raft.Future
-	// lease is how long after began no other instance can be elected, in nanoseconds.
-	began time.Time
+	// lease is the uptime.Instant until which no other instance can be elected.
 	lease atomic.Int64
 
 	mu    sync.Mutex
@@ -72,7 +71,7 @@ type flight struct {
 func newWriter(m *member, term uint64) *Writer {
 	w := &Writer{
 		member: m, term: term, maxPack: m.storage.MaxPack(), next: m.storage.LSN() + 1,
-		done: make(chan struct{}), sent: make(chan raft.Future, 64), began: time.Now(),
+		done: make(chan struct{}), sent: make(chan raft.Future, 64),
 	}
 	go w.watchRefusals()
 	return w

@@ -2,10 +2,12 @@
 //
 // What callers may assume: written data survives a crash once Sync has returned, and a created,
 // renamed or removed name once SyncDir has. Until then any part of either may be lost, in any
-// order, but a crash never harms a 4 KB page that was not being written.
+// order, but a crash never harms a block that was not being written. A block is a 4 KB page unless
+// the file's Traits say otherwise.
 package disk
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -13,8 +15,12 @@ import (
 	"unsafe"
 )
 
-// PageSize is the unit of direct writes.
-const PageSize = 4096
+const (
+	// PageSize is the unit of the files' layout, and the smallest block.
+	PageSize = 4096
+	// MaxBlock is the largest block that Linux supports.
+	MaxBlock = 64 << 10
+)
 
 // A Mode says how a file is used.
 type Mode int
@@ -51,6 +57,17 @@ type File interface {
 	io.Closer
 	Sync() error
 	Size() (int64, error)
+	Traits() Traits
+}
+
+// Traits say how the disk treats the writes to a file that is open for Bulk or Commit.
+type Traits struct {
+	// Block is the least that the disk writes: a power of two from PageSize to MaxBlock. A write of
+	// part of a block succeeds, but rewrites all of it.
+	Block int
+	// NeedlessCopies is set if each write to this file takes new space, as on btrfs, though a new file
+	// would be overwritten in place.
+	NeedlessCopies bool
 }
 
 // A Damage error says that a file does not hold what was written to it.
@@ -93,22 +110,34 @@ func IsFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-// RoundUp rounds a length up to whole pages.
-func RoundUp(n int) int { return (n + PageSize - 1) &^ (PageSize - 1) }
+// RoundUp rounds a length up to whole blocks.
+func RoundUp(n, block int) int { return (n + block - 1) &^ (block - 1) }
 
 // Aligned returns n zero bytes that start on a page boundary, as direct transfers need.
-func Aligned(n int) []byte {
-	b := make([]byte, n+PageSize)
-	skip := -int(uintptr(unsafe.Pointer(&b[0]))) & (PageSize - 1)
+func Aligned(n int) []byte { return alignedTo(PageSize, n) }
+
+func alignedTo(boundary, n int) []byte {
+	b := make([]byte, n+boundary)
+	skip := -address(b) & (boundary - 1)
 	return b[skip : skip+n : skip+n]
 }
 
+func address(b []byte) int { return int(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }
+
 // Fill writes size zero bytes to a file opened for Bulk, so that later writes to it need neither
 // space nor a change of its metadata.
-func Fill(f File, size int64) error {
-	zeros := Aligned(int(min(size, 1<<20)))
-	for offset := int64(0); offset < size; offset += int64(len(zeros)) {
-		if _, err := f.WriteAt(zeros[:min(int64(len(zeros)), size-offset)], offset); err != nil {
+func Fill(f File, size int64) error { return repeat(f, Aligned(int(min(size, 1<<20))), size) }
+
+// Occupy is Fill with random bytes, which take their space even on a file system that compresses.
+func Occupy(f File, size int64) error {
+	noise := Aligned(int(size))
+	_, _ = rand.Read(noise) // never fails
+	return repeat(f, noise, size)
+}
+
+func repeat(f File, piece []byte, size int64) error {
+	for offset := int64(0); offset < size; offset += int64(len(piece)) {
+		if _, err := f.WriteAt(piece[:min(int64(len(piece)), size-offset)], offset); err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,6 @@ package disk
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 
@@ -30,11 +29,14 @@ func (OS) Open(path string, mode Mode) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if flags&unix.O_DIRECT != 0 {
-		// Cached pages would have to be thrown out one write at a time.
-		_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED)
+	file := &osFile{File: f, flags: flags, traits: Traits{Block: PageSize}}
+	if mode == Bulk {
+		file.traits.NeedlessCopies = !overwriteInPlace(f)
 	}
-	return &osFile{File: f, flags: flags}, nil
+	if flags&unix.O_DIRECT == 0 {
+		return file, nil
+	}
+	return newDirectFile(file), nil
 }
 
 // Rename implements FS.
@@ -76,24 +78,11 @@ func (OS) Free(dir string) (int64, error) {
 
 type osFile struct {
 	*os.File
-	flags int
+	flags  int
+	traits Traits
 }
 
-func (f *osFile) ReadAt(p []byte, offset int64) (int, error) {
-	if f.flags&unix.O_DIRECT == 0 || len(p) == 0 {
-		return f.File.ReadAt(p, offset)
-	}
-	skip := int(offset % PageSize)
-	pages := Aligned(RoundUp(skip + len(p)))
-	n, err := f.File.ReadAt(pages, offset-int64(skip))
-	if n >= skip+len(p) {
-		return copy(p, pages[skip:]), nil
-	}
-	if errors.Is(err, unix.EINVAL) {
-		err = io.EOF // the read went on from an end that lies inside a page
-	}
-	return 0, err
-}
+func (f *osFile) Traits() Traits { return f.traits }
 
 func (f *osFile) Sync() error {
 	if f.flags&unix.O_DSYNC != 0 {

@@ -49,8 +49,27 @@ func MountOf(dir string) (Mount, error) {
 		}
 		return m, nil
 	}
-	// Only local file systems, such as btrfs, have devices that are not listed.
-	return Mount{Point: dir, Type: "local"}, nil
+	return unlisted(dir)
+}
+
+// localMagic names the local file systems by the numbers that statfs gives.
+var localMagic = map[uint32]string{
+	unix.BTRFS_SUPER_MAGIC: "btrfs", unix.BCACHEFS_SUPER_MAGIC: "bcachefs", unix.EXT4_SUPER_MAGIC: "ext4",
+	unix.XFS_SUPER_MAGIC: "xfs", unix.TMPFS_MAGIC: "tmpfs", unix.OVERLAYFS_SUPER_MAGIC: "overlay", 0x2fc12fc1: "zfs",
+}
+
+// unlisted describes a directory whose device is not among the mounts, as in a subvolume or a chroot.
+// Its options are unknown, so only a local file system will do.
+func unlisted(dir string) (Mount, error) {
+	var volume unix.Statfs_t
+	if err := unix.Statfs(dir, &volume); err != nil {
+		return Mount{}, &os.PathError{Op: "statfs", Path: dir, Err: err}
+	}
+	kind, local := localMagic[uint32(volume.Type)]
+	if !local {
+		return Mount{}, fmt.Errorf("the mount of %s cannot be checked: it is not in /proc/self/mountinfo", dir)
+	}
+	return Mount{Point: dir, Type: kind}, nil
 }
 
 var leaseTime = regexp.MustCompile(`\blease_time=(\d{1,6})\b`)
@@ -68,45 +87,6 @@ func leaseIn(stats, point string) time.Duration {
 
 // NFS reports whether the file system is NFS, of any version.
 func (m Mount) NFS() bool { return m.Type == "nfs" || m.Type == "nfs4" }
-
-// Check returns an error if hosts cannot safely share a queue manager through this mount.
-func (m Mount) Check() error {
-	if !m.NFS() {
-		return nil
-	}
-	var faults []string
-	if version := m.Options["vers"]; !strings.HasPrefix(version, "4") {
-		faults = append(faults, fmt.Sprintf("vers=%s has no leases, so a dead host keeps its locks", version))
-	}
-	for _, bad := range []struct{ option, why string }{
-		{"soft", "lets a write fail and still arrive later"},
-		{"softerr", "lets a write fail and still arrive later"},
-		{"nolock", "hides each host's locks from the other"},
-		{"nocto", "lets a host read stale data after a takeover"},
-	} {
-		if _, set := m.Options[bad.option]; set {
-			faults = append(faults, bad.option+" "+bad.why)
-		}
-	}
-	if local, set := m.Options["local_lock"]; set && local != "none" {
-		faults = append(faults, fmt.Sprintf("local_lock=%s hides each host's locks from the other", local))
-	}
-	if faults == nil {
-		return nil
-	}
-	return &MountError{m.Point, faults}
-}
-
-// A MountError says why a mount is unfit.
-type MountError struct {
-	Point  string
-	Faults []string
-}
-
-func (e *MountError) Error() string {
-	return fmt.Sprintf("the NFS mount %s is not safe for a queue manager: %s. Mount it with -o %s (or vers=4.1 or 4.0), "+
-		"and without soft, nolock, nocto and local_lock", e.Point, strings.Join(e.Faults, "; "), RightOptions)
-}
 
 // CheckMounts checks the mounts of directories, and returns the lease of the first, which holds the locks.
 func CheckMounts(dirs ...string) (lease time.Duration, err error) {

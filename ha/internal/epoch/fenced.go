@@ -148,6 +148,8 @@ func (f fencedFile) Size() (size int64, err error) {
 	return size, err
 }
 
+func (f fencedFile) Traits() disk.Traits { return f.file.Traits() }
+
 func (f fencedFile) Sync() error  { return f.owner.settle(f.file.Sync) }
 func (f fencedFile) Close() error { return f.file.Close() }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/internal/disk"
+	"github.com/troika-mq/troika/internal/uptime"
 )
 
 // An epoch's mark is one page: one of these texts, and zeros. Its owner goes on only while it reads
@@ -34,14 +35,14 @@ type Owner struct {
 	mark      disk.File // nil until the takeover is done
 	inherited map[string]bool
 	// proved is when the last successful Check began, and underWay holds when each unfinished call did.
-	proved   time.Time
-	underWay map[*time.Time]struct{}
+	proved   uptime.Instant
+	underWay map[*uptime.Instant]struct{}
 }
 
 // New returns an Owner for a caller that holds the lock which makes it the active instance. held
 // asks the storage whether that is still so.
 func New(fs disk.FS, held func() error) *Owner {
-	return &Owner{fs: fs, held: held, lost: make(chan struct{}), proved: time.Now(), underWay: map[*time.Time]struct{}{}}
+	return &Owner{fs: fs, held: held, lost: make(chan struct{}), proved: uptime.Now(), underWay: map[*uptime.Instant]struct{}{}}
 }
 
 func (o *Owner) writeMark(dir, text string) error {
@@ -98,7 +99,7 @@ func (o *Owner) lose(cause error) error {
 
 // Check asks the storage whether the lock and the log are still this Owner's.
 func (o *Owner) Check() error {
-	began := time.Now()
+	began := uptime.Now()
 	if err := o.prove(); err != nil {
 		return err
 	}
@@ -107,14 +108,12 @@ func (o *Owner) Check() error {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if began.After(o.proved) {
-		o.proved = began
-	}
+	o.proved = max(o.proved, began)
 	return nil
 }
 
 // Proved returns when the last successful Check began.
-func (o *Owner) Proved() time.Time {
+func (o *Owner) Proved() uptime.Instant {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.proved
@@ -124,16 +123,16 @@ func (o *Owner) Proved() time.Time {
 func (o *Owner) Silence() time.Duration {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	longest := time.Since(o.proved)
+	longest := uptime.Since(o.proved)
 	for began := range o.underWay {
-		longest = max(longest, time.Since(*began))
+		longest = max(longest, uptime.Since(*began))
 	}
 	return longest
 }
 
 // timed makes a call that counts towards Silence, unless the log is lost.
 func (o *Owner) timed(call func() error) error {
-	began := time.Now()
+	began := uptime.Now()
 	o.mu.Lock()
 	if o.err != nil {
 		defer o.mu.Unlock()

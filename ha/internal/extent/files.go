@@ -28,6 +28,9 @@ const (
 type Files struct {
 	// Synced, if set before a Log is opened, is told how long each of its batches took to write.
 	Synced func(time.Duration)
+	// MakeRoom, if set likewise, is called when the disk refuses a batch for lack of space. It reports
+	// whether it has freed any.
+	MakeRoom func() bool
 
 	fs     disk.FS
 	reader *disk.Reader
@@ -115,10 +118,28 @@ func (f *Files) Recycle(number uint64) error {
 	if size, err := f.sizeOf(number); err != nil || size != int64(f.Size()) {
 		return f.Remove(number)
 	}
+	if f.worthReplacing(number) {
+		return f.Remove(number)
+	}
 	if err := f.add(f.Path(number)); !errors.Is(err, disk.ErrInherited) {
 		return err
 	}
 	return f.Remove(number)
+}
+
+// worthReplacing reports that writes to an extent need free space, as those to a new one would not,
+// and that there is ample room for a new one.
+func (f *Files) worthReplacing(number uint64) bool {
+	file, err := f.fs.Open(f.Path(number), disk.Bulk)
+	if err != nil {
+		return false // Recycling meets the same error.
+	}
+	defer func() { _ = file.Close() }() // not written
+	if !file.Traits().NeedlessCopies {
+		return false
+	}
+	free, err := f.fs.Free(f.dir)
+	return err == nil && free > 4*int64(f.Size())+16<<20
 }
 
 // Remove deletes an extent that nothing needs.
@@ -166,7 +187,8 @@ func (f *Files) name(path string, number uint64) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteAt(header{uint32(f.pages), number, le.Uint64(salt[:])}.encode(), 0)
+	h := header{pages: uint32(f.pages), number: number, salt: le.Uint64(salt[:]), block: file.Traits().Block}
+	_, err = file.WriteAt(h.encode(), 0)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}

@@ -5,22 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math/bits"
 
 	"github.com/troika-mq/troika/internal/disk"
 )
 
-// An extent is a header page followed by batches, each padded to whole pages. Integers are little
+// An extent is a header block followed by batches, each padded to whole blocks. Integers are little
 // endian and checksums are CRC-32C.
 //
 // The header. The salt is drawn afresh whenever the file is recycled.
 //
-//	0          8       12      16       24     32        36
-//	+----------+-------+-------+--------+------+---------+
-//	| TROIKALG |version| pages | number | salt |checksum |
-//	+----------+-------+-------+--------+------+---------+
+// In version 1 a block is a page, and the header ends at 36. Version 2 is for disks with larger blocks.
+//
+//	0          8       12      16       24     32        36      40        44
+//	+----------+-------+-------+--------+------+---------+-------+---------+
+//	| TROIKALG |version| pages | number | salt |checksum | block |checksum |
+//	+----------+-------+-------+--------+------+---------+-------+---------+
 //
 // A batch is what one sync covers. Its marker stands at its start and again at the end of its last
-// page, so that one damaged spot cannot hide it.
+// block, so that one damaged spot cannot hide it.
 //
 //	+--------+---------+-----+---------+-------+--------+
 //	| marker | entry 1 | ... | entry n | zeros | marker |
@@ -42,8 +45,9 @@ import (
 //	+----------+--------+------+------+----------
 const (
 	magic           = "TROIKALG"
-	formatVersion   = 1
-	headerSize      = 36
+	pageVersion     = 1
+	formatVersion   = 2
+	headerSize      = 44
 	markerSize      = 48
 	entryHeaderSize = 17
 )
@@ -65,16 +69,24 @@ func (e *VersionError) Error() string {
 type header struct {
 	pages        uint32
 	number, salt uint64
+	block        int
 }
 
 func (h header) encode() []byte {
-	page := disk.Aligned(disk.PageSize)
+	page, version := disk.Aligned(h.block), uint32(formatVersion)
+	if h.block == disk.PageSize {
+		version = pageVersion
+	}
 	copy(page, magic)
-	le.PutUint32(page[8:], formatVersion)
+	le.PutUint32(page[8:], version)
 	le.PutUint32(page[12:], h.pages)
 	le.PutUint64(page[16:], h.number)
 	le.PutUint64(page[24:], h.salt)
 	le.PutUint32(page[32:], crc32.Checksum(page[:32], castagnoli))
+	if version != pageVersion {
+		le.PutUint32(page[36:], uint32(h.block))
+		le.PutUint32(page[40:], crc32.Checksum(page[36:40], castagnoli))
+	}
 	return page
 }
 
@@ -82,10 +94,20 @@ func decodeHeader(b []byte) (header, error) {
 	if len(b) < headerSize || string(b[:8]) != magic || le.Uint32(b[32:]) != crc32.Checksum(b[:32], castagnoli) {
 		return header{}, errHeader
 	}
-	if version := le.Uint32(b[8:]); version != formatVersion {
+	h := header{pages: le.Uint32(b[12:]), number: le.Uint64(b[16:]), salt: le.Uint64(b[24:]), block: disk.PageSize}
+	switch version := le.Uint32(b[8:]); version {
+	case pageVersion:
+	case formatVersion:
+		block := le.Uint32(b[36:])
+		valid := block > disk.PageSize && block <= disk.MaxBlock && bits.OnesCount32(block) == 1
+		if !valid || le.Uint32(b[40:]) != crc32.Checksum(b[36:40], castagnoli) {
+			return header{}, errHeader
+		}
+		h.block = int(block)
+	default:
 		return header{}, &VersionError{version, formatVersion}
 	}
-	return header{pages: le.Uint32(b[12:]), number: le.Uint64(b[16:]), salt: le.Uint64(b[24:])}, nil
+	return h, nil
 }
 
 type marker struct {
@@ -94,7 +116,7 @@ type marker struct {
 }
 
 // batchSize returns the padded size of a batch whose entries take length bytes.
-func batchSize(length int) int { return disk.RoundUp(length + 2*markerSize) }
+func batchSize(length, block int) int { return disk.RoundUp(length+2*markerSize, block) }
 
 func (m marker) last() Position {
 	return Position{Term: m.lastTerm, Index: m.first + uint64(m.count) - 1}

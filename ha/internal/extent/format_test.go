@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"reflect"
 	"testing"
+
+	"github.com/troika-mq/troika/internal/disk"
 )
 
 func encoded(salt uint64, entries ...Entry) []byte {
@@ -11,7 +13,7 @@ func encoded(salt uint64, entries ...Entry) []byte {
 	for _, e := range entries {
 		length += entryHeaderSize + len(e.Data)
 	}
-	b := make([]byte, batchSize(length))
+	b := make([]byte, batchSize(length, disk.PageSize))
 	encodeBatch(b, marker{salt: salt, sequence: 3, first: entries[0].Index}, entries)
 	return b
 }
@@ -43,9 +45,10 @@ func TestBatchBelongsToOneLifeAndOneWrite(t *testing.T) {
 
 func FuzzDecodeBatch(f *testing.F) {
 	f.Add(encoded(9, Entry{5, 2, 0, []byte("first")})[:128])
-	f.Add(header{64, 1, 9}.encode()[:headerSize])
+	f.Add(header{64, 1, 9, disk.PageSize}.encode()[:headerSize])
+	f.Add(header{64, 1, 9, disk.MaxBlock}.encode()[:headerSize])
 	f.Fuzz(func(t *testing.T, b []byte) {
-		if h, err := decodeHeader(b); err == nil && !bytes.Equal(h.encode()[:headerSize], b[:headerSize]) {
+		if h, err := decodeHeader(b); err == nil && !bytes.Equal(h.encode()[:36], b[:36]) {
 			t.Fatal("the header does not encode to its bytes")
 		}
 		if entries, ok := decoded(b, 9); ok && len(entries) > 0 {

@@ -35,7 +35,7 @@ func (l *Log) disinherit() error {
 		return fmt.Errorf("copying the extent that the last active instance was writing: %w", err)
 	}
 	// On a full disk nothing else makes the next extent ahead of need.
-	if l.room() < maxBatch+disk.PageSize {
+	if l.Size()-int(l.head.Offset) < maxBatch+2*disk.MaxBlock {
 		if err := l.Prepare(head + 1); !errors.Is(err, ErrFull) {
 			return err
 		}

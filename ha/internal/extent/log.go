@@ -1,9 +1,9 @@
 // Package extent keeps raft's entries in prewritten, recycled files of one size.
 //
-// Its invariants: Append returns only after a sync; a batch starts on a fresh page, so no write
-// touches a page that holds an earlier one; one batch is synced before the next is begun, so only
+// Its invariants: Append returns only after a sync; a batch starts on a fresh block, so no write
+// touches a block that holds an earlier one; one batch is synced before the next is begun, so only
 // the very last can be torn; every read checks a checksum; and after a failed write or sync the log
-// takes nothing more.
+// takes nothing more, unless the cause was a lack of space and writing the batch again succeeds.
 package extent
 
 import (
@@ -71,6 +71,7 @@ type Log struct {
 	writeMu  sync.Mutex
 	file     disk.File
 	salt     uint64
+	block    int
 	sequence uint64
 	buffer   []byte
 	sealed   bool
@@ -142,7 +143,7 @@ func (l *Log) Seal() error {
 	if l.sealed {
 		return nil
 	}
-	if l.room() < disk.PageSize {
+	if l.room() < l.block {
 		if err := l.moveTo(l.head.Extent + 1); err != nil {
 			return err
 		}
@@ -153,14 +154,22 @@ func (l *Log) Seal() error {
 	return err
 }
 
-func (l *Log) room() int { return l.Size() - int(l.head.Offset) }
+// room returns the bytes in the head's whole blocks that are still free.
+func (l *Log) room() int { return l.Size() - l.Size()%l.block - int(l.head.Offset) }
+
+// Fits reports whether an entry of so many bytes goes into the extents that are ready.
+func (l *Log) Fits(length int) bool {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.head.Extent < l.Newest() || batchSize(entryHeaderSize+length, l.block) <= l.room()
+}
 
 // fitting returns how many of the entries go in the next batch, and their encoded length.
 func (l *Log) fitting(entries []Entry) (count, length int) {
 	limit := min(l.room(), maxBatch)
 	for _, e := range entries {
 		next := length + entryHeaderSize + len(e.Data)
-		if batchSize(next) > limit {
+		if batchSize(next, l.block) > limit {
 			break
 		}
 		count, length = count+1, next
@@ -172,19 +181,20 @@ func (l *Log) write(m marker, entries []Entry, length int) error {
 	if l.failed != nil {
 		return l.failed
 	}
-	size := batchSize(length)
+	size := batchSize(length, l.block)
 	if len(l.buffer) < size {
 		l.buffer = disk.Aligned(min(2*size, maxBatch))
 	}
 	m.salt, m.sequence = l.salt, l.sequence
 	encodeBatch(l.buffer[:size], m, entries)
 	began := time.Now()
-	_, err := l.file.WriteAt(l.buffer[:size], int64(l.head.Offset))
-	if err == nil {
-		err = l.file.Sync()
+	err := l.writeAtHead(l.buffer[:size])
+	// A copy-on-write file system needs space even to overwrite. All of the batch is written again.
+	for disk.IsFull(err) && l.MakeRoom != nil && l.MakeRoom() {
+		err = l.writeAtHead(l.buffer[:size])
 	}
 	if err != nil {
-		// The kernel may have dropped the pages, so a second try could report a false success.
+		// The kernel may have dropped the pages, so a later sync could report a false success.
 		l.failed = fmt.Errorf("writing the log: %w", err)
 		return l.failed
 	}
@@ -199,6 +209,13 @@ func (l *Log) write(m marker, entries []Entry, length int) error {
 	l.head.Offset += uint32(size)
 	l.mu.Unlock()
 	return nil
+}
+
+func (l *Log) writeAtHead(batch []byte) error {
+	if _, err := l.file.WriteAt(batch, int64(l.head.Offset)); err != nil {
+		return err
+	}
+	return l.file.Sync()
 }
 
 // index notes where the entries of the batch at a place lie.
@@ -243,7 +260,9 @@ func (l *Log) openHead(head Place) error {
 	l.reader.Forget(l.Path(l.head.Extent))
 	l.reader.Adopt(l.Path(head.Extent), file)
 	l.file, l.salt = file, h.salt
+	head.Offset = max(head.Offset, uint32(h.block))
 	l.mu.Lock()
+	l.block = h.block
 	l.advance(head)
 	l.mu.Unlock()
 	return nil

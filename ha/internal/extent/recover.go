@@ -78,11 +78,11 @@ func (r *Recovered) Open() (*Log, error) {
 // replay indexes the batches of one extent.
 func (r *Recovered) replay(number uint64) error {
 	l := r.log
-	_, err := l.scan(number, func(at Place, m marker, entries []Entry) error {
+	_, err := l.scan(number, func(at, end Place, m marker, entries []Entry) error {
 		if m.sequence != l.sequence || number > l.head.Extent+1 {
 			return l.damage(l.head, "later writes follow a batch that is unreadable")
 		}
-		l.advance(Place{number, at.Offset + uint32(batchSize(int(m.length)))})
+		l.advance(end)
 		l.sequence, l.sealed = m.sequence+1, len(entries) == 0
 		switch {
 		case m.first <= l.start.Base.Index:
@@ -134,7 +134,7 @@ func (l *Log) Check(number uint64) error {
 		want = l.entries[after-1].offset
 	}
 	l.mu.RUnlock()
-	end, err := l.scan(number, func(Place, marker, []Entry) error { return nil })
+	end, err := l.scan(number, func(_, _ Place, _ marker, _ []Entry) error { return nil })
 	if err == nil && end.Offset < want {
 		err = l.damage(end, "a batch fails its checksum")
 	}
@@ -148,7 +148,7 @@ func (f *Files) damage(at Place, cause string) error {
 // Scan presents every entry in an extent with the place of its data, replaced entries included,
 // and returns where its whole batches end. The data is valid only during the call.
 func (f *Files) Scan(number uint64, visit func(Entry, Place) error) (Place, error) {
-	return f.scan(number, func(batch Place, _ marker, entries []Entry) error {
+	return f.scan(number, func(batch, _ Place, _ marker, entries []Entry) error {
 		for e, at := range places(batch, entries) {
 			if err := visit(e, at); err != nil {
 				return err
@@ -158,12 +158,13 @@ func (f *Files) Scan(number uint64, visit func(Entry, Place) error) (Place, erro
 	})
 }
 
-func (f *Files) scan(number uint64, visit func(Place, marker, []Entry) error) (Place, error) {
+func (f *Files) scan(number uint64, visit func(at, end Place, m marker, entries []Entry) error) (Place, error) {
 	at := Place{number, disk.PageSize}
 	h, err := f.readHeader(number)
 	if err != nil {
 		return at, err
 	}
+	at.Offset = uint32(h.block)
 	w := window{files: f, number: number}
 	for int(at.Offset) < f.Size() {
 		b, err := w.read(int(at.Offset), markerSize)
@@ -171,7 +172,7 @@ func (f *Files) scan(number uint64, visit func(Place, marker, []Entry) error) (P
 			return at, err
 		}
 		m, ok := decodeMarker(b, h.salt)
-		if !ok || m.length > maxBatch || int(at.Offset)+batchSize(int(m.length)) > f.Size() {
+		if !ok || m.length > maxBatch || int(at.Offset)+batchSize(int(m.length), h.block) > f.Size() {
 			break
 		}
 		if b, err = w.read(int(at.Offset)+markerSize, int(m.length)); err != nil {
@@ -181,10 +182,11 @@ func (f *Files) scan(number uint64, visit func(Place, marker, []Entry) error) (P
 		if !ok {
 			break
 		}
-		if err := visit(at, m, entries); err != nil {
+		end := Place{number, at.Offset + uint32(batchSize(int(m.length), h.block))}
+		if err := visit(at, end, m, entries); err != nil {
 			return at, err
 		}
-		at.Offset += uint32(batchSize(int(m.length)))
+		at = end
 	}
 	return at, nil
 }

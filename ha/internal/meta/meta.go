@@ -17,8 +17,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -39,7 +39,8 @@ var bucket = []byte("instance")
 // Values maps keys to values. In an update, a nil value deletes its key.
 type Values map[string][]byte
 
-// A DB takes updates that are atomic, and durable once they return.
+// A DB takes updates that are atomic, and durable once they return. One that fails may or may not have
+// been stored, and only the same update may follow it.
 type DB interface {
 	Update(Values) error
 	// Mend checks what is stored, and stores it again if it is damaged or gone.
@@ -76,24 +77,45 @@ func (f File) damage(cause any) error {
 
 // Load implements Store.
 func (f File) Load() (values Values, err error) {
-	if _, err := os.Stat(string(f)); err != nil {
+	info, err := os.Stat(string(f))
+	if err != nil {
 		return nil, err
+	}
+	if info.Mode().IsRegular() && info.Size() < 2*int64(os.Getpagesize()) {
+		return nil, f.damage("the file ends too early")
 	}
 	err = f.guarded(func() error {
 		db, err := bolt.Open(string(f), 0, &bolt.Options{ReadOnly: true, Timeout: lockWait})
 		switch {
 		case errors.Is(err, bolterrors.ErrTimeout):
 			return fmt.Errorf("%s is in use by a running instance", f)
-		case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENOMEM):
-			return err
 		case err != nil:
-			return f.damage(err)
+			return f.openFailure(err)
 		}
 		defer func() { _ = db.Close() }() // only read
 		values, err = f.read(db)
 		return err
 	})
 	return values, err
+}
+
+// openFailure returns a Damage only if the file's content is what bbolt could not open. The host's
+// refusals, such as a lack of locks, descriptors or memory, say nothing about that.
+func (f File) openFailure(cause error) error {
+	// bbolt also takes a root page that it could not read for an invalid one.
+	if _, err := os.ReadFile(string(f)); err != nil {
+		return disk.ReadFailure(string(f), -1, err)
+	}
+	for _, corrupt := range []error{bolterrors.ErrInvalid, bolterrors.ErrChecksum, bolterrors.ErrVersionMismatch} {
+		if errors.Is(cause, corrupt) {
+			return f.damage(cause)
+		}
+	}
+	// That of a file shorter than its root pages say has no value of its own.
+	if strings.HasPrefix(cause.Error(), "file size too small") {
+		return f.damage(cause)
+	}
+	return fmt.Errorf("opening %s: %w", f, cause)
 }
 
 // read returns the values if they match their digest.
@@ -128,7 +150,7 @@ func (f File) read(db *bolt.DB) (Values, error) {
 func (f File) Open(values Values, logger *slog.Logger) (DB, error) {
 	b := &boltDB{file: f, logger: logger, values: maps.Clone(values), digest: values.digest()}
 	err := b.rewrite()
-	if free, _ := (disk.OS{}).Free(filepath.Dir(string(f))); err != nil && free < 16<<20 {
+	if free, _ := (disk.OS{}).Free(filepath.Dir(string(f))); err != nil && (disk.IsFull(err) || free < 16<<20) {
 		if _, missing := os.Stat(string(f)); missing == nil {
 			b.db, err = open(string(f))
 		}
@@ -157,6 +179,14 @@ type boltDB struct {
 func (b *boltDB) rewrite() error {
 	fresh := string(b.file) + ".tmp"
 	if err := os.Remove(fresh); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// A file that is created for Bulk is overwritten in place even on btrfs.
+	empty, err := disk.OS{}.Open(fresh, disk.Bulk)
+	if err != nil {
+		return err
+	}
+	if err := empty.Close(); err != nil {
 		return err
 	}
 	db, err := open(fresh)
@@ -226,6 +256,9 @@ func (b *boltDB) Mend() error {
 		if err == nil && values.digest() != b.digest {
 			err = b.file.damage("it holds older values")
 		}
+		if !disk.IsDamage(err) {
+			return nil // Any other error says nothing about the file.
+		}
 		return err
 	})
 }
@@ -233,14 +266,22 @@ func (b *boltDB) Mend() error {
 // orRewrite runs a use of the file, and replaces the file if that fails.
 func (b *boltDB) orRewrite(use func() error) error {
 	if b.db == nil {
-		return fmt.Errorf("%s could not be written", b.file)
+		return b.rewrite()
 	}
 	cause := b.file.guarded(use)
 	if cause == nil {
 		return nil
 	}
+	if disk.IsFull(cause) {
+		return fmt.Errorf("writing %s: %w", b.file, cause)
+	}
 	if err := b.rewrite(); err != nil {
+		go b.file.guarded(b.db.Close) //nolint:errcheck // a crash may have left its locks held
 		b.db = nil
+		// bbolt does not wrap the error of a file that cannot grow, but then a new one has no room either.
+		if disk.IsFull(err) {
+			return fmt.Errorf("writing %s: %s, and then %w", b.file, cause.Error(), err)
+		}
 		// Neither error is wrapped: whatever they are, the caller must not go on.
 		return fmt.Errorf("writing %s: %s, and then %s", b.file, cause.Error(), err.Error())
 	}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/troika-mq/troika/internal/disk"
@@ -88,5 +89,26 @@ func TestFileHarmedWhileOpenIsWrittenAnew(t *testing.T) {
 				t.Errorf("%s, updated %v: got %q, %v", name, updated, got, err)
 			}
 		}
+	}
+}
+
+func TestRefusalsOfTheHostAreNoDamage(t *testing.T) {
+	file := File(filepath.Join(t.TempDir(), "instance.db"))
+	db, err := file.Open(Values{"vote": []byte("a")}, quiet)
+	must(t, err)
+	if _, err := file.Load(); err == nil || disk.IsDamage(err) {
+		t.Errorf("a file that is in use gave %v", err)
+	}
+	must(t, db.Close())
+	for _, refusal := range []error{
+		syscall.ENOLCK, syscall.EMFILE, syscall.ENFILE, syscall.EACCES, syscall.ENOSPC, syscall.ENOMEM, syscall.ENODEV,
+		syscall.ESTALE, syscall.EIO, syscall.EINTR, errors.New("madvise: invalid argument"),
+	} {
+		if err := file.openFailure(refusal); disk.IsDamage(err) || !errors.Is(err, refusal) {
+			t.Errorf("%v gave %v", refusal, err)
+		}
+	}
+	if _, err := File(t.TempDir()).Load(); err == nil || disk.IsDamage(err) {
+		t.Errorf("a directory gave %v", err)
 	}
 }

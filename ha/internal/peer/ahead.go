@@ -2,9 +2,10 @@ package peer
 
 import (
 	"slices"
-	"time"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/troika-mq/troika/internal/uptime"
 )
 
 // Raft syncs an entry on the leader and only then replicates it: two syncs in a row. To overlap them,
@@ -33,7 +34,7 @@ type early struct {
 	id      raft.ServerID
 	target  raft.ServerAddress
 	request raft.AppendEntriesRequest
-	sent    time.Time
+	sent    uptime.Instant
 	// accepted may be read once done is closed.
 	accepted bool
 	done     chan struct{}
@@ -51,7 +52,7 @@ func (t *Transport) SendAhead(entries []*raft.Log, committed uint64) {
 		if l.busy || l.early != nil || l.next.Term != entries[0].Term || l.next.PrevLogEntry+1 != entries[0].Index {
 			continue
 		}
-		e := &early{id: id, target: l.target, request: l.next, sent: time.Now(), done: make(chan struct{})}
+		e := &early{id: id, target: l.target, request: l.next, sent: uptime.Now(), done: make(chan struct{})}
 		e.request.Entries, e.request.LeaderCommitIndex = entries, committed
 		select {
 		case t.ahead <- e:

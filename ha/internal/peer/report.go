@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/ha/internal/extent"
+	"github.com/troika-mq/troika/internal/uptime"
 )
 
 // Every connection opens with the caller's hello and the other side's welcome. A watch goes on with
@@ -138,7 +139,7 @@ type Progress struct {
 	InSync       bool
 	BacklogBytes int64
 	// Accepted is when the last request that it accepted was sent. Only the leader's clock can read it.
-	Accepted time.Time `json:"-"`
+	Accepted uptime.Instant `json:"-"`
 }
 
 // An Election is one change of the active instance.

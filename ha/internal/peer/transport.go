@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/troika-mq/troika/ha/internal/extent"
+	"github.com/troika-mq/troika/internal/uptime"
 )
 
 const (
@@ -243,7 +244,7 @@ func (t *Transport) offer(id raft.ServerID, target raft.ServerAddress, request *
 	if t.local.Stalled() {
 		return errStalled
 	}
-	sent := time.Now()
+	sent := uptime.Now()
 	err := t.NetworkTransport.AppendEntries(id, target, request, response)
 	if err == nil && response.Success {
 		t.noteAccepted(id, request, sent)
@@ -251,11 +252,9 @@ func (t *Transport) offer(id raft.ServerID, target raft.ServerAddress, request *
 	return err
 }
 
-func (t *Transport) noteAccepted(id raft.ServerID, request *raft.AppendEntriesRequest, sent time.Time) {
+func (t *Transport) noteAccepted(id raft.ServerID, request *raft.AppendEntriesRequest, sent uptime.Instant) {
 	t.note(request.Term, id, func(p *Progress) {
-		if sent.After(p.Accepted) { // heartbeats and entries travel side by side
-			p.Accepted = sent
-		}
+		p.Accepted = max(p.Accepted, sent) // heartbeats and entries travel side by side
 		if isHeartbeat(request) {
 			return
 		}

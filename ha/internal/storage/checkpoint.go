@@ -167,7 +167,7 @@ func (s *Storage) Checkpoint() (more bool, err error) {
 		moves = append(moves, struct{ originals, copies []*kept.View }{originals, copies})
 	}
 	if err := s.db.Update(c.values(s.current().views)); err != nil {
-		return false, err
+		return false, s.fail(err)
 	}
 	for _, move := range moves {
 		s.index.Replace(move.originals, move.copies)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/troika-mq/troika/internal/disk"
 	"github.com/troika-mq/troika/internal/disk/simdisk"
 )
 
@@ -39,7 +40,7 @@ func TestPowerCutAtEveryWrite(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			r := &crashRun{t: t, random: rand.New(rand.NewPCG(seed, 1)), twin: newHost(t), term: 1}
-			r.use(newHost(t))
+			r.use(newHostWithBlock(t, disk.PageSize<<[]int{0, 0, 0, 2}[seed%4]))
 			for range 220 {
 				r.step()
 			}

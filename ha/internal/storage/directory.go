@@ -24,7 +24,11 @@ func withoutMeta(options Options) error {
 		return ErrBlank
 	}
 	for _, name := range []string{extentsName, keptName} {
-		if files, _ := options.FS.List(filepath.Join(options.Dir, name)); len(files) > 0 {
+		files, err := options.FS.List(filepath.Join(options.Dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if len(files) > 0 {
 			return &disk.Damage{Path: filepath.Join(options.Dir, metaName), Offset: -1, Cause: "the file is missing"}
 		}
 	}

@@ -97,6 +97,9 @@ func (l logStore) GetLog(index uint64, into *raft.Log) error {
 func (l logStore) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{entry}) }
 
 func (l logStore) StoreLogs(logs []*raft.Log) error {
+	if err := l.termLost.Load(); err != nil {
+		return *err
+	}
 	l.storing(logs)
 	entries := make([]extent.Entry, len(logs))
 	for i, e := range logs {
@@ -143,7 +146,12 @@ func (s *stableStore) SetUint64(key []byte, value uint64) error {
 	if term, _ := s.GetUint64(key); term == value {
 		return nil
 	}
-	return s.promise(func(e *election) { e.Term = value })
+	// Raft panics if it is told of a failure. The storage has failed instead, and until raft stops it
+	// stores no vote and no entry. To the others that is as if it had never heard of the term.
+	if err := s.promise(func(e *election) { e.Term = value }); err != nil {
+		s.termLost.Store(&err)
+	}
+	return nil
 }
 
 func (s *stableStore) Set(_, candidate []byte) error {

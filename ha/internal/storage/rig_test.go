@@ -15,6 +15,7 @@ import (
 
 	"github.com/troika-mq/troika/ha/internal/meta"
 	"github.com/troika-mq/troika/ha/internal/record"
+	"github.com/troika-mq/troika/internal/disk"
 	"github.com/troika-mq/troika/internal/disk/simdisk"
 )
 
@@ -61,6 +62,8 @@ func (k *keeper) Restore(f record.Frame) error {
 type memoryMeta struct {
 	values      meta.Values
 	afterChange func()
+	// refusal, if set, fails every update.
+	refusal error
 }
 
 func (m *memoryMeta) Load() (meta.Values, error) {
@@ -76,6 +79,9 @@ func (m *memoryMeta) Open(values meta.Values, _ *slog.Logger) (meta.DB, error) {
 }
 
 func (m *memoryMeta) Update(changes meta.Values) error {
+	if m.refusal != nil {
+		return m.refusal
+	}
 	maps.Copy(m.values, changes)
 	maps.DeleteFunc(m.values, func(_ string, value []byte) bool { return value == nil })
 	if m.afterChange != nil {
@@ -98,8 +104,11 @@ type host struct {
 	failure error
 }
 
-func newHost(t testing.TB) *host {
+func newHost(t testing.TB) *host { return newHostWithBlock(t, disk.PageSize) }
+
+func newHostWithBlock(t testing.TB, block int) *host {
 	h := &host{t: t, disk: simdisk.New(), meta: &memoryMeta{}}
+	h.disk.Block = block
 	must(t, Create(h.settings(), Identity{QueueManager: "QM", ExtentPages: testPages}))
 	must(t, h.open())
 	must(t, h.Found("group", []string{h.Identity().ID()}))

@@ -56,7 +56,8 @@ type Options struct {
 	// Laggard returns the last entry held by the replica that is furthest behind, if this instance
 	// is the one to refill it.
 	Laggard func() (index uint64, ok bool)
-	// Failed is told when the storage can go on no longer: a Damage, ErrReopen, or a fatal error.
+	// Failed is told when the storage can go on no longer: a Damage, ErrReopen, an error that
+	// LacksRoom, or a fatal one.
 	Failed func(error)
 	// Synced, if set, is told how long each write of the log took.
 	Synced func(time.Duration)
@@ -112,6 +113,9 @@ type Storage struct {
 	holds      map[*checkpoint]int
 	// raftSnapshot is the index of the checkpoint that raft last heard of.
 	raftSnapshot atomic.Uint64
+
+	// termLost holds the error of a term that raft believes to be stored, and that is not.
+	termLost atomic.Pointer[error]
 
 	upkeep upkeep
 }
@@ -226,10 +230,12 @@ func Open(ctx context.Context, options Options, machine Machine) (*Storage, erro
 	if err != nil {
 		return nil, err
 	}
-	if s.db, err = s.options.Meta.Open(values, s.options.Logger); err != nil {
+	db, err := s.options.Meta.Open(values, s.options.Logger)
+	if err != nil {
 		s.reader.Close()
 		return nil, err
 	}
+	s.db, s.files.MakeRoom = &guardedDB{DB: db, storage: s}, s.makeRoom
 	if err = s.noteTornTail(recovered); err == nil {
 		s.log, err = recovered.Open()
 	}

@@ -27,6 +27,8 @@ const (
 type upkeep struct {
 	wake chan struct{}
 	full atomic.Bool
+	// refused is set when a write has found no space, whatever the file system says is free.
+	refused atomic.Bool
 	// head is the extent at which the last checkpoint was begun.
 	head     atomic.Uint64
 	more     bool
@@ -46,8 +48,7 @@ func (s *Storage) Full() bool { return s.upkeep.full.Load() }
 
 // Exhausted reports that the log cannot take another large entry.
 func (s *Storage) Exhausted() bool {
-	_, head := s.log.Bounds()
-	return s.Full() && head.Extent == s.files.Newest() && int(head.Offset)+s.MaxPack()+disk.PageSize > s.files.Size()
+	return s.Full() && !s.log.Fits(s.MaxPack())
 }
 
 // Run takes checkpoints, readies extents and watches the disk until ctx ends. It calls changed
@@ -77,10 +78,10 @@ func (s *Storage) Run(ctx context.Context, changed func()) {
 				}()
 			}
 		}
-		if err == nil || survivable(err) {
+		if err == nil || LacksRoom(err) {
 			err = s.Tend(changed)
 		}
-		if err != nil && !survivable(err) {
+		if err != nil && !LacksRoom(err) {
 			_ = s.fail(err)
 			return
 		}
@@ -98,9 +99,6 @@ func (s *Storage) tidy(ticks, idleTicks int) error {
 	}
 	return nil
 }
-
-// survivable reports whether an error is only a lack of room, which passes.
-func survivable(err error) bool { return errors.Is(err, extent.ErrFull) || disk.IsFull(err) }
 
 // Tend does the work that is due: a checkpoint when the log has entered a new extent or much has
 // been dropped, and then enough spare extents.
@@ -127,7 +125,7 @@ func (s *Storage) Tend(changed func()) error {
 		return err
 	}
 	s.Wake() // one at a time, so that checkpoints and the watch on space keep pace
-	if err = s.files.Prepare(s.files.Newest() + 1); survivable(err) {
+	if err = s.files.Prepare(s.files.Newest() + 1); LacksRoom(err) {
 		return s.setFull(true, changed)
 	}
 	return err
@@ -159,14 +157,15 @@ func (s *Storage) watchSpace(changed func()) error {
 	if s.Full() {
 		low += int64(s.files.Size()) + s.reserveSize()
 	}
-	if free >= low && !s.upkeep.reserved {
-		if err := s.makeReserve(); survivable(err) {
+	refused := s.upkeep.refused.Swap(false)
+	if free >= low && !refused && !s.upkeep.reserved {
+		if err := s.makeReserve(); LacksRoom(err) {
 			free = 0
 		} else if err != nil {
 			return err
 		}
 	}
-	return s.setFull(free < low, changed)
+	return s.setFull(free < low || refused, changed)
 }
 
 func (s *Storage) makeReserve() error {
@@ -177,7 +176,7 @@ func (s *Storage) makeReserve() error {
 	}
 	size, err := file.Size()
 	if err == nil && size < s.reserveSize() {
-		err = disk.Fill(file, s.reserveSize())
+		err = disk.Occupy(file, s.reserveSize())
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, s.options.FS.Remove(path))

@@ -1,7 +1,8 @@
 // Package simdisk is a disk in memory whose power a test can cut.
 //
 // A crash keeps what was synced. Of each unsynced write it keeps any subset of the 512-byte sectors,
-// in any order, and of a directory's unsynced changes any subset.
+// in any order, and of a directory's unsynced changes any subset. Where blocks are larger than a page, it
+// also loses what lay before such a write in its first block.
 package simdisk
 
 import (
@@ -23,6 +24,10 @@ const sector = 512
 type Disk struct {
 	// Capacity bounds the bytes in all files.
 	Capacity int64
+	// Block is the least that the disk writes.
+	Block int
+	// CopyOnWrite makes every write take new space, and none come free but by the removal of a file.
+	CopyOnWrite bool
 	// AfterChange, if set, is called after every write, sync and change of a name.
 	AfterChange func()
 
@@ -37,6 +42,8 @@ type Disk struct {
 type inode struct {
 	data, durable []byte
 	unsynced      []write
+	// copied is the space of the blocks that CopyOnWrite has replaced.
+	copied int64
 }
 
 type write struct {
@@ -52,7 +59,10 @@ type rename struct {
 
 // New returns an empty disk of one gigabyte.
 func New() *Disk {
-	return &Disk{Capacity: 1 << 30, dirs: map[string]bool{}, names: map[string]*inode{}, durableNames: map[string]*inode{}}
+	return &Disk{
+		Capacity: 1 << 30, Block: disk.PageSize,
+		dirs: map[string]bool{}, names: map[string]*inode{}, durableNames: map[string]*inode{},
+	}
 }
 
 // Crash returns the disk as a power cut might leave it. The original is unharmed.
@@ -65,16 +75,16 @@ func (d *Disk) Crash(random *rand.Rand) *Disk {
 			r.apply(names)
 		}
 	}
-	after := &Disk{Capacity: d.Capacity, dirs: maps.Clone(d.dirs), names: map[string]*inode{}}
+	after := &Disk{Capacity: d.Capacity, Block: d.Block, dirs: maps.Clone(d.dirs), names: map[string]*inode{}}
 	for _, path := range slices.Sorted(maps.Keys(names)) {
-		data := names[path].crash(random)
+		data := names[path].crash(random, d.Block)
 		after.names[path] = &inode{data: data, durable: data}
 	}
 	after.durableNames = maps.Clone(after.names)
 	return after
 }
 
-func (n *inode) crash(random *rand.Rand) []byte {
+func (n *inode) crash(random *rand.Rand, block int) []byte {
 	var sectors []write
 	share := []float64{0, 0.2, 0.5, 0.9, 1}[random.IntN(5)]
 	for _, w := range n.unsynced {
@@ -85,7 +95,13 @@ func (n *inode) crash(random *rand.Rand) []byte {
 		}
 	}
 	random.Shuffle(len(sectors), func(i, j int) { sectors[i], sectors[j] = sectors[j], sectors[i] })
-	return overlay(n.durable, sectors...)
+	var wrecked []write
+	for _, w := range n.unsynced {
+		if start := w.offset - w.offset%block; block > disk.PageSize && share < 1 {
+			wrecked = append(wrecked, write{start, make([]byte, w.offset-start)})
+		}
+	}
+	return overlay(n.durable, append(wrecked, sectors...)...)
 }
 
 func overlay(data []byte, writes ...write) []byte {
@@ -222,7 +238,7 @@ func (d *Disk) Used() int64 {
 
 func (d *Disk) used() (bytes int64) {
 	for _, n := range d.names {
-		bytes += int64(len(n.data))
+		bytes += int64(len(n.data)) + n.copied
 	}
 	return bytes
 }
@@ -252,9 +268,15 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 
 func (f *file) WriteAt(p []byte, offset int64) (int, error) {
 	err := f.disk.change(func() error {
-		if growth := offset + int64(len(p)-len(f.data)); growth > 0 && f.disk.used()+growth > f.disk.Capacity {
+		growth := max(offset+int64(len(p)-len(f.data)), 0)
+		var copied int64
+		if f.disk.CopyOnWrite {
+			copied = max(int64(len(p))-growth, 0)
+		}
+		if growth+copied > 0 && f.disk.used()+growth+copied > f.disk.Capacity {
 			return syscall.ENOSPC
 		}
+		f.copied += copied
 		w := write{int(offset), slices.Clone(p)}
 		f.data, f.unsynced = overlay(f.data, w), append(f.unsynced, w)
 		return nil
@@ -277,5 +299,7 @@ func (f *file) Size() (int64, error) {
 	defer f.disk.mu.Unlock()
 	return int64(len(f.data)), nil
 }
+
+func (f *file) Traits() disk.Traits { return disk.Traits{Block: f.disk.Block} }
 
 func (*file) Close() error { return nil }
