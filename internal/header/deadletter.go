@@ -45,7 +45,7 @@ func TakeDeadLetter(md *mq.Descriptor, data []byte) (DeadLetter, []byte, error) 
 		return DeadLetter{}, nil, mq.Errorf(mq.DLHError,
 			"the message has no dead-letter header: its format is %q, not %s", md.Format, FormatDeadLetter)
 	}
-	r := reader{data, orderOf(md.Encoding)}
+	r := readerOf(contentOf(md), data)
 	if len(data) < DeadLetterLength || r.text(4) != "DLH" || r.int() != 1 {
 		return DeadLetter{}, nil, mq.Errorf(mq.DLHError,
 			"the message's format is %s, but its data does not start with a dead-letter header", FormatDeadLetter)

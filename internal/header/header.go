@@ -5,14 +5,16 @@
 // A descriptor's Format, Encoding and CCSID describe the first thing in the data, and each header's
 // own three fields describe what follows it. The Add functions push a header and the Take functions
 // pop one, and both keep the descriptor true. A function that fails leaves the descriptor as it was.
-// Integers are read in the byte order that Encoding names.
+// Integers are read in the byte order that Encoding names, and text in the set that CCSID names.
 package header
 
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"time"
 
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -24,10 +26,9 @@ const (
 )
 
 const (
-	ccsidInherit    = -2 // what follows a header is in the header's own character set
-	integerEncoding = 0xf
-	integerNormal   = 0x1 // big-endian
-	stampLayout     = "20060102150405.00"
+	ccsidInherit  = -2 // what follows a header is in the header's own character set
+	contentLength = 16
+	stampLayout   = "20060102150405.00"
 )
 
 type byteOrder interface {
@@ -36,7 +37,7 @@ type byteOrder interface {
 }
 
 func orderOf(encoding int32) byteOrder {
-	if encoding&integerEncoding == integerNormal {
+	if mq.BigEndian(encoding) {
 		return binary.BigEndian
 	}
 	return binary.LittleEndian
@@ -56,7 +57,7 @@ func (c content) describe(md *mq.Descriptor) {
 
 // wrapper describes a header of ours in front of c. The byte order stays that of the data.
 func (c content) wrapper(format string) content {
-	if c.encoding&integerEncoding == integerNormal {
+	if mq.BigEndian(c.encoding) {
 		return content{mq.EncodingBigEndian, mq.CCSIDUTF8, format}
 	}
 	return content{mq.EncodingNative, mq.CCSIDUTF8, format}
@@ -96,6 +97,11 @@ func (w *writer) stamp(t time.Time) {
 type reader struct {
 	b     []byte
 	order byteOrder
+	set   ccsid.Set
+}
+
+func readerOf(c content, data []byte) reader {
+	return reader{data, orderOf(c.encoding), narrow(c.set())}
 }
 
 func (r *reader) take(n int) []byte {
@@ -109,19 +115,22 @@ func (r *reader) int() int32 { return int32(r.order.Uint32(r.take(4))) }
 // text reads a field that ends at its first NUL or its trailing blanks.
 func (r *reader) text(width int) string {
 	field, _, _ := bytes.Cut(r.take(width), []byte{0})
+	if text, err := r.set.Decode(field); err == nil { // the names in an unknown set are still ASCII
+		field = text
+	}
 	return string(bytes.TrimRight(field, " "))
 }
 
 func (r *reader) content(outer content) content {
 	c := content{r.int(), r.int(), r.text(mq.FormatLength)}
-	if c.ccsid == ccsidInherit {
+	if c.ccsid == ccsidInherit || c.ccsid == mq.CCSIDQueueManager {
 		c.ccsid = outer.ccsid
 	}
 	return c
 }
 
 func (r *reader) stamp() time.Time {
-	s := string(r.take(16))
+	s := fmt.Sprintf("%-16s", r.text(16))
 	t, _ := time.Parse(stampLayout, s[:14]+"."+s[14:]) // anything but a time counts as blank
 	return t
 }

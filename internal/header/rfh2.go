@@ -1,8 +1,10 @@
 package header
 
 import (
-	"unicode/utf16"
+	"strconv"
+	"strings"
 
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -27,7 +29,7 @@ func badRFH2(format string, args ...any) error {
 
 // decodeRFH2 reads one header, of at most room bytes, and returns the data after it.
 func decodeRFH2(outer content, data []byte, room int) (rfh2, []byte, error) {
-	r := reader{data, orderOf(outer.encoding)}
+	r := readerOf(outer, data)
 	if len(data) < rfh2Fixed || r.text(4) != "RFH" || r.int() != 2 {
 		return rfh2{}, nil, badRFH2("the data does not start with one, in encoding %#x", outer.encoding)
 	}
@@ -40,26 +42,19 @@ func decodeRFH2(outer content, data []byte, room int) (rfh2, []byte, error) {
 	}
 	h := rfh2{inner: r.content(outer)}
 	r.int() // flags
-	ccsid := r.int()
+	set := ccsid.Set{CCSID: r.int(), Encoding: outer.encoding}
 	for r.b = data[rfh2Fixed:length]; len(r.b) >= 4; {
 		n := int(r.int())
 		if n < 0 || n > len(r.b) {
 			return rfh2{}, nil, badRFH2("a folder claims %d bytes, and the header has %d left", n, len(r.b))
 		}
-		h.folders = append(h.folders, folderText(r.take(n), ccsid, r.order))
+		folder := r.take(n)
+		if text, err := set.Decode(folder); err == nil { // or else what is ASCII in it can still be read
+			folder = text
+		}
+		h.folders = append(h.folders, string(folder))
 	}
 	return h, data[length:], nil
-}
-
-func folderText(b []byte, ccsid int32, order byteOrder) string {
-	if ccsid != 1200 && ccsid != 13488 && ccsid != 17584 {
-		return string(b)
-	}
-	units := make([]uint16, len(b)/2)
-	for i := range units {
-		units[i] = order.Uint16(b[2*i:])
-	}
-	return string(utf16.Decode(units))
 }
 
 func (h rfh2) length() int {
@@ -120,6 +115,32 @@ func TakeProperties(md *mq.Descriptor, data []byte) (Properties, []byte, error) 
 	others.inner.describe(md)
 	return properties, rest, nil
 }
+
+// Split returns the parts of a message for a reader that knows no MQRFH2: the properties, the text of
+// the folders that hold none or cannot be read, and the body, which md then describes. Only a header
+// whose lengths are wrong stays in the body.
+func Split(md *mq.Descriptor, data []byte) (properties Properties, folders []string, body []byte) {
+	for body = data; md.Format == FormatRFH2; {
+		h, rest, err := decodeRFH2(contentOf(md), body, MaxPropertiesLength-(len(data)-len(body)))
+		if err != nil {
+			break
+		}
+		if properties == nil {
+			properties = Properties{}
+		}
+		for _, folder := range h.folders {
+			if taken, err := decodeFolder(folder, properties); !taken || err != nil {
+				folders = append(folders, strings.ToValidUTF8(strings.TrimRight(folder, space), "\uFFFD"))
+			}
+		}
+		h.inner.describe(md)
+		body = rest
+	}
+	return properties, folders, body
+}
+
+// FolderName is the name under which the folder at this index of Split's is shown among the properties.
+func FolderName(index int) string { return "mqext.Folder" + strconv.Itoa(index+1) }
 
 // PeekProperties returns a message's properties, which may lie behind a dead-letter header. It
 // changes nothing. data need hold no more than the first HeadersLength bytes of the message.

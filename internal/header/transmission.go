@@ -64,13 +64,13 @@ var errNoTransmission = mq.Errorf(mq.XQHError, "the message does not start with 
 
 // TakeTransmission returns the header at the start of the data that md describes, and the rest.
 func TakeTransmission(md *mq.Descriptor, data []byte) (Transmission, []byte, error) {
-	r := reader{data, orderOf(md.Encoding)}
+	r := readerOf(contentOf(md), data)
 	if md.Format != FormatTransmission || len(data) < TransmissionLength || r.text(4) != "XQH" || r.int() != 1 {
 		return Transmission{}, nil, errNoTransmission
 	}
 	h := Transmission{Queue: r.text(mq.NameLength), QMgr: r.text(mq.NameLength)}
 	order := wire.LittleEndian
-	if md.Encoding&integerEncoding == integerNormal {
+	if mq.BigEndian(md.Encoding) {
 		order = wire.BigEndian
 	}
 	var own wire.MD
@@ -78,7 +78,7 @@ func TakeTransmission(md *mq.Descriptor, data []byte) (Transmission, []byte, err
 	if own.Code(&codec); codec.Err() != nil {
 		return Transmission{}, nil, errNoTransmission
 	}
-	if r = (reader{codec.Bytes(), orderOf(own.Encoding)}); own.Format == formatExtension {
+	if r = readerOf(contentOf(&own.Descriptor), codec.Bytes()); own.Format == formatExtension {
 		if len(r.b) < extensionLength || r.text(4) != "MDE" || r.int() != 2 || r.int() != extensionLength {
 			return Transmission{}, nil, errNoTransmission
 		}

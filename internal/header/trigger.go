@@ -69,7 +69,7 @@ func DecodeTrigger(md *mq.Descriptor, data []byte) (Trigger, error) {
 		return Trigger{}, mq.Errorf(mq.FormatError,
 			"the message is not a trigger message: its format is %q, not %s", md.Format, FormatTrigger)
 	}
-	r := reader{data, orderOf(md.Encoding)}
+	r := readerOf(contentOf(md), data)
 	if len(data) < TriggerLength || r.text(4) != "TM" || r.int() != 1 {
 		return Trigger{}, mq.Errorf(mq.FormatError,
 			"the message's format is %s, but its data is not a trigger message", FormatTrigger)

@@ -155,3 +155,14 @@ const (
 	FlagInGroup             = 0x8
 	FlagLastInGroup         = 0x10
 )
+
+// The part of an encoding that is for integers, and its values.
+const integerMask, integerNormal, integerReversed = 0xf, 1, 2
+
+// BigEndian reports whether an encoding puts the most significant byte of an integer first.
+func BigEndian(encoding int32) bool { return encoding&integerMask == integerNormal }
+
+// ValidIntegers reports whether an encoding names a byte order.
+func ValidIntegers(encoding int32) bool {
+	return BigEndian(encoding) || encoding&integerMask == integerReversed
+}

@@ -90,7 +90,13 @@ const (
 	ResourceProblem         Reason = 2102
 	UnknownReportOption     Reason = 2104
 	FormatError             Reason = 2110
+	SourceCCSIDError        Reason = 2111
+	SourceIntegerEncError   Reason = 2112
+	TargetCCSIDError        Reason = 2115
+	TargetIntegerEncError   Reason = 2116
 	NotConverted            Reason = 2119
+	ConvertedMsgTooBig      Reason = 2120
+	ConvertedStringTooBig   Reason = 2190
 	DLHError                Reason = 2141
 	ObjectNameError         Reason = 2152
 	QMgrQuiescing           Reason = 2161
