@@ -38,6 +38,11 @@ func Doctor(ctx context.Context, paths layout.QueueManager) (control.Diagnosis, 
 	return i.diagnose(ctx, false, ask), nil
 }
 
+// TryIni says what would keep a file from working as the qm.ini of an instance, which need not exist.
+func TryIni(ctx context.Context, paths layout.QueueManager, path string) control.Diagnosis {
+	return control.Diagnosis{Findings: doctor.TryIni(ctx, paths, path)}
+}
+
 // askPeer is ha.Node.Ask, also before there is a node.
 func (i *instance) askPeer(ctx context.Context, name, question string, answer any) error {
 	if node := i.node.Load(); node != nil {

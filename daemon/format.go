@@ -3,15 +3,20 @@ package daemon
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/installer"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/version"
 )
+
+// FormatLevel is the highest that this release reads.
+const FormatLevel = store.FormatLevel
 
 func (i *instance) formatLevel() uint64 {
 	lock := i.store.Mutex()
@@ -102,10 +107,15 @@ func (i *instance) raiseFormat(ctx context.Context, node *ha.Node) *control.Refu
 // sealFormat takes a checkpoint if the level is no longer the last one sealed, and returns the one
 // that is. An older release then refuses the log as it starts, and not only when it meets the raise.
 func (i *instance) sealFormat(node *ha.Node, sealed uint64) uint64 {
-	if level := i.formatLevel(); level > max(sealed, store.FirstLevel) && node.Checkpoint(context.Background()) == nil {
-		return level
+	level := i.formatLevel()
+	if level <= max(sealed, store.FirstLevel) {
+		return sealed
 	}
-	return sealed
+	// The record keeps the packages of an older release off the host. What fails is tried again.
+	if errors.Join(installer.RecordLevel(i.paths, level), node.Checkpoint(context.Background())) != nil {
+		return sealed
+	}
+	return level
 }
 
 func writeJSON(out io.Writer, value any) *control.Refusal {

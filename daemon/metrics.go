@@ -6,6 +6,7 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/web"
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/installer"
 	"github.com/troika-mq/troika/internal/pki"
 )
 
@@ -15,7 +16,8 @@ func (i *instance) addMetrics(server *web.Server) {
 		return
 	}
 	i.metrics = metrics.New(metrics.Config{
-		Name: i.paths.Name, LogDir: i.paths.LogDir, Log: i.settings.Log, Status: i.status, Traffic: i.server.Traffic,
+		LastBackup: func() (int64, bool) { return installer.LastBackup(i.paths) },
+		Name:       i.paths.Name, LogDir: i.paths.LogDir, Log: i.settings.Log, Status: i.status, Traffic: i.server.Traffic,
 		Keys: map[string]*pki.Holder{"replication": &i.keys.replication, "channels": &i.keys.channels, "web": &i.keys.web},
 	})
 	server.Handle("GET /metrics", web.MaxBody, i.metrics)

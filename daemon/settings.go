@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"net"
@@ -33,6 +34,7 @@ func configure(paths layout.QueueManager) (*instance, error) {
 	i := &instance{paths: paths, settings: settings, stop: newStopper()}
 	if settings.NativeHA != nil {
 		i.name = settings.NativeHA.Local.Name
+		settings.NativeHA.LocalAddress = settings.NativeHA.ListenAddress(context.Background(), config.LookUp)
 	}
 	i.initial, err = initialObjects(paths.Name, settings.Initial)
 	return i, err

@@ -8,6 +8,7 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/admin"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/version"
 )
 
 // tenurePatience is how long a status waits for a newly elected instance to take applications, so
@@ -26,6 +27,10 @@ func (i *instance) Status() control.Status {
 
 func (i *instance) status() control.Status {
 	status := control.Status{State: control.Starting, Instance: i.name, PID: os.Getpid(), StandbyPermitted: i.sharing.withStandby}
+	status.Release = version.Number
+	for _, port := range i.settings.Ports() {
+		status.Ports = append(status.Ports, port.Address)
+	}
 	if i.sharing.standby.Load() {
 		status.State = control.Standby
 	}

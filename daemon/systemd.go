@@ -85,3 +85,6 @@ func statusLine(status control.Status) string {
 	}
 	return line
 }
+
+// TellSystemd gives the reason why no instance was run, for "systemctl status" and strmqm to show.
+func TellSystemd(failure error) { new(manager).end("", failure) }

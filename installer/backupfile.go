@@ -39,7 +39,7 @@ func NewBackupFile(qm layout.QueueManager, path string, overwrite bool) (*Backup
 			return nil, fmt.Errorf("%s would be deleted with the queue manager: choose a place outside %s", path, own)
 		}
 	}
-	draft, err := os.CreateTemp(dir, ".troika-backup-*")
+	draft, err := os.CreateTemp(dir, workPrefix)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
 	}

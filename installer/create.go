@@ -27,6 +27,9 @@ type Options struct {
 
 // Create makes an instance of a queue manager. If it fails, nothing of it is left.
 func Create(qm layout.QueueManager, options Options) error {
+	if err := RefuseIBMRoot(qm); err != nil {
+		return err
+	}
 	for _, dir := range []string{string(qm.Root), filepath.Dir(qm.HostDir()), filepath.Dir(qm.LogDir), filepath.Dir(qm.RunDir)} {
 		if err := makeDir(dir, 0o755); err != nil {
 			return err
@@ -34,6 +37,9 @@ func Create(qm layout.QueueManager, options Options) error {
 	}
 	return exclusively(qm.Root, func() error {
 		if err := makeRoom(qm, options.Log); err != nil {
+			return err
+		}
+		if err := refuseTakenPort(qm, options.Port); err != nil {
 			return err
 		}
 		if qm.Shared {

@@ -15,6 +15,9 @@ func Delete(qm layout.QueueManager) error {
 	if !present(string(qm.Root)) {
 		return notFound(qm)
 	}
+	if err := RefuseIBM(qm); err != nil {
+		return err
+	}
 	return exclusively(qm.Root, func() error {
 		if incomplete(qm) {
 			return sweep(qm)

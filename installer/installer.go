@@ -4,6 +4,7 @@
 // mark first and clears it last, and Delete does the same, so a crash leaves either a whole queue
 // manager or marked remains, which the next Create or Delete sweeps away. Unmarked data is never
 // overwritten, even if mqs.ini has lost its stanza. One lock per data root orders all changes.
+// Nothing of a queue manager that IBM MQ has left behind is ever changed, its mqs.ini included.
 package installer
 
 import (
@@ -24,6 +25,9 @@ var (
 
 // Check returns an error that wraps ErrNotFound unless the queue manager exists.
 func Check(qm layout.QueueManager) error {
+	if err := RefuseIBM(qm); err != nil {
+		return err
+	}
 	host, err := config.ReadHost(qm.Root)
 	if err != nil {
 		return err

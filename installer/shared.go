@@ -102,6 +102,9 @@ func Role(qm layout.QueueManager, withStandby bool) (*lease.Lease, error) {
 // is empty. It changes nothing of the data.
 func Add(qm layout.QueueManager, dataDir string) error {
 	qm.DataDir = cmp.Or(dataDir, qm.HostDir())
+	if err := RefuseIBMRoot(qm); err != nil {
+		return err
+	}
 	if _, err := os.Stat(qm.Ini()); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("queue manager '%s' %w in %s, which holds no qm.ini: mount its file system, or correct DataPath", qm.Name, ErrNoData, qm.DataDir)
 	} else if err != nil {

@@ -32,9 +32,9 @@ func RunAsMQM(root layout.Root) {
 	if link := filepath.Join(filepath.Dir(program), filepath.Base(os.Args[0])); present(link) {
 		program = link
 	}
-	asMQM := []string{"--non-interactive", "--user", account, "--", program}
+	asMQM := append([]string{"--non-interactive", "--user", account, "--", program}, os.Args[1:]...)
 	if exec.Command(sudo, append([]string{"--list"}, asMQM...)...).Run() == nil {
-		_ = syscall.Exec(sudo, slices.Concat([]string{"sudo"}, asMQM, os.Args[1:]), os.Environ()) // The command reports what it may not do.
+		_ = syscall.Exec(sudo, append([]string{"sudo"}, asMQM...), os.Environ()) // The command reports what it may not do.
 	}
 }
 

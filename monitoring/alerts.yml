@@ -145,3 +145,12 @@ groups:
         annotations:
           summary: "{{ $labels.subject }} on {{ $labels.instance }} ends within 5 days, or has ended"
           description: "Handshakes fail once it has. Renew it, then run REFRESH SECURITY TYPE(SSL)."
+
+      # For a daily schedule. Only the active instance's host takes a backup, so the newest of all counts.
+      - alert: TroikaBackupOld
+        expr: time() - max by (job, qmgr) (troika_backup_last_success_timestamp_seconds) > 26 * 3600
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.qmgr }} has had no scheduled backup for over 26 hours"
+          description: "Run troika unit journal on the active instance's host to see why."

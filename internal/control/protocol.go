@@ -71,6 +71,10 @@ type Status struct {
 	// Instance is its name in a Native HA group, and is empty for a single instance.
 	Instance string `json:"instance,omitempty"`
 	PID      int    `json:"pid,omitempty"`
+	// Release is that of the process, which may no longer be the installed one.
+	Release string `json:"release,omitempty"`
+	// Ports are those of qm.ini as the process read it, each as host:port.
+	Ports []string `json:"ports,omitempty"`
 	// Role is Active, Replica or Unknown.
 	Role   string `json:"role,omitempty"`
 	InSync bool   `json:"inSync,omitempty"`

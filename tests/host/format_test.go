@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/troika-mq/troika/installer"
 	"github.com/troika-mq/troika/tests/rig"
 )
 
@@ -44,6 +45,10 @@ func TestARollingUpgradeCanBeRolledBackUntilTheLevelIsRaised(t *testing.T) {
 	gamma.Start()
 	await(t, g.Settled()[1], "format QM1 --raise --json", 0, `{"level":2,`)
 	await(t, beta, "format QM1 --raise", 0, "is at format level 2")
+
+	for _, i := range g.Instances {
+		rig.Eventually(t, i.Name+" has noted the level for the packages", func() bool { return installer.RecordedLevel(i.Paths) == 2 })
+	}
 
 	// The older release ends, by name, and leaves the log as the newer can use it.
 	g.WaitQuorum(3)

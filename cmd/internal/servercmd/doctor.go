@@ -18,22 +18,38 @@ const exitFaults = 1
 var doctorCommand = cli.Command{
 	Name:      "doctor",
 	Verb:      true,
-	Usage:     "[--json] [QMGR]",
+	Usage:     "[--json] [--ini FILE] [QMGR]",
 	Summary:   "Check the hosts of a queue manager, and say what to mend.",
 	UsageCode: exitBadParameter,
 	Help: `It compares the releases, paths, settings and clocks of a group's instances, and checks each one's
 addresses, certificates, disk and limits. It changes nothing, and this host's instance need not run.
-It exits 1 if it finds a fault, and 0 if it has only advice.`,
+It exits 1 if it finds a fault, and 0 if it has only advice.
+With --ini it checks only that the file would work on this host, also before the queue manager exists.`,
 	Run: runDoctor,
 }
 
 func runDoctor(ctx context.Context, call *cli.Call) error {
 	asJSON := call.Flags.Bool("json", false, "print JSON")
-	qm, err := parseQueueManager(call)
+	ini := call.Flags.String("ini", "", "try this `FILE` as the instance's qm.ini")
+	operands, err := call.Parse(0, 1)
 	if err != nil {
 		return err
 	}
-	diagnosis, err := examine(ctx, qm)
+	var qm layout.QueueManager
+	if call.Given("ini") && len(operands) == 1 {
+		qm, err = locate(operands[0])
+	} else {
+		qm, err = existing(operands)
+	}
+	if err != nil {
+		return err
+	}
+	var diagnosis control.Diagnosis
+	if call.Given("ini") {
+		diagnosis, err = tryIni(ctx, qm, *ini)
+	} else {
+		diagnosis, err = examine(ctx, qm)
+	}
 	if err != nil {
 		return jobFailure(qm, "was not examined", err)
 	}
@@ -58,6 +74,16 @@ func examine(ctx context.Context, qm layout.QueueManager) (diagnosis control.Dia
 		}
 	}
 	return diagnosis, err
+}
+
+func tryIni(ctx context.Context, qm layout.QueueManager, path string) (control.Diagnosis, error) {
+	if err := installer.BecomeOwner(qm.Root); err != nil {
+		return control.Diagnosis{}, err
+	}
+	if err := installer.RefuseIBMRoot(qm); err != nil {
+		return control.Diagnosis{}, err
+	}
+	return daemon.TryIni(ctx, qm, path), nil
 }
 
 func countFaults(diagnosis control.Diagnosis) (faults int) {

@@ -65,7 +65,15 @@ func runDspmq(ctx context.Context, call *cli.Call) error {
 		if *onlyRunning {
 			outcome = cli.Exit(exitRunning, nil)
 		}
+		if err := installer.RefuseIBM(list[i]); err != nil {
+			status = control.Status{State: control.NotAvailable}
+			fmt.Fprintf(call.Stderr, "Warning: %v.\n", err)
+		}
 		call.Printf("%s", d.format(list[i].Name, status))
+		if status.Release != "" && status.Release != version.Number {
+			fmt.Fprintf(call.Stderr, "Warning: queue manager '%s' runs release %s, and its next start runs the installed %s.\n",
+				list[i].Name, status.Release, version.Number)
+		}
 	}
 	return outcome
 }
@@ -145,6 +153,9 @@ func (d *display) format(name string, status control.Status) string {
 	}
 	if d.shows("installation") {
 		fields = append(fields, fmt.Sprintf("INSTNAME(%s) INSTPATH(%s) INSTVER(%s)", config.InstallationName, layout.InstallationPath(), version.Number))
+		if status.Release != "" && status.Release != version.Number {
+			fields = append(fields, "RUNVER("+status.Release+")")
+		}
 	}
 	if d.shows("nativeha") {
 		fields = append(fields, d.group(status)...)

@@ -52,6 +52,10 @@ func failure(err error) error {
 	switch {
 	case errors.Is(err, installer.ErrNotFound):
 		return exitf(exitNotFound, "AMQ8118E: Troika %w.", err)
+	case errors.Is(err, installer.ErrIBM):
+		return exitf(exitNotFound, "AMQ8118E: The %w.", err)
+	case errors.Is(err, installer.ErrPortTaken):
+		return exitf(exitBadParameter, "Nothing was created, since %w: choose another with -p.", err)
 	case errors.Is(err, installer.ErrExists):
 		return exitf(exitExists, "AMQ8110E: Troika %w.", err)
 	case errors.Is(err, installer.ErrRunning):

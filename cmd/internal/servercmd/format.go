@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/troika-mq/troika/cmd/internal/cli"
+	"github.com/troika-mq/troika/daemon"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/layout"
 )
@@ -13,7 +14,7 @@ import (
 var formatCommand = cli.Command{
 	Name:      "format",
 	Verb:      true,
-	Usage:     "[--raise] [--json] [QMGR]",
+	Usage:     "[--raise] [--json] [QMGR] | --reads",
 	Summary:   "Show the format level of a queue manager's log, or raise it after an upgrade.",
 	UsageCode: exitBadParameter,
 	Help: `Until the level is raised, adjacent releases can share a group and an upgrade can be rolled back.
@@ -24,7 +25,19 @@ A raise cannot be undone. It exits 77 and changes nothing unless every instance 
 func runFormat(ctx context.Context, call *cli.Call) error {
 	raise := call.Flags.Bool("raise", false, "raise it to the highest that the instances read")
 	asJSON := call.Flags.Bool("json", false, "print JSON")
-	qm, err := parseQueueManager(call)
+	reads := call.Flags.Bool("reads", false, "print only the highest level that this program reads")
+	operands, err := call.Parse(0, 1)
+	if err != nil {
+		return err
+	}
+	if err := atMostOne(call, "reads", "raise"); err != nil {
+		return err
+	}
+	if *reads {
+		call.Printf("%d\n", daemon.FormatLevel)
+		return nil
+	}
+	qm, err := existing(operands)
 	if err != nil {
 		return err
 	}

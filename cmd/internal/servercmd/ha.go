@@ -10,8 +10,8 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 )
 
-var haCommand = jobCommand("ha", "Show and operate a Native HA group: status, switch, safe-to-stop, replace, force.",
-	[]cli.Command{haStatus, haSwitch, haSafeToStop, haReplace, haForce})
+var haCommand = jobCommand("ha", "Show and operate a Native HA group: status, switch, safe-to-stop, replace, readdress, force.",
+	[]cli.Command{haStatus, haSwitch, haSafeToStop, haReplace, haReaddress, haForce})
 
 var haSwitch = cli.Command{
 	Name:    "switch",

@@ -21,7 +21,7 @@ import (
 var restore = cli.Command{
 	Name:           "restore",
 	Verb:           true,
-	Usage:          "[-lr INSTANCE | -md DIR -ld DIR] [-p PORT] [-lf PAGES] [-lp N] [-ls N] [--definitions-only] [-q] [-z] FILE",
+	Usage:          "[-lr INSTANCE | -md DIR -ld DIR] [-p PORT] [-lf PAGES] [-lp N] [-ls N] [--definitions-only] [-m QMGR] [-q] [-z] FILE",
 	Summary:        "Create a queue manager from a backup, under the name that it had.",
 	UsageCode:      exitBadParameter,
 	HandlesSignals: true,
@@ -34,6 +34,7 @@ func runRestore(ctx context.Context, call *cli.Call) error {
 	var options daemon.RestoreOptions
 	declareRestoreFlags(call, &options)
 	share := sharingFlags(call)
+	expected := call.Flags.String("m", "", "refuse the backup of any queue manager but this `QMGR`")
 	say := quietFlag(call)
 	operands, err := call.Parse(1, 1)
 	if err != nil {
@@ -49,6 +50,9 @@ func runRestore(ctx context.Context, call *cli.Call) error {
 	info, err := ha.ReadBackupInfo(source)
 	if err != nil {
 		return restoreFailure(ctx, file.Name(), source.or(err))
+	}
+	if call.Given("m") && *expected != info.QueueManager {
+		return exitf(exitBadName, "Nothing was restored: '%s' is a backup of queue manager %.80q, not of %.80q.", file.Name(), info.QueueManager, *expected)
 	}
 	qm, err := unlisted(info.QueueManager)
 	if err != nil {
@@ -107,7 +111,7 @@ func restoreFailure(ctx context.Context, file string, err error) error {
 		return exitf(exitUnexpected, "Nothing was restored: the command was interrupted.")
 	case errors.Is(err, installer.ErrExists):
 		return exitf(exitExists, "AMQ8110E: Nothing was restored: %w. A backup keeps its name, but may go to another host or %s.", err, layout.RootVariable)
-	case errors.Is(err, os.ErrPermission), disk.IsFull(err):
+	case errors.Is(err, os.ErrPermission), disk.IsFull(err), errors.Is(err, installer.ErrIBM), errors.Is(err, installer.ErrPortTaken):
 		return failure(err)
 	}
 	return exitf(exitUnexpected, "Nothing was restored from '%s': %w.", file, err)

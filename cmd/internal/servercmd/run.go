@@ -73,6 +73,10 @@ func runRun(ctx context.Context, call *cli.Call) error {
 		}
 		return nil
 	}
+	if err := refuseOthersPorts(ctx, qm); err != nil {
+		daemon.TellSystemd(err)
+		return err
+	}
 	// Neither a closed terminal nor a vanished reader of the output may end a queue manager.
 	signal.Ignore(syscall.SIGPIPE)
 	hangUp := make(chan os.Signal, 1)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/troika-mq/troika/cmd/internal/cli"
 	"github.com/troika-mq/troika/cmd/internal/unit"
+	"github.com/troika-mq/troika/installer"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/layout"
@@ -38,7 +39,7 @@ func startUnit(ctx context.Context, call *cli.Call, qm layout.QueueManager) (str
 	case errors.Is(err, unit.ErrNotPermitted) && !u.Enabled:
 		return "", errNoUnit
 	case died:
-		return "", exitf(cmp.Or(failed.Code, exitUnexpected), "AMQ8101S: Troika queue manager '%s' did not start: %w. See \"journalctl -u %s\".", qm.Name, err, u.Name)
+		return "", exitf(cmp.Or(failed.Code, exitUnexpected), "AMQ8101S: Troika queue manager '%s' did not start: %w. See \"troika unit journal %[1]s\".", qm.Name, err)
 	case err != nil:
 		return "", unitFailure(qm, u, "start", err)
 	}
@@ -46,6 +47,9 @@ func startUnit(ctx context.Context, call *cli.Call, qm layout.QueueManager) (str
 		for _, warning := range settings.Warnings {
 			fmt.Fprintf(call.Stderr, "Warning: %s.\n", warning)
 		}
+	}
+	if !u.Enabled {
+		fmt.Fprintf(call.Stderr, "Warning: it will not start at boot until you run \"troika unit enable %s\".\n", qm.Name)
 	}
 	status := control.Inspect(ctx, qm)
 	if status.Restored.Held {
@@ -103,4 +107,20 @@ func unitFailure(qm layout.QueueManager, u *unit.Unit, verb string, err error) e
 			"or install polkit and be in group mqm.", qm.Name, u.Name, err, verb)
 	}
 	return exitf(exitUnexpected, "AMQ8101S: systemd did not %s Troika queue manager '%s': %w", verb, qm.Name, err)
+}
+
+// refuseOthersPorts keeps an instance from taking what another queue manager of this host needs: a port
+// that the other has open, or would open at boot. If it merely failed, systemd would start it again
+// until the other happened to be stopped.
+func refuseOthersPorts(ctx context.Context, qm layout.QueueManager) error {
+	if all, _ := installer.List(qm.Root); len(all) < 2 { // Shared storage is not touched for nothing.
+		return nil
+	}
+	for _, clash := range installer.Clashes(qm, config.ReadAddresses(qm.Ini())) {
+		held := installer.InUse(clash.Port) && !control.Inspect(ctx, clash.Other).State.Ended()
+		if held || clash.Older && unit.Enabled(clash.Other) {
+			return exitf(exitBadParameter, "AMQ7076E: Troika queue manager '%s' cannot start, since %s: give it its own in qm.ini.", qm.Name, clash)
+		}
+	}
+	return nil
 }

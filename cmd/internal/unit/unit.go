@@ -34,9 +34,7 @@ func Find(ctx context.Context, qm layout.QueueManager) *Unit {
 	if _, err := os.Stat("/run/systemd/system"); err != nil { // the test of sd_booted(3)
 		return nil
 	}
-	u := &Unit{Name: "troika@" + escaping.UnitNameEscape(qm.Name) + ".service"}
-	wanted, _ := filepath.Glob("/etc/systemd/system/*.wants/" + strings.ReplaceAll(u.Name, `\`, `\\`)) // The pattern is well formed.
-	u.Enabled = len(wanted) > 0
+	u := &Unit{Name: nameOf(qm), Enabled: isWanted(nameOf(qm))}
 	bus, err := systemd.NewWithContext(ctx)
 	if err != nil {
 		if u.Enabled && qm.Root == layout.DefaultRoot {
@@ -52,6 +50,20 @@ func Find(ctx context.Context, qm layout.QueueManager) *Unit {
 		return nil
 	}
 	return u
+}
+
+func nameOf(qm layout.QueueManager) string {
+	return "troika@" + escaping.UnitNameEscape(qm.Name) + ".service"
+}
+
+func isWanted(name string) bool {
+	links, _ := filepath.Glob("/etc/systemd/system/*.wants/" + strings.ReplaceAll(name, `\`, `\\`)) // The pattern is well formed.
+	return len(links) > 0
+}
+
+// Enabled reports that a queue manager in the default data root starts at boot. It does not ask systemd.
+func Enabled(qm layout.QueueManager) bool {
+	return qm.Root == layout.DefaultRoot && isWanted(nameOf(qm))
 }
 
 // rootIn returns the data root of a process that has this environment.

@@ -130,13 +130,13 @@ func TestPorts(t *testing.T) {
 	}
 	defer taken.Close()
 	var s Survey
-	s.checkPorts(t.Context(), []port{{"taken", taken.Addr().String()}, {"twice", ":" + portOf(taken.Addr().String())}}, noPartner)
+	s.checkPorts(t.Context(), []config.Port{{Setting: "taken", Address: taken.Addr().String()}, {Setting: "twice", Address: ":" + portOf(taken.Addr().String())}}, noPartner)
 	expect(t, s.Findings, "taken", "twice")
 
-	for beside, want := range map[partner][]string{activePartner: {"Web Address"}, standbyPartner: {listenerSetting, "Web Address"}} {
+	for beside, want := range map[partner][]string{activePartner: {"Web Address"}, standbyPartner: {config.ListenerSetting, "Web Address"}} {
 		s = Survey{}
-		for _, setting := range []string{listenerSetting, "Web Address"} {
-			s.checkPorts(t.Context(), []port{{setting, taken.Addr().String()}}, beside)
+		for _, setting := range []string{config.ListenerSetting, "Web Address"} {
+			s.checkPorts(t.Context(), []config.Port{{Setting: setting, Address: taken.Addr().String()}}, beside)
 		}
 		expect(t, s.Findings, want...)
 	}

@@ -58,6 +58,7 @@ func Take(ctx context.Context, subject Subject) Survey {
 	s.Host, _ = os.Hostname() // A finding has the instance's name too.
 	s.checkState(subject)
 	s.checkIni(subject)
+	s.checkRelease(subject, installed(ctx, subject))
 	s.checkAddresses(ctx, subject)
 	s.checkKeys(subject)
 	s.Disk = measureDisk(ctx, subject.Paths.LogDir)

@@ -26,6 +26,16 @@ func (m *Metrics) addInstance(p *page) {
 	}
 	m.disk.add(self, m.config.LogDir)
 	m.addCertificates(p)
+	m.addBackup(self)
+}
+
+func (m *Metrics) addBackup(self subject) {
+	if m.config.LastBackup == nil {
+		return
+	}
+	if seconds, scheduled := m.config.LastBackup(); scheduled {
+		self.gauge("troika_backup_last_success_timestamp_seconds", float64(seconds), "When this host last took a scheduled backup, or 0.")
+	}
 }
 
 // statusCode gives MQ's MQQMSTA_ numbers.

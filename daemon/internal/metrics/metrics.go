@@ -40,6 +40,8 @@ type Config struct {
 	LogDir string
 	Log    config.Log
 	Status func() control.Status
+	// LastBackup, if set, returns the Unix time of this host's latest scheduled backup, and whether it has a schedule.
+	LastBackup func() (seconds int64, scheduled bool)
 	// Keys are the instance's key repositories, by their use.
 	Keys map[string]*pki.Holder
 	// Traffic returns what the SVRCONN channels have carried.

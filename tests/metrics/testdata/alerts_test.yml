@@ -177,3 +177,18 @@ tests:
           - {labels: '{alertname="TroikaCertificateExpiring",subject="CN=20"}', value: 1}
           - {labels: '{alertname="TroikaCertificateExpiring",subject="CN=4"}', value: 1}
           - {labels: '{alertname="TroikaCertificateExpiringSoon",subject="CN=4"}', value: 1}
+
+  - name: The newest backup of a group's hosts counts
+    interval: 1m
+    input_series:
+      - {series: 'troika_backup_last_success_timestamp_seconds{job="troika",qmgr="QM1",instance="a"}', values: 0x1700}
+      - {series: 'troika_backup_last_success_timestamp_seconds{job="troika",qmgr="QM1",instance="b"}', values: 80000x1700}
+      - {series: 'troika_backup_last_success_timestamp_seconds{job="troika",qmgr="QM2",instance="c"}', values: 0x1700}
+    promql_expr_test:
+      - eval_time: 26h
+        expr: count by (alertname, qmgr) (ALERTS{alertstate="firing"})
+        exp_samples: []
+      - eval_time: 28h
+        expr: count by (alertname, qmgr) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="TroikaBackupOld",qmgr="QM2"}', value: 1}
