@@ -123,11 +123,14 @@ func (m *member) pause(channel string) {
 	})
 }
 
-// drained waits until the member has nothing left to send, and so no batch in doubt.
+// drained waits until all that the member had to send has arrived. The messages of a batch leave
+// CURDEPTH before they are in doubt, and count in UNCOM until it is settled.
 func (m *member) drained() {
 	m.t.Helper()
-	m.shows("DISPLAY QSTATUS(SYSTEM.CLUSTER.TRANSMIT.QUEUE)", 1, "CURDEPTH(0)")
-	m.shows("DISPLAY CHSTATUS(*) INDOUBT", 0, "INDOUBT(YES)")
+	rig.Eventually(m.t, m.Name+" has nothing left to send", func() bool {
+		status := m.display("DISPLAY QSTATUS(SYSTEM.CLUSTER.TRANSMIT.QUEUE) CURDEPTH UNCOM")
+		return strings.Contains(status, "CURDEPTH(0)") && strings.Contains(status, "UNCOM(NO)")
+	})
 }
 
 // shows waits until a command's output has a text so many times.
