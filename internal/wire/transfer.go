@@ -13,10 +13,14 @@ const (
 	TypeEnd      Type = 0xD5 // StatusCode, zero for an orderly end, then text
 	TypeEcho     Type = 0xD6 // any bytes, which come back
 	TypeTrace    Type = 0xD7 // Address; answered by one with lines of text, and then an End
+	TypePrepare  Type = 0xD8 // Batch, to ask how many of its messages the receiver has put; answered by one with that Count
 )
 
 // TransferVersion is the newest version of these segments. The lower of the two ends' applies.
-const TransferVersion = 1
+const TransferVersion = 2
+
+// PrepareVersion is the first that has TypePrepare.
+const PrepareVersion = 2
 
 // The status codes of channels between queue managers.
 const (

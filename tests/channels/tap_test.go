@@ -27,6 +27,7 @@ var (
 	afterCommit  = step{"the receiver has committed", wire.TypePosition, false}
 	steps        = []step{
 		{"a message is on its way", wire.TypeTransfer, true},
+		{"the sender asks what the receiver has put", wire.TypePrepare, true},
 		beforeCommit,
 		{"the receiver is committing", wire.TypeConfirm, true},
 		afterCommit,

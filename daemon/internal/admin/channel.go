@@ -90,18 +90,22 @@ func (e *Executor) remove(ctx context.Context, c *mqsc.Command, o *catalog.Objec
 }
 
 // addPartnerChannels adds the channels between queue managers to a DISPLAY CHSTATUS.
-func (e *Executor) addPartnerChannels(r *report) {
+func (e *Executor) addPartnerChannels(r *report) (err error) {
 	if e.Channels == nil {
-		return
+		return nil
 	}
-	c, kind, list := r.command, "CURRENT", e.Channels.Statuses
+	c, kind := r.command, "CURRENT"
+	var list []mca.Status
 	if c.Option("CURRENT") == "SAVED" {
-		kind, list = "SAVED", e.Channels.Saved
+		kind = "SAVED"
+		list, err = e.Channels.Saved()
+	} else {
+		list = e.Channels.Statuses()
 	}
 	wants := func(option, value string) bool {
 		return c.Option(option) == "" || option == "CHLTYPE" && c.Option(option) == "ALL" || mqsc.Matches(c.Option(option), value)
 	}
-	for _, s := range list() {
+	for _, s := range list {
 		if !mqsc.Matches(c.Name, s.Name) || !wants("CHLTYPE", string(s.Type)) || !wants("CONNAME", s.Address) || !wants("XMITQ", s.Queue) {
 			continue
 		}
@@ -117,6 +121,7 @@ func (e *Executor) addPartnerChannels(r *report) {
 		}
 		r.add(unmeasured(c, row{identity: identity, fields: e.partnerFields(&s)}))
 	}
+	return err
 }
 
 func (e *Executor) partnerFields(s *mca.Status) []mqsc.Field {

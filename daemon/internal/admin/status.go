@@ -54,7 +54,9 @@ func channelStatusNotFound() *mqsc.Result {
 func (e *Executor) displayChannelStatus(c *mqsc.Command) *mqsc.Result {
 	none := channelStatusNotFound()
 	r := report{command: c, id: "AMQ8417I", heading: "Display Channel Status details."}
-	e.addPartnerChannels(&r)
+	if err := e.addPartnerChannels(&r); err != nil {
+		return failure(err, c.Name)
+	}
 	if !slices.Contains([]string{"", "ALL", string(catalog.SvrConn)}, c.Option("CHLTYPE")) ||
 		c.Option("CURRENT") == "SAVED" || c.Option("XMITQ") != "" || c.Option("CLIENTID") != "" {
 		return r.result(none) // these select no SVRCONN channel

@@ -175,7 +175,8 @@ func (c *Channels) Resolve(ctx context.Context, o *catalog.Object, commit bool) 
 }
 
 // Delete removes a channel's definition by calling remove, and then its states. Those of a cluster
-// channel stay, since the cluster may go on using it.
+// channel stay, since the cluster may go on using it. So do the ids of the batches that a receiver
+// last committed: a sender that is in doubt of one would otherwise be told to send it again.
 func (c *Channels) Delete(ctx context.Context, o *catalog.Object, remove func() error) error {
 	name := o.Name()
 	if o.Type() == catalog.ClusterSender || o.Type() == catalog.ClusterReceiver {
@@ -200,8 +201,13 @@ func (c *Channels) Delete(ctx context.Context, o *catalog.Object, remove func() 
 		if err := remove(); err != nil {
 			return err
 		}
-		for _, state := range c.states(name) {
-			if _, err := c.qm.UpdateChannel(state.ChannelKey, func(s *store.Channel) { *s = store.Channel{ChannelKey: s.ChannelKey} }); err != nil {
+		states := c.states(name)
+		for _, state := range states {
+			left := store.Channel{ChannelKey: state.ChannelKey}
+			if state.Role == store.Receiving && state.Last.Count > 0 && len(states) <= maxPartners {
+				left.Last = store.Batch{ID: state.Last.ID, Count: state.Last.Count}
+			}
+			if _, err := c.qm.UpdateChannel(state.ChannelKey, func(s *store.Channel) { *s = left }); err != nil {
 				return err
 			}
 		}

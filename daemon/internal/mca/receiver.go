@@ -92,6 +92,10 @@ func (r *receiver) handle(ctx context.Context, f *wire.Frame) error {
 	case f.Type == wire.TypeRenumber && r.seen == 0:
 		r.c.cfg.Logger.Info("The sender has reset the channel's sequence number.", "channel", r.name, "qmgr", r.l.partner, "next", batch.Sequence+1)
 		return r.report(func(last *store.Batch) { last.Sequence = batch.Sequence })
+	case f.Type == wire.TypePrepare && batch.Count == r.seen && r.seen > 0:
+		r.seen, batch.Count = r.accepted, r.accepted
+		r.l.send(wire.TypePrepare, &batch, nil)
+		return nil
 	case f.Type == wire.TypeConfirm && batch.Count == r.seen && r.seen > 0 && batch.ID != 0:
 		return r.confirm(ctx, batch.ID)
 	default:
@@ -167,6 +171,7 @@ func (r *receiver) insist(ctx context.Context, t *qmgr.Transfer, err error) erro
 	return nil
 }
 
+// confirm commits the batch. Only a sender from before wire.PrepareVersion asks for more than was accepted.
 func (r *receiver) confirm(ctx context.Context, id uint64) error {
 	if r.accepted == 0 {
 		r.seen = 0

@@ -17,11 +17,17 @@ import (
 // A sender is the sending end of one connection.
 type sender struct {
 	*agent
-	l         *link
-	o         *catalog.Object
-	queue     *qmgr.Outbound
-	positions chan store.Batch
-	last      store.Batch
+	l       *link
+	o       *catalog.Object
+	queue   *qmgr.Outbound
+	answers chan answer
+	last    store.Batch
+}
+
+// An answer is a Position or a Prepare from the receiver.
+type answer struct {
+	segment wire.Type
+	batch   store.Batch
 }
 
 func transmissionQueue(o *catalog.Object) string {
@@ -35,7 +41,7 @@ func (s *sender) run(ctx context.Context, fail context.CancelCauseFunc, conn *qm
 	if s.queue, err = conn.Send(s.name, transmissionQueue(s.o)); err != nil {
 		return refusal(wire.StatusChannelUnavailable, "AMQ9509E: the transmission queue cannot be opened: %v", err)
 	}
-	s.positions = make(chan store.Batch, 1)
+	s.answers = make(chan answer, 1)
 	listening := make(chan struct{})
 	go func() {
 		defer close(listening)
@@ -63,35 +69,43 @@ func (s *sender) run(ctx context.Context, fail context.CancelCauseFunc, conn *qm
 // listen reads what the receiver says, so that its end is noticed while there is nothing to send.
 func (s *sender) listen() error {
 	for {
-		var position wire.Batch
-		if _, err := s.l.expect(wire.TypePosition, &position); err != nil {
+		var f wire.Frame
+		if err := s.l.next(&f); err != nil {
+			return err
+		}
+		var batch wire.Batch
+		if _, err := decode(&f, f.Type, &batch); err != nil {
 			return err
 		}
 		select {
-		case s.positions <- store.Batch(position):
+		case s.answers <- answer{f.Type, store.Batch(batch)}:
 		default:
-			return violation("a position that was not asked for")
+			return violation("an answer that was not asked for")
 		}
 	}
 }
 
-func (s *sender) position(ctx context.Context) (store.Batch, error) {
+// await returns the receiver's next answer, which must be of this type.
+func (s *sender) await(ctx context.Context, segment wire.Type) (store.Batch, error) {
+	var a answer
 	select {
-	case position := <-s.positions:
-		return position, nil
+	case a = <-s.answers:
 	case <-ctx.Done():
+		select {
+		case a = <-s.answers: // the receiver has answered and then ended
+		default:
+			return store.Batch{}, context.Cause(ctx)
+		}
 	}
-	select {
-	case position := <-s.positions: // the receiver has answered and then ended
-		return position, nil
-	default:
-		return store.Batch{}, context.Cause(ctx)
+	if a.segment != segment {
+		return store.Batch{}, violation("a segment of type %#x where %#x belongs", uint8(a.segment), uint8(segment))
 	}
+	return a.batch, nil
 }
 
 func (s *sender) resync(ctx context.Context) error {
 	qm, key := s.c.qm, qmgr.SenderKey(s.name)
-	position, err := s.position(ctx)
+	position, err := s.await(ctx, wire.TypePosition)
 	if err != nil {
 		return err
 	}
@@ -111,7 +125,7 @@ func (s *sender) resync(ctx context.Context) error {
 	if s.last = a.last; a.renumber {
 		s.l.send(wire.TypeRenumber, (*wire.Batch)(&s.last), nil)
 		s.c.deciding.Unlock()
-		position, err = s.position(ctx)
+		position, err = s.await(ctx, wire.TypePosition)
 		if s.c.deciding.Lock(); err != nil {
 			return err
 		}
@@ -133,19 +147,18 @@ func (s *sender) batch(ctx, idle context.Context) error {
 	if count == 0 || ctx.Err() != nil {
 		return cmp.Or(stop, ctx.Err())
 	}
-	s.l.out.Kick()
-	batch := store.Batch{ID: newBatchID(), Sequence: after(s.last.Sequence, count, s.l.bind.Wrap), Count: count}
-	if err := s.queue.Prepare(ctx, s.l.partner, batch); err != nil {
-		return err
+	batch, err := s.prepare(ctx, count)
+	if err != nil || batch.Count == 0 {
+		return cmp.Or(err, stop)
 	}
 	s.l.send(wire.TypeConfirm, (*wire.Batch)(&batch), nil)
-	done, err := s.position(ctx)
+	done, err := s.await(ctx, wire.TypePosition)
 	switch {
 	case err != nil:
 		return err
 	case done.ID == s.last.ID: // the receiver has declined the batch
 		return cmp.Or(s.c.qm.Settle(s.name, store.Batch{}), stop)
-	case done.ID != batch.ID || done.Count == 0 || done.Count > count:
+	case done.ID != batch.ID || done.Count == 0 || done.Count > batch.Count:
 		return violation("the confirmation of another batch")
 	}
 	if err := s.c.qm.Settle(s.name, done); err != nil {
@@ -154,6 +167,34 @@ func (s *sender) batch(ctx, idle context.Context) error {
 	s.last, s.retries = done, retries{}
 	s.committed(done)
 	return stop
+}
+
+// prepare logs the messages that have been sent as in doubt, and meanwhile asks how many of them the
+// receiver has put. It returns the batch of those, and gives the others back to the queue.
+func (s *sender) prepare(ctx context.Context, count uint32) (store.Batch, error) {
+	batch := store.Batch{ID: newBatchID(), Sequence: after(s.last.Sequence, count, s.l.bind.Wrap), Count: count}
+	if s.l.bind.Version < wire.PrepareVersion {
+		s.l.out.Kick()
+		return batch, s.queue.Prepare(ctx, s.l.partner, batch)
+	}
+	s.l.send(wire.TypePrepare, (*wire.Batch)(&batch), nil)
+	if err := s.queue.Prepare(ctx, s.l.partner, batch); err != nil {
+		return batch, err
+	}
+	accepted, err := s.await(ctx, wire.TypePrepare)
+	if err == nil && (accepted.ID != batch.ID || accepted.Count > count) {
+		err = violation("an answer about another batch")
+	}
+	switch {
+	case err != nil || accepted.Count == 0: // No commit has been asked for, so there is no doubt.
+		settleErr := s.c.qm.Settle(s.name, store.Batch{})
+		return store.Batch{}, cmp.Or(err, settleErr)
+	case accepted.Count < count:
+		batch.Sequence, batch.Count = after(s.last.Sequence, accepted.Count, s.l.bind.Wrap), accepted.Count
+		return batch, s.queue.Shorten(batch)
+	default:
+		return batch, nil
+	}
 }
 
 // fill sends messages until BATCHSZ, BATCHLIM or BATCHINT ends the batch. After an error, those that

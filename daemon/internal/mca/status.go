@@ -112,19 +112,24 @@ func (c *Channels) Statuses() (all []Status) {
 
 // Saved returns what the log holds of each sender, and of each receiver for each of its senders.
 // Each has the state that Statuses gives it, so that one that is running does not pass for inactive.
-func (c *Channels) Saved() (all []Status) {
+// It waits for the log, since an administrator resolves a batch by what it says.
+func (c *Channels) Saved() (all []Status, err error) {
+	saved, err := c.qm.CommittedChannels()
+	if err != nil {
+		return nil, err
+	}
 	states, stopped := map[store.ChannelKey]State{}, map[string]State{}
 	for _, s := range c.Statuses() {
 		if states[s.Saved.ChannelKey] = s.State; s.State == Stopped {
 			stopped[s.Name] = Stopped // a receiver is stopped for all its senders
 		}
 	}
-	for _, state := range c.qm.Channels() {
-		if o := c.Definition(state.Name); o != nil && state.Role != store.Control {
+	for _, state := range saved {
+		if o := c.Definition(state.Name); o != nil && state.Role != store.Control && sends(o.Type()) == (state.Role == store.Sending) {
 			s := idleStatus(o, cmp.Or(states[state.ChannelKey], stopped[state.Name], Inactive))
 			s.Saved, s.Partner = state, cmp.Or(state.Partner, state.Receiver)
 			all = append(all, s)
 		}
 	}
-	return all
+	return all, nil
 }

@@ -100,6 +100,17 @@ func (m *QueueManager) Channels() []store.Channel {
 	return all
 }
 
+// CommittedChannels is Channels, but returns only when no failure can undo those states.
+func (m *QueueManager) CommittedChannels() ([]store.Channel, error) {
+	all := m.Channels()
+	m.lock()
+	if err := m.stopped; err != nil || m.appended <= m.applied {
+		m.unlock()
+		return all, err
+	}
+	return all, m.unlockAndAwait(func() {})
+}
+
 // channelRecord notes a state, and returns its record for the caller to append.
 func (m *QueueManager) channelRecord(state store.Channel, reveal, remove []ha.LSN) []byte {
 	if m.channels[state.ChannelKey] = state; state.Blank() {
@@ -179,6 +190,23 @@ func (o *Outbound) Prepare(ctx context.Context, receiver string, batch store.Bat
 	}
 	m.doubts[o.channel], c.unit = gets, &unit{}
 	m.append(m.channelRecord(state, nil, nil), nil)
+	return m.unlockAndAwait(func() {})
+}
+
+// Shorten makes the first batch.Count messages of the prepared batch the whole of it, and waits for the
+// log. The others can be sent again. The receiver must not have been asked to commit them.
+func (o *Outbound) Shorten(batch store.Batch) error {
+	m := o.h.c.m
+	m.lock()
+	if err := m.stopped; err != nil {
+		m.unlock()
+		return err
+	}
+	state, held := m.channel(SenderKey(o.channel)), m.doubts[o.channel]
+	state.Doubted, state.Messages = batch, state.Messages[:batch.Count]
+	m.doubts[o.channel] = held[:batch.Count:batch.Count]
+	m.append(m.channelRecord(state, nil, nil), nil)
+	m.putBack(held[batch.Count:])
 	return m.unlockAndAwait(func() {})
 }
 
