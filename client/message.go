@@ -96,7 +96,7 @@ type Message struct {
 	AppOriginData string // up to 4 bytes
 
 	// A get sets these, and a put ignores them.
-	BackoutCount int // how often the message was got and then backed out
+	BackoutCount int // how often it was backed out, and at least 1 if it may have been seen before
 	Truncated    int // how many bytes of it lay beyond GetOptions.MaxLength
 }
 

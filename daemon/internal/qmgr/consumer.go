@@ -49,6 +49,11 @@ type Consumer struct {
 	settling   []taken
 	reportable map[uint64]*Message // the unsettled whose delivery has to be reported
 
+	// These tell which delivery is to blame if the consumer ends.
+	leading    uint64 // the last that was made with none unsettled
+	failed     bool   // the last to be acknowledged or backed out was backed out
+	acceptedIn *unit  // the unit in which the last was acknowledged, if it was in one
+
 	// The batch that Next is reading.
 	batch   []taken
 	entries []store.Entry
@@ -94,6 +99,9 @@ func (k *Consumer) seek() finding {
 	m, q := k.h.c.m, k.h.q
 	ref, entry, result := k.h.pick(store.Query{Match: k.match, Skip: k.skip()}, nil, true)
 	if result == found {
+		if entry.LSN != 0 {
+			m.windows.include(q, ref)
+		}
 		k.batch, k.entries = append(k.batch, m.take(q, ref, entry)), append(k.entries, entry)
 	}
 	return result
@@ -108,6 +116,7 @@ func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error)
 	if err := k.fillBatch(ctx); err != nil {
 		return buf, err
 	}
+	m.windows.awaitLogged(ctx, k.h.q)
 	m.unlock()
 	start := len(buf)
 	buf, readErr := k.readBatch(buf)
@@ -124,6 +133,9 @@ func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error)
 	}
 	for i := range buf[start:] {
 		k.lastTag++
+		if len(k.unsettled) == 0 {
+			k.leading = k.lastTag
+		}
 		buf[start+i].Tag, k.unsettled[k.lastTag] = k.lastTag, k.batch[i]
 		if msg := &buf[start+i].Message; msg.Descriptor.Report&mq.ReportCOD != 0 {
 			k.reportable[k.lastTag] = new(*msg)
@@ -214,10 +226,13 @@ func (k *Consumer) Ack(tags ...uint64) error {
 func (k *Consumer) ack(tags []uint64) error {
 	caller := k.h.c.nextCall()
 	messages, err := k.settle(tags)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case len(k.reportable) > 0:
+	}
+	if len(messages) > 0 {
+		k.failed, k.acceptedIn = false, nil
+	}
+	if len(k.reportable) > 0 {
 		return k.ackWithReports(caller, tags, slices.Clone(messages))
 	}
 	k.h.c.remove(caller, messages)
@@ -307,6 +322,7 @@ func (k *Consumer) ReleaseAfter(seen uint64) {
 
 func (k *Consumer) giveBack(messages []taken) {
 	m := k.h.c.m
+	k.failed = k.failed || len(messages) > 0
 	k.h.c.giveBack(messages)
 	for _, t := range messages {
 		if m.poisoned(t.q, m.store.Entry(t.ref).Backouts) {
@@ -315,28 +331,53 @@ func (k *Consumer) giveBack(messages []taken) {
 	}
 }
 
-// Close returns what is unsettled, as Nack does, and ends Next with mq.HObjError. Only the oldest
-// delivery can reach BOTHRESH by this: the others may just have waited behind it.
-func (k *Consumer) Close() {
+// Close ends Next with mq.HObjError, and returns what is unsettled, all marked as redelivered. It is for
+// an application that has gone without a word, which the oldest delivery may have caused. That one
+// counts as backed out, unless the application had just failed with another message.
+func (k *Consumer) Close() { k.closeWith(k.close) }
+
+// Detach is Close for an application that ends the consumer in good order. The oldest delivery counts
+// only if it had not waited behind another.
+func (k *Consumer) Detach() { k.closeWith(func() { k.end(k.leading, 0) }) }
+
+// CloseAfter is Close for an application that has seen the deliveries up to this tag, and no others.
+// Only the oldest can reach BOTHRESH by this.
+func (k *Consumer) CloseAfter(seen uint64) {
+	k.ReleaseAfter(seen)
+	k.closeWith(func() { k.end(seen, seen) })
+}
+
+func (k *Consumer) closeWith(end func()) {
 	k.h.c.m.lock()
 	defer k.h.c.m.unlock()
 	if k.usable() == nil {
-		k.close()
+		end()
 	}
 }
 
 func (k *Consumer) close() {
+	if k.failed || k.acceptedIn != nil && !k.acceptedIn.committed {
+		k.end(0, 0)
+	} else {
+		k.end(k.lastTag, 0)
+	}
+}
+
+// end counts a backout for the oldest unsettled delivery if its tag is at most suspect, and for the
+// others up to seen unless that would move them. The rest are only marked.
+func (k *Consumer) end(suspect, seen uint64) {
 	k.closed, k.h.consumer = true, nil
 	m := k.h.c.m
 	var counted, spared []taken
 	for i, tag := range slices.Sorted(maps.Keys(k.unsettled)) {
-		if t := k.unsettled[tag]; i > 0 && m.poisoned(t.q, m.store.Entry(t.ref).Backouts+1) {
-			spared = append(spared, t)
-		} else {
+		t := k.unsettled[tag]
+		if i == 0 && tag <= suspect || tag <= seen && !m.poisoned(t.q, m.store.Entry(t.ref).Backouts+1) {
 			counted = append(counted, t)
+		} else {
+			spared = append(spared, t)
 		}
 	}
-	m.putBack(spared)
+	k.h.c.markRedelivered(spared)
 	k.giveBack(counted)
 	clear(k.reportable)
 	clear(k.unsettled)

@@ -136,6 +136,7 @@ func (k *Consumer) Reject(tags ...uint64) error {
 
 func (k *Consumer) reject(messages []taken) {
 	m := k.h.c.m
+	k.failed = true
 	k.h.c.giveBack(messages)
 	for _, t := range messages {
 		if t.q.name == m.resolvedName(m.limits.Load().deadLetterQueue) { // it could only come back
@@ -162,11 +163,12 @@ func (k *Consumer) AckInUnit(tags ...uint64) error {
 			}
 			if err := cmp.Or(c.usable(false), c.roomInUnit()); err != nil {
 				c.unpack(report)
-				c.m.putBack([]taken{t})
+				c.markRedelivered([]taken{t})
 				c.unit.failedPut = cmp.Or(c.unit.failedPut, err)
 				return nil
 			}
 			c.unit.gets = append(c.unit.gets, t)
+			k.failed, k.acceptedIn = false, c.unit
 			_ = c.addToUnit(report) // the commit reports an abandoned unit
 			return nil
 		})

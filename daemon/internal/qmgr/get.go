@@ -191,12 +191,18 @@ func (g *get) seek() finding {
 		g.browseTo(ref)
 	case g.Options&getBrowse != 0:
 		g.browseTo(ref)
-		fallthrough
+		g.taken = m.take(h.q, ref, g.entry)
 	default:
+		if g.needsWindow() {
+			m.windows.include(h.q, ref)
+		}
 		g.taken = m.take(h.q, ref, g.entry)
 	}
 	return found
 }
+
+// needsWindow reports whether the application is given the message while a failover could still return it.
+func (g *get) needsWindow() bool { return g.entry.LSN != 0 && g.inUnit(true) && !g.transmitting }
 
 func (g *get) pick() (ref store.Ref, result finding) {
 	h, m := g.h, g.h.c.m
@@ -239,6 +245,9 @@ func (g *get) run(ctx context.Context, msg *Message) (<-chan struct{}, error) {
 				return nil, errNoCursor
 			}
 			return nil, err
+		}
+		if g.taken.ref != 0 && g.needsWindow() {
+			m.windows.awaitLogged(ctx, h.q)
 		}
 		m.unlock()
 		err := g.read(msg)
@@ -325,14 +334,24 @@ func (g *get) settle(msg *Message, obstacle error) (<-chan struct{}, error) {
 		return nil, c.addToUnit(report)
 	case report != nil:
 		g.keepMessage()
+		g.keepMark()
 		c.commitAlone(g.caller, []taken{g.taken}, report)
 	default:
 		g.keepMessage()
+		g.keepMark()
 		if c.remove(g.caller, []taken{g.taken}); g.taken.lsn == 0 {
 			return nil, nil
 		}
 	}
 	return c.caughtUp(), nil
+}
+
+// keepMark logs a redelivered message's mark as a count before its removal. The count is all that is
+// kept with a message whose getter may have to ask for it again.
+func (g *get) keepMark() {
+	if g.caller.Keep && g.entry.Redelivered && g.entry.Backouts == 0 {
+		g.h.c.append(store.AppendBackouts(nil, g.taken.lsn, 1), nil)
+	}
 }
 
 func (g *get) warning(msg *Message) error {

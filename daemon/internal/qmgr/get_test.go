@@ -153,12 +153,13 @@ func TestAGetThatFailsWhileReadingLeavesTheMessage(t *testing.T) {
 	duringRead(func() error { h.c.Close(); return nil })
 	r.fails(errorOf(r.tryGet(h, mq.GetSyncpoint)), mq.HConnError)
 
-	duringRead(func() error { r.failOver(); return nil })
-	r.fails(errorOf(r.tryGet(r.open(), 0)), mq.ConnectionBroken)
-
-	if count := r.get(r.open(), 0, "a").Descriptor.BackoutCount; count != 0 {
+	if count := r.browse("Q")[0].Descriptor.BackoutCount; count != 0 {
 		t.Fatalf("backout count %d", count)
 	}
+
+	duringRead(func() error { r.failOver(); return nil })
+	r.fails(errorOf(r.tryGet(r.open(), 0)), mq.ConnectionBroken)
+	r.holds("a")
 }
 
 func TestAGetFromAnEndedTenureLeavesTheNextOnesLocksAlone(t *testing.T) {

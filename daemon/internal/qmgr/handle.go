@@ -335,6 +335,7 @@ func (h *Handle) close() {
 	}
 	if h.opts&openInput != 0 {
 		q.inputs--
+		m.windows.readerClosed(q)
 		m.triggerIfUnserved(q)
 	}
 	if h.opts&mq.OpenOutput != 0 {

@@ -146,7 +146,7 @@ func (x *model) nack(msg *modelMessage) {
 func (x *model) moveToBackoutQueue(messages ...*modelMessage) {
 	for _, msg := range messages {
 		moved := *msg
-		moved.queue, moved.backouts = "BACKOUT", 0
+		moved.queue, moved.backouts, moved.seen, moved.outlived = "BACKOUT", 0, false, false
 		x.remove(msg)
 		x.arrive(&moved)
 	}

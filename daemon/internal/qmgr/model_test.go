@@ -22,6 +22,8 @@ type modelMessage struct {
 	hidden   bool
 	backouts int32
 	expires  int64
+	// seen messages must come as redelivered, and those that have outlived a tenure may.
+	seen, outlived bool
 }
 
 func (a *modelMessage) precedes(b *modelMessage) bool {
@@ -35,7 +37,8 @@ type modelApp struct {
 	cursors                map[string]*modelMessage
 	delivered              map[string]map[uint64]*modelMessage
 	buffered, staged, gets []*modelMessage
-	selective              bool // on Q
+	selective              bool            // on Q
+	failed                 map[string]bool // its last settlement on the queue was a Nack
 	groups, groupsBefore   map[string]groupState
 	reports                []modelReport // in the unit
 	temporary              *Handle
@@ -118,6 +121,7 @@ func (x *model) newApp() *modelApp {
 	app := &modelApp{
 		conn: x.connect(), handles: map[string]*Handle{}, consumers: map[string]*Consumer{},
 		cursors: map[string]*modelMessage{}, delivered: map[string]map[uint64]*modelMessage{},
+		failed:    map[string]bool{},
 		selective: x.rand.IntN(3) == 0, groups: map[string]groupState{}, groupsBefore: map[string]groupState{},
 	}
 	for _, name := range modelQueues {
@@ -246,10 +250,9 @@ func giveBackInModel(messages ...*modelMessage) {
 func (x *model) disconnect(app *modelApp) {
 	app.conn.Close()
 	x.backout(app)
-	for _, delivered := range app.delivered {
+	for queue, delivered := range app.delivered {
 		for i, tag := range slices.Sorted(maps.Keys(delivered)) {
-			raised := *delivered[tag]
-			if raised.backouts++; i > 0 && raised.poisoned() {
+			if i > 0 || app.failed[queue] {
 				delivered[tag].hidden = false
 			} else {
 				x.nack(delivered[tag])
@@ -290,6 +293,9 @@ func (x *model) same(got Message, want *modelMessage) {
 	x.Helper()
 	md := want.md
 	md.BackoutCount, md.CCSID = want.backouts, mq.CCSIDUTF8
+	if want.seen || want.outlived && got.Descriptor.BackoutCount == 1 {
+		md.BackoutCount = max(want.backouts, 1)
+	}
 	if want.expires != 0 {
 		md.Expiry = int32((want.expires - x.m.now() + 99) / 100)
 	}
@@ -306,7 +312,7 @@ func (x *model) getOne(app *modelApp, queue string) {
 	switch msg := x.request(app, queue, opts, nil); {
 	case msg == nil:
 	case opts == mq.GetSyncpoint || opts != 0 && msg.md.Persistence == mq.Persistent:
-		msg.hidden, app.gets = true, append(app.gets, msg)
+		msg.hidden, msg.seen, app.gets = true, true, append(app.gets, msg)
 		x.got(app, true, msg)
 	default:
 		x.remove(msg)
@@ -361,7 +367,7 @@ func (x *model) consume(app *modelApp, queue string) {
 	x.moveToBackoutQueue(poison...)
 	for i, d := range got {
 		x.same(d.Message, want[i])
-		want[i].hidden, app.delivered[queue][d.Tag] = true, want[i]
+		want[i].hidden, want[i].seen, app.delivered[queue][d.Tag] = true, true, want[i]
 	}
 }
 
@@ -374,9 +380,11 @@ func (x *model) settle(app *modelApp, queue string) {
 			x.ok(app.consumers[queue].Ack(tag))
 			x.remove(msg)
 			x.report(app, false, deliveryReport, msg)
+			app.failed[queue] = false
 		default:
 			x.ok(app.consumers[queue].Nack(tag))
 			x.nack(msg)
+			app.failed[queue] = true
 		}
 		delete(app.delivered[queue], tag)
 	}
@@ -402,6 +410,9 @@ func (x *model) empty(queues ...string) {
 
 // crash ends the tenure in the middle of a commit, of which a random prefix survives.
 func (x *model) crash(app *modelApp, queue string) {
+	sweeping := &x.m.sweeping
+	sweeping.Lock() // so that the commit's records are the only ones
+	defer sweeping.Unlock()
 	x.log.holdBack()
 	msg := x.newMessage(queue)
 	msg.md.Persistence = mq.Persistent
@@ -426,7 +437,7 @@ func (x *model) crash(app *modelApp, queue string) {
 	}
 	x.messages = slices.DeleteFunc(x.messages, func(msg *modelMessage) bool { return msg.md.Persistence != mq.Persistent })
 	for _, msg := range x.messages {
-		msg.hidden = false
+		msg.hidden, msg.outlived = false, true
 	}
 	x.reports = slices.DeleteFunc(x.reports, func(r modelReport) bool { return !r.persistent })
 	clear(x.temporaries)

@@ -84,6 +84,7 @@ type QueueManager struct {
 	transfers
 	topics
 	counters       counters
+	windows        deliveryWindows
 	self           *Conn // for the queue manager's own puts and gets
 	aliases        map[string]*alias
 	defining       catalog.Key // its record is appended and not yet applied
@@ -146,6 +147,7 @@ func (m *QueueManager) begin() error {
 	m.store.Attach(observer{m})
 	m.attached = true
 	m.append(store.AppendBegin(nil, m.store.Level()), nil)
+	m.windows.begin(m)
 	if len(own) == 0 {
 		m.defineInitial()
 	}
@@ -200,6 +202,7 @@ func (m *QueueManager) Quiesce() <-chan struct{} {
 	m.lock()
 	defer m.unlock()
 	closeOnce(m.quiescing)
+	m.windows.trimAll()
 	for _, q := range m.queues {
 		q.rouse()
 	}

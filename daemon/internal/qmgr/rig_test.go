@@ -224,9 +224,9 @@ func (r *rig) confirms(c *Conn, n int) (confirms []Confirm) {
 func (r *rig) keepsOnlyDefinitions() {
 	r.Helper()
 	r.log.resume()
-	const define = 2
+	const define, window = 2, 12
 	for _, lsn := range r.log.active.keptLSNs() {
-		if data, _ := r.log.Read(lsn); data[0] != define {
+		if data, _ := r.log.Read(lsn); data[0] != define && (data[0] != window || !bytes.Contains(data, []byte("*DELIVERED"))) {
 			r.Fatalf("record %d of type %d is still kept", lsn, data[0])
 		}
 	}

@@ -85,6 +85,7 @@ func (m *QueueManager) sweepStep() bool {
 	if m.stopped != nil {
 		return false
 	}
+	m.windows.trimAll()
 	m.retrySetAside()
 	for now := m.now(); m.retiring.len() < sweepBatch; {
 		ref, messages := m.store.Expired(now)

@@ -27,6 +27,7 @@ type unit struct {
 	gets          []taken
 	groups        map[*groupState]groupState // as they were before the unit
 	logged        bool                       // its commit needs a record, whatever it has staged
+	committed     bool
 
 	abandoned error // the queue manager has backed it out, and the application has yet to end it
 	failedPut error // an asynchronous put was refused
@@ -158,7 +159,7 @@ func (c *Conn) commit(caller store.Caller) error {
 		return errCommitTooLarge
 	}
 	c.m.counters.commits += uint64(min(u.size(), 1))
-	c.unit = &unit{}
+	u.committed, c.unit = true, &unit{}
 	return nil
 }
 

@@ -115,7 +115,9 @@ func (s *Store) saveChannel(lsn ha.LSN, rec *record, retention ha.Retention) err
 func (s *Store) Channels() []Channel {
 	all := make([]Channel, 0, len(s.channels))
 	for _, c := range s.channels {
-		all = append(all, c.Channel)
+		if c.Name != deliveryWindowName {
+			all = append(all, c.Channel)
+		}
 	}
 	return all
 }

@@ -24,6 +24,9 @@ type lane struct {
 	first      Ref // nothing before it is available; zero when nothing is
 	available  int
 	returns    uint64 // how often a message that was already in the lane has become available
+
+	length      int
+	redelivered ha.LSN // as in the DeliveryWindow that the tenure began with
 }
 
 // ID returns the number by which records name the queue. It outlives a change of definition.
@@ -61,6 +64,7 @@ func (s *Store) add(q *Queue, head *Head, lsn ha.LSN, flags nodeFlags) Ref {
 		s.setMember(ref, n, head.Member)
 	}
 	l := &q.lanes[n.lane]
+	l.length++
 	if n.prev, l.tail = l.tail, ref; n.prev == 0 {
 		l.head = ref
 	} else {
@@ -89,6 +93,7 @@ func (s *Store) remove(ref Ref, retention ha.Retention) {
 		s.dropRecords(ref, n, retention)
 	}
 	l := &s.slots[n.slot].lanes[n.lane]
+	l.length--
 	if l.first == ref {
 		l.first = n.next
 	}
@@ -212,6 +217,7 @@ type Entry struct {
 	Volatile     []byte // a non-persistent message's record
 	Length       int    // of the body
 	Backouts     int32
+	Redelivered  bool  // an application may have seen it, also if Backouts is zero
 	Expires      int64 // as in Head
 	ExpiryReport bool
 }
@@ -219,14 +225,16 @@ type Entry struct {
 // Entry describes a message.
 func (s *Store) Entry(ref Ref) Entry {
 	n := s.nodes.at(ref)
-	e := Entry{Length: int(n.length), Backouts: s.raised[ref]}
+	e := Entry{Length: int(n.length)}
+	e.Backouts, e.Redelivered = s.raised[ref]
 	if n.flags&isVolatile != 0 {
 		e.Volatile = s.volatiles[ref].record
 	} else {
 		e.LSN = ha.LSN(n.lsn)
+		e.Redelivered = e.Redelivered || e.LSN <= s.slots[n.slot].lanes[n.lane].redelivered
 	}
 	if n.flags&hasBackouts != 0 {
-		e.Backouts = max(e.Backouts, s.backouts[ref].count)
+		e.Backouts, e.Redelivered = max(e.Backouts, s.backouts[ref].count), true
 	}
 	if n.flags&hasExpiry != 0 {
 		e.Expires, e.ExpiryReport = s.nodes.timer(ref).expires, n.flags&hasExpiryReport != 0

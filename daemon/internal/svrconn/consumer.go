@@ -181,7 +181,7 @@ func (v *conversation) stop(f *wire.Frame) error {
 	}
 	if c := v.consumers[stop.Consumer]; c != nil {
 		c.halt()
-		c.ReleaseAfter(stop.Seen)
+		c.CloseAfter(stop.Seen)
 		v.endConsumer(c)
 	}
 	if err := v.drain(); err != nil {
