@@ -3,6 +3,8 @@ package rest
 import (
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,6 +31,22 @@ func messages(s *site) {
 	id = s.do("admin", "POST", v3, "", "ibm-mq-md-correlationId: order-7", "ibm-mq-md-priority: 8").is(201).header.Get("ibm-mq-md-messageId")
 	s.do("admin", "DELETE", v3+"?correlationId=order-7", "").is(200).has("ibm-mq-md-correlationId", "order-7").
 		has("ibm-mq-md-priority", "8").has("ibm-mq-md-messageId", "ID:"+strings.TrimPrefix(id, "ID:"))
+}
+
+func ownCorrelationIDs(s *site) {
+	s.MQSC("DEFINE QLOCAL(REPLIES)")
+	path := strings.Replace(message("REPLIES"), "v2", "v3", 1)
+	long := strings.Repeat("invoice-", 10)
+	ids := []string{long + "1", long + "2", "d'Artagnan & co", "0f8fad5b-d9cb-469f-a165-70867728950e", "café"}
+	for _, id := range ids {
+		s.do("admin", "POST", path, "for "+id, "ibm-mq-md-correlationId: "+id).is(201)
+	}
+	s.do("admin", "GET", path+"list?correlationId="+ids[1], "").is(200, `"correlationId":"`+ids[1])
+	s.do("admin", "DELETE", path+"?correlationId="+long, "").is(204)
+	for _, id := range slices.Backward(ids) {
+		s.do("admin", "DELETE", path+"?correlationId="+url.QueryEscape(id), "").is(200, "for "+id).has("ibm-mq-md-correlationId", id)
+	}
+	s.do("admin", "POST", path, "x", "ibm-mq-md-correlationId: "+strings.Repeat("x", 1025)).is(400, "1024")
 }
 
 func longProperties(s *site) {

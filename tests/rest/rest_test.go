@@ -19,7 +19,7 @@ func TestSingleInstance(t *testing.T) {
 	}{
 		{"sessions", sessions}, {"authority", authority}, {"commands", commands}, {"bad requests", badRequests},
 		{"messages", messages}, {"bad messages", badMessages}, {"waiting", waiting}, {"an abandoned get", abandonedGet},
-		{"publishing", publishing}, {"long properties", longProperties}, {"a blocked address", blockedAddress},
+		{"publishing", publishing}, {"long properties", longProperties}, {"own correlation ids", ownCorrelationIDs}, {"a blocked address", blockedAddress},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(s.in(t)) })
 	}

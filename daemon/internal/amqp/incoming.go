@@ -25,6 +25,7 @@ type incoming struct {
 	sender      *qmgr.Sender
 	anonymous   bool
 	last        convert.Address // what an anonymous link has open
+	options     convert.Options // of its address
 	unanswered  int
 
 	arriving bool
@@ -44,7 +45,9 @@ func (s *session) attachIncoming(a *attach) error {
 	case l.coordinator:
 		target = codec.Composite(codec.Coordinator, codec.Symbols{"amqp:local-transactions"})
 	case !l.anonymous:
-		l.queue, err = l.openQueue(&t, mq.OpenOutput, "")
+		if l.options, err = convert.ParseOptions(t.destination().Options); err == nil {
+			l.queue, err = l.openQueue(&t, mq.OpenOutput, "")
+		}
 	}
 	if err == nil && !l.coordinator {
 		target = codec.Composite(codec.Target, codec.Optional(t.address), nil, t.expiry, nil, t.dynamic, nil, t.capabilities)
@@ -191,8 +194,12 @@ func (l *incoming) put(m *convert.Message) error {
 	if r.stray || r.transaction != nil && r.transaction != l.transaction { // it may have ended since the first frame
 		return errUnknownTransaction
 	}
+	options, err := l.optionsFor(m)
+	if err != nil {
+		return err
+	}
 	var md mq.Descriptor
-	data, err := m.ToMQ(&md)
+	data, err := m.ToMQ(&md, options)
 	if err == nil && l.anonymous {
 		if err = l.relayTo(m.To()); err != nil && r.transaction == nil && m.HasID() && !r.settled {
 			l.sender.Refused(&md, m.Checksum())
@@ -219,6 +226,13 @@ func (l *incoming) put(m *convert.Message) error {
 			return queue.PutAsync(l.ctx, 0, &md, mq.PutNoSyncpoint, data)
 		}
 	})
+}
+
+func (l *incoming) optionsFor(m *convert.Message) (convert.Options, error) {
+	if l.anonymous {
+		return convert.ParseOptions(m.To().Options)
+	}
+	return l.options, nil
 }
 
 // relayTo opens a message's own address, and keeps it open for the next.

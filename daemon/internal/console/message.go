@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -15,7 +16,6 @@ import (
 const (
 	// maxShown bytes of a text are shown, and maxDumped of any other body.
 	maxShown, maxDumped = 4096, 512
-	ccsidLatin1         = 819
 )
 
 // A message is what the console shows of one.
@@ -51,11 +51,12 @@ func describe(md mq.Descriptor, data []byte, length int) message {
 	if h, rest, err := header.TakeDeadLetter(&md, data); err == nil {
 		data, m.Destination, m.Dead = rest, address(h.DestQ, h.DestQMgr), explain(h)
 	}
-	if properties, rest, err := header.TakeProperties(&md, data); err == nil {
-		data = rest
-		for name, value := range properties {
-			m.Properties[name] = formatValue(value)
-		}
+	properties, folders, data := header.Split(&md, data)
+	for name, value := range properties {
+		m.Properties[name] = formatValue(value)
+	}
+	for i, folder := range folders {
+		m.Properties[header.FolderName(i)] = folder
 	}
 	m.ID, m.Time, m.User, m.Application, m.Format = md.MsgID.String(), md.PutTime, md.UserID, md.PutApplName, md.Format
 	m.Persistent, m.Priority, m.Backouts = md.Persistence == mq.Persistent, md.Priority, md.BackoutCount
@@ -66,7 +67,13 @@ func describe(md mq.Descriptor, data []byte, length int) message {
 		m.ReplyTo = address(md.ReplyToQ, md.ReplyToQMgr)
 	}
 	m.Length = len(data) + unread
-	m.setBody(data[:min(len(data), maxShown)], md.Format == mq.FormatString && md.CCSID == ccsidLatin1)
+	set := ccsid.UTF8 // many applications leave the format of their text blank
+	if md.Format == mq.FormatString || ccsid.Of(&md).EBCDIC() {
+		set = ccsid.Of(&md)
+	}
+	if m.setBody(data[:min(len(data), maxShown)], set); m.Binary && md.Format == mq.FormatString {
+		m.Format = fmt.Sprintf("%s in CCSID %d", md.Format, md.CCSID)
+	}
 	return m
 }
 
@@ -87,22 +94,16 @@ func formatValue(value any) string {
 	return fmt.Sprint(value)
 }
 
-// setBody goes by the bytes and not the format, which many applications leave blank.
-func (m *message) setBody(data []byte, latin1 bool) {
-	text := string(data)
-	if latin1 {
-		runes := make([]rune, len(data))
-		for i, b := range data {
-			runes[i] = rune(b)
-		}
-		text = string(runes)
-	}
+// setBody shows data as text if it is printable in the set, and otherwise as a dump.
+func (m *message) setBody(data []byte, set ccsid.Set) {
 	m.Shown = len(data)
-	for len(data) < m.Length && m.Shown > max(0, len(data)-utf8.UTFMax+1) && !utf8.ValidString(text) { // the cut may have split a character
-		text, m.Shown = text[:len(text)-1], m.Shown-1
+	text, err := set.Decode(data)
+	for err != nil && len(data) < m.Length && m.Shown > max(0, len(data)-utf8.UTFMax+1) { // the cut may have split a character
+		m.Shown--
+		text, err = set.Decode(data[:m.Shown])
 	}
 	unprintable := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
-	if m.Body = text; !utf8.ValidString(text) || strings.ContainsFunc(text, unprintable) {
+	if m.Body = string(text); err != nil || strings.ContainsFunc(m.Body, unprintable) {
 		m.Binary, m.Shown = true, min(len(data), maxDumped)
 		m.Body = hex.Dump(data[:m.Shown])
 	}

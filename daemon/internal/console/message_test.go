@@ -16,7 +16,10 @@ func TestBodiesAreTextOrADump(t *testing.T) {
 		shown            int
 	}{
 		{"text", "a\tb\r\n", "a\tb\r\n", mq.CCSIDUTF8, 5},
-		{"Latin-1", "caf\xe9", "café", ccsidLatin1, 4},
+		{"Latin-1", "caf\xe9", "café", 819, 4},
+		{"EBCDIC", "\x83\x81\x86\x51", "café", 1047, 4},
+		{"UTF-16", "h\x00\xe9\x00", "hé", 1200, 4},
+		{"an unknown set", "abc", "00000000  61 62 63 ", 943, 3},
 		{"a character across the cut", "a" + strings.Repeat("é", maxShown), "a" + strings.Repeat("é", maxShown/2-1), mq.CCSIDUTF8, maxShown - 1},
 		{"half a character at the end", "caf\xe9", "00000000  63 61 66 e9 ", mq.CCSIDUTF8, 4},
 		{"control characters", strings.Repeat("\x1b", 9000), "00000000  1b 1b ", mq.CCSIDUTF8, maxDumped},

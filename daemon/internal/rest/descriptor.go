@@ -2,15 +2,20 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"math"
 	"mime"
 	"net/http"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
+	"github.com/troika-mq/troika/daemon/internal/amqp/convert"
 	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/ccsid"
+	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqsc"
 )
@@ -19,9 +24,11 @@ const (
 	mdPrefix = "ibm-mq-md-"
 	idPrefix = "ID:"
 	// tenth is the unit of a descriptor's expiry, in milliseconds.
-	tenth       = 100
-	ccsidLatin1 = 819
-	binaryType  = "application/octet-stream"
+	tenth = 100
+	// maxCorrelation bounds an application's own correlation id.
+	maxCorrelation      = 1024
+	correlationProperty = "JMSCorrelationID"
+	binaryType          = "application/octet-stream"
 )
 
 // A dialect is a version of the API. They differ in how they write identifiers.
@@ -29,15 +36,18 @@ type dialect struct{ prefixed bool }
 
 func dialectOf(r *Request) dialect { return dialect{strings.HasPrefix(r.URL.Path, root+"v3/")} }
 
-// readID takes 48 hexadecimal digits. Version 3 also takes a short text as a correlation id.
+// readID takes 48 hexadecimal digits. Version 3 also takes an application's own text as a correlation id.
 func (d dialect) readID(name, text string) (id mq.ID, err error) {
 	digits, prefixed := strings.CutPrefix(text, idPrefix)
 	switch b, err := hex.DecodeString(digits); {
 	case text == "":
 	case err == nil && len(b) == len(id):
 		copy(id[:], b)
-	case d.prefixed && !prefixed && name == "correlationId" && len(text) <= len(id):
-		copy(id[:], text)
+	case d.prefixed && !prefixed && name == "correlationId":
+		if len(text) > maxCorrelation || !printable(text) {
+			return id, badRequest("The %s %.60q is not printable text of at most %d bytes.", name, text, maxCorrelation)
+		}
+		id = convert.CorrelID(text)
 	default:
 		return id, badRequest("The %s %.60q is not %d hexadecimal digits.", name, text, 2*len(id))
 	}
@@ -51,7 +61,26 @@ func (d dialect) writeID(id mq.ID) string {
 	return id.String()
 }
 
-func (d dialect) writeCorrelID(id mq.ID) string {
+func printable(text string) bool {
+	return utf8.ValidString(text) && text == strings.TrimSpace(text) && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
+// ownCorrelation returns a correlation id that readID has taken, if a descriptor cannot spell it.
+func (d dialect) ownCorrelation(text string) (string, bool) {
+	id, _ := d.readID("correlationId", text)
+	spelled := strings.EqualFold(strings.TrimPrefix(text, idPrefix), id.String())
+	return text, text != "" && !spelled && d.writeCorrelID(id, nil) != text
+}
+
+// writeCorrelID returns "" if the message has none.
+func (d dialect) writeCorrelID(id mq.ID, properties header.Properties) string {
+	own, _ := properties[correlationProperty].(string)
+	if d.prefixed && own != "" && len(own) <= maxCorrelation && printable(own) && !strings.HasPrefix(own, idPrefix) {
+		return own
+	}
+	if id.IsZero() {
+		return ""
+	}
 	text := string(bytes.TrimRight(id[:], "\x00"))
 	plain := !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 	if d.prefixed && plain && !strings.HasPrefix(text, idPrefix) {
@@ -116,36 +145,46 @@ func readNumber(name, text string, lowest, highest int64) (int64, error) {
 // readFormat marks a body as text, unless its type says that it is bytes.
 func readFormat(md *mq.Descriptor, contentType string, body []byte) error {
 	media, parameters, _ := mime.ParseMediaType(contentType) // a body of no known type is text
-	switch charset := strings.ToLower(parameters["charset"]); {
-	case media == binaryType:
-	case charset == "iso-8859-1":
-		md.Format, md.CCSID = mq.FormatString, ccsidLatin1
-	case (charset == "" || charset == "utf-8" || charset == "us-ascii") && utf8.Valid(body):
-		md.Format, md.CCSID = mq.FormatString, mq.CCSIDUTF8
-	default:
-		return refuse(http.StatusUnsupportedMediaType, idMediaType, "Send UTF-8, or name charset=ISO-8859-1, or send the type "+binaryType+".",
-			"The body is not UTF-8 text.")
+	if media == binaryType {
+		return nil
 	}
+	const action = "Name the body's character set in the charset of its Content-Type, or send the type " + binaryType + "."
+	label := cmp.Or(parameters["charset"], "UTF-8")
+	set, known := ccsid.Named(label)
+	if !known {
+		return refuse(http.StatusUnsupportedMediaType, idMediaType, action, "The character set %.40q is not one that Troika converts.", label)
+	}
+	if _, err := set.Decode(body); err != nil {
+		return refuse(http.StatusUnsupportedMediaType, idMediaType, action, "The body is not %.40s text.", label)
+	}
+	md.Format, md.CCSID, md.Encoding = mq.FormatString, set.CCSID, set.Encoding
 	return nil
 }
 
-// contentType is never one that a browser would run.
-func contentType(md *mq.Descriptor) string {
-	switch {
-	case md.Format == mq.FormatString && md.CCSID == mq.CCSIDUTF8:
-		return "text/plain;charset=utf-8"
-	case md.Format == mq.FormatString && md.CCSID == ccsidLatin1:
-		return "text/plain;charset=iso-8859-1"
+// writeFormat describes a body, and returns it as it is to be sent. Its type is never one that a browser would run.
+func writeFormat(h http.Header, md *mq.Descriptor, body []byte) []byte {
+	if md.Format == mq.FormatString && md.CCSID == ccsid.Latin1 { // every HTTP client knows it
+		h.Set("Content-Type", "text/plain;charset=iso-8859-1")
+		return body
 	}
-	return binaryType
+	if md.Format == mq.FormatString {
+		if text, err := ccsid.Of(md).Decode(body); err == nil {
+			h.Set("Content-Type", "text/plain;charset=utf-8")
+			return text
+		}
+	}
+	h.Set("Content-Type", binaryType)
+	if md.Format != mq.FormatNone {
+		h["troika-format"], h["troika-ccsid"] = []string{mqsc.Printable(md.Format)}, []string{strconv.Itoa(int(md.CCSID))}
+	}
+	return body
 }
 
-func (d dialect) writeDescriptor(h http.Header, md *mq.Descriptor) {
+func (d dialect) writeDescriptor(h http.Header, md *mq.Descriptor, properties header.Properties) {
 	set := func(name, value string) { h[mdPrefix+name] = []string{value} } // in the case that scripts look for
-	h.Set("Content-Type", contentType(md))
 	set("messageId", d.writeID(md.MsgID))
-	if !md.CorrelID.IsZero() {
-		set("correlationId", d.writeCorrelID(md.CorrelID))
+	if id := d.writeCorrelID(md.CorrelID, properties); id != "" {
+		set("correlationId", id)
 	}
 	if set("persistence", "nonPersistent"); md.Persistence == mq.Persistent {
 		set("persistence", "persistent")

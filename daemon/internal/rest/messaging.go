@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/amqp/convert"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/header"
@@ -56,7 +57,11 @@ func openQueue(r *Request, conn *qmgr.Conn, options mq.OpenOptions) (*qmgr.Handl
 	if err := catalog.CheckName(name, mq.NameLength); err != nil {
 		return nil, badRequest("The name of the queue %v.", err)
 	}
-	return conn.Open(qmgr.Target{Type: mq.ObjectQueue, Name: name}, options|mq.OpenFailIfQuiescing)
+	target := qmgr.Target{Type: mq.ObjectQueue, Name: name}
+	if own, ok := dialectOf(r).ownCorrelation(r.URL.Query().Get("correlationId")); ok && options != mq.OpenOutput {
+		target.Selector = convert.Selector(correlationProperty + " = '" + strings.ReplaceAll(own, "'", "''") + "'")
+	}
+	return conn.Open(target, options|mq.OpenFailIfQuiescing)
 }
 
 func put(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
@@ -90,6 +95,9 @@ func send(w http.ResponseWriter, r *Request, handle *qmgr.Handle) error {
 	properties, err := readProperties(r.Header.Values(propertyHeader))
 	if err != nil {
 		return err
+	}
+	if own, ok := d.ownCorrelation(r.Header.Get(mdPrefix + "correlationId")); ok {
+		properties[correlationProperty] = own
 	}
 	self := r.QM.Object(catalog.QMgr.Key(r.QM.Name()))
 	if self == nil {
@@ -132,6 +140,9 @@ func readQuery(r *Request) (get qmgr.GetRequest, err error) {
 	}
 	if get.CorrelID, err = d.readID("correlationId", query.Get("correlationId")); err != nil {
 		return get, err
+	}
+	if _, own := d.ownCorrelation(query.Get("correlationId")); own { // openQueue selects by it
+		get.CorrelID = mq.ID{}
 	}
 	if query.Has("wait") {
 		milliseconds, err := readNumber("wait", query.Get("wait"), 0, maxWait.Milliseconds())
@@ -218,16 +229,18 @@ func beginAnswer(w http.ResponseWriter, d dialect, msg *qmgr.Message, choice pro
 		w.WriteHeader(http.StatusNoContent)
 		return nil, nil
 	}
-	md, body := msg.Descriptor, msg.Body
-	if properties, rest, err := header.TakeProperties(&md, body); err == nil { // or else it goes as it is
-		lines, err := choice.headers(properties, d.writeID(md.MsgID))
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(w.Header(), lines)
-		body = rest
+	md := msg.Descriptor
+	properties, folders, body := header.Split(&md, msg.Body)
+	for i, folder := range folders {
+		properties[header.FolderName(i)] = folder
 	}
-	d.writeDescriptor(w.Header(), &md)
+	lines, err := choice.headers(properties, d.writeID(md.MsgID))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(w.Header(), lines)
+	d.writeDescriptor(w.Header(), &md, properties)
+	body = writeFormat(w.Header(), &md, body)
 	w.WriteHeader(http.StatusOK)
 	return body, nil
 }
@@ -259,10 +272,10 @@ func list(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 			return err
 		}
 		md := msg.Descriptor
-		_, _, _ = header.TakeProperties(&md, msg.Body) // or else the format is the header's
+		properties, _, _ := header.Split(&md, msg.Body)
 		entry := object{"messageId": d.writeID(md.MsgID), "format": md.Format}
-		if !md.CorrelID.IsZero() {
-			entry["correlationId"] = d.writeCorrelID(md.CorrelID)
+		if id := d.writeCorrelID(md.CorrelID, properties); id != "" {
+			entry["correlationId"] = id
 		}
 		messages = append(messages, entry)
 	}

@@ -12,36 +12,45 @@ type Address struct {
 	Topic        bool
 	Name         string
 	QueueManager string // of a queue; empty for this one
+	Options      string // what follows the question mark of a URI
 }
 
 // ParseAddress reads queue://QMGR/NAME, topic://STRING or a plain name, which is a topic's if the
 // client has said so in another way.
 func ParseAddress(text string, topic bool) Address {
 	if name, ok := strings.CutPrefix(text, "topic://"); ok {
+		// A question mark can also be part of a topic string.
+		if before, options, _ := strings.Cut(name, "?"); startsWithOption(options) {
+			return Address{Topic: true, Name: before, Options: options}
+		}
 		return Address{Topic: true, Name: name}
 	}
 	path, ok := strings.CutPrefix(text, "queue://")
 	if !ok {
 		return Address{Topic: topic, Name: text}
 	}
-	path, _, _ = strings.Cut(path, "?")
+	path, options, _ := strings.Cut(path, "?")
 	if queueManager, name, ok := strings.Cut(path, "/"); ok {
-		return Address{Name: name, QueueManager: queueManager}
+		return Address{Name: name, QueueManager: queueManager, Options: options}
 	}
-	return Address{Name: path}
+	return Address{Name: path, Options: options}
 }
 
 // uri is the form in which MQRFH2 holds an address.
 func (a Address) uri() string {
+	uri := "queue://" + a.QueueManager + "/" + a.Name
 	if a.Topic {
-		return "topic://" + a.Name
+		uri = "topic://" + a.Name
 	}
-	return "queue://" + a.QueueManager + "/" + a.Name
+	if a.Options != "" {
+		uri += "?" + a.Options
+	}
+	return uri
 }
 
 // text is the form that an AMQP client is given.
 func (a Address) text(local string) string {
-	if a.QueueManager == "" || a.QueueManager == local {
+	if a.Options == "" && (a.QueueManager == "" || a.QueueManager == local) {
 		return a.Name
 	}
 	return a.uri()

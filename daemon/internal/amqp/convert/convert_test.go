@@ -24,7 +24,7 @@ func must[T any](value T, err error) T {
 
 func store(m *amqp.Message) (md mq.Descriptor, data []byte) {
 	parsed := must(Parse(must(m.MarshalBinary())))
-	data = must(parsed.ToMQ(&md))
+	data = must(parsed.ToMQ(&md, nil))
 	return md, data
 }
 
@@ -99,7 +99,8 @@ func TestAnyStoredMessageCanBeDelivered(t *testing.T) {
 		data   string
 		want   any
 	}{
-		{"MQSTR", 1208, "тройка", "тройка"}, {"MQSTR", 819, "\xe9t\xe9", "été"}, {"MQSTR", 500, "\xc1\xc2", nil},
+		{"MQSTR", 1208, "тройка", "тройка"}, {"MQSTR", 819, "\xe9t\xe9", "été"}, {"MQSTR", 500, "\xc1\xc2", "AB"},
+		{"MQSTR", 1208, "\xc1\xc2", nil},
 		{header.FormatRFH2, 1208, "not a header", nil}, {FormatAMQP, 1208, "not AMQP", nil},
 	} {
 		md := mq.NewDescriptor()
@@ -161,7 +162,7 @@ func FuzzMessage(f *testing.F) {
 			check(md, input)
 		}
 		if m, err := Parse(input); err == nil {
-			if data, err := m.ToMQ(&md); err == nil {
+			if data, err := m.ToMQ(&md, nil); err == nil {
 				check(md, data)
 			}
 		}

@@ -19,6 +19,7 @@ import (
 //
 //	24 bytes of binary                  themselves
 //	up to 24 of printable ASCII         the text, then zeros
+//	ID: and 48 hexadecimal digits       the bytes that they spell
 //	uuid                                0xF1 | uuid 16 | zeros
 //	ulong                               0xF2 | number 8 | zeros
 //	a uuid as text, in lower case       0xF3 | uuid 16 | zeros
@@ -49,6 +50,9 @@ func packID(v any) (id mq.ID, exact bool) {
 		id[0] = tagUlong
 		binary.BigEndian.PutUint64(id[1:], v)
 	case string:
+		if spelled, ok := spelledID(v); ok {
+			return spelled, false
+		}
 		if len(v) <= len(id) {
 			copy(id[:], v)
 		} else if id = packText(v); unpackID(id) != v {
@@ -58,6 +62,22 @@ func packID(v any) (id mq.ID, exact bool) {
 		return digest(codec.Append(nil, v)), false
 	}
 	return id, unpackID(id) == v
+}
+
+// spelledID reads an id in the form in which JMS shows MQ's own.
+func spelledID(text string) (id mq.ID, ok bool) {
+	digits, prefixed := strings.CutPrefix(text, "ID:")
+	if !prefixed || len(digits) != 2*len(id) {
+		return id, false
+	}
+	_, err := hex.Decode(id[:], []byte(digits))
+	return id, err == nil
+}
+
+// CorrelID returns the descriptor's id for a JMSCorrelationID.
+func CorrelID(text string) mq.ID {
+	id, _ := packID(text)
+	return id
 }
 
 func digest(b []byte) mq.ID {

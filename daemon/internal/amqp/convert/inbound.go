@@ -3,11 +3,13 @@ package convert
 import (
 	"cmp"
 	"math"
+	"mime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -39,7 +41,7 @@ func (in *inbound) setText(name, text string) {
 }
 
 // ToMQ fills in md and returns the data to put, which may share the message's memory.
-func (m *Message) ToMQ(md *mq.Descriptor) ([]byte, error) {
+func (m *Message) ToMQ(md *mq.Descriptor, options Options) ([]byte, error) {
 	*md = mq.NewDescriptor()
 	md.CCSID = mq.CCSIDUTF8
 	in := inbound{Message: m, md: md}
@@ -49,7 +51,10 @@ func (m *Message) ToMQ(md *mq.Descriptor) ([]byte, error) {
 	if !m.footer.IsNull() {
 		in.set(propFooter, []byte(m.footer))
 	}
-	body := in.takeBody()
+	body, err := options.apply(&in, in.takeBody())
+	if err != nil {
+		return nil, err
+	}
 	return header.AddProperties(md, in.stored, body)
 }
 
@@ -107,9 +112,11 @@ func (in *inbound) takeProperties() error {
 		in.set("JMSDestination", to.uri())
 	}
 	in.setText("JMSType", f.Text("subject"))
-	if reply := in.address(f.Next(), noteReplyTo); reply.fitsDescriptor() {
+	reply := in.address(f.Next(), noteReplyTo)
+	if reply.fitsDescriptor() {
 		in.md.MsgType, in.md.ReplyToQ, in.md.ReplyToQMgr = mq.MsgTypeRequest, reply.Name, reply.QueueManager
-	} else if reply.Name != "" {
+	}
+	if reply.Name != in.md.ReplyToQ || reply.Options != "" {
 		in.set("JMSReplyTo", reply.uri())
 	}
 	in.takeCorrelation(f.Next())
@@ -136,10 +143,13 @@ func (in *inbound) takeCorrelation(id codec.Value) {
 		return
 	}
 	var exact bool
-	switch in.md.CorrelID, exact = packID(id.Scalar()); {
-	case id.IsString(): // a selector can then use LIKE or IN
+	in.md.CorrelID, exact = packID(id.Scalar())
+	if id.IsString() { // a selector can then use LIKE or IN
 		in.set("JMSCorrelationID", id.Text())
-	case !exact:
+		_, spelled := spelledID(id.Text())
+		exact = !spelled
+	}
+	if !exact {
 		in.set(propCorrelationID, []byte(id))
 	}
 }
@@ -196,8 +206,8 @@ func (in *inbound) takeBody() []byte {
 		in.set(propBody, bodyNone)
 		return nil
 	case in.kind == codec.Data:
-		if strings.HasPrefix(contentType, "text/") && in.stored[propEncoding] == nil && namesUTF8(contentType) {
-			in.md.Format = mq.FormatString
+		if set, isText := textSet(contentType); isText && in.stored[propEncoding] == nil {
+			in.md.Format, in.md.CCSID, in.md.Encoding = mq.FormatString, set.CCSID, set.Encoding
 			in.set(propBody, bodyData)
 		}
 		return in.joinData()
@@ -216,9 +226,13 @@ func (in *inbound) takeBody() []byte {
 	return in.body
 }
 
-func namesUTF8(contentType string) bool {
-	_, charset, named := strings.Cut(strings.ToLower(contentType), "charset=")
-	return !named || strings.Trim(charset, `" `) == "utf-8"
+// textSet returns the character set of a content type that is text.
+func textSet(contentType string) (ccsid.Set, bool) {
+	if !strings.HasPrefix(contentType, "text/") {
+		return ccsid.Set{}, false
+	}
+	_, parameters, _ := mime.ParseMediaType(contentType)
+	return ccsid.Named(cmp.Or(parameters["charset"], "utf-8"))
 }
 
 func (in *inbound) joinData() []byte {

@@ -40,6 +40,8 @@ const (
 	noteDestination codec.Symbol = "x-opt-jms-dest"
 	noteReplyTo     codec.Symbol = "x-opt-jms-reply-to"
 	noteFormat      codec.Symbol = "x-opt-mq-format"
+	noteCCSID       codec.Symbol = "x-opt-mq-ccsid"
+	noteFolders     codec.Symbol = "x-opt-mq-folders"
 	noteFeedback    codec.Symbol = "x-opt-mq-feedback"
 )
 

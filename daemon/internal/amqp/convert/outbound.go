@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -26,12 +26,10 @@ type outbound struct {
 // FromMQ encodes a message of the queue manager named local as head and then tail. It appends head
 // to buf, and tail may be data itself.
 func FromMQ(buf []byte, md *mq.Descriptor, data []byte, local string) (head, tail []byte) {
-	out := outbound{md: *md, data: data, local: local}
-	if md.Format == header.FormatRFH2 {
-		var err error
-		if out.stored, out.data, err = header.TakeProperties(&out.md, data); err != nil {
-			out.md, out.data = *md, data
-		}
+	out := outbound{md: *md, local: local}
+	var folders []string
+	if out.stored, folders, out.data = header.Split(&out.md, data); folders != nil {
+		out.note(noteFolders, strings.Join(folders, ""))
 	}
 	var start [16]byte
 	bodyStart, tail := out.body(start[:0])
@@ -122,8 +120,10 @@ func (out *outbound) correlation() any {
 func (out *outbound) properties() codec.Described {
 	md := &out.md
 	reply := Address{Name: md.ReplyToQ, QueueManager: md.ReplyToQMgr}
-	if reply.Name == "" {
-		reply = ParseAddress(out.text("JMSReplyTo"), false)
+	if named := ParseAddress(out.text("JMSReplyTo"), false); reply.Name == "" {
+		reply = named
+	} else if named.Name == reply.Name {
+		reply.Options = named.Options
 	}
 	to := ParseAddress(out.text("JMSDestination"), false)
 	if topic := out.text(header.TopicString); topic != "" && !to.Topic {
@@ -174,18 +174,15 @@ func (out *outbound) applicationProperties() (pairs codec.Map) {
 	return pairs
 }
 
-const ccsidLatin1 = 819
-
 // body returns the body's sections as a start, which it appends to buf, and a tail.
 func (out *outbound) body(buf []byte) (start, tail []byte) {
 	format, form, domain, data := out.md.Format, out.text(propBody), out.text(propDomain), out.data
-	if format == mq.FormatString && out.md.CCSID == ccsidLatin1 {
-		data = nil
-		for _, c := range out.data {
-			data = utf8.AppendRune(data, rune(c))
+	text := false
+	if format == mq.FormatString && (form != bodyData || !out.isAsTyped()) {
+		if decoded, err := ccsid.Of(&out.md).Decode(data); err == nil {
+			data, text = decoded, true
 		}
 	}
-	text := format == mq.FormatString && form != bodyData && utf8.Valid(data)
 	asDomain := true
 	switch {
 	case len(data) == 0 && (form == bodyNone || domain == domains[0]):
@@ -205,6 +202,7 @@ func (out *outbound) body(buf []byte) (start, tail []byte) {
 		buf, asDomain = codec.AppendBodyStart(buf, false, len(data)), domain == "jms_bytes" || domain == "jms_object" || form == bodyData
 		if format != mq.FormatNone && form != bodyData {
 			out.note(noteFormat, format)
+			out.note(noteCCSID, out.md.CCSID)
 		}
 	}
 	// JMS fails on a message whose body is not of the kind that this names.
@@ -212,6 +210,12 @@ func (out *outbound) body(buf []byte) (start, tail []byte) {
 		out.note(noteJMSType, int8(n))
 	}
 	return buf, data
+}
+
+// isAsTyped reports whether text is still in the character set that its content type names.
+func (out *outbound) isAsTyped() bool {
+	set, _ := textSet(out.text(propContentType))
+	return set.Same(ccsid.Of(&out.md))
 }
 
 func isBody(data []byte) bool {
