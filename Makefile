@@ -60,7 +60,7 @@ samples:
 multiuser openssl tshark:
 	$(GO) test -count=1 $(call tagged,$@)
 
-# Needs root, loop devices, nftables, iproute2 and e2fsprogs. FAULTS, SEED and KINDS shape the run:
+# Needs root, loop devices, nftables, iproute2 and e2fsprogs. FAULTS, SEED, KINDS and LABS shape the run:
 # see docs/testing.md. The lab has no route out, so the modules are fetched first.
 faults:
 	$(GO) mod download

@@ -29,6 +29,7 @@ func waitsInWrite(pid int) bool {
 func (l *lab) cutPowerAhead(active *rig.Instance, others ...*rig.Instance) {
 	l.keeper.Park(100)
 	d := newDisk(active.Name)
+	l.stir()
 	l.must(d.freeze())
 	rig.Eventually(l.t, "the active waits for its disk", func() bool { return waitsInWrite(active.PID()) })
 	for _, i := range others {

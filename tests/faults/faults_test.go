@@ -82,12 +82,14 @@ func (l *lab) partitionAll(s scene) {
 }
 
 func (l *lab) freeze(s scene) {
+	l.stir()
 	s.victim.Freeze()
 	l.endure()
 	s.victim.Thaw()
 }
 
 func (l *lab) kill(s scene) {
+	l.stir()
 	s.victim.Kill()
 	l.endure()
 	s.victim.Start()
@@ -95,6 +97,7 @@ func (l *lab) kill(s scene) {
 
 // cutPower parks a message first, since what is confirmed last is the most likely to be lost.
 func (l *lab) cutPower(instances ...*rig.Instance) {
+	l.stir()
 	l.keeper.Park(100)
 	l.powerOff(instances...)
 }
@@ -133,6 +136,7 @@ func (l *lab) switchOver(s scene) {
 	if s.victim != s.active {
 		args = append(args, "--to", s.victim.Name)
 	}
+	l.stir()
 	s.active.Run("", args...)
 	if now := l.group.Active(); now == s.active || s.victim != s.active && now != s.victim {
 		l.t.Fatalf("%s is active after %q on %s", now.Name, args, s.active.Name)

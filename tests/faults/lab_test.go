@@ -3,7 +3,6 @@
 package faults
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -17,6 +16,7 @@ import (
 	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
 	"github.com/troika-mq/troika/tests/traffic"
+	"github.com/troika-mq/troika/tests/traffic/mix"
 )
 
 // smallLog has extents of 1 MB, so that one is recycled and a checkpoint taken during most faults.
@@ -31,6 +31,12 @@ type lab struct {
 	group   *rig.Group
 	traffic *traffic.Traffic
 	keeper  *traffic.Keeper
+	// mix is nil until startMix.
+	mix *mix.Mix
+	// output follows what the instances log.
+	output map[*rig.Instance]*output
+	// cuts counts the partitions.
+	cuts int
 	// random makes the choices of the fault in progress.
 	random *rand.Rand
 	// logs receives the journal and the instances' output, and is kept if the test fails.
@@ -39,7 +45,7 @@ type lab struct {
 }
 
 func startLab(t *testing.T, binary string, seed uint64) *lab {
-	l := &lab{t: t, random: rand.New(rand.NewPCG(seed, 0))}
+	l := &lab{t: t, output: map[*rig.Instance]*output{}, random: rand.New(rand.NewPCG(seed, 0))}
 	l.openJournal(seed)
 	l.must(buildNetwork())
 	options := rig.Options{Binary: binary, Dir: labDir, CreateFlags: smallLog}
@@ -53,6 +59,18 @@ func startLab(t *testing.T, binary string, seed uint64) *lab {
 	l.traffic = traffic.Start(t, l.group, seed, traffic.Light)
 	l.keeper = l.traffic.Keeper()
 	return l
+}
+
+func (l *lab) startMix(binary string, seed uint64) {
+	l.mix = mix.Start(l.t, l.traffic, mix.Options{Group: l.group, Binary: binary, Address: bridgeAddress, Seed: seed})
+}
+
+// stir has the applications of the mix in mid-call when it returns.
+func (l *lab) stir() {
+	if l.mix != nil {
+		l.mix.Stir()
+		time.Sleep(time.Duration(l.random.IntN(30_000)) * time.Microsecond)
+	}
 }
 
 func (l *lab) openJournal(seed uint64) {
@@ -115,16 +133,6 @@ func (l *lab) verify(i *rig.Instance) error {
 	defer cancel()
 	_, err := i.Instance.Run(ctx, "", "verify", l.group.Name)
 	return err
-}
-
-// count returns how often the instances have logged a text.
-func (l *lab) count(text string) (n int) {
-	for _, i := range l.group.Instances {
-		output, err := os.ReadFile(i.OutputFile())
-		l.must(err)
-		n += bytes.Count(output, []byte(text))
-	}
-	return n
 }
 
 // run runs a tool with the given input.

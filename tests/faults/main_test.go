@@ -19,6 +19,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -52,7 +53,7 @@ func TestMain(m *testing.M) {
 	case stage == "warden":
 		err = guardLab()
 	default:
-		err = startWarden()
+		err = startLabs()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "the fault lab:", err)
@@ -60,7 +61,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func startWarden() error {
+func startLabs() error {
 	if os.Geteuid() != 0 {
 		return errors.New("it needs root, for namespaces and loop devices")
 	}
@@ -69,9 +70,21 @@ func startWarden() error {
 			return fmt.Errorf("it needs %s: install the package %s", tool, pkg)
 		}
 	}
-	warden := exec.Command("unshare", append([]string{"--mount", "--net", "--propagation=private"}, os.Args...)...)
-	warden.Env = append(os.Environ(), stageVariable+"=warden")
-	warden.Stdout, warden.Stderr = os.Stdout, os.Stderr
+	labs, err := setting("LABS", 1)
+	if err != nil {
+		return err
+	}
+	if labs > 1 {
+		return runSideBySide(labs)
+	}
+	return runWarden(os.Stdout, nil)
+}
+
+// runWarden runs one lab, with further variables and test flags.
+func runWarden(out io.Writer, env []string, flags ...string) error {
+	warden := exec.Command("unshare", slices.Concat([]string{"--mount", "--net", "--propagation=private"}, os.Args, flags)...)
+	warden.Env = slices.Concat(os.Environ(), env, []string{stageVariable + "=warden"})
+	warden.Stdout, warden.Stderr = out, out
 	// No signal to this process group reaches the warden. It learns of the end from its input.
 	warden.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if _, err := warden.StdinPipe(); err != nil {

@@ -11,10 +11,12 @@ import (
 	"github.com/troika-mq/troika/tests/rig"
 )
 
+const bridgeAddress = "192.0.2.1"
+
 // The applications live on the bridge itself, so a rule for what it forwards never touches them.
 const bridgeScript = `link set lo up
 link add bridge0 type bridge
-address add 192.0.2.1/24 dev bridge0
+address add ` + bridgeAddress + `/24 dev bridge0
 link set bridge0 up
 `
 
@@ -53,6 +55,9 @@ func calls(from, to *rig.Instance) string {
 // cut drops the matching packets without a word, until heal is called.
 func (l *lab) cut(matches ...string) (heal func()) {
 	rules := strings.Join(matches, " drop\n") + " drop\n"
-	l.must(run("table bridge cut {\nchain forward {\ntype filter hook forward priority 0\n"+rules+"}\n}\n", "nft", "-f", "-"))
-	return func() { l.must(run("", "nft", "delete", "table", "bridge", "cut")) }
+	l.cuts++
+	table := fmt.Sprint("cut", l.cuts)
+	l.stir()
+	l.must(run("table bridge "+table+" {\nchain forward {\ntype filter hook forward priority 0\n"+rules+"}\n}\n", "nft", "-f", "-"))
+	return func() { l.must(run("", "nft", "delete", "table", "bridge", table)) }
 }

@@ -55,6 +55,11 @@ func allKinds() []kind {
 		{"stall-active", 2, theActive, (*lab).stallDisk},
 		{"stall-replica", 1, aReplica, (*lab).stallDisk},
 		{"switch", 4, anyone, (*lab).switchOver},
+		{"overlap-one", 8, anyone, (*lab).overlapOnOne},
+		{"overlap-successor", 8, theActive, (*lab).overlapOnSuccessor},
+		{"overlap-two", 8, anyone, (*lab).overlapOnTwo},
+		{"overlap-all", 6, anyone, (*lab).overlapOnAll},
+		{"overlap-full", 2, anyone, (*lab).overlapOnFullDisks},
 	}
 	for _, h := range harms {
 		for _, file := range fileKinds {
@@ -79,14 +84,22 @@ func schedule(kinds []kind, n int, random *rand.Rand) (faults []kind) {
 	return faults[:n]
 }
 
-func setting(t *testing.T, name string, fallback uint64) uint64 {
+func setting(name string, fallback uint64) (uint64, error) {
 	text := os.Getenv(name)
 	if text == "" {
-		return fallback
+		return fallback, nil
 	}
 	n, err := strconv.ParseUint(text, 10, 31)
 	if err != nil {
-		t.Fatalf("%s is %q: give a whole number below 2147483648", name, text)
+		return 0, fmt.Errorf("%s is %q: give a whole number below 2147483648", name, text)
+	}
+	return n, nil
+}
+
+func mustSetting(t *testing.T, name string, fallback uint64) uint64 {
+	n, err := setting(name, fallback)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return n
 }
@@ -103,29 +116,38 @@ func chosenKinds(t *testing.T) []kind {
 	return kinds
 }
 
+// settleEvery is after how many faults all that is on its way in the mix must have arrived.
+const settleEvery = 25
+
 func TestGroupSurvivesFaults(t *testing.T) {
-	kinds, seed := chosenKinds(t), setting(t, "SEED", 1)
-	faults := schedule(kinds, int(setting(t, "FAULTS", uint64(len(kinds)))), rand.New(rand.NewPCG(seed, 0)))
+	kinds, seed := chosenKinds(t), mustSetting(t, "SEED", 1)
+	faults := schedule(kinds, int(mustSetting(t, "FAULTS", uint64(len(kinds)))), rand.New(rand.NewPCG(seed, 0)))
 	l := startLab(t, rig.Binary(t), seed)
+	l.startMix(rig.Binary(t), seed)
 	l.parkOldMessages()
 	h, results := l.startHistory(seed), summary{}
 	defer func() {
-		t.Logf("SEED=%d\n%sporcupine checked %d calls", seed, results, h.checked)
+		t.Logf("SEED=%d\n%sporcupine checked %d calls\n%v", seed, results, h.checked, l.mix)
 	}()
 	for n, k := range faults {
 		l.random = rand.New(rand.NewPCG(seed, uint64(1+n)))
-		s, start, repairs := l.cast(k.victims), time.Now(), l.count(repairMark)
+		s, start, repairs := l.cast(k.victims), time.Now(), l.repairs()
 		l.note("fault %d: %s, victim %s, active %s", 1+n, k.name, s.victim.Name, s.active.Name)
 		k.strike(l, s)
 		mended := time.Now()
 		l.recover()
+		l.mix.AwaitWork()
 		l.note("  lasted %v, and all was well %v later", mended.Sub(start).Round(time.Millisecond), time.Since(mended).Round(time.Millisecond))
 		l.keeper.Browse()
 		l.keeper.Trim(maxParked)
 		h.check()
-		results.add(k.name, time.Since(start), l.count(repairMark)-repairs)
+		if n%settleEvery == settleEvery-1 {
+			l.traffic.Paused(l.mix.Settle)
+		}
+		results.add(k.name, time.Since(start), l.repairs()-repairs)
 	}
 	l.traffic.Check()
+	l.mix.Settle()
 	for _, i := range l.group.Settled() {
 		l.must(l.verify(i))
 	}
@@ -155,9 +177,6 @@ func (l *lab) recover() {
 	}
 	l.traffic.AwaitWork(0)
 }
-
-// repairMark is in the log entry of an instance that gives up its files and copies the others'.
-const repairMark = "has been set aside"
 
 // A summary has a row for each kind of fault.
 type summary map[string]row

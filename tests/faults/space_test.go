@@ -3,24 +3,12 @@
 package faults
 
 import (
-	"bytes"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/tests/rig"
 )
-
-const fullMark, roomMark, startMark = "is nearly full", "has room again", "is starting using"
-
-// reportsFull tells whether an instance has logged a full disk since it last started or had room.
-func (l *lab) reportsFull(i *rig.Instance) bool {
-	output, err := os.ReadFile(i.OutputFile())
-	l.must(err)
-	last := func(mark string) int { return bytes.LastIndex(output, []byte(mark)) }
-	return last(fullMark) > max(last(roomMark), last(startMark))
-}
 
 // awaitFull waits until the instances report full disks and a condition holds. An instance trims
 // its log when its disk fills, which can give it room again, so the ballast grows meanwhile.
@@ -51,6 +39,7 @@ func (l *lab) whileFull(full []*rig.Instance, during func()) {
 		output, err := l.group.Active().Instance.Run(l.t.Context(), "", "ha", "status", l.group.Name)
 		return err != nil && strings.Count(output, " full") > len(full)
 	})
+	l.stir()
 	during()
 	l.keeper.Unpark()
 	l.keeper.MQSC("DISPLAY QLOCAL(*) CURDEPTH")
@@ -103,6 +92,7 @@ func (l *lab) fillAndCutPower(s scene) {
 
 func (l *lab) stallDisk(s scene) {
 	d := newDisk(s.victim.Name)
+	l.stir()
 	l.must(d.freeze())
 	defer func() { l.must(d.thaw()) }()
 	if s.victim == s.active {

@@ -42,7 +42,7 @@ func TestPowerCutBreaksTheLedgerWithoutSync(t *testing.T) {
 	if err := buildUnsynced(dir); err != nil {
 		t.Fatal(err)
 	}
-	l := startLab(t, filepath.Join(dir, "troika"), setting(t, "SEED", 1))
+	l := startLab(t, filepath.Join(dir, "troika"), mustSetting(t, "SEED", 1))
 	// The definitions must survive, or there would be no ledger to check.
 	for _, i := range l.group.Instances {
 		l.must(newDisk(i.Name).sync())

@@ -25,6 +25,7 @@ func (l *lab) wipe(i *rig.Instance) {
 }
 
 func (l *lab) wipeOne(s scene) {
+	l.stir()
 	l.wipe(s.victim)
 	l.endure()
 	s.victim.Start()
@@ -52,6 +53,7 @@ func (l *lab) wipeAndInterrupt(s scene) {
 func (l *lab) wipeTwo(s scene) {
 	survivor, wiped := s.victim, s.others
 	l.traffic.Paused(func() {
+		l.mix.Settle() // A channel would go on confirming messages.
 		confirmed := l.group.Active().Status(l.t.Context()).LSN
 		rig.Eventually(l.t, survivor.Name+" holds all that was confirmed", func() bool { return survivor.Status(l.t.Context()).LSN >= confirmed })
 		for _, i := range wiped {

@@ -141,6 +141,13 @@ func (tr *Traffic) newApplication(open client.OpenOptions) *application {
 	return a
 }
 
+// Background adds an application whose work AwaitWork does not wait for. It rests between its steps,
+// during which Paused need not wait for it. A step's error fails the test.
+func (tr *Traffic) Background(name string, step func(context.Context) error, rest func()) {
+	w := &worker{name: name, step: func(ctx context.Context) (bool, error) { return false, step(ctx) }}
+	tr.running.Go(func() { tr.repeat(w, rest) })
+}
+
 // Go adds an application, which repeats step until the traffic stops and then closes conn. A step
 // reports whether something was confirmed, and its error fails the test.
 func (tr *Traffic) Go(name string, conn *client.Conn, step func(context.Context) (confirmed bool, err error)) {
@@ -148,15 +155,19 @@ func (tr *Traffic) Go(name string, conn *client.Conn, step func(context.Context)
 	tr.workers = append(tr.workers, w)
 	tr.running.Go(func() {
 		defer conn.Close()
-		for !tr.stopped.Load() {
-			if err := tr.work(w); tr.t.Context().Err() != nil {
-				return
-			} else if err != nil {
-				tr.t.Errorf("%s: %v", w.name, err)
-				return
-			}
-		}
+		tr.repeat(w, func() {})
 	})
+}
+
+func (tr *Traffic) repeat(w *worker, rest func()) {
+	for ; !tr.stopped.Load(); rest() {
+		if err := tr.work(w); tr.t.Context().Err() != nil {
+			return
+		} else if err != nil {
+			tr.t.Errorf("%s, at %s: %v", w.name, time.Now().UTC().Format("15:04:05.000"), err)
+			return
+		}
+	}
 }
 
 func (tr *Traffic) work(w *worker) error {
