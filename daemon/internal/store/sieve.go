@@ -24,7 +24,13 @@ type sieveLane struct {
 }
 
 // NewSieve returns a sieve that has judged nothing.
-func NewSieve(q *Queue) *Sieve { return &Sieve{queue: q} }
+func NewSieve(q *Queue) *Sieve {
+	v := &Sieve{queue: q}
+	for lane := range v.lanes {
+		v.lanes[lane].judged.queue = q
+	}
+	return v
+}
 
 // Discard gives a sieve up.
 func (s *Store) Discard(v *Sieve) {
