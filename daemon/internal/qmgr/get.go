@@ -306,7 +306,7 @@ func (g *get) note(msg *Message, inUnit bool) {
 
 // settle disposes of the taken message, which goes back if there is an obstacle.
 func (g *get) settle(msg *Message, obstacle error) (<-chan struct{}, error) {
-	c, inUnit := g.h.c, g.inUnit(g.taken.lsn != 0)
+	c, inUnit := g.h.c, g.inUnit(msg.Descriptor.Persistence == mq.Persistent)
 	var report *parcel
 	if obstacle == nil && g.stored != nil {
 		if report = c.packReport(deliveryReport, g.stored); c.m.stopped != nil {
