@@ -3,6 +3,8 @@ package qmgr
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -53,16 +55,41 @@ func (i *instance) keptLSNs() []ha.LSN {
 	return slices.Sorted(maps.Keys(i.kept))
 }
 
-// restore rebuilds the store from its own checkpoint.
-func (i *instance) restore() {
-	if err := i.store.Reset(i.store.State()); err != nil {
+// A checkpoint is all that an instance needs to start.
+type checkpoint struct {
+	state []byte
+	kept  map[ha.LSN][]byte
+}
+
+func (i *instance) checkpoint() *checkpoint {
+	state := i.store.State()
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return &checkpoint{state, maps.Clone(i.kept)}
+}
+
+// install rebuilds the store from a checkpoint.
+func (i *instance) install(c *checkpoint) {
+	if err := i.store.Reset(c.state); err != nil {
 		i.t.Fatal(err)
 	}
+	i.mu.Lock()
+	i.kept = maps.Clone(c.kept)
+	i.mu.Unlock()
 	for _, lsn := range i.keptLSNs() {
-		if err := i.store.Restore(ha.Record{LSN: lsn, Data: i.kept[lsn]}); err != nil {
+		if err := i.store.Restore(ha.Record{LSN: lsn, Data: c.kept[lsn]}); err != nil {
 			i.t.Fatal(err)
 		}
 	}
+}
+
+// restore rebuilds the store from its own checkpoint.
+func (i *instance) restore() { i.install(i.checkpoint()) }
+
+func (i *instance) checkIndexes() error {
+	i.store.Mutex().Lock()
+	defer i.store.Mutex().Unlock()
+	return i.store.CheckIndexes()
 }
 
 // A fakeLog is one tenure in memory. It commits what is flushed, unless it is holding back.
@@ -188,6 +215,25 @@ func (l *fakeLog) commit(n int) {
 		l.replica.apply(records)
 		l.active.apply(records)
 	}
+}
+
+// check returns what is wrong with either instance's indexes, or how the two differ.
+func (l *fakeLog) check() error {
+	l.applying.Lock()
+	defer l.applying.Unlock()
+	if err := l.active.checkIndexes(); err != nil {
+		return fmt.Errorf("the active's index: %w", err)
+	}
+	if err := l.replica.checkIndexes(); err != nil {
+		return fmt.Errorf("the replica's index: %w", err)
+	}
+	if !bytes.Equal(l.active.store.State(), l.replica.store.State()) {
+		return errors.New("the replica's state differs from the active's")
+	}
+	if !maps.EqualFunc(l.active.kept, l.replica.kept, bytes.Equal) {
+		return fmt.Errorf("the replica keeps records %v, and the active %v", l.replica.keptLSNs(), l.active.keptLSNs())
+	}
+	return nil
 }
 
 func (l *fakeLog) holdBack() {

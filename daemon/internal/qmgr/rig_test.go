@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/troika-mq/troika/internal/catalog"
@@ -36,12 +37,18 @@ func (c *fakeClock) Now() time.Time { return time.UnixMilli(c.millis.Load()) }
 func (c *fakeClock) advance(d time.Duration) { c.millis.Add(d.Milliseconds()) }
 
 func newRig(t *testing.T, attrs ...string) *rig {
-	r := &rig{T: t, opts: Options{Name: "QM1", ID: "QM1_ID"}}
+	r := newBareRig(t, Options{})
+	r.define("Q", attrs...)
+	return r
+}
+
+// newBareRig returns a rig without queue Q.
+func newBareRig(t *testing.T, opts Options) *rig {
+	r := &rig{T: t, opts: opts}
 	r.clock.millis.Store(time.Now().UnixMilli())
-	r.opts.Clock = &r.clock
+	r.opts.Name, r.opts.ID, r.opts.Clock = "QM1", "QM1_ID", &r.clock
 	r.start(newFakeLog(newInstance(t), newInstance(t), 0, testMaxRecord))
 	t.Cleanup(func() { r.log.end() })
-	r.define("Q", attrs...)
 	return r
 }
 
@@ -58,15 +65,35 @@ func (r *rig) nextTenure(active, replica *instance) {
 	r.Helper()
 	r.log.end()
 	<-r.m.Done()
-	if !bytes.Equal(active.store.State(), replica.store.State()) || !slices.Equal(active.keptLSNs(), replica.keptLSNs()) {
-		r.Fatal("the replica's state differs from the active's")
-	}
+	r.checkStores()
 	r.start(newFakeLog(active, replica, r.log.committed, r.log.maxRecord))
 }
 
+// checkStores checks each instance's indexes, and that the two agree. Nothing may be running meanwhile.
+func (r *rig) checkStores() {
+	if err := r.log.check(); err != nil {
+		r.Helper()
+		r.Fatal(err)
+	}
+}
+
+// rest returns when the queue manager has done all that is due. The test must be in a synctest bubble.
+func (r *rig) rest() {
+	time.Sleep(sweepInterval)
+	synctest.Wait()
+}
+
+// committedDepth returns how many messages a failover would leave on a queue.
+func (r *rig) committedDepth(queue string) int {
+	replica := r.log.replica.store
+	replica.Mutex().Lock()
+	defer replica.Mutex().Unlock()
+	return replica.Queue(queue).Available()
+}
+
 func (r *rig) ok(err error) {
-	r.Helper()
 	if err != nil {
+		r.Helper()
 		r.Fatal(err)
 	}
 }
