@@ -14,7 +14,7 @@ type stream struct {
 	sender *amqp.Sender
 }
 
-// stream connects, and sends a message for each text: its first letter is the id.
+// stream connects, and sends a message for each text: its first letter makes the id.
 func (s *site) stream(container, link string, texts ...string) stream {
 	s.Helper()
 	return s.streamTo("Q", container, link, texts...)
@@ -27,7 +27,7 @@ func (s *site) streamTo(address, container, link string, texts ...string) stream
 	conn := must(amqp.NewConn(s.ctx, socket, &amqp.ConnOptions{ContainerID: container}))
 	sender := must(must(conn.NewSession(s.ctx, nil)).NewSender(s.ctx, address, &amqp.SenderOptions{Name: link}))
 	for _, text := range texts {
-		s.check(sender.Send(s.ctx, &amqp.Message{Value: text, Properties: &amqp.MessageProperties{MessageID: text[:1]}}, nil))
+		s.check(sender.Send(s.ctx, &amqp.Message{Value: text, Properties: &amqp.MessageProperties{MessageID: amqp.UUID{text[0]}}}, nil))
 	}
 	return stream{socket, sender}
 }

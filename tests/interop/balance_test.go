@@ -28,7 +28,7 @@ func startAMQP(t *testing.T, m *rig.Group) int {
 
 func TestAForcedMoveRollsBackAndSaysSo(t *testing.T) {
 	members := rig.StartUniform(t, rig.UniformOptions{Options: rig.Options{Single: true}, Members: 2, MQSC: "DEFINE QLOCAL(Q) REPLACE"}).Members
-	cmd := command(t, java(t, "Forced", fmt.Sprintf("amqp://127.0.0.1:%d", startAMQP(t, members[0])))...)
+	cmd := command(t, java(t, "Forced", fmt.Sprintf("amqp://127.0.0.1:%d", startAMQP(t, members[0])), qpidOptions)...)
 	var output strings.Builder
 	cmd.Stdout, cmd.Stderr = &output, &output
 	check(t, cmd.Start())
@@ -49,7 +49,7 @@ func TestAForcedMoveRollsBackAndSaysSo(t *testing.T) {
 func TestJMSConnectionsAreBalanced(t *testing.T) {
 	cluster := rig.StartUniform(t, rig.UniformOptions{Options: rig.Options{Single: true}, Members: 3, MQSC: "DEFINE QLOCAL(Q) DEFPSIST(YES) MAXDEPTH(999999) REPLACE"})
 	members := cluster.Members
-	url := fmt.Sprintf("failover:(amqp://127.0.0.1:%d)?jms.clientIDPrefix=ORDERS&jms.prefetchPolicy.all=5", startAMQP(t, members[0]))
+	url := fmt.Sprintf("failover:(amqp://127.0.0.1:%d)?jms.clientIDPrefix=ORDERS&%s", startAMQP(t, members[0]), qpidOptions)
 	cmd := command(t, java(t, "Balanced", url)...)
 	cmd.Stderr = os.Stderr
 	input, output := must(cmd.StdinPipe()), bufio.NewScanner(must(cmd.StdoutPipe()))

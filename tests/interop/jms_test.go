@@ -6,6 +6,8 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -16,8 +18,13 @@ import (
 	"github.com/troika-mq/troika/tests/rig"
 )
 
-func TestJMS(t *testing.T) {
-	cases := strings.Fields("bodies headers acknowledgements transactions listeners selectors browsing requestReply poison errors spring withGo topics subscriptions")
+func TestJMS(t *testing.T) { jmsFeatures(t, "?"+qpidOptions) }
+
+func TestJMSOnDefaultSettings(t *testing.T) { jmsFeatures(t, "") }
+
+func jmsFeatures(t *testing.T, query string) {
+	cases := strings.Fields(`bodies headers acknowledgements transactions listeners selectors browsing requestReply
+		poison throwing recovering errors spring withGo topics subscriptions`)
 	g := rig.StartAMQP(t, rig.Options{Single: true})
 	script := "DEFINE QLOCAL(FULL) MAXDEPTH(0)\nDEFINE QLOCAL(BACKOUT)\nDEFINE QLOCAL(GO.IN)\n"
 	for _, name := range cases {
@@ -28,7 +35,7 @@ func TestJMS(t *testing.T) {
 	in, out := open(t, conn, "GO.IN"), open(t, conn, "WITHGO")
 	answered := make(chan error, 1)
 	go func() { answered <- answerJMS(t, in, out) }()
-	runCases(t, "Features", "amqp://"+g.Address(), cases)
+	runCases(t, "Features", "amqp://"+g.Address()+query, cases)
 	if !t.Failed() {
 		check(t, <-answered)
 	}
@@ -53,9 +60,51 @@ func answerJMS(t *testing.T, in, out *client.Queue) error {
 	return err
 }
 
+// The first connection has one transacted session, and the second has two. Each has a producer on
+// another client's temporary queue.
+func TestJMSOnDefaultSettingsCommitsNothingTwiceAfterAnInterruptedTransaction(t *testing.T) {
+	g := rig.StartAMQP(t, rig.Options{})
+	queues := []string{"ALONE", "FIRST", "SECOND"}
+	var want, got []string
+	conn := connect(t, g)
+	for _, name := range queues {
+		g.MQSC("DEFINE QLOCAL(" + name + ") DEFPSIST(YES)")
+		q := open(t, conn, name)
+		for _, body := range strings.Fields("1 2 3 4 5 6 7 8 9 10 11 12") {
+			must(q.Put(t.Context(), &client.Message{Body: []byte(body), Format: client.FormatString}, client.PutOptions{}))
+			want = append(want, name+" "+body)
+		}
+	}
+	url := "failover:(amqp://" + g.Address() + ")?failover.maxReconnectDelay=100"
+	cmd := command(t, java(t, "Interrupted", url, "ALONE", "FIRST,SECOND")...)
+	cmd.Stderr = os.Stderr
+	input, output := must(cmd.StdinPipe()), bufio.NewScanner(must(cmd.StdoutPipe()))
+	check(t, cmd.Start())
+	if !output.Scan() {
+		t.Fatal(cmd.Wait())
+	}
+	g.Active().Kill()
+	g.Active()
+	for _, name := range queues {
+		rig.Eventually(t, name+" is delivered again", func() bool {
+			return !strings.Contains(g.MQSC("DISPLAY QLOCAL("+name+") CURDEPTH"), "CURDEPTH(12)")
+		})
+	}
+	check(t, input.Close())
+	for output.Scan() {
+		got = append(got, output.Text())
+	}
+	check(t, cmd.Wait())
+	slices.Sort(got)
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
+		t.Errorf("committed %q, want each message once", got)
+	}
+}
+
 // A commit that a crash cuts off may have happened, though Qpid JMS reports it as rolled back.
 func TestJMSAcrossCrashes(t *testing.T) {
-	trafficAcross(t, ledger.Unknown, func(g *rig.AMQPGroup) {
+	trafficAcross(t, "", ledger.Unknown, func(g *rig.AMQPGroup) {
 		active := g.Active()
 		active.Kill()
 		g.Active()
@@ -64,16 +113,16 @@ func TestJMSAcrossCrashes(t *testing.T) {
 }
 
 func TestJMSAcrossSwitches(t *testing.T) {
-	trafficAcross(t, ledger.Undone, func(g *rig.AMQPGroup) { g.Active().Run("", "ha", "switch", g.Name) })
+	trafficAcross(t, "&"+qpidOptions, ledger.Undone, func(g *rig.AMQPGroup) { g.Active().Run("", "ha", "switch", g.Name) })
 }
 
 // trafficAcross checks the ledger of Traffic.java after 20 failovers. A commit that fails counts as
 // failed says. The client is given one address, and learns of the others from the server.
-func trafficAcross(t *testing.T, failed ledger.Outcome, failOver func(*rig.AMQPGroup)) {
+func trafficAcross(t *testing.T, options string, failed ledger.Outcome, failOver func(*rig.AMQPGroup)) {
 	const failovers, workers = 20, 8
 	g := rig.StartAMQP(t, rig.Options{})
 	g.MQSC("DEFINE QLOCAL(PLAIN) MAXDEPTH(999999999)\nDEFINE QLOCAL(UNITS) MAXDEPTH(999999999)")
-	cmd := command(t, java(t, "Traffic", "failover:(amqp://"+g.Address()+")?failover.maxReconnectDelay=100&jms.prefetchPolicy.all=10")...)
+	cmd := command(t, java(t, "Traffic", "failover:(amqp://"+g.Address()+")?failover.maxReconnectDelay=100"+options)...)
 	var complaints strings.Builder
 	cmd.Stderr = &complaints
 	input, output := must(cmd.StdinPipe()), bufio.NewScanner(must(cmd.StdoutPipe()))

@@ -22,6 +22,9 @@ func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
 
 const patience = 15 * time.Minute
 
+// qpidOptions are in every URL of the manual. A test without them is about Qpid JMS's default settings.
+const qpidOptions = "jms.prefetchPolicy.all=0&jms.closeLinksThatFailOnReconnect=true&jms.sendTimeout=60000"
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

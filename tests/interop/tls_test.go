@@ -32,7 +32,7 @@ SET AUTHREC OBJTYPE(QUEUE) PROFILE(BODIES) PRINCIPAL('app') AUTHADD(PUT,GET)`, "
 
 	const password = "horses"
 	own, trusted := authority.Issue(&x509.Certificate{Subject: pkix.Name{CommonName: "orders"}}), []*x509.Certificate{authority.Certificate}
-	url := "amqps://" + g.Address() + "?amqp.saslMechanisms=EXTERNAL"
+	url := "amqps://" + g.Address() + "?amqp.saslMechanisms=EXTERNAL&" + qpidOptions
 	for store, content := range map[string][]byte{
 		"key":   must(pkcs12.Modern.Encode(own.Key, own.Certificate, trusted, password)),
 		"trust": must(pkcs12.Modern.EncodeTrustStore(trusted, password)),

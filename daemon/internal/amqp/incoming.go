@@ -2,6 +2,8 @@ package amqp
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
 	"github.com/troika-mq/troika/daemon/internal/amqp/convert"
@@ -24,7 +26,8 @@ type incoming struct {
 	coordinator bool
 	sender      *qmgr.Sender
 	anonymous   bool
-	last        convert.Address // what an anonymous link has open
+	missing     convert.Address // the target, if that did not exist at the attach
+	last        convert.Address // what has been opened for a message
 	options     convert.Options // of its address
 	unanswered  int
 
@@ -48,11 +51,14 @@ func (s *session) attachIncoming(a *attach) error {
 		if l.options, err = convert.ParseOptions(t.destination().Options); err == nil {
 			l.queue, err = l.openQueue(&t, mq.OpenOutput, "")
 		}
+		if errors.Is(err, mq.UnknownObjectName) && !t.dynamic && s.mayBeGone(&t) {
+			l.missing, err = t.destination(), nil
+		}
 	}
 	if err == nil && !l.coordinator {
 		target = codec.Composite(codec.Target, codec.Optional(t.address), nil, t.expiry, nil, t.dynamic, nil, t.capabilities)
 		_ = s.unlocked(func() error {
-			l.sender = s.conn.Sender(s.container + "\x00" + a.name + "\x00" + t.address)
+			l.sender = s.conn.Sender(streamName(s.container, a.name, &t))
 			return nil
 		})
 	}
@@ -66,6 +72,11 @@ func (s *session) attachIncoming(a *attach) error {
 	}
 	l.grant()
 	return nil
+}
+
+// streamName is the same for the links on which a message and its resend may come.
+func streamName(container, link string, target *terminus) string {
+	return fmt.Sprintf("%q %q %q %t", container, link, target.address, target.destination().Topic)
 }
 
 // grant tops the credit up once a quarter of it is spent and answered.
@@ -200,9 +211,15 @@ func (l *incoming) put(m *convert.Message) error {
 	}
 	var md mq.Descriptor
 	data, err := m.ToMQ(&md, options)
-	if err == nil && l.anonymous {
-		if err = l.relayTo(m.To()); err != nil && r.transaction == nil && m.HasID() && !r.settled {
-			l.sender.Refused(&md, m.Checksum())
+	resendable := r.transaction == nil && !r.settled && m.Unique()
+	if err == nil && (l.anonymous || l.missing.Name != "") {
+		to := l.missing
+		if l.anonymous {
+			to = m.To()
+		}
+		err = l.relayTo(to)
+		if err != nil && resendable {
+			l.sender.Refused(&md, m.Digest)
 		}
 	}
 	switch {
@@ -220,8 +237,8 @@ func (l *incoming) put(m *convert.Message) error {
 		switch {
 		case r.transaction != nil:
 			return queue.PutAsync(l.ctx, 0, &md, mq.PutSyncpoint, data)
-		case m.HasID() && !r.settled:
-			return l.sender.PutAsync(l.ctx, queue, 0, &md, mq.PutNoSyncpoint, data, m.Checksum())
+		case resendable:
+			return l.sender.PutAsync(l.ctx, queue, 0, &md, mq.PutNoSyncpoint, data, m.Digest)
 		default:
 			return queue.PutAsync(l.ctx, 0, &md, mq.PutNoSyncpoint, data)
 		}

@@ -25,6 +25,11 @@ type departure struct {
 func (c *connection) leave(farewell *codec.Error, grace time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.depart(farewell, grace)
+}
+
+// depart is leave for a caller that has the lock.
+func (c *connection) depart(farewell *codec.Error, grace time.Duration) {
 	due := time.Now().Add(grace)
 	if c.closed || c.farewell != nil && c.due.Before(due) {
 		return
@@ -52,11 +57,7 @@ func (c *connection) leave(farewell *codec.Error, grace time.Duration) {
 
 func (c *connection) eachOutgoing(do func(*outgoing)) {
 	for _, s := range c.sessions {
-		for _, l := range s.links {
-			if l, ok := l.(*outgoing); ok {
-				do(l)
-			}
-		}
+		s.eachOutgoing(do)
 	}
 }
 

@@ -74,6 +74,11 @@ func (s *session) disposition(in *codec.Fields) error {
 	if !o.terminal() && !settled {
 		return nil
 	}
+	if o.kind == codec.Released { // what it means depends on what else is unsettled
+		if err := s.flushAcks(); err != nil {
+			return err
+		}
+	}
 	ids, inUnit := s.unsettledBetween(first, last), t != nil
 	if inUnit && o.kind == codec.Accepted && uint64(len(ids)) <= uint64(last-first) && ahead(s.revokedBelow, first) > 0 {
 		t.failure = cmp.Or(t.failure, error(errRevoked)) // or the commit would confirm a removal that has not happened
@@ -84,7 +89,10 @@ func (s *session) disposition(in *codec.Fields) error {
 				return err
 			}
 		} else if ok {
-			delete(s.unsettled, id)
+			s.forget(id, d)
+			if inUnit && o.kind == codec.Accepted {
+				d.link.prefetch.noteAccepted(t)
+			}
 			if err := d.link.settle(d.tag, o, inUnit); err != nil {
 				return err
 			}
@@ -94,6 +102,15 @@ func (s *session) disposition(in *codec.Fields) error {
 		}
 	}
 	return nil
+}
+
+// forget drops a delivery that the client has settled.
+func (s *session) forget(id uint32, d delivery) {
+	delete(s.unsettled, id)
+	d.link.prefetch.unsettled--
+	if d.link.prefetch.unsettled == 0 {
+		signal(d.link.stir)
+	}
 }
 
 // unsettledBetween returns the unsettled ids in a range, at a cost that the range cannot raise.
@@ -124,7 +141,7 @@ func (s *session) gather(id uint32, d delivery, settled bool) error {
 	if d.link.detached {
 		return nil
 	}
-	delete(s.unsettled, id)
+	s.forget(id, d)
 	if s.acks.link, s.acks.tags = d.link, append(s.acks.tags, d.tag); !settled {
 		s.acks.awaiting = append(s.acks.awaiting, id)
 	}
@@ -147,7 +164,7 @@ func (l *outgoing) settle(tag uint64, o outcome, inUnit bool) error {
 		return k.Reject(tag)
 	case o.notHere:
 		return k.Decline(o.failed, tag)
-	case o.failed:
+	case o.failed, o.kind == codec.Released && l.listenerFailed(tag):
 		return k.Nack(tag)
 	default:
 		return k.Release(tag)

@@ -28,6 +28,7 @@ type outgoing struct {
 	// unseen says that what is unsettled when the client ends the link never reached its application.
 	unseen         bool
 	defaultOutcome outcome
+	prefetch       prefetch
 
 	postponed int // the size of a batch that it has given up until the connection may hold more
 	draining  bool
@@ -150,8 +151,12 @@ func (l *outgoing) release(orderly bool) {
 			l.revokedBelow = l.nextDelivery
 		}
 	}
-	if l.consumer != nil && orderly && l.unseen {
-		l.consumer.ReleaseAfter(0)
+	switch {
+	case l.consumer == nil || !orderly:
+	case l.unseen:
+		l.consumer.CloseAfter(0)
+	default:
+		l.consumer.Detach()
 	}
 	l.closeQueue()
 }
@@ -171,7 +176,7 @@ func (l *outgoing) run() {
 	var batch []qmgr.Delivery
 	var wait context.Context
 	for !l.detached && !l.closed {
-		if l.credit() == 0 || l.paused() {
+		if l.allowance() == 0 || l.paused() {
 			l.endDrain()
 			l.kick()
 			_ = l.unlocked(func() error {
@@ -193,7 +198,7 @@ func (l *outgoing) run() {
 		if wait == nil || wait.Err() != nil {
 			wait, l.interrupt = context.WithCancel(l.ctx)
 		}
-		most, draining, flows, reserved := l.credit(), l.draining, l.flows, l.postponed
+		most, draining, flows, reserved := l.allowance(), l.draining, l.flows, l.postponed
 		l.kick()
 		l.hold(reserved)
 		err := l.unlocked(func() (err error) {
@@ -296,8 +301,8 @@ type encoded struct{ head, tail []byte }
 
 // deliver sends as much of a batch as there is still credit for, and returns the rest to the queue.
 func (l *outgoing) deliver(batch []qmgr.Delivery) error {
-	if l.delivering++; l.consumer != nil && (l.paused() || len(batch) > l.credit()) {
-		keep := min(len(batch), l.credit())
+	if l.delivering++; l.consumer != nil && (l.paused() || len(batch) > l.allowance()) {
+		keep := min(len(batch), l.allowance())
 		if l.paused() {
 			keep = 0
 		}
@@ -359,6 +364,7 @@ func (l *outgoing) transfer(tag uint64, m encoded) {
 	id := l.nextDelivery
 	if l.nextDelivery++; !l.presettled {
 		l.unsettled[id] = delivery{l, tag}
+		l.prefetch.unsettled++
 	}
 	l.count++
 	if l.sent++; l.consumer != nil {

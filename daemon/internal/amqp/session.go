@@ -32,6 +32,7 @@ type session struct {
 	transaction *transaction
 	declared    uint64
 	committing  bool
+	refusals    int // of commits, because of stale copies
 }
 
 func (c *connection) begin(f *codec.Frame) error {
@@ -67,6 +68,14 @@ func (s *session) end(orderly bool) {
 	s.ended = true
 	delete(s.sessions, s.channel)
 	s.changed.Broadcast()
+}
+
+func (s *session) eachOutgoing(do func(*outgoing)) {
+	for _, l := range s.links {
+		if l, ok := l.(*outgoing); ok {
+			do(l)
+		}
+	}
 }
 
 // sendFlow tells the peer of the session's state, and of a link's if its fields are given.

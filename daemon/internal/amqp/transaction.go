@@ -63,7 +63,14 @@ func (l *incoming) declare() error {
 	if l.committing = false; l.transaction != nil {
 		return codec.Errorf(codec.NotAllowed, "the session has a transaction already: end that one, or use another session")
 	}
+	if l.mustReconnect() {
+		l.depart(errMustReconnect, 0)
+		return nil
+	}
 	l.declared++
+	if l.declared == 2 { // the links' allowances grow
+		l.eachOutgoing(func(other *outgoing) { signal(other.stir) })
+	}
 	id := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint16(nil, l.channel), l.declared)
 	l.transaction = &transaction{id: id, coordinator: l}
 	l.send(codec.Disposition, asReceiver, l.current.id, nil, true, codec.Composite(codec.Declared, id))
@@ -81,6 +88,7 @@ func (l *incoming) discharge(id []byte, commit bool) error {
 			other.current.doom(errUnfinished)
 		}
 	}
+	l.watchForStaleCopies(t, commit)
 	l.transaction, l.committing = nil, commit && l.product == qpidJMS
 	if !commit || t.failure == nil {
 		return l.submit(request{link: l, id: l.current.id}, func() error { return l.conn.EndUnitAsync(l.ctx, 0, commit) })

@@ -45,6 +45,7 @@ type Consumer struct {
 
 	closed     bool
 	lastTag    uint64
+	settledTo  uint64 // no delivery up to this one is unsettled
 	unsettled  map[uint64]taken
 	settling   []taken
 	reportable map[uint64]*Message // the unsettled whose delivery has to be reported

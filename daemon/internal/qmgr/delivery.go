@@ -95,6 +95,18 @@ func (k *Consumer) Release(tags ...uint64) error {
 	})
 }
 
+// IsOldest reports whether every delivery before this one is settled.
+func (k *Consumer) IsOldest(tag uint64) bool {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	for ; k.settledTo+1 < tag; k.settledTo++ {
+		if _, ok := k.unsettled[k.settledTo+1]; ok {
+			return false
+		}
+	}
+	return true
+}
+
 // Decline returns delivered messages for other consumers only, as Nack does if failed is set and else
 // as Release does. Past maxDeclined it is Reject.
 func (k *Consumer) Decline(failed bool, tags ...uint64) error {
@@ -219,6 +231,13 @@ func (h *Handle) Temporary() bool { return h.q != nil && h.q.messages.Temporary(
 // persists reports whether a put with this descriptor would be persistent.
 func (h *Handle) persists(md *mq.Descriptor) bool {
 	return md.Persistence == mq.Persistent || md.Persistence == mq.PersistenceAsQueue && h.DefaultPersistence() == mq.Persistent
+}
+
+// Excuse has a backout of the open unit mark its messages, and leave their backout counts.
+func (c *Conn) Excuse() {
+	c.m.lock()
+	defer c.m.unlock()
+	c.unit.excused = true
 }
 
 // Abandon is Backout for a caller that wants no answer.

@@ -3,7 +3,6 @@ package qmgr
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"slices"
 	"sync"
 
@@ -90,21 +89,24 @@ func (s *Sender) loggedUpTo() uint64 {
 	return s.sequence
 }
 
-func resendKey(md *mq.Descriptor, checksum uint32) mq.ID {
-	sum := sha256.Sum256(binary.BigEndian.AppendUint32(md.MsgID[:], checksum))
+// A Digest returns a hash of a whole message, which only its resend shares.
+type Digest func() [sha256.Size]byte
+
+func resendKey(digest Digest) mq.ID {
+	sum := digest()
 	sum[0] &^= refusedBit
 	return mq.ID(sum[:])
 }
 
-// PutAsync is Handle.PutAsync outside a unit of work, for a message with an id and a checksum of its
-// content. A persistent one that has been put already is only confirmed.
-func (s *Sender) PutAsync(ctx context.Context, h *Handle, tag uint64, md *mq.Descriptor, opts mq.PutOptions, body []byte, checksum uint32) error {
+// PutAsync is Handle.PutAsync outside a unit of work, for a message that its sender has made
+// unique. A persistent one that has been put already is only confirmed.
+func (s *Sender) PutAsync(ctx context.Context, h *Handle, tag uint64, md *mq.Descriptor, opts mq.PutOptions, body []byte, digest Digest) error {
 	if !h.persists(md) {
 		return h.PutAsync(ctx, tag, md, opts, body)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c, key := s.c, resendKey(md, checksum)
+	c, key := s.c, resendKey(digest)
 	if s.replaced {
 		return c.confirmOnly(ctx, Confirm{Tag: tag, Err: errReplaced})
 	}
@@ -124,10 +126,10 @@ func (s *Sender) PutAsync(ctx context.Context, h *Handle, tag uint64, md *mq.Des
 }
 
 // Refused notes a message that had no handle to be put on. Its resend is then not taken for a new one.
-func (s *Sender) Refused(md *mq.Descriptor, checksum uint32) {
+func (s *Sender) Refused(md *mq.Descriptor, digest Digest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := resendKey(md, checksum)
+	key := resendKey(digest)
 	if md.Persistence != mq.NotPersistent && !slices.Contains(s.suspects[key], true) {
 		s.noteRefusal(s.next(key))
 	}

@@ -11,7 +11,7 @@ func TestAStreamThatWasEndedOnPurposeIsForgottenBeforeTheLogSaysSo(t *testing.T)
 	send := func(s *Sender, h *Handle) {
 		md := descriptor(mq.Persistent)
 		md.MsgID = mq.ID{1}
-		r.ok(s.PutAsync(t.Context(), h, 0, md, 0, []byte("same"), 0))
+		r.ok(s.PutAsync(t.Context(), h, 0, md, 0, []byte("same"), func() [32]byte { return [32]byte{2} }))
 		r.ok(r.confirms(h.c, 1)[0].Err)
 	}
 	first, second := r.open(), r.open()

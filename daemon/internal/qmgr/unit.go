@@ -28,6 +28,7 @@ type unit struct {
 	groups        map[*groupState]groupState // as they were before the unit
 	logged        bool                       // its commit needs a record, whatever it has staged
 	committed     bool
+	excused       bool // a backout is not its messages' fault
 
 	abandoned error // the queue manager has backed it out, and the application has yet to end it
 	failedPut error // an asynchronous put was refused
@@ -212,7 +213,11 @@ func (c *Conn) backout() {
 		*state = before
 	}
 	c.discard(u.staged)
-	c.giveBack(u.gets)
+	if u.excused {
+		c.markRedelivered(u.gets)
+	} else {
+		c.giveBack(u.gets)
+	}
 	m.stagedBytes -= u.stagedBytes
 	c.unit = &unit{}
 }

@@ -33,6 +33,10 @@ class Features extends Check implements AutoCloseable {
         connection.close();
     }
 
+    String with(String option) {
+        return url.contains(option) ? url : url + (url.contains("?") ? "&" : "?") + option;
+    }
+
     void send(String... texts) throws JMSException {
         for (String text : texts) {
             producer.send(session.createTextMessage(text));
@@ -224,6 +228,55 @@ class Features extends Check implements AutoCloseable {
         expect(session.createConsumer(session.createQueue("BACKOUT")), "bad");
     }
 
+    void throwing() throws Exception {
+        send("bad", "good");
+        Map<String, Integer> heard = new ConcurrentHashMap<>();
+        try (Session s = connection.createSession(Session.AUTO_ACKNOWLEDGE)) {
+            CountDownLatch good = listen(s, heard, () -> {
+                throw new java.lang.IllegalStateException("the listener fails");
+            });
+            awaitBackout(good);
+        }
+        equal(heard, Map.of("bad", 3, "good", 1));
+    }
+
+    /** The server hears nothing of recover(), so the client has to count. */
+    void recovering() throws Exception {
+        send("bad", "good");
+        Map<String, Integer> heard = new ConcurrentHashMap<>();
+        String counting = with("jms.redeliveryPolicy.maxRedeliveries=2&jms.redeliveryPolicy.outcome=REJECTED");
+        try (Connection c = new JmsConnectionFactory(counting).createConnection()) {
+            Session s = c.createSession(Session.AUTO_ACKNOWLEDGE);
+            c.start();
+            awaitBackout(listen(s, heard, s::recover));
+        }
+        equal(heard, Map.of("bad", 3, "good", 1));
+    }
+
+    /** Counts what a listener hears. It fails with "bad", and opens the latch for any other message. */
+    CountDownLatch listen(Session s, Map<String, Integer> heard, Action fail) throws JMSException {
+        CountDownLatch good = new CountDownLatch(1);
+        s.createConsumer(queue).setMessageListener(m -> {
+            try {
+                String body = m.getBody(String.class);
+                heard.merge(body, 1, Integer::sum);
+                if (body.equals("bad")) {
+                    fail.run();
+                } else {
+                    good.countDown();
+                }
+            } catch (Exception e) {
+                throw new RuntimeException(e);
+            }
+        });
+        return good;
+    }
+
+    void awaitBackout(CountDownLatch good) throws Exception {
+        expect(session.createConsumer(session.createQueue("BACKOUT")), "bad");
+        equal(good.await(PATIENCE, TimeUnit.MILLISECONDS), true);
+    }
+
     void errors() throws JMSException {
         fails(InvalidDestinationException.class, "MQRC_UNKNOWN_OBJECT_NAME", () -> session.createProducer(session.createQueue("NONE")));
         fails(InvalidDestinationException.class, "MQRC_UNKNOWN_OBJECT_NAME", () -> session.createConsumer(session.createQueue("NONE")));
@@ -270,7 +323,7 @@ class Features extends Check implements AutoCloseable {
             news.send(session.createTextMessage("while away " + visit));
         }
         for (boolean durable : new boolean[] {true, false}) {
-            ConnectionFactory pulling = new JmsConnectionFactory(url + "?jms.prefetchPolicy.all=0");
+            ConnectionFactory pulling = new JmsConnectionFactory(with("jms.prefetchPolicy.all=0"));
             try (JMSContext a = pulling.createContext(); JMSContext b = pulling.createContext()) {
                 List<JMSConsumer> pair = new ArrayList<>();
                 for (JMSContext c : List.of(a, b)) {

@@ -4,11 +4,11 @@ import java.net.URI;
 import java.util.concurrent.*;
 import org.apache.qpid.jms.*;
 
-/** Usage: Forced URL. Two Connections, of which one has failover, keep a transaction open until they are moved by force. */
+/** Usage: Forced URL OPTIONS. Two Connections, of which one has failover, keep a transaction open until they are moved by force. */
 class Forced extends Check {
     public static void main(String[] args) {
         try {
-            run(args[0]);
+            run(args[0], args[1]);
             System.exit(0);
         } catch (Exception | AssertionError e) {
             e.printStackTrace();
@@ -16,14 +16,14 @@ class Forced extends Check {
         }
     }
 
-    static void run(String url) throws Exception {
+    static void run(String url, String options) throws Exception {
         CompletableFuture<JMSException> ended = new CompletableFuture<>();
-        Connection plain = new JmsConnectionFactory(url + "?jms.clientIDPrefix=PLAIN").createConnection();
+        Connection plain = new JmsConnectionFactory(url + "?jms.clientIDPrefix=PLAIN&" + options).createConnection();
         plain.setExceptionListener(ended::complete);
         send(plain.createSession(Session.SESSION_TRANSACTED));
 
         CompletableFuture<URI> arrived = new CompletableFuture<>();
-        JmsConnection moving = (JmsConnection) new JmsConnectionFactory("failover:(" + url + ")?jms.clientIDPrefix=MOVING").createConnection();
+        JmsConnection moving = (JmsConnection) new JmsConnectionFactory("failover:(" + url + ")?jms.clientIDPrefix=MOVING&" + options).createConnection();
         Class<?>[] listener = {JmsConnectionListener.class};
         moving.addConnectionListener((JmsConnectionListener) Proxy.newProxyInstance(Forced.class.getClassLoader(), listener,
                 (proxy, method, args) -> switch (method.getName()) {

@@ -8,8 +8,6 @@
 package convert
 
 import (
-	"hash/crc32"
-
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
 	"github.com/troika-mq/troika/internal/header"
 )
@@ -142,14 +140,4 @@ func (m *Message) To() Address { return m.address(m.property(2), noteDestination
 func (m *Message) address(v codec.Value, note codec.Symbol) Address {
 	kind := m.annotations.Get(string(note)).Scalar()
 	return ParseAddress(v.Text(), kind == jmsTopic || kind == jmsTemporaryTopic)
-}
-
-// HasID reports whether the sender has given the message an id.
-func (m *Message) HasID() bool { return !m.property(0).IsNull() }
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// Checksum is the same for a message and its resend.
-func (m *Message) Checksum() uint32 {
-	return crc32.Update(crc32.Checksum(m.body, castagnoli), castagnoli, m.property(2))
 }
