@@ -193,6 +193,7 @@ func (d dialect) writeDescriptor(h http.Header, md *mq.Descriptor, properties he
 		set("expiry", strconv.FormatInt(int64(md.Expiry)*tenth, 10))
 	}
 	set("priority", strconv.Itoa(int(md.Priority)))
+	set("backoutCount", strconv.Itoa(int(md.BackoutCount)))
 	if md.ReplyToQ != "" {
 		set("replyTo", mqsc.Printable(strings.TrimSuffix(md.ReplyToQ+"@"+md.ReplyToQMgr, "@")))
 	}
