@@ -3,11 +3,13 @@
 //	A PRI 4           an attribute of the descriptor; the first one starts a message
 //	N                 starts a message that has the default descriptor
 //	X 48656C6C6F      data, in hexadecimal
-//	S "Hello"         data, as text
+//	S "Hello"         data, as text; ~" is a quote and ~~ a tilde
+//	T Hello           data, as a line of text with its line feed
 //	* a comment
 //
 // What is written is printable ASCII, whatever the message holds, and reads back as the same message.
 // In a file with Troika's banner a comment closes each message and another the file, so that a cut shows.
+// A third comment takes the line feed back from a T line whose text had none.
 package dumpfile
 
 import (
@@ -26,9 +28,14 @@ import (
 
 const (
 	banner  = "* DMPMQMSG Troika format "
-	version = "1"
 	endMark = "* End of message"
 	fileEnd = "* End of file"
+
+	noLineFeed = "* No line feed"
+
+	// A file with text data has a format of its own, because a reader of format 1 may not know the escapes.
+	hexadecimalFormat = "1"
+	textFormat        = "2"
 
 	dateLayout = "20060102"
 	timeLayout = "150405.00"
@@ -37,9 +44,21 @@ const (
 
 // An attribute is one field of the descriptor.
 type attribute struct {
-	code  string
-	write func(*client.Message) string
-	read  func(*client.Message, string) error
+	code   string
+	write  func(*client.Message) string
+	read   func(*client.Message, string) error
+	isText bool
+}
+
+// set reads a value into m. An empty one leaves the default.
+func (a attribute) set(m *client.Message, value string) error {
+	if value == "" {
+		return nil
+	}
+	if err := a.read(m, value); err != nil {
+		return fmt.Errorf("%s is %.70q: %w", a.code, value, err)
+	}
+	return nil
 }
 
 type message = client.Message
@@ -68,8 +87,8 @@ var attributes = []attribute{
 	hexText("AIX", mq.ApplIdentityDataLength, func(m *message) *string { return &m.AppIdentityData }),
 	number("PAT", func(m *message) *int { return &m.PutAppType }),
 	text("PAN", mq.ApplNameLength, func(m *message) *string { return &m.PutAppName }),
-	{"PTD", func(m *message) string { return stamp(m, dateLayout) }, setDate},
-	{"PTT", func(m *message) string { return stamp(m, timeLayout) }, setTime},
+	{code: "PTD", write: func(m *message) string { return stamp(m, dateLayout) }, read: setDate},
+	{code: "PTT", write: func(m *message) string { return stamp(m, timeLayout) }, read: setTime},
 	hexText("AOX", mq.ApplOriginDataLength, func(m *message) *string { return &m.AppOriginData }),
 	binary("GRP", func(m *message) []byte { return m.GroupID[:] }),
 	number("MSQ", func(m *message) *int { return &m.Sequence }),
@@ -80,10 +99,10 @@ var attributes = []attribute{
 		func(m *message, n int) { m.OriginalLength = max(n, 0) }),
 }
 
-// olderAttributes are read and never written.
-var olderAttributes = []attribute{
-	text("AID", mq.ApplIdentityDataLength, func(m *message) *string { return &m.AppIdentityData }),
-	text("AOD", mq.ApplOriginDataLength, func(m *message) *string { return &m.AppOriginData }),
+// textContext has the attributes that can stand in for two hexadecimal ones.
+var textContext = map[string]attribute{
+	"AIX": text("AID", mq.ApplIdentityDataLength, func(m *message) *string { return &m.AppIdentityData }),
+	"AOX": text("AOD", mq.ApplOriginDataLength, func(m *message) *string { return &m.AppOriginData }),
 }
 
 func unlessZero(n, instead int) int {
@@ -94,7 +113,8 @@ func unlessZero(n, instead int) int {
 }
 
 func converted(code string, least, most int, get func(*message) int, set func(*message, int)) attribute {
-	return attribute{code, func(m *message) string { return strconv.Itoa(get(m)) }, func(m *message, value string) error {
+	write := func(m *message) string { return strconv.Itoa(get(m)) }
+	return attribute{code: code, write: write, read: func(m *message, value string) error {
 		n, err := strconv.Atoi(value)
 		if err != nil || n < least || n > most {
 			return fmt.Errorf("expected a number from %d to %d", least, most)
@@ -118,10 +138,7 @@ func text(code string, width int, field func(*message) *string) attribute {
 		}
 		return fmt.Sprintf("%-*s", width, s)
 	}
-	return attribute{code, write, func(m *message, value string) error {
-		if unquoted, err := strconv.Unquote(value); err == nil && value[0] == '"' {
-			value = unquoted
-		}
+	return attribute{code: code, write: write, isText: true, read: func(m *message, value string) error {
 		if len(value) > width {
 			return fmt.Errorf("expected at most %d bytes", width)
 		}
@@ -132,14 +149,15 @@ func text(code string, width int, field func(*message) *string) attribute {
 
 func decodeField(value string, width int) ([]byte, error) {
 	b, err := hex.DecodeString(value)
-	if err != nil || len(b) != width {
-		return nil, fmt.Errorf("expected %d hexadecimal digits", 2*width)
+	if err != nil || len(b) > width {
+		return nil, fmt.Errorf("expected up to %d hexadecimal digits, in pairs", 2*width)
 	}
 	return b, nil
 }
 
 func binary(code string, field func(*message) []byte) attribute {
-	return attribute{code, func(m *message) string { return fmt.Sprintf("%X", field(m)) }, func(m *message, value string) error {
+	write := func(m *message) string { return fmt.Sprintf("%X", field(m)) }
+	return attribute{code: code, write: write, read: func(m *message, value string) error {
 		b, err := decodeField(value, len(field(m)))
 		copy(field(m), b)
 		return err
@@ -148,7 +166,7 @@ func binary(code string, field func(*message) []byte) attribute {
 
 func hexText(code string, width int, field func(*message) *string) attribute {
 	write := func(m *message) string { return fmt.Sprintf("%X", (*field(m) + strings.Repeat(" ", width))[:width]) }
-	return attribute{code, write, func(m *message, value string) error {
+	return attribute{code: code, write: write, read: func(m *message, value string) error {
 		b, err := decodeField(value, width)
 		*field(m) = string(bytes.TrimRight(b, " "))
 		return err
@@ -191,7 +209,7 @@ func stamp(m *message, layout string) string {
 
 // setDate and setTime each add their part to PutTime, so they may come in either order.
 func setDate(m *message, value string) error {
-	if value == "" {
+	if strings.Trim(value, "0") == "" { // An application that sets its own context may give no date.
 		return nil
 	}
 	date, err := time.Parse(dateLayout, value)
@@ -203,9 +221,6 @@ func setDate(m *message, value string) error {
 }
 
 func setTime(m *message, value string) error {
-	if value == "" {
-		return nil
-	}
 	split := min(len(value), len("150405"))
 	clock, err := time.Parse(timeLayout, value[:split]+"."+value[split:])
 	if err != nil {

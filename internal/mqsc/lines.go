@@ -21,10 +21,16 @@ const maxLine = 16 * MaxCommand
 
 // NewLineReader reads a file as editors save it: UTF-16 with or without a byte order mark, or
 // else bytes as they are; with LF, CRLF or CR. It never reads ahead of the line it returns.
-func NewLineReader(r io.Reader) LineReader { return &textReader{in: bufio.NewReader(r)} }
+func NewLineReader(r io.Reader) LineReader { return NewLongLineReader(r, maxLine) }
+
+// NewLongLineReader is NewLineReader for a file whose lines may have up to limit characters.
+func NewLongLineReader(r io.Reader, limit int) LineReader {
+	return &textReader{in: bufio.NewReader(r), limit: limit}
+}
 
 type textReader struct {
 	in      *bufio.Reader
+	limit   int
 	sniffed bool
 	order   binary.ByteOrder // nil unless UTF-16
 	afterCR bool
@@ -35,7 +41,7 @@ func (t *textReader) ReadLine() (string, error) {
 		t.sniff()
 	}
 	var units []uint16
-	for len(units) <= maxLine {
+	for len(units) <= t.limit {
 		unit, err := t.readUnit()
 		if err != nil {
 			if errors.Is(err, io.EOF) && len(units) > 0 {
@@ -55,7 +61,7 @@ func (t *textReader) ReadLine() (string, error) {
 			units = append(units, unit)
 		}
 	}
-	return "", fmt.Errorf("it is over %d characters long, so this is not an MQSC script", maxLine)
+	return "", fmt.Errorf("it is over %d characters long, so this is not a file of the right kind", t.limit)
 }
 
 func (t *textReader) sniff() {

@@ -74,7 +74,7 @@ func TestDmpmqmsgUnloadsAndLoadsWithTheDescriptors(t *testing.T) {
 func TestDmpmqmsgMovesOnlyWhatIsChosen(t *testing.T) {
 	a := start(t, models+"DEFINE QLOCAL(Q)\nDEFINE QLOCAL(TO)\nDEFINE QALIAS(NICK) TARGET(Q)")
 	a.putNumbers("Q", 7)
-	a.dump(0, "", "-I", "Q", "-o", "TO", "-r", "2#3", "-e", "3")
+	a.dump(0, "", "-I", "Q", "-o", "TO", "-r", "2#3", "-S", "3")
 	a.dump(0, "", "-I", "Q", "-o", "TO", "-r#1")
 	a.dump(0, "", "-I", "Q", "-o", "TO", "-gc6")
 	a.dump(0, "", "-i", "Q", "-o", "TO", "-s", "7", "-T", ",5")
@@ -84,6 +84,81 @@ func TestDmpmqmsgMovesOnlyWhatIsChosen(t *testing.T) {
 	a.contains(a.dump(2, "", "-I", "Q"), "the messages would be lost")
 	a.holds("Q", "3", "5", "7")
 	a.holds("TO", "2", "4", "1", "6", "7")
+}
+
+func TestDmpmqmsgSelectsAsIBMsDoes(t *testing.T) {
+	a := start(t, "DEFINE QLOCAL(Q)\nDEFINE QLOCAL(TO)")
+	const ebcdicHay = "\x88\x81\xa8"
+	labelled := func(body, id string) *client.Message {
+		return with(text(body), func(m *client.Message) { copy(m.CorrelID[:], id) })
+	}
+	a.put("Q", text("hay"), text(ebcdicHay), labelled("oats", "A"), labelled("bran", fmt.Sprintf("%-24s", "A")))
+	for flags, want := range map[string][]string{
+		"-s hay": {"hay"}, "-S a": {ebcdicHay}, "-e hay": {ebcdicHay}, "-E hay -S oats": {"hay", "bran"},
+		"-x 8881": {ebcdicHay}, "-X 61 -X 00": {ebcdicHay}, "-s a -s b": {"bran"},
+		"-gcA": {"oats", "bran"}, "-gxc41": {"oats"}, "-gcA -r2": {"bran"}, "-r 4..3": {"oats", "bran"},
+		"-T0,5 -r1": {"hay"}, "-T5,0": nil, "-D1 -r#1": {"hay"}, "-Dr -r3..": {"oats", "bran"},
+	} {
+		a.Log(flags)
+		a.dump(0, "", append([]string{"-i", "Q", "-o", "TO"}, strings.Fields(flags)...)...)
+		a.holds("TO", want...)
+		a.dump(0, "", "-I", "TO", "-p")
+	}
+	a.contains(a.dump(2, "", "-I", "Q", "-o", "TO", "-S", "‘hay’"), "typographic quote")
+	a.contains(a.dump(2, "", "-I", "Q", "-dT"), "do not keep them")
+	a.contains(a.dump(2, "", "-i", "Q", "-p"), "needs -I")
+	a.contains(a.dump(0, "", "-i", "Q", "-dsMC"), "  < 100b            4\n", "Biggest Message : 4 bytes\n", "Correl Id:4100")
+	a.contains(a.dump(0, "", "-i", "Q", "-dT"), "    4. MsgId:")
+	a.dump(0, "", "-I", "Q", "-o", "TO", "-p", "-gcA", "-s", "bran")
+	a.holds("Q", "hay", ebcdicHay)
+	a.holds("TO", "bran")
+}
+
+func TestDmpmqmsgWritesAndReadsASeriesOfFiles(t *testing.T) {
+	a := start(t, "DEFINE QLOCAL(Q)\nDEFINE QLOCAL(TO)")
+	dir := t.TempDir()
+	bodies := a.putNumbers("Q", 11)
+
+	// The batch that meets a file in its way goes back to the queue, and leaves no files.
+	a.check(os.WriteFile(dir+"/part4", nil, 0o600))
+	a.contains(a.dump(1, "", "-I", "Q", "-f", dir+"/part%n", "-t", "2"), "part4 exists", "2 messages were transferred")
+	a.holds("Q", bodies[2:]...)
+	a.contains(a.dump(0, "", "-o", "TO", "-f", dir+"/part%n"), "there is no "+dir+"/part3")
+	a.holds("TO", bodies[:2]...)
+
+	a.dump(0, "", "-I", "Q", "-o", "TO")
+	a.dump(0, "", "-i", "TO", "-f", dir+"/some%I", "-s", "1")
+	a.contains(a.dump(0, "", "-I", "TO", "-F", dir+"/part%n", "-dt"), "Written - Files:   11")
+	a.contains(a.dump(0, "", "-o", "Q", "-f", dir+"/part%n"), "Read    - Files:   11")
+	a.holds("Q", bodies...)
+	a.dump(0, "", "-o", "TO", "-f", dir+"/some%I")
+	a.holds("TO", "1", "10", "11")
+
+	a.check(os.Rename(dir+"/part2", dir+"/own%n"))
+	a.contains(a.run(0, "", "dmpmqmsg", "-f", dir+"/own%n", "-f", "stdout", "-dA"), `S "2"`)
+	a.contains(a.run(1, "", "dmpmqmsg", "-f", dir+"/part1", "-F", dir+"/part1"), "both read and written")
+}
+
+func TestDmpmqmsgLoadsTheOutputOfAmqsbcg(t *testing.T) {
+	a := start(t, "DEFINE QLOCAL(Q)\nDEFINE QLOCAL(TO)")
+	a.putFull("Q")
+	a.put("Q", text(""))
+	a.dump(0, a.run(0, "", "amqsbcg", "Q", a.group.Name), "-o", "TO", "-f", "stdin")
+	got := a.browse("TO")
+	if len(got) != 2 {
+		t.Fatalf("%d messages", len(got))
+	}
+	got[0].PutAppName = strings.Replace(got[0].PutAppName, ".", "\x1b", 1) // amqsbcg shows it as a dot
+	a.isFull(got[0])
+}
+
+func TestDmpmqmsgStripsATransmissionHeader(t *testing.T) {
+	a := start(t, "DEFINE QLOCAL(TO)\nDEFINE QLOCAL(X) USAGE(XMITQ)\nDEFINE QREMOTE(R) RNAME(Q) RQMNAME(X)")
+	id := a.put("R", text("oats"))
+	a.dump(0, "", "-I", "X", "-o", "TO", "-h")
+	if a.holds("TO", "oats"); a.browse("TO")[0].ID != id {
+		t.Error("the message has the transmission header's identifier")
+	}
 }
 
 func TestDmpmqmsgLosesNothingWhenItFails(t *testing.T) {

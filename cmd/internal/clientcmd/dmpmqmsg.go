@@ -16,8 +16,9 @@ var dmpmqmsg = cli.Command{
 	Name:    "dmpmqmsg",
 	Usage:   "[-m QMGR] [-i QUEUE | -I QUEUE] [-f FILE | -F FILE] [-o QUEUE] [flags]",
 	Summary: "Unload a queue to a file, load it from one, or copy or move messages.",
-	Help: `With -i or -I the file is written, and otherwise it is read. FILE may be stdout or stdin. A second -m
-names the queue manager of -o. Counts go to standard error.`,
+	Help: `With -i or -I the file is written, and otherwise it is read; a second file is then written. FILE may
+be stdout or stdin. In it %n stands for 1, 2, 3..., with a file for each message, and %C and %t for
+the date and time. A second -m names the queue manager of -o. Counts go to standard error.`,
 	HandlesSignals: true,
 	Run:            runDmpmqmsg,
 }
@@ -25,19 +26,48 @@ names the queue manager of -o. Counts go to standard error.`,
 // transferOptions are the flags of dmpmqmsg.
 type transferOptions struct {
 	tool
-	queueManagers           []string
-	browsed, taken, output  string // queues
-	file, overwritten, mode string
-	layout                  dumpfile.Layout
-	context                 client.ContextMode
-	batch                   int
-	wait                    uint
-	strip, quiet            bool
-	filter                  filter
+	queueManagers          []string
+	browsed, taken, output string // queues
+	files                  []dumpfile.Name
+	mode                   string
+	overwrite              bool
+	display                displayOptions
+	delay                  delay
+	context                client.ContextMode
+	batch                  int
+	wait                   uint
+	strip, purge, quiet    bool
+	filter                 filter
 }
 
 func (o *transferOptions) input() string { return cmp.Or(o.browsed, o.taken) }
-func (o *transferOptions) path() string  { return cmp.Or(o.file, o.overwritten) }
+
+// inputFile returns the file to read, or "" if a queue is read.
+func (o *transferOptions) inputFile() dumpfile.Name {
+	if o.input() != "" || len(o.files) == 0 {
+		return ""
+	}
+	return o.files[0]
+}
+
+// outputFile returns the file to write, or "".
+func (o *transferOptions) outputFile() dumpfile.Name {
+	switch {
+	case len(o.files) == 2, len(o.files) == 1 && o.input() != "":
+		return o.files[len(o.files)-1]
+	case o.display.summary || o.display.ages:
+		return "stdout"
+	}
+	return ""
+}
+
+func (o *transferOptions) addFile(name string) error {
+	if name == "" || len(o.files) == 2 {
+		return errors.New("name one file to read and one to write")
+	}
+	o.files = append(o.files, dumpfile.Name(name))
+	return nil
+}
 
 func (o *transferOptions) declare(call *cli.Call) {
 	flags := call.Flags
@@ -51,14 +81,20 @@ func (o *transferOptions) declare(call *cli.Call) {
 	flags.Func("i", "browse `QUEUE`, and leave its messages", once(&o.browsed))
 	flags.Func("I", "read `QUEUE`, and remove its messages", once(&o.taken))
 	flags.Func("o", "put the messages to `QUEUE`", once(&o.output))
-	flags.Func("f", "read `FILE`, or write it if it does not exist", once(&o.file))
-	flags.Func("F", "as -f, but overwrite `FILE`", once(&o.overwritten))
+	flags.Func("f", "read `FILE`, or write it if it does not exist", o.addFile)
+	flags.Func("F", "as -f, but overwrite `FILE`", func(name string) error {
+		o.overwrite = true
+		return o.addFile(name)
+	})
 	flags.StringVar(&o.mode, "a", "", "file `MODE`: a appends, and b has no effect")
-	flags.Func("d", "`LAYOUT` of the file: a adds a text column, H drops the banner, N the descriptors", o.setLayout)
+	flags.Uint("b", 0, "no effect: a buffer's size in `KB`")
+	flags.Func("d", "display `LETTERS`: A, p or t writes text, a adds a text column, s summarises; see the manual", o.display.set)
+	flags.Func("D", "wait `MS` before each message: negative for a random time, r for the time between their puts", o.delay.set)
+	flags.BoolVar(&o.purge, "p", false, "with -I, also discard the messages that are read and not chosen")
 	flags.Func("C", "`CONTEXT` to keep: A or a for all (default), I or i for identity, d or n for none", o.setContext)
 	flags.IntVar(&o.batch, "t", 200, "commit after `N` messages; -1 commits once, at the end")
 	flags.UintVar(&o.wait, "w", 0, "wait `SECONDS` for a further message")
-	flags.BoolVar(&o.strip, "h", false, "strip dead-letter headers")
+	flags.BoolVar(&o.strip, "h", false, "strip dead-letter and transmission headers")
 	flags.StringVar(&o.login.user, "u", "", userFlagHelp)
 	flags.BoolVar(&o.quiet, "q", false, "print no counts")
 	o.filter.declare(flags)
@@ -72,16 +108,6 @@ func once(value *string) func(string) error {
 		*value = given
 		return nil
 	}
-}
-
-func (o *transferOptions) setLayout(letters string) error {
-	o.layout = dumpfile.Layout{
-		TextColumn: strings.Contains(letters, "a"), NoBanner: strings.Contains(letters, "H"), NoDescriptor: strings.Contains(letters, "N"),
-	}
-	if strings.Trim(letters, "aHN") != "" {
-		return errors.New("the letters are a, H and N")
-	}
-	return nil
 }
 
 func (o *transferOptions) setContext(letter string) error {
@@ -100,13 +126,17 @@ func (o *transferOptions) check() error {
 	switch {
 	case o.browsed != "" && o.taken != "":
 		return errors.New("give -i or -I, not both")
-	case o.file != "" && o.overwritten != "":
-		return errors.New("give -f or -F, not both")
-	case o.input() == "" && (o.path() == "" || o.output == ""):
+	case o.input() != "" && len(o.files) > 1:
+		return errors.New("give one file with -i or -I")
+	case o.input() == "" && (o.inputFile() == "" || o.output == "" && o.outputFile() == ""):
 		return errors.New("give a queue to read with -i or -I, or a file to load with -f and its queue with -o")
-	case o.taken != "" && o.path() == "" && o.output == "":
+	case o.purge && o.browsed != "":
+		return errors.New("-p removes messages, so it needs -I")
+	case o.taken != "" && o.outputFile() == "" && o.output == "" && !o.purge:
 		return errors.New("-I needs -f or -o, or the messages would be lost; to discard them, give -f /dev/null")
-	case o.input() == "" && o.path() == "stdout", o.input() != "" && o.path() == "stdin":
+	case (o.display.summary || o.display.ages) && (o.taken != "" || o.output != "" || o.outputFile().IsSeries()):
+		return errors.New("-ds and -dT describe messages and do not keep them: use -i, with at most one file and no -o")
+	case o.inputFile() == "stdout", o.outputFile() == "stdin":
 		return errors.New("a queue is unloaded to stdout, and loaded from stdin")
 	case strings.Trim(o.mode, "ab") != "":
 		return errors.New("-a takes the letters a and b")
@@ -144,10 +174,11 @@ func runDmpmqmsg(ctx context.Context, call *cli.Call) error {
 func (t *transfer) printCounts() {
 	const layout = "%-7s - Files:%5d  Messages:%8d  Bytes:%12d\n"
 	var filesRead, filesWritten int
-	if t.input() == "" {
-		filesRead = 1
-	} else if t.unload != nil {
-		filesWritten = 1
+	if t.load != nil {
+		filesRead = len(t.load.paths)
+	}
+	if t.unload != nil {
+		filesWritten = t.unload.files()
 	}
 	fmt.Fprintf(t.call.Stderr, layout, "Read", filesRead, t.read.messages, t.read.bytes)
 	fmt.Fprintf(t.call.Stderr, layout, "Written", filesWritten, t.written.messages, t.written.bytes)

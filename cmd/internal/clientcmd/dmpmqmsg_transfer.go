@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"time"
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/cmd/internal/cli"
-	"github.com/troika-mq/troika/internal/dumpfile"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -29,16 +27,18 @@ type transfer struct {
 
 	from, to       *client.Conn // the same, unless -m is given twice
 	source, target *client.Queue
-	load           *os.File
-	unload         *unloadFile
+	load           *load
+	unload         unload
 
 	read, written, batched count
+	purged                 int // in this batch
+	position               int // of the last message that was read, as -r counts
 	settled                int // the position of the last message that was committed
 }
 
 func (t *transfer) open(ctx context.Context) (err error) {
 	if t.input() == "" {
-		if t.load, err = t.openToLoad(); err != nil {
+		if t.load, err = openLoad(t.call, t.inputFile()); err != nil {
 			return err
 		}
 	}
@@ -56,13 +56,19 @@ func (t *transfer) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if t.input() != "" && t.path() != "" {
-		t.unload, err = t.createFile()
+	if t.delay.isSet() && t.batch > 0 {
+		t.batch = 1 // Others must see each message in its time.
+	}
+	if t.outputFile() != "" {
+		t.unload, err = t.createUnload()
 	}
 	return err
 }
 
 func (t *transfer) connectBoth(ctx context.Context) (err error) {
+	if t.input() == "" && t.output == "" {
+		return nil
+	}
 	names := t.queueManagers
 	if len(names) == 0 {
 		names = []string{""}
@@ -105,10 +111,10 @@ func (t *transfer) close() {
 		}
 	}
 	if t.load != nil {
-		t.load.Close()
+		t.load.close()
 	}
-	if t.unload != nil && t.unload.owned != nil {
-		t.unload.owned.Close()
+	if t.unload != nil {
+		t.unload.close()
 	}
 }
 
@@ -118,17 +124,16 @@ func (t *transfer) browses() bool { return t.taken == "" || !t.filter.passesAll(
 func (t *transfer) run(ctx context.Context) error {
 	messages := t.queued(ctx)
 	if t.load != nil {
-		messages = dumpfile.Read(t.load)
+		messages = t.load.messages()
 	}
 	for m, err := range messages {
 		if err == nil {
-			t.read.add(count{1, len(m.Body)})
 			err = t.pass(ctx, m)
 		}
 		if err != nil {
 			return t.abandon(err)
 		}
-		if t.filter.isPast(t.read.messages + 1) {
+		if t.filter.isPast(t.position + 1) {
 			break
 		}
 	}
@@ -171,7 +176,14 @@ func (t *transfer) queued(ctx context.Context) iter.Seq2[*client.Message, error]
 
 // pass transfers the message that was just read, if the filter lets it.
 func (t *transfer) pass(ctx context.Context, m *client.Message) (err error) {
-	if !t.filter.passes(t.read.messages, m) || t.unload == nil && t.target == nil {
+	identified := t.filter.identifies(m)
+	if !identified && t.source != nil {
+		return nil // As in IBM MQ, -g hides a queue's other messages from -r and -p.
+	}
+	t.position++
+	t.read.add(count{1, len(m.Body)})
+	chosen := identified && t.filter.passes(t.position, m) && (t.unload != nil || t.target != nil)
+	if !chosen && (!t.purge || t.taken == "") {
 		return nil
 	}
 	if t.taken != "" && t.browses() {
@@ -183,18 +195,26 @@ func (t *transfer) pass(ctx context.Context, m *client.Message) (err error) {
 			return err
 		}
 	}
-	if err := t.write(ctx, m); err != nil {
-		return fmt.Errorf("message %d: %w", t.read.messages, err)
+	if !chosen {
+		t.purged++
+	} else if err := t.write(ctx, m); err != nil {
+		return fmt.Errorf("message %d: %w", t.position, err)
 	}
-	if t.batch >= 0 && (t.batched.messages >= t.batch || t.batched.bytes >= batchBytes) {
+	if t.batch >= 0 && (t.batched.messages+t.purged >= t.batch || t.batched.bytes >= batchBytes) {
 		return t.commit(ctx)
 	}
 	return nil
 }
 
 func (t *transfer) write(ctx context.Context, m *client.Message) error {
+	if err := t.delay.wait(ctx, m); err != nil {
+		return err
+	}
 	if t.strip {
 		if _, original, err := m.DeadLetter(); err == nil {
+			m = original
+		}
+		if original, _, _, err := m.Transmitted(); err == nil {
 			m = original
 		}
 	}
@@ -205,7 +225,7 @@ func (t *transfer) write(ctx context.Context, m *client.Message) error {
 		}
 	}
 	if t.unload != nil {
-		return t.unload.Write(m)
+		return t.unload.write(m, t.position, t.written.messages+t.batched.messages)
 	}
 	return nil
 }
@@ -220,7 +240,10 @@ func (t *transfer) commit(ctx context.Context) error {
 			return err
 		}
 	}
-	err := t.to.Commit(ctx)
+	var err error
+	if t.to != nil {
+		err = t.to.Commit(ctx)
+	}
 	halfDone := err == nil && t.from != t.to
 	if halfDone {
 		err = t.from.Commit(ctx)
@@ -233,7 +256,7 @@ func (t *transfer) commit(ctx context.Context) error {
 	}
 	if err == nil {
 		t.written.add(t.batched)
-		t.batched, t.settled = count{}, t.read.messages
+		t.batched, t.purged, t.settled = count{}, 0, t.position
 	}
 	return err
 }
@@ -249,6 +272,8 @@ func (t *transfer) abandon(cause error) error {
 		state += fmt.Sprintf(", and %d more may be: none is lost, but look for them before you run it again", t.batched.messages)
 	case t.unload != nil && !t.unload.undo() && t.taken != "" && t.batched.messages > 0:
 		state += "; any further ones in the output are still on the queue too"
+	case t.purge && t.taken != "":
+		state += ", and the others that -p has not discarded are still on " + t.taken
 	case t.taken != "":
 		state += ", and the others are still on " + t.taken
 	case t.settled > 0:
