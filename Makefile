@@ -56,7 +56,7 @@ samples:
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) \
 		sh -c 'ip link set lo up && exec "$$@"' - $(GO) test -count=1 $(call tagged,samples)
 
-# The first needs root, to act as other users, and the others need the program of their name.
+# The first needs root, to act as other users, and the others need the program of their name. The second also needs keytool.
 multiuser openssl tshark:
 	$(GO) test -count=1 $(call tagged,$@)
 

@@ -4,15 +4,16 @@ import (
 	"bytes"
 	"crypto"
 	"crypto/x509"
+	"encoding/asn1"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"strings"
 
-	"software.sslmate.com/src/go-pkcs12"
+	"github.com/troika-mq/troika/internal/pki/internal/keystore"
 )
 
-// A PEM repository is certificates and unencrypted keys in any order. As in the output of
+// A PEM repository is certificates and keys in any order. As in the output of
 // `openssl pkcs12`, a line before a block gives its label. Other text between blocks is ignored.
 //
 //	friendlyName: ibmwebspheremqqm1
@@ -23,30 +24,64 @@ const (
 	endMark   = "-----END "
 )
 
-// ErrPassword says that a PKCS#12 file needs another password.
-var ErrPassword = errors.New("the password is missing or wrong")
+// derSequence is how a certificate begins.
+const derSequence = 0x30
 
-func decode(data []byte, password string) ([]Item, error) {
+// ErrPassword says that a file needs another password.
+var ErrPassword = keystore.ErrPassword
+
+func decode(data []byte, password string) (items []Item, err error) {
 	// PEM is ASCII, so this is all that UTF-16 and byte order marks need.
 	text := strings.NewReplacer("\x00", "", "\xff\xfe", "", "\xfe\xff", "", "\xef\xbb\xbf", "").Replace(string(data))
-	const sequence = 0x30 // how DER begins
-	switch {
-	case strings.Contains(text, beginMark):
-		return decodePEM(text)
-	case len(data) == 0 || data[0] != sequence:
-		return nil, errors.New("it is neither PEM nor PKCS#12: put a whole copy back, or convert it with `keytool -importkeystore` if it is a JKS file")
+	if strings.Contains(text, beginMark) {
+		items, err = decodePEM(text, password)
+	} else {
+		items, err = decodeBinary(data, password)
 	}
-	if c, err := x509.ParseCertificate(data); err == nil {
+	switch {
+	case errors.Is(err, ErrPassword) && strings.HasPrefix(password, "<MQ"):
+		return nil, fmt.Errorf("%w: it is encrypted by IBM's runmqicred, so give the password itself", err)
+	case errors.Is(err, ErrPassword):
+		return nil, fmt.Errorf("%w (a .sth file is not read)", err)
+	case err == nil && len(items) == 0:
+		return nil, errors.New("it holds no certificate and no private key")
+	}
+	return items, err
+}
+
+// decodeBinary reads one certificate or key, or a file that holds several.
+func decodeBinary(data []byte, password string) ([]Item, error) {
+	c, certificateErr := x509.ParseCertificate(data)
+	if certificateErr == nil {
 		return []Item{{Certificate: c}}, nil
 	}
 	if key, err := parseKey(data); err == nil {
 		return []Item{{Key: key}}, nil
 	}
-	return decodePKCS12(data, password)
+	entries, err := keystore.Read(data, password)
+	if errors.Is(err, keystore.ErrUnknown) && bytes.HasPrefix(data, []byte{derSequence}) {
+		return nil, fmt.Errorf("it is no certificate that can be read: %w", certificateErr)
+	}
+	if err != nil {
+		return nil, err
+	}
+	items := make([]Item, len(entries))
+	for i, entry := range entries {
+		items[i] = Item{Label: entry.Label, Trusted: entry.Trusted}
+		if entry.Key != nil {
+			items[i].Key, err = parseKey(entry.Key)
+		} else {
+			items[i].Certificate, err = x509.ParseCertificate(entry.Certificate)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("entry %d, labelled %.80q: %w", i+1, entry.Label, err)
+		}
+	}
+	return items, nil
 }
 
 // decodePEM fails on a damaged block, which pem.Decode would pass over.
-func decodePEM(text string) (items []Item, err error) {
+func decodePEM(text, password string) (items []Item, err error) {
 	var label string
 	var block []byte
 	number, begun := 0, 0
@@ -69,37 +104,71 @@ func decodePEM(text string) (items []Item, err error) {
 		if decoded == nil || bytes.Count(block, []byte(beginMark)) > 1 {
 			break
 		}
-		if items, err = appendBlock(items, decoded, label); err != nil {
+		if items, err = appendBlock(items, decoded, label, password); err != nil {
 			return nil, fmt.Errorf("line %d: %w", begun, err)
 		}
 		block, label = nil, ""
 	}
-	switch {
-	case block != nil:
+	if block != nil {
 		return nil, fmt.Errorf("line %d: the PEM block is damaged or cut short: put a whole copy back", begun)
-	case len(items) == 0:
-		return nil, errors.New("it holds no certificate and no private key")
 	}
 	return items, nil
 }
 
-func appendBlock(items []Item, block *pem.Block, label string) (_ []Item, err error) {
-	item := Item{Label: label}
-	switch {
-	case block.Type == "CERTIFICATE":
-		item.Certificate, err = x509.ParseCertificate(block.Bytes)
-	case block.Type == "ENCRYPTED PRIVATE KEY", block.Headers["DEK-Info"] != "":
-		err = errors.New("the private key is encrypted: decrypt it with `openssl pkey`, or use a PKCS#12 file")
-	case strings.HasSuffix(block.Type, "PRIVATE KEY"):
-		item.Key, err = parseKey(block.Bytes)
-	case block.Type == "PKCS7":
-		err = errors.New("it is PKCS#7: convert it with `openssl pkcs7 -print_certs`")
-	case block.Type == "X509 CRL":
+func appendBlock(items []Item, block *pem.Block, label, password string) ([]Item, error) {
+	var more []Item
+	var err error
+	switch block.Type {
+	case "CERTIFICATE", "X509 CERTIFICATE", "PKCS7", "PKCS #7 SIGNED DATA", "CMS", "ENCRYPTED PRIVATE KEY":
+		more, err = decodeBinary(block.Bytes, password) // Microsoft's authorities call a PKCS#7 chain a CERTIFICATE.
+	case "TRUSTED CERTIFICATE":
+		more, err = decodeTrusted(block.Bytes)
+	case "X509 CRL":
 		err = errors.New("it is a revocation list, and Troika checks none: remove it")
-	default: // such as EC PARAMETERS
-		return items, nil
+	default: // such as EC PARAMETERS, which is passed over
+		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
+			more = make([]Item, 1)
+			more[0].Key, err = decodeKey(block, password)
+		}
 	}
-	return append(items, item), err
+	if len(more) == 1 {
+		more[0].Label = label
+	}
+	return append(items, more...), err
+}
+
+// decodeTrusted reads OpenSSL's certificate with trust settings. One that is marked as rejected for
+// any use is passed over, since a repository trusts a certificate for all.
+func decodeTrusted(data []byte) ([]Item, error) {
+	var certificate asn1.RawValue
+	var settings struct {
+		Trusted  []asn1.ObjectIdentifier `asn1:"optional"`
+		Rejected []asn1.ObjectIdentifier `asn1:"optional,tag:0"`
+	}
+	rest, err := asn1.Unmarshal(data, &certificate)
+	if err == nil && len(rest) > 0 {
+		_, err = asn1.Unmarshal(rest, &settings)
+	}
+	if err != nil || len(settings.Rejected) > 0 {
+		return nil, err
+	}
+	c, err := x509.ParseCertificate(certificate.FullBytes)
+	return []Item{{Certificate: c}}, err
+}
+
+func decodeKey(block *pem.Block, password string) (crypto.Signer, error) {
+	if block.Headers["DEK-Info"] == "" {
+		return parseKey(block.Bytes)
+	}
+	der, err := x509.DecryptPEMBlock(block, []byte(password)) //nolint:staticcheck // Its weakness is the file's, and OpenSSL still writes these.
+	if err != nil && !errors.Is(err, x509.IncorrectPasswordError) {
+		return nil, err
+	}
+	key, err := parseKey(der)
+	if err != nil {
+		return nil, ErrPassword
+	}
+	return key, nil
 }
 
 func parseKey(der []byte) (crypto.Signer, error) {
@@ -110,46 +179,10 @@ func parseKey(der []byte) (crypto.Signer, error) {
 		return key, nil
 	}
 	key, _ := x509.ParsePKCS8PrivateKey(der) // nil is no signer either
-	return signer(key)
-}
-
-func signer(key any) (crypto.Signer, error) {
 	if s, ok := key.(crypto.Signer); ok {
 		return s, nil
 	}
 	return nil, errors.New("the private key is damaged, or is not RSA, ECDSA or Ed25519")
-}
-
-// decodePKCS12 tries each of the library's readers, since none takes every file.
-func decodePKCS12(data []byte, password string) (items []Item, err error) {
-	blocks, err := pkcs12.ToPEM(data, password) //nolint:staticcheck // It alone gives labels and several keys, and parseKey takes its raw keys.
-	switch {
-	case errors.Is(err, pkcs12.ErrIncorrectPassword) && strings.HasPrefix(password, "<MQ"):
-		return nil, fmt.Errorf("%w: it is encrypted by IBM's runmqicred, so give the password itself", ErrPassword)
-	case errors.Is(err, pkcs12.ErrIncorrectPassword):
-		return nil, fmt.Errorf("%w (a .sth file is not read)", ErrPassword)
-	case err == nil && len(blocks) > 0:
-		for _, block := range blocks {
-			if items, err = appendBlock(items, block, block.Headers[labelKey]); err != nil {
-				return nil, err
-			}
-		}
-		return items, nil
-	}
-	key, own, certificates, err := pkcs12.DecodeChain(data, password)
-	if err == nil {
-		s, err := signer(key)
-		if err != nil {
-			return nil, err
-		}
-		items = []Item{{Key: s}, {Certificate: own}}
-	} else if certificates, _ = pkcs12.DecodeTrustStore(data, password); len(certificates) == 0 {
-		return nil, fmt.Errorf("it cannot be read as PKCS#12 (%v): convert it to PEM with `openssl pkcs12 -nodes`", err)
-	}
-	for _, c := range certificates {
-		items = append(items, Item{Certificate: c})
-	}
-	return items, nil
 }
 
 // Encode returns items as PEM.

@@ -90,7 +90,7 @@ func unreadable(err error) error {
 	return err
 }
 
-// Open reads the repository that a stem stands for. Only PKCS#12 needs a password.
+// Open reads the repository that a stem stands for. Only an encrypted one needs the password.
 func Open(stem, password string) (*Repository, error) {
 	path, err := Locate(stem)
 	if err != nil {
@@ -113,9 +113,10 @@ type Item struct {
 	Label       string
 	Certificate *x509.Certificate
 	Key         crypto.Signer
+	Trusted     bool // the file marks the certificate as one to trust, as keytool does
 }
 
-// ReadItems reads a PEM, DER or PKCS#12 file.
+// ReadItems reads a PEM, DER, PKCS#7, PKCS#12 or JKS file.
 func ReadItems(path, password string) ([]Item, error) {
 	items, _, err := readFile(path, password)
 	return items, err
@@ -170,6 +171,11 @@ func (r *Repository) Add(items []Item) error {
 					p.Label = c.Label
 				}
 			}
+		}
+		if p.Certificate != nil && key.Label != "" && slices.ContainsFunc(items, func(c Item) bool {
+			return c.Label == key.Label && p.Certificate.Equal(c.Certificate)
+		}) {
+			p.Label = key.Label // A store may hold one certificate under several labels.
 		}
 		if p.Certificate == nil {
 			return errors.New("a private key does not match any certificate: put each key beside the certificate that was issued for it")

@@ -15,10 +15,10 @@ var importFiles = cli.Command{
 	Name:    "import",
 	Verb:    true,
 	Usage:   "[--label LABEL] REPOSITORY FILE...",
-	Summary: "Add certificates and keys from PEM, DER or PKCS#12 files.",
+	Summary: "Add certificates and keys from PEM, DER, PKCS#7, PKCS#12 or JKS files.",
 	Help: repositoryHelp + `
 A certificate is paired with its key from the files, from a request or from the repository.
-Authorities and self-signed certificates that have no key are trusted.
+Authorities and self-signed certificates that have no key are trusted, and so are keytool's trusted entries.
 ` + passwordHelp,
 	Run: runImport,
 }
@@ -86,7 +86,8 @@ func merge(r *pki.Repository, items []pki.Item, label string) error {
 		}
 	}
 	for _, c := range incoming.Trusted {
-		if !c.IsCA && !bytes.Equal(c.RawSubject, c.RawIssuer) {
+		marked := slices.ContainsFunc(items, func(item pki.Item) bool { return item.Trusted && c.Equal(item.Certificate) })
+		if !marked && !c.IsCA && !bytes.Equal(c.RawSubject, c.RawIssuer) {
 			return fmt.Errorf("the certificate '%s' matches no private key in the files, in %s or in %s: import it with its key, or where its request was made",
 				pki.SubjectName(c), r.Path, pendingPath(r.Path))
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/troika-mq/troika/internal/pki"
 )
 
-const passwordHelp = "The password of a PKCS#12 file comes from MQKEYRPWD, or else the terminal or a line of standard input."
+const passwordHelp = "The password of an encrypted file comes from MQKEYRPWD, or else the terminal or a line of standard input."
 
 // withPassword opens a file, and asks for a password only if it needs one.
 func withPassword[T any](call *cli.Call, file string, open func(password string) (T, error)) (T, error) {
