@@ -97,7 +97,7 @@ func TestDmpmqmsgSelectsAsIBMsDoes(t *testing.T) {
 		"-s hay": {"hay"}, "-S a": {ebcdicHay}, "-e hay": {ebcdicHay}, "-E hay -S oats": {"hay", "bran"},
 		"-x 8881": {ebcdicHay}, "-X 61 -X 00": {ebcdicHay}, "-s a -s b": {"bran"},
 		"-gcA": {"oats", "bran"}, "-gxc41": {"oats"}, "-gcA -r2": {"bran"}, "-r 4..3": {"oats", "bran"},
-		"-T0,5 -r1": {"hay"}, "-T5,0": nil, "-D1 -r#1": {"hay"}, "-Dr -r3..": {"oats", "bran"},
+		"-P 500 -e oats": {"\x96\x81\xa3\xa2"}, "-T0,5 -r1": {"hay"}, "-T5,0": nil, "-D1 -r#1": {"hay"}, "-Dr -r3..": {"oats", "bran"},
 	} {
 		a.Log(flags)
 		a.dump(0, "", append([]string{"-i", "Q", "-o", "TO"}, strings.Fields(flags)...)...)

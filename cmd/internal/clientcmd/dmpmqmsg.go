@@ -5,11 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/cmd/internal/cli"
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/dumpfile"
+	"github.com/troika-mq/troika/internal/mq"
 )
 
 var dmpmqmsg = cli.Command{
@@ -34,6 +38,7 @@ type transferOptions struct {
 	display                displayOptions
 	delay                  delay
 	context                client.ContextMode
+	ccsid, encoding        int // to convert to, unless ccsid is 0
 	batch                  int
 	wait                   uint
 	strip, purge, quiet    bool
@@ -90,6 +95,7 @@ func (o *transferOptions) declare(call *cli.Call) {
 	flags.Uint("b", 0, "no effect: a buffer's size in `KB`")
 	flags.Func("d", "display `LETTERS`: A, p or t writes text, a adds a text column, s summarises; see the manual", o.display.set)
 	flags.Func("D", "wait `MS` before each message: negative for a random time, r for the time between their puts", o.delay.set)
+	flags.Func("P", "convert the messages to `CCSID`, or to CCSID:ENCODING with the encoding in hexadecimal", o.setConversion)
 	flags.BoolVar(&o.purge, "p", false, "with -I, also discard the messages that are read and not chosen")
 	flags.Func("C", "`CONTEXT` to keep: A or a for all (default), I or i for identity, d or n for none", o.setContext)
 	flags.IntVar(&o.batch, "t", 200, "commit after `N` messages; -1 commits once, at the end")
@@ -108,6 +114,22 @@ func once(value *string) func(string) error {
 		*value = given
 		return nil
 	}
+}
+
+var conversionPattern = regexp.MustCompile(`^(\d{1,5})(?::(?:[xX]'?|0[xX])?([[:xdigit:]]{1,3})'?)?$`)
+
+func (o *transferOptions) setConversion(text string) error {
+	parts := conversionPattern.FindStringSubmatch(text)
+	if parts == nil {
+		return errors.New("write it as 819 or 500:X'311'")
+	}
+	number, _ := strconv.Atoi(parts[1]) // The pattern has only digits, and an encoding that is left out is 0.
+	encoding, _ := strconv.ParseInt(parts[2], 16, 32)
+	o.ccsid, o.encoding = cmp.Or(number, mq.CCSIDUTF8), int(encoding)
+	if !(ccsid.Set{CCSID: int32(o.ccsid)}).Known() {
+		return errors.New("text cannot be converted to this CCSID")
+	}
+	return nil
 }
 
 func (o *transferOptions) setContext(letter string) error {

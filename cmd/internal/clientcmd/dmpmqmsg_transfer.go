@@ -181,6 +181,7 @@ func (t *transfer) pass(ctx context.Context, m *client.Message) (err error) {
 		return nil // As in IBM MQ, -g hides a queue's other messages from -r and -p.
 	}
 	t.position++
+	conversionErr := t.convert(m)
 	t.read.add(count{1, len(m.Body)})
 	chosen := identified && t.filter.passes(t.position, m) && (t.unload != nil || t.target != nil)
 	if !chosen && (!t.purge || t.taken == "") {
@@ -194,6 +195,10 @@ func (t *transfer) pass(ctx context.Context, m *client.Message) (err error) {
 		if err != nil {
 			return err
 		}
+		conversionErr = t.convert(m)
+	}
+	if chosen && conversionErr != nil {
+		fmt.Fprintf(t.call.Stderr, "Warning: message %d is transferred as it is: %v\n", t.position, conversionErr)
 	}
 	if !chosen {
 		t.purged++
@@ -204,6 +209,14 @@ func (t *transfer) pass(ctx context.Context, m *client.Message) (err error) {
 		return t.commit(ctx)
 	}
 	return nil
+}
+
+// convert does what -P asks for. It comes before the searches, which thus see the converted text.
+func (t *transfer) convert(m *client.Message) error {
+	if t.ccsid == 0 {
+		return nil
+	}
+	return m.Convert(t.ccsid, t.encoding)
 }
 
 func (t *transfer) write(ctx context.Context, m *client.Message) error {
