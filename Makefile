@@ -2,7 +2,7 @@ GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
 # Every build tag that guards tests. Each has a target of its name.
-TAGS := console,faults,interop,lab,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients
+TAGS := console,faults,filesystems,interop,lab,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients
 
 # The directory whose corpus/ holds real users' files, for "make samples".
 TROIKA_SAMPLES ?= $(patsubst %/corpus,%,$(firstword $(wildcard $(abspath ..)/*/corpus)))
@@ -65,6 +65,11 @@ multiuser openssl tshark:
 faults:
 	$(GO) mod download
 	$(GO) test -count=1 -v -timeout 0 -tags faults ./tests/faults
+
+# Needs root, loop devices, btrfs-progs, xfsprogs, and Linux 6.15 or later for large sectors.
+.PHONY: filesystems
+filesystems:
+	$(GO) test -count=1 -tags filesystems -exec 'unshare --mount' ./tests/filesystems
 
 # Needs root, iproute2 and util-linux. Its namespaces have no route out either.
 .PHONY: netns
