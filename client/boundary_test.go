@@ -40,7 +40,7 @@ func TestAHeldCallPassesWhenItsPhaseEnds(t *testing.T) {
 }
 
 func TestRepliesFollowTheUnitOfWork(t *testing.T) {
-	r, queue := new(replies), &Queue{name: "REPLIES"}
+	r, queue := newReplies(true), &Queue{name: "REPLIES"}
 	request := func(w *work, id byte) {
 		k := &call{put: &sentPut{}, work: w, id: ID{id}}
 		k.put.Descriptor.ReplyToQ = queue.name

@@ -118,7 +118,7 @@ func (c *Conn) finish(l *link, k *call, err error) {
 	if k.pins != nil && err == nil {
 		k.pins.inHand = true
 	}
-	if r := c.family.replies; r != nil {
+	if r := c.family.replies; r.following() {
 		r.follow(k)
 	}
 	if k.then != nil {

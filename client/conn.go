@@ -53,8 +53,8 @@ func Connect(ctx context.Context, queueManager string, opts Options) (*Conn, err
 	}
 	c := newConn(d, newFamily(d.session))
 	c.founder, c.session = true, d.session
-	if d.Balancing.Type == BalanceRequestReply {
-		c.family.replies = new(replies)
+	if all := d.Balancing.Type == BalanceRequestReply; all || d.Reconnect == ReconnectAny && !d.Balancing.Stay {
+		c.family.replies = newReplies(all)
 	}
 	c.family.hold(c, l)
 	return c, c.start(ctx, l)

@@ -26,6 +26,8 @@ type move struct {
 	to     destination
 	cancel context.CancelFunc
 	done   chan struct{}
+	// published says that the family was a publisher when it was asked.
+	published bool
 
 	vacated   context.Context // ends when no session has a link to the old queue manager
 	abandoned atomic.Bool     // a session has not left in good order, and must learn its calls' outcomes there
@@ -33,7 +35,7 @@ type move struct {
 
 // asked takes a Move. It needs mu. The move's goroutine ends with the link at the latest.
 func (c *Conn) asked(l *link, in *wire.Codec) error {
-	m := &move{done: make(chan struct{})}
+	m := &move{done: make(chan struct{}), published: c.family.published.Load()}
 	if m.Code(in); in.Err() != nil {
 		return in.Err()
 	}
@@ -69,9 +71,14 @@ func (c *Conn) decline(l *link, stay wire.Stay) {
 	}
 }
 
+// strands reports whether the move could part the family from subscriptions.
+func (m *move) strands(f *family) bool {
+	return f.subscribed.Load() || f.published.Load() && !m.published
+}
+
 // run returns why the family stays, or 0 once all its sessions are leaving.
 func (m *move) run(ctx context.Context, c *Conn, l *link) uint32 {
-	if c.dialer.Reconnect != ReconnectAny || c.dialer.Balancing.Stay || c.family.subscribed.Load() || m.to.member == "" || c.scout(ctx, l, m.to) != nil {
+	if c.dialer.Reconnect != ReconnectAny || c.dialer.Balancing.Stay || m.strands(c.family) || m.to.member == "" || c.scout(ctx, l, m.to) != nil {
 		return wire.StayNoRoute
 	}
 	f := c.family
@@ -85,7 +92,7 @@ func (m *move) run(ctx context.Context, c *Conn, l *link) uint32 {
 	ticker := time.NewTicker(moveTick)
 	defer ticker.Stop()
 	for began := time.Now(); ctx.Err() == nil; {
-		if f.subscribed.Load() {
+		if m.strands(f) {
 			return wire.StayNoRoute
 		}
 		present, vacated := f.gathered()
@@ -153,7 +160,7 @@ func (c *Conn) watch(b *boundary) {
 func (c *Conn) depart(m *move) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.boundary = nil; c.family.subscribed.Load() { // since the move last looked
+	if c.boundary = nil; m.strands(c.family) { // since the move last looked
 		m.abandoned.Store(true)
 	}
 	switch l := c.link; {

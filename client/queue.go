@@ -177,6 +177,7 @@ func (q *Queue) opened(l *link, k *call) {
 		q.topic.subscribe.Flags &^= wire.SubscribeReplace
 	} else if od.Name != "" && od.Name != q.name {
 		q.model, q.name = q.name, od.Name
+		q.conn.family.replies.made(q.name)
 	}
 }
 
@@ -208,6 +209,9 @@ func (q *Queue) Close(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	q.err = failure(ErrHandleClosed, "the queue was closed")
+	if q.model != "" {
+		c.family.replies.closed(q.name)
+	}
 	consumers := q.stopConsumers()
 	err := c.settle(ctx, q.release(c.link))
 	for _, k := range consumers {

@@ -3,6 +3,7 @@ package client
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/troika-mq/troika/internal/mq"
@@ -12,10 +13,40 @@ import (
 // maxRequests bounds the requests whose replies a move waits for. Beyond it the oldest is given up.
 const maxRequests = 10_000
 
-// replies follows the requests of a request-reply application's sessions. It is nil for any other.
+// replies follows the requests whose replies a move waits for: all those of a request-reply application,
+// and of any other those that name one of its dynamic queues, which a move makes anew. It is nil for an
+// application that is never moved.
 type replies struct {
-	mu   sync.Mutex // is taken last
-	open []*request // oldest first
+	all    bool
+	needed atomic.Bool // from the first dynamic queue on
+
+	mu      sync.Mutex // is taken last
+	open    []*request // oldest first
+	dynamic map[string]bool
+}
+
+func newReplies(all bool) *replies { return &replies{all: all, dynamic: map[string]bool{}} }
+
+func (r *replies) following() bool { return r != nil && (r.all || r.needed.Load()) }
+
+// made notes a dynamic queue of the application's.
+func (r *replies) made(queue string) {
+	if r != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.dynamic[queue] = true
+		r.needed.Store(true)
+	}
+}
+
+// closed gives up the replies that go to a dynamic queue.
+func (r *replies) closed(queue string) {
+	if r != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.dynamic, queue)
+		r.open = slices.DeleteFunc(r.open, func(o *request) bool { return o.replyTo == queue })
+	}
 }
 
 type request struct {
@@ -26,7 +57,13 @@ type request struct {
 
 // expects reports whether a put is a request that has to be followed.
 func (r *replies) expects(md *mq.Descriptor) bool {
-	return r != nil && md.ReplyToQ != "" && (md.MsgType == mq.MsgTypeRequest || md.MsgType == mq.MsgTypeDatagram && md.Report == 0)
+	isRequest := md.ReplyToQ != "" && (md.MsgType == mq.MsgTypeRequest || md.MsgType == mq.MsgTypeDatagram && md.Report == 0)
+	if !isRequest || !r.following() {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.all || r.dynamic[md.ReplyToQ]
 }
 
 // sent notes a request as it is queued.
@@ -66,7 +103,7 @@ func (r *replies) follow(k *call) {
 // arrived closes and returns the request that a message answers: the one that it names by its
 // correlation id, or else the oldest that is to be answered on its queue.
 func (r *replies) arrived(q *Queue, correlID mq.ID, feedback int) *request {
-	if r == nil || feedback == mq.FeedbackCOA || feedback == mq.FeedbackCOD {
+	if !r.following() || feedback == mq.FeedbackCOA || feedback == mq.FeedbackCOD {
 		return nil
 	}
 	r.mu.Lock()
@@ -85,7 +122,7 @@ func (r *replies) arrived(q *Queue, correlID mq.ID, feedback int) *request {
 
 // undo is for a unit that is backed out: its requests were never made, and its replies are back on their queue.
 func (r *replies) undo(w *work) {
-	if r != nil && w != nil {
+	if r.following() && w != nil {
 		r.amend(w.requests, w.answered)
 		w.requests, w.answered = nil, nil
 	}

@@ -29,6 +29,9 @@ type family struct {
 	queue   chan struct{} // has one for each follower
 	// subscribed says that a session has subscribed. A move would leave the subscription and its messages behind.
 	subscribed atomic.Bool
+	// published says that a session has opened a topic. The queue manager decides whether a publisher may
+	// move, so a move that it asked for before then is declined.
+	published atomic.Bool
 
 	mu      sync.Mutex
 	members map[*Conn]struct{} // until they end

@@ -56,7 +56,9 @@ type topicTarget struct {
 
 // OpenTopic opens a topic, such as "prices/fruit". What is put on the result is published: it reaches
 // all the durable subscriptions that match or, after an error other than ErrCallInterrupted, none.
+// After OpenTopic, a uniform cluster moves the connection only if every member has the same subscriptions.
 func (c *Conn) OpenTopic(ctx context.Context, topicString string, opts TopicOptions) (*Queue, error) {
+	c.family.published.Store(true)
 	return c.openTopic(ctx, &topicTarget{object: opts.Object, text: topicString},
 		OpenOptions{Output: true, Context: opts.Context, AlternateUser: opts.AlternateUser})
 }

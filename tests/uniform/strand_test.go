@@ -144,7 +144,7 @@ func TestSteeringBringsUnboundMessagesToTheOneConsumer(t *testing.T) {
 		w.check(err)
 	}
 	send() // with no consumer anywhere, they spread
-	w.shows(w.Members[0], "DISPLAY QLOCAL(SYSTEM.CLUSTER.TRANSMIT.QUEUE) CURDEPTH", "CURDEPTH(0)")
+	w.shows(w.Members[0], "DISPLAY QSTATUS(SYSTEM.CLUSTER.TRANSMIT.QUEUE) CURDEPTH UNCOM", "CURDEPTH(0)", "UNCOM(NO)")
 	w.Members[1].Instances[0].Stop()
 	w.Members[1].Start()
 
@@ -166,4 +166,46 @@ func TestSteeringBringsUnboundMessagesToTheOneConsumer(t *testing.T) {
 	for _, member := range w.Members[:2] {
 		w.shows(member, "DISPLAY QLOCAL(Q1) CURDEPTH", "CURDEPTH(1)")
 	}
+}
+
+func TestSteeringLosesNothingAtAFullQueueAndHoldsUpNoOther(t *testing.T) {
+	w := start(t, 2, "   SteerQueues=Q1\n")
+	ctx, first, second := t.Context(), w.Members[0], w.Members[1]
+	w.shows(first, "DISPLAY QCLUSTER(Q1)", "CLUSQMGR(QM2)")
+	w.run(first, "ALTER QLOCAL(Q1) CLWLUSEQ(LOCAL)")
+	w.run(second, "ALTER QLOCAL(Q1) MAXDEPTH(5)")
+	producer := w.at(first)
+	q, sent := w.open(producer, "Q1", output), 0
+	send := func(count int, opts client.PutOptions) {
+		for range count {
+			sent++
+			m := ledger.Message{Queue: "Q1", Number: sent}
+			_, err := q.Put(ctx, &client.Message{Body: m.Body(64), Persistence: client.NotPersistent}, opts)
+			w.check(err)
+			w.ledger.Put(m, ledger.Confirmed)
+		}
+	}
+	send(8, client.PutOptions{})
+	consumer := w.open(w.at(second), "Q1", input)
+	w.shows(second, "DISPLAY QLOCAL(Q1) CURDEPTH", "CURDEPTH(5)")
+	w.shows(first, "DISPLAY QLOCAL(Q1) CURDEPTH", "CURDEPTH(3)")
+
+	// These are steered while there is room, and arrive when there is none.
+	w.run(second, "ALTER QLOCAL(Q1) MAXDEPTH(9)")
+	w.shows(second, "DISPLAY QLOCAL(Q1) CURDEPTH", "CURDEPTH(8)")
+	w.shows(first, "DISPLAY ROUTE(Q1)", "QM1 (the local instance) is passed over")
+	send(6, inUnit)
+	w.check(producer.Commit(ctx))
+	_, err := producer.Put1(ctx, "LOCAL", "QM2", &client.Message{}, client.PutOptions{})
+	w.check(err)
+	w.shows(second, "DISPLAY QLOCAL(LOCAL) CURDEPTH", "CURDEPTH(1)")
+	w.shows(second, "DISPLAY QLOCAL(SYSTEM.CLUSTER.TRANSMIT.QUEUE) CURDEPTH", "CURDEPTH(5)")
+	w.shows(first, "DISPLAY ROUTE(Q1)", "QM1 (the local instance) is chosen")
+
+	for range sent {
+		m, err := consumer.Get(ctx, client.GetOptions{Wait: rig.Patience})
+		w.check(err)
+		w.check(w.received(m))
+	}
+	w.audit()
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
+	"github.com/troika-mq/troika/daemon/internal/balance"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/catalog"
 )
@@ -66,7 +67,8 @@ type connection struct {
 	inHand         int // bytes of messages that links have read and not yet queued
 	acks           acks
 	awaited        replies
-	subscribed     bool   // so a move would leave a subscription and its messages behind
+	subscribed     bool // so a move would leave a subscription and its messages behind
+	usage          balance.Usage
 	callOff        func() // has Move withdraw its redirect
 	unjoin         func() // takes it out of its application's instances
 	received, sent uint64

@@ -36,7 +36,7 @@ func obstacle(container, product string, properties codec.Value) balance.Reason 
 func (c *connection) join(properties codec.Value) {
 	c.unjoin = c.server.Balance.Join(balance.Connection{
 		App: c.application, Tag: strings.Map(printable, c.container), Obstacle: obstacle(c.container, c.product, properties),
-		Policy: balance.Policy{Timeout: balance.DefaultTimeout}, Mover: c,
+		Policy: balance.Policy{Timeout: balance.DefaultTimeout}, Mover: c, Usage: &c.usage, HasOwnMessages: c.own.HasOwnMessages,
 	})
 }
 

@@ -130,6 +130,7 @@ func (c *connection) admit(sole bool) (err error) {
 func (c *connection) connect() (*qmgr.Conn, error) {
 	id := qmgr.Identity{
 		Caller: c.caller, UserID: c.caller.User(), ApplName: c.application, Tag: c.tag, Channel: c.port.channel, Address: c.address.String(),
+		Opening: c.usage.Opening,
 		Stop: func() {
 			go c.leave(codec.Errorf(codec.ConnectionForced, "%v: an administrator has ended the connection", mq.ConnectionBroken), 0)
 		},

@@ -34,6 +34,10 @@ type note struct {
 	Endpoints map[string]string `json:"endpoints,omitempty"`
 	// Served are the steered queues that have a consumer there.
 	Served []string `json:"served,omitempty"`
+	// Room is what each of those can take. A member that does not say is forwarded nothing.
+	Room map[string]qmgr.Room `json:"room,omitempty"`
+	// Subscriptions is the Digest of a qmgr.SubscriptionSummary.
+	Subscriptions uint64 `json:"subscriptions,omitempty"`
 }
 
 // Options connect a Balancer.
@@ -59,7 +63,8 @@ type Balancer struct {
 	steering  steering
 
 	// The goroutine of run alone uses these.
-	hastened map[string]time.Time
+	hastened      map[string]time.Time
+	subscriptions qmgr.SubscriptionSummary
 
 	mu      sync.Mutex
 	member  *share.Member
@@ -68,6 +73,8 @@ type Balancer struct {
 	notes   map[string]note           // and that has been
 	own     note
 	giving  map[share.Gift]context.CancelFunc
+
+	forwarded forwarded
 }
 
 // New returns a Balancer that does nothing until Open.
@@ -75,8 +82,12 @@ func New(qm *qmgr.QueueManager, opts Options) *Balancer {
 	b := &Balancer{
 		Options: opts, qm: qm, member: share.New(qm.Name(), time.Now()), hastened: map[string]time.Time{},
 		inbox: map[string]note{}, notes: map[string]note{}, giving: map[share.Gift]context.CancelFunc{},
+		forwarded: forwarded{},
 	}
 	b.ctx, b.stop = context.WithCancel(context.Background())
+	if b.Uniform != nil && len(b.Uniform.SteerQueues) > 0 {
+		qm.Steer(b.steers) // before any channel brings a message
+	}
 	return b
 }
 
@@ -91,7 +102,6 @@ func (b *Balancer) Open() {
 	b.Clusters.Handle(noteKind, b.receive)
 	b.tasks.Go(b.run)
 	if len(b.Uniform.SteerQueues) > 0 {
-		b.qm.MarkUnbound()
 		b.Clusters.Steer(b.steering.shun)
 		b.tasks.Go(b.forward)
 	}
@@ -141,17 +151,20 @@ func (b *Balancer) pause(d time.Duration) bool {
 // step feeds the state machine and carries out what it decides. It returns how many notes it has sent.
 func (b *Balancer) step() (sent int) {
 	members, suspended := b.survey()
-	served := b.served()
+	served, room := b.served()
+	b.subscriptions = b.qm.SummarizeSubscriptions(b.subscriptions)
 	b.mu.Lock()
 	now := time.Now()
 	calling := b.hear(now, members)
+	b.Registry.setAudience(b.audience())
 	counts, endpoints := b.Registry.census() // under the lock, lest a Gave come between it and the Step
-	if !maps.Equal(endpoints, b.own.Endpoints) || !slices.Equal(served, b.own.Served) {
+	if !maps.Equal(endpoints, b.own.Endpoints) || !maps.EqualFunc(room, b.own.Room, equallyFull) ||
+		b.subscriptions.Digest != b.own.Subscriptions {
 		b.member.Repeat()
 	}
 	work := b.member.Step(now, counts, suspended || b.quiescing.Load())
 	if work.Report != nil {
-		b.own = note{*work.Report, endpoints, served}
+		b.own = note{*work.Report, endpoints, served, room, b.subscriptions.Digest}
 		for name, app := range work.Report.Apps {
 			if app.Ask.ID != 0 {
 				b.Registry.expect(name)
@@ -187,6 +200,19 @@ func (b *Balancer) step() (sent int) {
 	return sent
 }
 
+// audience compares the subscriptions here with those of the active members. It needs mu.
+func (b *Balancer) audience() audience {
+	differs := func(p share.Peer) bool { return p.Active && b.notes[p.Name].Subscriptions != b.subscriptions.Digest }
+	switch {
+	case b.subscriptions.Count == 0:
+		return noAudience
+	case b.subscriptions.Digest == 0 || slices.ContainsFunc(b.member.Peers(), differs):
+		return localAudience
+	default:
+		return commonAudience
+	}
+}
+
 // survey returns the other members, each with its best channel, and whether this one is suspended.
 func (b *Balancer) survey() (members map[string]cluster.Member, suspended bool) {
 	members = map[string]cluster.Member{}
@@ -219,6 +245,7 @@ func (b *Balancer) hear(now time.Time, members map[string]cluster.Member) (calli
 		case heard:
 			b.member.Hear(now, name, n.Report)
 			b.notes[name] = n
+			b.forwarded.settle(now, name)
 		}
 		if m.Reachable && !b.members[name].Reachable {
 			b.member.Repeat()

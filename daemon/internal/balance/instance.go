@@ -4,6 +4,7 @@
 //
 // Invariants:
 //   - An instance is asked to make one move at a time, and is forced only by its own timeout.
+//   - No instance is asked to leave the subscriptions that it publishes to, or messages on its dynamic queues.
 //   - No mutex of this package is held during a call of a front end, the cluster or the queue manager.
 //   - Nothing here is stored: a new tenure learns all from its connections and its peers.
 package balance
@@ -50,6 +51,9 @@ type Connection struct {
 	Obstacle Reason
 	Policy   Policy
 	Mover    Mover // may be nil if there is an Obstacle
+	Usage    *Usage
+	// HasOwnMessages, if set, reports whether messages are on the instance's dynamic queues.
+	HasOwnMessages func() bool
 }
 
 // A Mover is a front end's hold on a connection. Of an instance's connections, only the oldest is

@@ -30,6 +30,7 @@ type Registry struct {
 	departed  map[[2]string]*instance         // moved within returnWindow
 	endpoints map[string]string
 	joins     uint64
+	audience  audience
 }
 
 type instance struct {
@@ -37,6 +38,7 @@ type instance struct {
 	connections []*Connection // oldest first
 	order       uint64
 	gone        chan struct{} // is closed when its last connection has left
+	published   bool          // by a connection that has left
 
 	bound    string // the member that it has been asked to move to
 	left     time.Time
@@ -89,6 +91,7 @@ func (r *Registry) leave(in *instance, c *Connection) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	signal(r.changed)
+	in.published = in.published || c.Usage.publishes()
 	if in.connections = slices.DeleteFunc(in.connections, func(other *Connection) bool { return other == c }); len(in.connections) > 0 {
 		return
 	}
@@ -140,16 +143,28 @@ func (in *instance) refuse(now time.Time, member string, why Reason) {
 }
 
 // obstacle says why the instance can go to no member now. That it cannot reach one is no obstacle.
-func (in *instance) obstacle(now time.Time) Reason {
+// One that has yet to open anything may turn out to be a publisher for the subscriptions here.
+func (r *Registry) obstacle(in *instance, now time.Time) Reason {
+	publishes, usesQueues := in.published, false
 	for _, c := range in.connections {
 		if c.Obstacle != None {
 			return c.Obstacle
 		}
+		publishes, usesQueues = publishes || c.Usage.publishes(), usesQueues || c.Usage.usesQueues()
+	}
+	if publishes && r.audience != commonAudience || !usesQueues && r.audience == localAudience {
+		return NoRedirect
 	}
 	if in.excuse != NoRedirect && now.Before(in.eligible) {
 		return in.excuse
 	}
 	return None
+}
+
+func (r *Registry) setAudience(a audience) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.audience = a
 }
 
 // census counts each application's instances.
@@ -160,7 +175,7 @@ func (r *Registry) census() (map[string]share.Count, map[string]string) {
 	for app, instances := range r.apps {
 		count := share.Count{All: len(instances)}
 		for _, in := range instances {
-			if in.obstacle(now) == None {
+			if r.obstacle(in, now) == None {
 				count.Movable++
 			}
 		}
@@ -187,7 +202,7 @@ func (r *Registry) Instances() (rows []InstanceStatus) {
 	for _, instances := range r.apps {
 		for _, in := range instances {
 			row := InstanceStatus{
-				App: in.app, Tag: in.tag, Connections: len(in.connections), Reason: in.obstacle(now),
+				App: in.app, Tag: in.tag, Connections: len(in.connections), Reason: r.obstacle(in, now),
 				Refusals: in.refusals, Policy: in.connections[0].Policy,
 			}
 			if in.bound != "" {

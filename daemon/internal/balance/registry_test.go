@@ -109,3 +109,37 @@ func FuzzNote(f *testing.F) {
 		}
 	})
 }
+
+// A lingerer finds no moment to move before the move is withdrawn.
+type lingerer struct{ meanwhile func() }
+
+func (lingerer) Busy() bool { return true }
+
+func (l lingerer) Move(ctx context.Context, m Move) Reason {
+	l.meanwhile()
+	if ctx.Err() == nil {
+		return InTransaction
+	}
+	return NoRedirect
+}
+
+func TestAnInstanceThatPublishesStays(t *testing.T) {
+	h, session := newHouse(), new(Usage)
+	h.Join(Connection{App: "app", Tag: "late", Mover: lingerer{func() { session.Opening(true) }}})
+	leave := h.Join(Connection{App: "app", Tag: "late", Mover: lingerer{}, Usage: session})
+	if _, _, why := h.Send(t.Context(), "app", Move{Member: "QM2"}); why != NoRedirect {
+		t.Errorf("the move was not withdrawn, and has ended with %q", why)
+	}
+	leave()
+	h.clock = h.clock.Add(time.Hour)
+	h.expect(t, "QM3", share.Unable, "")
+}
+
+func TestAnInstanceThatHasOpenedNothingStaysWithTheSubscriptions(t *testing.T) {
+	h, g, usage := newHouse(), new(guest), new(Usage)
+	g.leave = h.Join(Connection{App: "app", Tag: "new", Mover: g, Usage: usage})
+	h.setAudience(localAudience)
+	h.expect(t, "QM2", share.Unable, "")
+	usage.Opening(false)
+	h.expect(t, "QM2", share.Moved, "new")
+}

@@ -16,13 +16,37 @@ const (
 	answerWait = 20 * time.Second
 	// mostPolled bounds how many instances are asked whether they are busy, for one move.
 	mostPolled = 32
+	// An instance's dynamic queues are looked at every emptyPoll, for emptyWait at most, until they are empty.
+	emptyPoll = 10 * time.Millisecond
+	emptyWait = time.Second
 )
 
 type candidate struct {
 	*instance
 	connection *Connection
-	movers     []Mover
+	all        []*Connection
 	refusals   int
+}
+
+func (c candidate) busy() bool {
+	return slices.ContainsFunc(c.all, func(each *Connection) bool { return each.Mover.Busy() }) || c.hasOwnMessages()
+}
+
+func (c candidate) hasOwnMessages() bool {
+	return c.connection.HasOwnMessages != nil && c.connection.HasOwnMessages()
+}
+
+// move asks the instance to move, once nothing is on its dynamic queues.
+func (c candidate) move(ctx context.Context, m Move) Reason {
+	for due := time.Now().Add(emptyWait); c.hasOwnMessages(); time.Sleep(emptyPoll) {
+		if ctx.Err() != nil || time.Now().After(due) {
+			return AwaitingReply
+		}
+	}
+	if ctx.Err() != nil {
+		return NoRedirect
+	}
+	return c.connection.Mover.Move(ctx, m)
 }
 
 // candidates returns the instances that may be sent to a member: first those that have refused
@@ -32,7 +56,7 @@ func (r *Registry) candidates(app, member string) (found []candidate) {
 	defer r.mu.Unlock()
 	now := r.now()
 	for _, in := range r.apps[app] {
-		if in.obstacle(now) == None && in.bound == "" && !now.Before(in.shunned[member]) {
+		if r.obstacle(in, now) == None && in.bound == "" && !now.Before(in.shunned[member]) {
 			found = append(found, candidate{instance: in, connection: in.connections[0], refusals: in.refusals})
 		}
 	}
@@ -41,9 +65,7 @@ func (r *Registry) candidates(app, member string) (found []candidate) {
 	})
 	found = found[:min(len(found), mostPolled)]
 	for i := range found {
-		for _, c := range found[i].connections {
-			found[i].movers = append(found[i].movers, c.Mover)
-		}
+		found[i].all = slices.Clone(found[i].connections)
 	}
 	return found
 }
@@ -55,18 +77,24 @@ func (r *Registry) Send(ctx context.Context, app string, m Move) (_ share.Outcom
 	if len(found) == 0 {
 		return share.Unable, "", None
 	}
-	chosen := found[max(0, slices.IndexFunc(found, func(c candidate) bool { return !slices.ContainsFunc(c.movers, Mover.Busy) }))]
+	chosen := found[max(0, slices.IndexFunc(found, func(c candidate) bool { return !c.busy() }))]
 	m.Wait, m.Force = chosen.connection.Policy.Timeout, true
 	if m.Wait == Never || m.Wait > trialWait && chosen.refusals == 0 {
 		m.Wait, m.Force = trialWait, false
 	}
 	r.mu.Lock()
 	chosen.bound = m.Member
+	mayPublish := r.audience == commonAudience
 	r.mu.Unlock()
 
 	asking, cancel := context.WithTimeout(ctx, m.Wait+answerWait)
 	defer cancel()
-	if why = chosen.connection.Mover.Move(asking, m); why == None {
+	if !mayPublish {
+		for _, c := range chosen.all {
+			c.Usage.watch(cancel)
+		}
+	}
+	if why = chosen.move(asking, m); why == None {
 		select {
 		case <-chosen.gone:
 			return share.Moved, chosen.tag, None
@@ -94,7 +122,7 @@ func (r *Registry) anyWilling(member string) bool {
 	now := r.now()
 	for _, instances := range r.apps {
 		for _, in := range instances {
-			if _, failed := in.shunned[member]; !failed && in.obstacle(now) == None {
+			if _, failed := in.shunned[member]; !failed && r.obstacle(in, now) == None {
 				return true
 			}
 		}

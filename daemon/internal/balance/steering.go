@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/balance/share"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mqsc"
 )
@@ -16,7 +17,8 @@ const strandedAfter = 2 * time.Second
 
 // steering keeps messages away from the members where nothing would get them.
 type steering struct {
-	// consumers has the members that serve each steered queue, if any does. It is replaced, never changed.
+	// consumers has each steered queue that is served anywhere, with the members that serve it and
+	// have room. It is replaced, never changed.
 	consumers atomic.Pointer[map[string][]string]
 
 	// The goroutine of run alone uses these.
@@ -34,7 +36,7 @@ func (s *steering) servers() map[string][]string {
 // shun is a cluster.Steering.
 func (s *steering) shun(queue, qmgr string) string {
 	if members := s.servers()[queue]; len(members) > 0 && !slices.Contains(members, qmgr) {
-		return "no application has the queue open for input there"
+		return "no application has the queue open for input there, or it is full"
 	}
 	return ""
 }
@@ -43,11 +45,11 @@ func (b *Balancer) steers(queue string) bool {
 	return slices.ContainsFunc(b.Uniform.SteerQueues, func(pattern string) bool { return mqsc.Matches(pattern, queue) })
 }
 
-// served returns the steered queues that have a consumer here.
-func (b *Balancer) served() (queues []string) {
+// served returns the steered queues that have a consumer here, and what each can take.
+func (b *Balancer) served() (queues []string, room map[string]qmgr.Room) {
 	s := &b.steering
 	if len(b.Uniform.SteerQueues) == 0 {
-		return nil
+		return nil, nil
 	}
 	if time.Since(s.listed) >= share.Beat/2 {
 		s.queues, s.listed = nil, time.Now()
@@ -59,13 +61,17 @@ func (b *Balancer) served() (queues []string) {
 		slices.Sort(s.queues)
 		b.Clusters.Learn(s.queues) // a member that prefers its own instance has had no cause to ask
 	}
+	room = map[string]qmgr.Room{}
 	for _, name := range s.queues {
 		if consumed, _ := b.qm.Consumption(name); consumed {
-			queues = append(queues, name)
+			queues, room[name] = append(queues, name), b.qm.Room(name)
 		}
 	}
-	return queues
+	return queues, room
 }
+
+// equallyFull reports whether a change of room can wait for the next regular note.
+func equallyFull(a, b qmgr.Room) bool { return (a.Messages == 0) == (b.Messages == 0) }
 
 // steer publishes who serves which queue. It needs mu.
 func (b *Balancer) steer() {
@@ -78,9 +84,14 @@ func (b *Balancer) steer() {
 	}
 	for _, p := range b.member.Peers() {
 		for _, queue := range b.notes[p.Name].Served {
-			if p.Active && b.steers(queue) {
-				consumers[queue] = append(consumers[queue], p.Name)
+			if !p.Active || !b.steers(queue) {
+				continue
 			}
+			members := consumers[queue]
+			if room, told := b.notes[p.Name].Room[queue]; !told || room.Messages > 0 {
+				members = append(members, p.Name)
+			}
+			consumers[queue] = members
 		}
 	}
 	b.steering.consumers.Store(&consumers)
@@ -109,8 +120,19 @@ func (b *Balancer) forward() {
 }
 
 func (b *Balancer) forwardQueue(queue string) {
+	members, limit := b.steering.servers()[queue], 0
+	b.mu.Lock()
+	for _, member := range members {
+		limit += b.credit(queueInstance{queue, member})
+	}
+	b.mu.Unlock()
+	if limit == 0 {
+		return
+	}
 	// What stops it, such as GET(DISABLED), is the queue's own state, and the next pass tries again.
-	moved, _ := b.qm.Forward(b.ctx, queue, func(member string) bool { return slices.Contains(b.steering.servers()[queue], member) })
+	moved, _ := b.qm.Forward(b.ctx, queue, limit, func(member string, length int) bool {
+		return slices.Contains(b.steering.servers()[queue], member) && b.takeCredit(queueInstance{queue, member}, length)
+	})
 	if moved > 0 {
 		b.Logger.Info("TRK9603I: Messages that had no consumer have been forwarded to other members.", "queue", queue, "messages", moved)
 	}

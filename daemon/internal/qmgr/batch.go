@@ -22,6 +22,7 @@ type transfers struct {
 	remoteQueues   sync.Map // of *catalog.Object, by name
 	channelChanges atomic.Uint64
 	demand         chan struct{}
+	steered        atomic.Pointer[func(queue string) bool] // nil until Steer
 }
 
 // beginTransfers holds the messages that are in doubt, before anything else can see them.

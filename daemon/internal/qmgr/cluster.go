@@ -31,7 +31,8 @@ type Cluster interface {
 type watcher interface{ DefinitionChanged(catalog.Key) }
 
 // UnresolvedChannel never runs. Messages wait for it while the repositories are asked where their
-// queue manager is. If none knows, Reroute sends them by DEFXMITQ or to the dead-letter queue.
+// queue manager is. If none knows, Reroute sends them by DEFXMITQ or to the dead-letter queue. Steered
+// messages that have arrived wait for it too, while their queue cannot take them.
 const UnresolvedChannel = "SYSTEM.UNRESOLVED"
 
 // ErrObsolete is how Choose has Reroute discard one of the cluster's own messages.

@@ -30,6 +30,9 @@ type Identity struct {
 	ProcessID        int
 	// Stop, if set, makes the front end drop the application. It must not block.
 	Stop func()
+	// Opening, if set, is told before the connection opens a queue, or a topic to publish to. It is
+	// called under the lock.
+	Opening func(topic bool)
 }
 
 // A Conn is one application's connection, with its handles and its unit of work.

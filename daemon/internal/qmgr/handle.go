@@ -103,7 +103,12 @@ func (c *Conn) open(t Target, opts mq.OpenOptions, create bool) (*Handle, error)
 	m.lock()
 	defer m.unlock()
 	m.counters.opens++
-	if alias := m.topicAlias(t, opts); alias != nil || t.Type == mq.ObjectTopic {
+	alias := m.topicAlias(t, opts)
+	publishing := alias != nil || t.Type == mq.ObjectTopic
+	if tell := c.identity.Opening; tell != nil && (publishing || t.Type == mq.ObjectQueue) {
+		tell(publishing)
+	}
+	if publishing {
 		if err := h.openTopic(t, alias); err != nil {
 			return nil, err
 		}

@@ -54,7 +54,7 @@ func (in *Inbound) Offer(ctx context.Context, t *Transfer) error {
 }
 
 func (in *Inbound) deliver(ctx, asking context.Context, t *Transfer) error {
-	c, m, md := in.h.c, in.h.c.m, &t.Descriptor
+	m, md := in.h.c.m, &t.Descriptor
 	if md.Persistence == mq.PersistenceAsQueue || md.Priority == mq.PriorityAsQueue {
 		return mq.Errorf(mq.MDError, "the transmission header leaves the priority or persistence open")
 	}
@@ -65,6 +65,15 @@ func (in *Inbound) deliver(ctx, asking context.Context, t *Transfer) error {
 	}
 	m.lock()
 	defer m.unlock()
+	err := in.put(asking, t)
+	if in.mayWait(t, err) && in.wait(t) == nil {
+		return nil
+	}
+	return err
+}
+
+func (in *Inbound) put(asking context.Context, t *Transfer) error {
+	c, m, md := in.h.c, in.h.c.m, &t.Descriptor
 	way, err := in.follow(asking, t.Destination, Choice{Descriptor: md, Body: t.Body}, func(Route) {})
 	if err = cmp.Or(err, in.authorizeReports(md), in.room(t)); err != nil {
 		return err
@@ -183,7 +192,7 @@ func (c *Conn) packUndeliverable(t *Transfer, cause error, rules Undeliverable) 
 			letter, err = c.packDeadLetter(Target{Name: t.Queue, QMgr: t.QMgr}, reason, msg)
 		}
 	}
-	expendable := md.Persistence != mq.Persistent && rules.DiscardNonPersistent
+	expendable := md.Persistence != mq.Persistent && rules.DiscardNonPersistent && !m.steers(t.Queue)
 	if err == nil || expendable {
 		var unreported error
 		report, unreported = c.packException(reason, msg, letter)

@@ -147,7 +147,8 @@ func (h *Handle) rerouteNext(ctx context.Context, channel string) (moved bool, e
 	way, refusal := m.follow(t.Destination, func(d Destination) (Route, error) {
 		m.unlock()
 		defer m.lock()
-		route, err := m.resolver().Choose(Choice{Destination: d, Descriptor: &t.Descriptor, Body: t.Body, Leaving: channel})
+		arrived := channel == UnresolvedChannel && freedom == anyMember // see Inbound.wait
+		route, err := m.resolver().Choose(Choice{Destination: d, Descriptor: &t.Descriptor, Body: t.Body, Leaving: channel, FromCluster: arrived})
 		if unknownToCluster(err) && channel != UnresolvedChannel {
 			return route, errChooseLater // and not by DEFXMITQ
 		}

@@ -193,7 +193,7 @@ func (p *put) address() error {
 	if err != nil {
 		return err
 	}
-	if m.marksUnbound.Load() && r.unbound(&way, &md) {
+	if m.steered.Load() != nil && r.unbound(&way, &md) {
 		p.md.MsgFlags |= unboundFlag
 	}
 	if p.q = way.q; way.leaves() {

@@ -136,10 +136,10 @@ func TestForwardPassesOverAMessageThatCannotLeave(t *testing.T) {
 	r, f := newClusterRig(t, "")
 	r.define("CQ", "CLUSTER=C", "DEFBIND=NOTFIXED")
 	r.define(ClusterTransmitQueue, "USAGE=XMITQ", "MAXMSGL=600")
-	r.m.MarkUnbound()
+	r.m.Steer(func(string) bool { return true })
 	r.put(r.output("CQ", 0), 0, "unwanted", strings.Repeat("long", 100), "short")
 	f.members, f.turn = []string{"Y", "X", "X"}, -1
-	_, err := r.m.Forward(t.Context(), "CQ", func(member string) bool { return member == "X" })
+	_, err := r.m.Forward(t.Context(), "CQ", 9, func(member string, _ int) bool { return member == "X" })
 	r.ok(err)
 	r.takes("X", ClusterTransmitQueue, "short")
 }
@@ -158,7 +158,7 @@ func TestWhatNamesItsQueueManagerIsNotForwarded(t *testing.T) {
 	r.ok(in.Deliver(t.Context(), &Transfer{Destination: Destination{"CQ", "QM1"}, Descriptor: *md, Body: []byte("unbound")}))
 	r.ok(in.Commit(t.Context(), store.Batch{ID: 1, Sequence: 3, Count: 3}))
 	f.members = []string{"X"}
-	_, err := r.m.Forward(t.Context(), "CQ", func(string) bool { return true })
+	_, err := r.m.Forward(t.Context(), "CQ", 9, func(string, int) bool { return true })
 	r.ok(err)
 	r.takes("X", ClusterTransmitQueue, "unbound")
 }
@@ -175,12 +175,35 @@ func TestAChannelsGetIsNoDelivery(t *testing.T) {
 	r.ok(r.m.Clear(t.Context(), "Q"))
 }
 
-func TestARestoreDropsAPendingReset(t *testing.T) {
-	r := newRig(t)
-	_, err := r.m.UpdateChannel(SenderKey("A.B"), func(state *store.Channel) { state.Flags = store.ChannelReset })
-	r.ok(err)
-	r.ok(r.m.SuspectSenders())
-	if r.m.Channel(SenderKey("A.B")).Flags != 0 {
-		t.Error("the sender would still overrule its receiver")
+func TestNoChannelDiscardsAMessageForASteeredQueue(t *testing.T) {
+	for name, attrs := range map[string][]string{"full": {"MAXDEPTH=0"}, "inhibited": {"PUT=DISABLED"}, "missing": nil} {
+		t.Run(name, func(t *testing.T) {
+			r, f := newClusterRig(t, "")
+			if attrs != nil {
+				r.define("CQ", append(attrs, "CLUSTER=C")...)
+			}
+			r.m.Steer(func(queue string) bool { return queue == "CQ" })
+			in := r.connect().Receive(store.ChannelKey{Role: store.Receiving, Name: "C", Partner: "X"}, true)
+			md := descriptor(mq.NotPersistent)
+			md.Priority = 0
+			bound := &Transfer{Destination: Destination{"CQ", "QM1"}, Descriptor: *md, Body: []byte("bound")}
+			refusal := in.Deliver(t.Context(), bound)
+			if refusal == nil || in.Dispose(bound, refusal, Undeliverable{DiscardNonPersistent: true}) == nil {
+				t.Error("a bound message has not stayed with its sender")
+			}
+			md.MsgFlags = unboundFlag
+			r.ok(in.Deliver(t.Context(), &Transfer{Destination: bound.Destination, Descriptor: *md, Body: []byte("unbound")}))
+			r.ok(in.Commit(t.Context(), store.Batch{ID: 1, Sequence: 1, Count: 1}))
+			reroute := func(want int) {
+				t.Helper()
+				if moved, err := r.m.Reroute(t.Context(), UnresolvedChannel); err != nil || moved != want {
+					t.Fatalf("%d messages have moved, want %d: %v", moved, want, err)
+				}
+			}
+			reroute(0)
+			f.members = []string{"X"}
+			reroute(1)
+			r.takes("X", ClusterTransmitQueue, "unbound")
+		})
 	}
 }

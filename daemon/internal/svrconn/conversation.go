@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/balance"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/wire"
@@ -26,6 +27,7 @@ type conversation struct {
 	reconnectable bool
 	balancing     wire.Balancing
 	seat          *seat // nil until it counts as part of an application instance
+	usage         balance.Usage
 	caller        *access.Caller
 	conn          *qmgr.Conn // nil before MQCONN
 	called        bool       // a request has followed MQCONN

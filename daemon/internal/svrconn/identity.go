@@ -15,6 +15,7 @@ func (v *conversation) identity(appType int32) qmgr.Identity {
 	} else {
 		id.Channel, id.Address = k.channel.name, k.address
 	}
+	id.Opening = v.usage.Opening
 	id.Stop = func() {
 		k.server.dismiss(mq.ConnectionBroken, false, func(other *socket) bool { return other == k })
 	}

@@ -38,6 +38,7 @@ func (v *conversation) enrol(options uint32) {
 	}
 	v.seat = &seat{conversation: v}
 	c := balance.Connection{App: v.appName, Tag: fmt.Sprintf("%X", v.tag[:8]), Mover: v.seat, Policy: balance.Policy{Timeout: balance.DefaultTimeout}}
+	c.Usage, c.HasOwnMessages = &v.usage, v.conn.HasOwnMessages
 	if v.has(wire.FeatureMove) {
 		c.Policy = balance.Policy{
 			Timeout:      max(time.Duration(min(max(b.TimeoutMillis, -1), longestTimeout.Milliseconds()))*time.Millisecond, balance.Never),

@@ -1,0 +1,48 @@
+package balance
+
+import (
+	"context"
+	"sync/atomic"
+)
+
+// An audience says whether a publisher would reach the same subscriptions on another member.
+type audience uint8
+
+const (
+	noAudience     audience = iota // There are none here, though a subscriber may be about to come.
+	localAudience                  // It would not.
+	commonAudience                 // Each member has the same, defined by an administrator.
+)
+
+// A Usage records what a connection has opened, as far as that decides whether it may be moved.
+// A nil Usage is that of a connection which uses only queues.
+type Usage struct {
+	queues, topics atomic.Bool
+	withdraw       atomic.Pointer[context.CancelFunc] // ends the last move that was asked for
+}
+
+// Opening is for qmgr.Identity. A topic withdraws a move that is under way.
+func (u *Usage) Opening(topic bool) {
+	if !topic {
+		u.queues.Store(true)
+		return
+	}
+	u.topics.Store(true)
+	if withdraw := u.withdraw.Load(); withdraw != nil {
+		(*withdraw)()
+	}
+}
+
+func (u *Usage) publishes() bool { return u != nil && u.topics.Load() }
+
+func (u *Usage) usesQueues() bool { return u == nil || u.queues.Load() }
+
+// watch has withdraw called if the connection publishes, or has done so.
+func (u *Usage) watch(withdraw context.CancelFunc) {
+	if u != nil {
+		u.withdraw.Store(&withdraw)
+	}
+	if u.publishes() {
+		withdraw()
+	}
+}
