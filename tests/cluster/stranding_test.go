@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"testing"
@@ -80,4 +81,44 @@ func TestARestoredMemberReroutesNothingThatMayHaveArrived(t *testing.T) {
 
 	from.MQSC("STOP CHANNEL(C.QM2)\nRESET CHANNEL(C.QM2)")
 	from.take("Q", 1)
+}
+
+// The channel to QM2 has carried nothing since the backup, so its sequence numbers agree.
+func TestARestoredMemberHoldsWhatMayHaveBeenReroutedUntilItsChannelIsReset(t *testing.T) {
+	t.Parallel()
+	members := form(t, 2)
+	from, to := members[0], members[1]
+	to.MQSC("DEFINE QLOCAL(Q) CLUSTER(C)")
+	from.knows("Q", 1)
+	from.drained()
+	from.pause("C.QM2")
+	q := from.open("Q", client.BindNotFixed)
+	_, err := q.Put(t.Context(), text("rerouted"), client.PutOptions{})
+	from.check(err)
+	from.put("Q", "QM2", text("bound"))
+	host, file := from.Instances[0], filepath.Join(t.TempDir(), "backup")
+	host.Run("", "backup", from.Name, file)
+	from.MQSC("DEFINE QLOCAL(Q) CLUSTER(C)")
+	from.take("Q", 1)
+
+	from.kill()
+	host.Run("", "dltmqm", from.Name)
+	host.Run("", "restore", "-p", strconv.Itoa(host.Port), file)
+	host.Start()
+	from.Active()
+	host.Run("", "release", from.Name)
+	from.connect()
+	from.shows("DISPLAY CHSTATUS(C.QM2)", 1, "TRK9410W")
+	from.MQSC("START CHANNEL(C.QM2)")
+	from.shows("DISPLAY CHSTATUS(C.QM2)", 1, "QM2 has had none by this channel")
+	if depth := to.depth("Q"); depth != 0 {
+		t.Fatalf("QM2 has been sent %d messages", depth)
+	}
+
+	host.Run("", "dmpmqmsg", "-m", from.Name, "-I", "SYSTEM.CLUSTER.TRANSMIT.QUEUE", "-g", fmt.Sprintf("c%-24s", "C.QM2"), "-s", "rerouted", "-f", file+".dump")
+	from.MQSC("RESET CHANNEL(C.QM2)")
+	from.put("Q", "QM2", text("new"))
+	if got := bodies(to.take("Q", 2)); got != "bound new" {
+		t.Errorf("Q has %q", got)
+	}
 }

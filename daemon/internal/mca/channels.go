@@ -205,6 +205,10 @@ func (c *Channels) inDoubt(name string) bool {
 	return state.InDoubt()
 }
 
+func (c *Channels) restored(name string) bool {
+	return c.qm.Channel(qmgr.SenderKey(name)).Flags&store.ChannelRestored != 0
+}
+
 func (c *Channels) idle(name string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -217,7 +221,7 @@ func (c *Channels) Definition(name string) *catalog.Object {
 	if cluster := c.senders(); cluster != nil && (o == nil || o.Type() == catalog.ClusterSender) {
 		o = cmp.Or(cluster.Sender(name), o)
 	}
-	if o == nil && c.inDoubt(name) { // its member has left the cluster, and only RESOLVE can free its messages
+	if o == nil && (c.inDoubt(name) || c.restored(name)) { // It leads to no member, and only RESOLVE or RESET can free its messages.
 		return catalog.New(catalog.ClusterSender, name)
 	}
 	if o == nil || !o.Type().CarriesMessages() {

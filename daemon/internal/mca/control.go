@@ -21,6 +21,8 @@ var (
 	ErrInDoubt  = errors.New("it has a batch in doubt")
 	ErrNoDoubt  = errors.New("it has no batch in doubt")
 	ErrHeld     = errHeld
+	ErrRestored = errors.New("TRK9410W: the channel is held, since a restore has brought back messages for it that may have arrived: " +
+		"take those that have off its transmission queue, and use RESET CHANNEL to send the rest")
 )
 
 // stopWait is how long a command waits for a stopping channel to end.
@@ -126,7 +128,8 @@ func (c *Channels) whileStill(ctx context.Context, o *catalog.Object, change fun
 	return err
 }
 
-// Reset is RESET CHANNEL: the next message has this sequence number. A sender tells its receiver.
+// Reset is RESET CHANNEL: the next message has this sequence number. A sender tells its receiver, and
+// sends what a restore has brought back.
 func (c *Channels) Reset(ctx context.Context, o *catalog.Object, next uint32) error {
 	if wrap := o.Int("SEQWRAP"); int(next) > wrap {
 		return fmt.Errorf("SEQNUM is above its SEQWRAP of %d", wrap)
@@ -197,6 +200,8 @@ func (c *Channels) Delete(ctx context.Context, o *catalog.Object, remove func() 
 			return ErrActive
 		case c.inDoubt(name):
 			return ErrInDoubt
+		case c.restored(name):
+			return ErrRestored
 		}
 		if err := remove(); err != nil {
 			return err

@@ -47,11 +47,15 @@ func resync(m meeting) (a accord, err error) {
 			"find out whether they arrived, and use RESOLVE CHANNEL", s.Doubted.Count, m.receiver)
 	}
 	ours, theirs := a.last.Sequence, m.position.Sequence
-	switch {
+	switch restored := s.Flags&store.ChannelRestored != 0; {
+	case restored && ours == theirs:
+		return a, fmt.Errorf("%w. %s has had none by this channel since the backup", ErrRestored, m.receiver)
+	case restored:
+		return a, fmt.Errorf("%w. AMQ9526E: the next message has sequence number %d, and %s expects %d", ErrRestored, ours+1, m.receiver, theirs+1)
 	case s.Flags&store.ChannelReset != 0:
 		ours, a.renumber = s.Last.Sequence, true
 	case ours == theirs:
-	case m.cluster && (ours == 0 && s.Flags&store.ChannelRestored == 0 || theirs == 0): // a member has been made anew, and nobody defined this channel
+	case m.cluster && (ours == 0 || theirs == 0): // a member has been made anew, and nobody defined this channel
 		a.renumber = true
 	default:
 		return a, fmt.Errorf("AMQ9526E: the next message has sequence number %d, and %s expects %d, as after a restore: "+

@@ -18,6 +18,8 @@ func batchOf(id uint64, sequence, count uint32) store.Batch {
 func TestResync(t *testing.T) {
 	last, doubted, part := batchOf(1, 10, 3), batchOf(2, 15, 5), batchOf(2, 12, 2)
 	settled, doubting := store.Channel{Last: last}, store.Channel{Last: last, Doubted: doubted, Receiver: "B"}
+	restored := doubting
+	restored.Flags = store.ChannelRestored
 	for name, c := range map[string]struct {
 		meeting
 		want    accord
@@ -34,7 +36,9 @@ func TestResync(t *testing.T) {
 		"a restored sender":            {meeting{settled, "B", doubted, true}, accord{}, "AMQ9526E"},
 		"a new receiver":               {meeting{settled, "B", batchOf(9, 0, 0), false}, accord{}, "AMQ9526E"},
 		"a new member of a cluster":    {meeting{settled, "B", batchOf(9, 0, 0), true}, accord{renumber: true, last: batchOf(9, 10, 0)}, ""},
-		"a member restored to a start": {meeting{store.Channel{Flags: store.ChannelRestored}, "B", last, true}, accord{}, "AMQ9526E"},
+		"a member restored to a start": {meeting{store.Channel{Flags: store.ChannelRestored}, "B", last, true}, accord{}, "TRK9410W"},
+		"a restored sender in step":    {meeting{store.Channel{Last: last, Flags: store.ChannelRestored}, "B", last, true}, accord{}, "TRK9410W"},
+		"a restored sender in doubt":   {meeting{restored, "B", last, true}, accord{settle: true}, "TRK9410W"},
 		"a reset sender":               {meeting{store.Channel{Last: last, Flags: store.ChannelReset}, "B", doubted, false}, accord{renumber: true, last: batchOf(2, 10, 5)}, ""},
 		"a receiver reset while doubt": {meeting{doubting, "B", batchOf(1, 99, 3), false}, accord{settle: true}, "AMQ9526E"},
 	} {

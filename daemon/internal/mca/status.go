@@ -3,6 +3,7 @@ package mca
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
@@ -86,7 +87,7 @@ func (c *Channels) Statuses() (all []Status) {
 	}
 	held := c.cfg.Held()
 	for _, state := range c.qm.Channels() {
-		if stopped := state.Role == store.Control && state.Flags&store.ChannelStopped != 0; listed[state.Name] || !stopped && !held {
+		if halted := held || state.Flags&(store.ChannelStopped|store.ChannelRestored) != 0; listed[state.Name] || !halted {
 			continue
 		}
 		if o := c.Definition(state.Name); o != nil {
@@ -104,6 +105,9 @@ func (c *Channels) Statuses() (all []Status) {
 		s := &all[i]
 		if s.Saved = c.qm.Channel(qmgr.SenderKey(s.Name)); !sends(s.Type) {
 			s.Saved = c.qm.Channel(store.ChannelKey{Role: store.Receiving, Name: s.Name, Partner: s.Partner})
+		}
+		if hold := ErrRestored.Error(); s.Saved.Flags&store.ChannelRestored != 0 && !strings.Contains(s.Reason, hold) {
+			s.Reason = strings.TrimSuffix(hold+". "+s.Reason, ". ")
 		}
 	}
 	slices.SortFunc(all, func(a, b Status) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Partner, b.Partner)) })

@@ -6,11 +6,16 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/catalog"
 )
 
-// SuspectSenders follows a restore, after which the messages on a transmission queue may be ones that
-// have arrived. It gives store.ChannelRestored to the cluster senders for which any wait, and drops
-// each RESET that was pending, since that would overrule the receiver.
+// envelopeLength covers the longest transmission header.
+const envelopeLength = 1024
+
+// SuspectSenders follows a restore. A message that the backup has on a transmission queue may have arrived
+// since, also by another channel, which no sequence number would show. So each sender for which one
+// waits or is in doubt is given store.ChannelRestored. Each RESET that was pending is dropped, since
+// that would overrule the receiver.
 func (m *QueueManager) SuspectSenders() error {
 	flags := map[string]store.ChannelFlags{}
 	for _, state := range m.Channels() {
@@ -18,22 +23,56 @@ func (m *QueueManager) SuspectSenders() error {
 			flags[state.Name] = 0
 		}
 	}
-	var msg Message
-	for _, entry := range m.entries(ClusterTransmitQueue) {
-		if err := m.read(entry, 0, &msg); errors.Is(err, ha.ErrNotKept) { // it has expired
+	for _, o := range m.Objects(catalog.Channels) {
+		if o.Type() != catalog.Sender && o.Type() != catalog.Server {
+			continue
+		}
+		if status, _ := m.QueueStatus(o.Text("XMITQ")); status.Depth+status.Uncommitted > 0 {
+			flags[o.Name()] = store.ChannelRestored
+		}
+	}
+	for _, entry := range append(m.entries(ClusterTransmitQueue), m.doubtedEntries(ClusterTransmitQueue)...) {
+		var msg Message
+		if err := m.read(entry, envelopeLength, &msg); errors.Is(err, ha.ErrNotKept) { // it has expired
 			continue
 		} else if err != nil {
 			return err
 		}
+		if t, err := unwrap(&msg); err == nil && t.Queue == ClusterCommandQueue {
+			continue // A repository ignores a record that it has had.
+		}
 		flags[strings.TrimRight(string(msg.Descriptor.CorrelID[:]), " ")] = store.ChannelRestored
 	}
-	delete(flags, UnresolvedChannel) // which has no receiver to agree with
 	for name, flag := range flags {
 		if _, err := m.UpdateChannel(SenderKey(name), func(state *store.Channel) { state.Flags = flag }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// HeldSenders names the channels that have store.ChannelRestored, in order.
+func (m *QueueManager) HeldSenders() (names []string) {
+	for _, state := range m.Channels() {
+		if state.Flags&store.ChannelRestored != 0 {
+			names = append(names, state.Name)
+		}
+	}
+	return names
+}
+
+// doubtedEntries lists a queue's messages that are in doubt.
+func (m *QueueManager) doubtedEntries(queue string) (all []store.Entry) {
+	m.lock()
+	defer m.unlock()
+	for _, batch := range m.doubts {
+		for _, t := range batch {
+			if t.ref != 0 && t.q.name == queue {
+				all = append(all, m.store.Entry(t.ref))
+			}
+		}
+	}
+	return all
 }
 
 // entries lists a queue's available messages, also if it has GET(DISABLED).

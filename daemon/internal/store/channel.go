@@ -37,7 +37,7 @@ const (
 	ChannelStarted  ChannelFlags = 1 << iota // Control
 	ChannelStopped                           // Control
 	ChannelReset                             // Sending: the receiver is to take over Last.Sequence
-	ChannelRestored                          // Sending: a backup had messages for this cluster sender, and its receiver has yet to agree
+	ChannelRestored                          // Sending: a backup had messages for this sender, which sends nothing until it is reset
 )
 
 // A Channel is what a channel between queue managers must not forget.
