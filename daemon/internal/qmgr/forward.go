@@ -15,6 +15,21 @@ import (
 // done. It travels with the message between members. No application can set it, and none sees it.
 const unboundFlag = 0x800
 
+// redeliveredFlag, beside unboundFlag, says that an application may have seen the message before it was
+// forwarded. It is one of the carriedFlags, so that a member of any release takes it. A message in which
+// the application has set it is therefore not marked as unbound.
+const redeliveredFlag = 0x40000000
+
+// takeForwardingFlags clears the flags that only queue managers may see, and reports them.
+func takeForwardingFlags(md *mq.Descriptor) (unbound, redelivered bool) {
+	if md.MsgFlags&unboundFlag == 0 {
+		return false, false
+	}
+	redelivered = md.MsgFlags&redeliveredFlag != 0
+	md.MsgFlags &^= unboundFlag | redeliveredFlag
+	return true, redelivered
+}
+
 // Steer names the cluster queues whose messages follow the consumers. From then on unbound messages are
 // marked for Forward, and no channel discards a message for such a queue unless that asks for it: it
 // is the queue manager that has sent it there, and not the application.
@@ -55,7 +70,7 @@ func (in *Inbound) wait(t *Transfer) error {
 // unbound reports whether a put left the choice of the instance to the cluster, for this message alone.
 func (r *remote) unbound(way *path, md *mq.Descriptor) bool {
 	switch {
-	case way.bound || md.MsgFlags&groupFlags != 0:
+	case way.bound || md.MsgFlags&(groupFlags|redeliveredFlag) != 0:
 		return false
 	case way.leaves():
 		return way.channel != "" && way.asked.QMgr == ""
@@ -124,6 +139,9 @@ func (h *Handle) forwardNext(ctx context.Context, wants func(string, int) bool) 
 		return false, err
 	}
 	md, d := &msg.Descriptor, Destination{Queue: h.q.name}
+	if md.BackoutCount > 0 {
+		md.MsgFlags |= redeliveredFlag
+	}
 	md.MsgFlags, md.BackoutCount = md.MsgFlags|unboundFlag, 0
 	md.Report &^= mq.ReportCOAWithFullData // its arrival has been reported
 	m.unlock()

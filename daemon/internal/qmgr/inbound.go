@@ -82,7 +82,7 @@ func (in *Inbound) put(asking context.Context, t *Transfer) error {
 		return mq.Errorf(mq.UnknownRemoteQMgr, "the message has crossed %d channels, so the route to %q is a loop: see dspmqrte", t.Hops, t.QMgr)
 	}
 	if way.viaRemote() && (way.channel == "" || way.asked.QMgr != "") { // a definition has named its queue manager
-		md.MsgFlags &^= unboundFlag
+		takeForwardingFlags(md)
 	}
 	parcel, report, err := c.packArrival(&way, m.messageOf(t), t.Hops)
 	return in.add(err, parcel, report)

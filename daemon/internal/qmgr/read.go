@@ -44,11 +44,11 @@ func (m *QueueManager) read(entry store.Entry, maxLength int, msg *Message) (err
 		return errors.New("its body is shorter than its stated length")
 	}
 	msg.Body, msg.Length, msg.Descriptor.BackoutCount = body[:wanted:wanted], entry.Length, entry.Backouts
-	if entry.Redelivered {
+	unbound, seenElsewhere := takeForwardingFlags(&msg.Descriptor)
+	if entry.Redelivered || seenElsewhere {
 		msg.Descriptor.BackoutCount = max(entry.Backouts, 1)
 	}
-	msg.unbound = msg.Descriptor.MsgFlags&unboundFlag != 0
-	msg.Descriptor.MsgFlags &^= unboundFlag
+	msg.unbound = unbound
 	msg.expires, msg.Descriptor.Expiry = entry.Expires, m.remaining(entry.Expires)
 	return nil
 }

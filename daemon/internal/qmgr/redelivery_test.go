@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -197,4 +198,34 @@ func TestAConsumerThatTakesOneMessageAndLeavesCondemnsNoOther(t *testing.T) {
 	k.Detach()
 	r.m.sweep()
 	r.holds("b")
+}
+
+func TestAMarkFollowsAMessageThatIsForwarded(t *testing.T) {
+	steerAll := func(string) bool { return true }
+	r, f := newClusterRig(t, "")
+	r.define("CQ", "CLUSTER=C", "DEFBIND=NOTFIXED")
+	r.m.Steer(steerAll)
+	r.put(r.output("CQ", 0), 0, "seen", "unseen")
+	r.get(r.openOn(r.connect(), "CQ"), mq.GetSyncpoint, "seen")
+	r.failOver()
+	r.m.SetCluster(f)
+	r.m.Steer(steerAll)
+	f.members = []string{"X"}
+	r.ok(errorOf(r.m.Forward(t.Context(), "CQ", 9, func(string, int) bool { return true })))
+
+	out, err := r.connect().Send("X", ClusterTransmitQueue)
+	r.ok(err)
+	other := newRig(t)
+	in := other.connect().Receive(store.ChannelKey{Role: store.Receiving, Name: "X", Partner: "QM1"}, true)
+	for range 2 {
+		transfer, err := out.Next(t.Context(), 0, SendRules{MaxLength: mq.MaxMessageLength})
+		r.ok(err)
+		transfer.Destination = Destination{"Q", "QM1"}
+		r.ok(in.Deliver(t.Context(), &transfer))
+	}
+	r.ok(in.Commit(t.Context(), store.Batch{ID: 1, Sequence: 2, Count: 2}))
+	other.counts(1, 0)
+	if flags := other.browse("Q")[0].Descriptor.MsgFlags; flags != 0 {
+		t.Errorf("the application sees the flags %#x", flags)
+	}
 }

@@ -120,7 +120,7 @@ func (m *QueueManager) reportOn(k reportKind, original *Message) *Message {
 	md := &report.Descriptor
 	md.Report, md.MsgType, md.Feedback, md.Expiry = 0, mq.MsgTypeReport, k.feedback, mq.ExpiryUnlimited
 	md.ReplyToQ, md.ReplyToQMgr, md.OriginalLength = "", m.opts.Name, int32(original.Length)
-	md.MsgFlags &^= unboundFlag // it names its queue manager
+	takeForwardingFlags(md) // it names its queue manager
 	opts := mq.PutPassIdentity
 	if about.Report&mq.ReportPassMsgID == 0 {
 		opts |= mq.PutNewMsgID
