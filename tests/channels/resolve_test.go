@@ -120,3 +120,31 @@ func TestATransmissionQueueHasUncommittedMessagesAtEveryStepOfABatch(t *testing.
 		contains(t, b.says("DISPLAY QLOCAL(IN) CURDEPTH"), "CURDEPTH(0)")
 	}
 }
+
+func TestTheNextBatchIsSentWhileAFullOneCommitsAndIsNotInDoubt(t *testing.T) {
+	t.Parallel()
+	a, b := start(t, "A"), start(t, "B")
+	wiretap := newTap(t, b)
+	link(a, b, wiretap.connName, "BATCHSZ(2)")
+	a.do("DEFINE QREMOTE(OUT) RNAME(IN) RQMNAME(B)")
+	b.do("DEFINE QLOCAL(IN)")
+	a.put("OUT", "1", "2", "3", "4", "5")
+	seen := make(chan struct{})
+	sprung := wiretap.at(afterCommit, func() {
+		select {
+		case <-seen:
+		case <-t.Context().Done():
+		}
+		wiretap.closed.Store(true)
+	})
+	a.do("START CHANNEL(A.B)")
+	b.await("DISPLAY QSTATUS(IN) CURDEPTH UNCOM", "CURDEPTH(4)", "UNCOM(2)")
+	close(seen)
+	await(t, afterCommit.name, sprung)
+	a.do("STOP CHANNEL(A.B) MODE(FORCE)")
+	a.status("A.B", "STATUS(STOPPED)", "CURMSGS(2)", "XQMSGSA(3)")
+	if action := resolveByLUWID(a, b); action != "COMMIT" {
+		t.Errorf("the rule says %q of a batch that has arrived", action)
+	}
+	allArriveOnce(a, b, wiretap)
+}

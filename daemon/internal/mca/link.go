@@ -101,8 +101,8 @@ func (l *link) run() {
 			case <-ticker.C:
 				if l.out.Backlog() == 0 {
 					l.queue(wire.TypeHeartbeat, nil, nil)
-					l.out.Kick()
 				}
+				l.out.Kick() // An open batch's messages may be waiting, and serve as well.
 			}
 		}
 	})

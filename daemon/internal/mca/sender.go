@@ -22,6 +22,10 @@ type sender struct {
 	queue   *qmgr.Outbound
 	answers chan answer
 	last    store.Batch
+	ahead   draft // the next batch, if it has been begun
+
+	rules     qmgr.SendRules
+	byteLimit int // BATCHLIM
 }
 
 // An answer is a Position or a Prepare from the receiver.
@@ -41,7 +45,8 @@ func (s *sender) run(ctx context.Context, fail context.CancelCauseFunc, conn *qm
 	if s.queue, err = conn.Send(s.name, transmissionQueue(s.o)); err != nil {
 		return refusal(wire.StatusChannelUnavailable, "AMQ9509E: the transmission queue cannot be opened: %v", err)
 	}
-	s.answers = make(chan answer, 1)
+	s.rules, s.byteLimit = qmgr.SendRules{MaxLength: s.l.maxMessage, Undeliverable: undeliverable(s.o, s.l)}, s.o.Int("BATCHLIM")<<10
+	s.answers = make(chan answer, 2) // of one batch, and of the one that is sent ahead
 	listening := make(chan struct{})
 	go func() {
 		defer close(listening)
@@ -141,21 +146,40 @@ func (s *sender) resync(ctx context.Context) error {
 	return err
 }
 
+// A draft is a batch whose messages are being sent.
+type draft struct {
+	follows uint32 // the sequence number before its first
+	count   uint32
+	bytes   int
+	closes  time.Time   // by BATCHINT
+	asked   store.Batch // set once the receiver has been asked how many it has put
+}
+
 // batch sends one batch and settles it. The wait for its messages ends with idle.
 func (s *sender) batch(ctx, idle context.Context) error {
-	count, stop := s.fill(ctx, idle)
-	if count == 0 || ctx.Err() != nil {
+	d := s.ahead
+	s.ahead = draft{}
+	if d.count == 0 {
+		d.follows = s.last.Sequence
+	}
+	stop := s.fill(ctx, idle, &d)
+	if d.count == 0 || ctx.Err() != nil {
 		return cmp.Or(stop, ctx.Err())
 	}
-	batch, err := s.prepare(ctx, count)
+	batch, err := s.prepare(ctx, &d)
 	if err != nil || batch.Count == 0 {
 		return cmp.Or(err, stop)
 	}
 	s.l.send(wire.TypeConfirm, (*wire.Batch)(&batch), nil)
+	if stop == nil && s.prepares() && s.full(&d) && batch.Count == d.count {
+		s.sendAhead(idle, batch.Sequence)
+	}
 	done, err := s.await(ctx, wire.TypePosition)
 	switch {
 	case err != nil:
 		return err
+	case s.prepares() && done != batch:
+		return violation("the confirmation of another batch")
 	case done.ID == s.last.ID: // the receiver has declined the batch
 		return cmp.Or(s.c.qm.Settle(s.name, store.Batch{}), stop)
 	case done.ID != batch.ID || done.Count == 0 || done.Count > batch.Count:
@@ -169,65 +193,106 @@ func (s *sender) batch(ctx, idle context.Context) error {
 	return stop
 }
 
-// prepare logs the messages that have been sent as in doubt, and meanwhile asks how many of them the
-// receiver has put. It returns the batch of those, and gives the others back to the queue.
-func (s *sender) prepare(ctx context.Context, count uint32) (store.Batch, error) {
-	batch := store.Batch{ID: newBatchID(), Sequence: after(s.last.Sequence, count, s.l.bind.Wrap), Count: count}
-	if s.l.bind.Version < wire.PrepareVersion {
-		s.l.out.Kick()
-		return batch, s.queue.Prepare(ctx, s.l.partner, batch)
+// prepares reports whether the receiver can be asked how many messages it has put. One that cannot
+// commits those that it has, and says so afterwards.
+func (s *sender) prepares() bool { return s.l.bind.Version >= wire.PrepareVersion }
+
+// ask closes a draft, and asks the receiver how many of its messages it has put.
+func (s *sender) ask(d *draft) {
+	d.asked = store.Batch{ID: newBatchID(), Sequence: after(d.follows, d.count, s.l.bind.Wrap), Count: d.count}
+	if s.prepares() {
+		s.l.queue(wire.TypePrepare, (*wire.Batch)(&d.asked), nil)
 	}
-	s.l.send(wire.TypePrepare, (*wire.Batch)(&batch), nil)
-	if err := s.queue.Prepare(ctx, s.l.partner, batch); err != nil {
+	s.l.out.Kick()
+}
+
+// prepare logs a draft's messages as in doubt, while the receiver answers how many of them it has put.
+// It returns the batch of those, and gives the others back to the queue.
+func (s *sender) prepare(ctx context.Context, d *draft) (store.Batch, error) {
+	if d.asked.Count == 0 {
+		s.ask(d)
+	}
+	batch := d.asked
+	if err := s.queue.Prepare(ctx, s.l.partner, batch); err != nil || !s.prepares() {
 		return batch, err
 	}
 	accepted, err := s.await(ctx, wire.TypePrepare)
-	if err == nil && (accepted.ID != batch.ID || accepted.Count > count) {
+	if err == nil && (accepted.ID != batch.ID || accepted.Count > batch.Count) {
 		err = violation("an answer about another batch")
 	}
 	switch {
 	case err != nil || accepted.Count == 0: // No commit has been asked for, so there is no doubt.
 		settleErr := s.c.qm.Settle(s.name, store.Batch{})
 		return store.Batch{}, cmp.Or(err, settleErr)
-	case accepted.Count < count:
-		batch.Sequence, batch.Count = after(s.last.Sequence, accepted.Count, s.l.bind.Wrap), accepted.Count
+	case accepted.Count < batch.Count:
+		batch.Sequence, batch.Count = after(d.follows, accepted.Count, s.l.bind.Wrap), accepted.Count
 		return batch, s.queue.Shorten(batch)
 	default:
 		return batch, nil
 	}
 }
 
-// fill sends messages until BATCHSZ, BATCHLIM or BATCHINT ends the batch. After an error, those that
-// it has sent are still a batch.
-func (s *sender) fill(ctx, idle context.Context) (count uint32, err error) {
-	rules := qmgr.SendRules{MaxLength: s.l.maxMessage, Undeliverable: undeliverable(s.o, s.l)}
-	wait, limit := cmp.Or(seconds(s.o, "DISCINT"), -1), s.o.Int("BATCHLIM")<<10
-	var closes time.Time
-	for bytes := 0; count < s.l.bind.BatchSize && (limit == 0 || bytes < limit); {
+// full reports whether BATCHSZ or BATCHLIM ends a draft.
+func (s *sender) full(d *draft) bool {
+	return d.count >= s.l.bind.BatchSize || s.byteLimit > 0 && d.bytes >= s.byteLimit
+}
+
+// fill sends messages until the draft is full or BATCHINT ends it. After an error, those that it has
+// sent are still a batch, unless the connection has broken.
+func (s *sender) fill(ctx, idle context.Context, d *draft) error {
+	for !s.full(d) {
+		wait := max(time.Until(d.closes), 0)
+		if d.count == 0 {
+			wait = cmp.Or(seconds(s.o, "DISCINT"), -1)
+		}
 		if err := idle.Err(); err != nil {
-			return count, err
+			return err
 		}
-		t, err := s.queue.Next(idle, wait, rules)
-		switch {
-		case errors.Is(err, mq.NoMsgAvailable) && count == 0:
-			return 0, errFinished
+		switch err := s.sendNext(idle, d, wait); {
+		case errors.Is(err, mq.NoMsgAvailable) && d.count == 0:
+			return errFinished
 		case errors.Is(err, mq.NoMsgAvailable):
-			return count, nil
+			return nil
 		case err != nil:
-			return count, refusal(wire.StatusChannelUnavailable, "AMQ9510E: no message can be sent from %s: %v", transmissionQueue(s.o), err)
+			return refusal(wire.StatusChannelUnavailable, "AMQ9510E: no message can be sent from %s: %v", transmissionQueue(s.o), err)
 		}
-		if count++; count == 1 {
-			closes = time.Now().Add(milliseconds(s.o, "BATCHINT"))
-		}
-		s.l.queue(wire.TypeTransfer, &wire.Transfer{
-			Sequence: after(s.last.Sequence, count, s.l.bind.Wrap), Address: wire.Address{Hops: t.Hops + 1, Queue: t.Queue, QMgr: t.QMgr}, Descriptor: t.Descriptor,
-		}, t.Body)
-		bytes, wait = bytes+len(t.Body), max(time.Until(closes), 0)
 		if err := s.l.out.WaitBelow(ctx, maxBacklog); err != nil {
-			return 0, errBroken
+			d.count = 0
+			return errBroken
 		}
 	}
-	return count, nil
+	return nil
+}
+
+// sendAhead begins the next batch while the receiver commits this one, so that a backlog costs one round
+// trip a batch. It waits neither for a message nor for the network, which would prolong this one's doubt.
+func (s *sender) sendAhead(idle context.Context, follows uint32) {
+	d := &s.ahead
+	defer s.l.out.Kick()
+	for d.follows = follows; !s.full(d); {
+		if idle.Err() != nil || s.l.out.Backlog() > maxBacklog {
+			return
+		}
+		if err := s.sendNext(idle, d, 0); err != nil {
+			return // fill will meet it again
+		}
+	}
+	s.ask(d)
+}
+
+func (s *sender) sendNext(idle context.Context, d *draft, wait time.Duration) error {
+	t, err := s.queue.Next(idle, wait, s.rules)
+	if err != nil {
+		return err
+	}
+	if d.count == 0 {
+		d.closes = time.Now().Add(milliseconds(s.o, "BATCHINT"))
+	}
+	d.count, d.bytes = d.count+1, d.bytes+len(t.Body)
+	s.l.queue(wire.TypeTransfer, &wire.Transfer{
+		Sequence: after(d.follows, d.count, s.l.bind.Wrap), Address: wire.Address{Hops: t.Hops + 1, Queue: t.Queue, QMgr: t.QMgr}, Descriptor: t.Descriptor,
+	}, t.Body)
+	return nil
 }
 
 func undeliverable(o *catalog.Object, l *link) qmgr.Undeliverable {
