@@ -10,12 +10,15 @@ import (
 	"github.com/troika-mq/troika/internal/overview"
 )
 
+// askOutcome, followed by the id of a session, is answered by the active instance with a console.Outcome.
+const askOutcome = "outcome "
+
 func (i *instance) addConsole(server *web.Server) {
 	console.Add(server, i.rest, console.Config{
-		Name: i.paths.Name, Status: i.status, PeerURL: i.peerURL,
-		Work: func(caller *access.Caller, filter string) *overview.Work {
-			if executor := i.executor.Load(); executor != nil {
-				return executor.Overview(caller, filter)
+		Name: i.paths.Name, Status: i.status, PeerURL: i.peerURL, AdmitRemote: i.admitRemote, Outcome: i.findOutcome, Logger: i.logger,
+		Work: func(caller *access.Caller) *overview.Work {
+			if s := i.surveyor.Load(); s != nil {
+				return s.work(caller)
 			}
 			return nil
 		},
@@ -24,4 +27,24 @@ func (i *instance) addConsole(server *web.Server) {
 			return i.requestSwitch(ctx, i.node.Load(), user, to)
 		},
 	})
+}
+
+// findOutcome asks whichever instance is active what has become of a put or a move from the console.
+func (i *instance) findOutcome(ctx context.Context, session string) (outcome console.Outcome, err error) {
+	node, active := i.node.Load(), i.status().Active
+	if node == nil || active == "" || active == i.name {
+		return i.answerOutcome(session)
+	}
+	ctx, cancel := context.WithTimeout(ctx, overviewTimeout)
+	defer cancel()
+	err = node.Ask(ctx, active, askOutcome+session, &outcome)
+	return outcome, err
+}
+
+func (i *instance) answerOutcome(session string) (console.Outcome, error) {
+	s := i.surveyor.Load()
+	if s == nil {
+		return console.Outcome{}, errNoActive
+	}
+	return console.Settle(s.qm, session)
 }

@@ -18,7 +18,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/troika-mq/troika/daemon/internal/admin"
 	"github.com/troika-mq/troika/daemon/internal/errlog"
 	"github.com/troika-mq/troika/daemon/internal/mca"
 	"github.com/troika-mq/troika/daemon/internal/metrics"
@@ -88,7 +87,7 @@ type instance struct {
 	released chan struct{}                     // tells that tenure that a hold has ended
 	current  atomic.Pointer[qmgr.QueueManager] // that tenure's; nil between tenures
 	channels atomic.Pointer[mca.Channels]
-	executor atomic.Pointer[admin.Executor]
+	surveyor atomic.Pointer[surveyor]
 }
 
 // Run runs an instance until it is told to end or fails. When ctx ends, an active instance hands

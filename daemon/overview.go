@@ -4,9 +4,12 @@ import (
 	"context"
 	"io"
 	"runtime/pprof"
+	"sync"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/admin"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/control"
@@ -20,27 +23,79 @@ const (
 	overviewTimeout = 3 * time.Second
 	// maxPeerOverview fits in one message of the replication port.
 	maxPeerOverview = 60_000
+	// ageBudget is how long an overview may go on reading put times from the log. Those that it has read
+	// are remembered, so the next overview gets further.
+	ageBudget = 100 * time.Millisecond
 )
 
+// A surveyor makes the overviews of one tenure.
+type surveyor struct {
+	qm       *qmgr.QueueManager
+	executor *admin.Executor
+	growth   overview.Growth
+}
+
+// watchGrowth samples the queues until the tenure ends, so that even the first overview knows which are growing.
+func (s *surveyor) watchGrowth(ctx context.Context) {
+	for ticks := time.Tick(overview.GrowthInterval); ctx.Err() == nil; {
+		s.growth.Record(time.Now(), s.qm.NetPuts())
+		select {
+		case <-ctx.Done():
+		case <-ticks:
+		}
+	}
+}
+
+// work returns all that a caller may see, or an administrator if that is nil, ranked and uncut.
+func (s *surveyor) work(caller *access.Caller) *overview.Work {
+	w, began := s.executor.Overview(caller), time.Now()
+	for n := range w.Queues.Items {
+		q := &w.Queues.Items[n]
+		if q.Depth > 0 {
+			age, _ := s.qm.OldestAge(q.Name, time.Since(began) < ageBudget) // zero if it is unknown
+			q.OldestSeconds = int(age / time.Second)
+		}
+		q.Growth = s.growth.Of(*q)
+		q.Assess()
+	}
+	w.Rank()
+	return w
+}
+
+// summary is the work that troika status shows.
+func (s *surveyor) summary() *overview.Work {
+	w := s.work(nil)
+	w.Search("")
+	return w
+}
+
 // showWork lets overviews see a tenure, until the result is called.
-func (i *instance) showWork(executor *admin.Executor) (end func()) {
-	i.executor.Store(executor)
-	return func() { i.executor.Store(nil) }
+func (i *instance) showWork(qm *qmgr.QueueManager, executor *admin.Executor) (end func()) {
+	s := &surveyor{qm: qm, executor: executor}
+	ctx, cancel := context.WithCancel(context.Background())
+	var watching sync.WaitGroup
+	watching.Go(func() { s.watchGrowth(ctx) })
+	i.surveyor.Store(s)
+	return func() {
+		i.surveyor.Store(nil)
+		cancel()
+		watching.Wait()
+	}
 }
 
 func (i *instance) answerOverview() (*overview.Work, error) {
-	executor := i.executor.Load()
-	if executor == nil {
+	s := i.surveyor.Load()
+	if s == nil {
 		return nil, errNoActive
 	}
-	work := executor.Overview(nil, "")
+	work := s.summary()
 	work.Fit(maxPeerOverview)
 	return work, nil
 }
 
 func (i *instance) writeOverview(ctx context.Context, node *ha.Node, out io.Writer) *control.Refusal {
-	if executor := i.executor.Load(); executor != nil {
-		return writeJSON(out, executor.Overview(nil, ""))
+	if s := i.surveyor.Load(); s != nil {
+		return writeJSON(out, s.summary())
 	}
 	active := node.Status().ActiveInstance
 	if active == "" || active == i.name {

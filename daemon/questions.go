@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // The questions that the instances of a group put to each other.
@@ -25,6 +26,8 @@ func (i *instance) answer(ctx context.Context, question string) (any, error) {
 		return nil, errors.New("it is still recovering its log")
 	case question == askOverview:
 		return i.answerOverview()
+	case strings.HasPrefix(question, askOutcome):
+		return i.answerOutcome(strings.TrimPrefix(question, askOutcome))
 	case question == askFormat:
 		return i.ownFormat(), nil
 	case question == askRaise:

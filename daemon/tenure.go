@@ -79,7 +79,7 @@ func (i *instance) serveTenure(node *ha.Node, writer *ha.Writer) error {
 	}
 	executor.Instance = i.instanceStatus
 	defer i.beginTenure(qm)()
-	defer i.showWork(executor)()
+	defer i.showWork(qm, executor)()
 	defer i.measure(qm, executor)()
 	i.openChannelKeys()
 	i.server.Activate(qm, executor.ExecuteAs)

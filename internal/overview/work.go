@@ -18,10 +18,16 @@ type Work struct {
 	Connections     int    `json:"connections"`
 	DeadLetterQueue string `json:"deadLetterQueue"`
 	DeadLetters     int    `json:"deadLetters"`
+	// DeadLettersUnknown says that DEADQ is no local queue that the one who asks may display or browse.
+	DeadLettersUnknown bool `json:"deadLettersUnknown,omitempty"`
 	// Limited says that the one who asks may not display the queue manager itself.
 	Limited bool `json:"limited,omitempty"`
 
+	// ChannelCounts counts every channel, whether listed or not.
+	ChannelCounts ChannelCounts `json:"channelCounts,omitzero"`
+
 	Queues       List[Queue]       `json:"queues"`
+	OtherQueues  List[OtherQueue]  `json:"otherQueues"`
 	Channels     List[Channel]     `json:"channels"`
 	Members      List[Member]      `json:"members"`
 	Applications List[Application] `json:"applications"`
@@ -36,7 +42,8 @@ type List[T any] struct {
 // Add appends an item.
 func (l *List[T]) Add(item T) { l.Items = append(l.Items, item) }
 
-func (l *List[T]) cut(most int) {
+// Cut leaves at most so many items.
+func (l *List[T]) Cut(most int) {
 	kept := min(len(l.Items), most)
 	l.Items, l.More = append([]T{}, l.Items[:kept]...), l.More+len(l.Items)-kept
 }
@@ -59,6 +66,22 @@ type Queue struct {
 	Writers      int  `json:"writers"`
 	PutInhibited bool `json:"putInhibited,omitempty"`
 	GetInhibited bool `json:"getInhibited,omitempty"`
+	// Growth is the change of its depth in the last GrowthSpan.
+	Growth int `json:"growth,omitempty"`
+	// OldestSeconds is the age of the message that has waited longest, if that is known.
+	OldestSeconds int       `json:"oldestSeconds,omitempty"`
+	Attention     []Concern `json:"attention,omitempty"` // the most urgent first
+}
+
+// An OtherQueue is an alias or a remote queue.
+type OtherQueue struct {
+	Name        string `json:"name"`
+	Type        string `json:"type"` // QALIAS or QREMOTE
+	Description string `json:"description"`
+	Target      string `json:"target"`
+	// TargetQueueManager is that of a remote queue. Topic says that an alias's target is one.
+	TargetQueueManager string `json:"targetQueueManager,omitempty"`
+	Topic              bool   `json:"topic,omitempty"`
 }
 
 // Fullness is the share of MAXDEPTH that is taken.
@@ -80,14 +103,44 @@ type Channel struct {
 	BytesReceived uint64 `json:"bytesReceived,omitempty"`
 }
 
+// inTrouble reports that a channel has failed, or that one between queue managers is stopped. A sender
+// is stopped when it has no retry left.
+func (c Channel) inTrouble() bool {
+	forApplications := c.Type == "SVRCONN" || c.Type == "AMQP"
+	return c.State == "RETRYING" || c.State == "PAUSED" || c.State == "STOPPED" && !forApplications
+}
+
 func (c Channel) rank() int {
-	switch c.State {
-	case "INACTIVE":
+	switch {
+	case c.inTrouble():
+		return 0
+	case c.State == "RUNNING":
 		return 2
-	case "RUNNING":
-		return 1
+	case c.State == "INACTIVE":
+		return 3
 	}
-	return 0
+	return 1
+}
+
+// ChannelCounts counts channels by name, however many instances each has.
+type ChannelCounts struct {
+	All       int `json:"all"`
+	Running   int `json:"running"`
+	InTrouble int `json:"inTrouble"`
+}
+
+// CountChannels returns the counts of a whole list.
+func CountChannels(channels []Channel) ChannelCounts {
+	all, running, inTrouble := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, c := range channels {
+		all[c.Name] = true
+		if c.State == "RUNNING" {
+			running[c.Name] = true
+		} else if c.inTrouble() {
+			inTrouble[c.Name] = true
+		}
+	}
+	return ChannelCounts{len(all), len(running), len(inTrouble)}
 }
 
 // A Member is a queue manager in a cluster.
@@ -118,31 +171,20 @@ type Share struct {
 	State        string `json:"state"` // as BALSTATE
 }
 
-// Rank puts first the fullest and the busiest queues, channels in trouble, and large applications.
+// Rank puts first the queues that need attention, channels in trouble, and large applications.
 func (w *Work) Rank() {
-	slices.SortFunc(w.Queues.Items, func(a, b Queue) int {
-		return cmp.Or(cmp.Compare(b.Fullness(), a.Fullness()), cmp.Compare(b.Puts, a.Puts), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(w.Queues.Items, compareQueues)
 	slices.SortStableFunc(w.Channels.Items, func(a, b Channel) int { return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.Name, b.Name)) })
 	slices.SortStableFunc(w.Applications.Items, func(a, b Application) int { return b.Count - a.Count })
 }
 
-// Promote puts the named queue first, so that no cut takes it.
-func (w *Work) Promote(name string) {
-	queues := w.Queues.Items
-	if at := slices.IndexFunc(queues, func(q Queue) bool { return q.Name == name }); at > 0 {
-		named := queues[at]
-		copy(queues[1:], queues[:at])
-		queues[0] = named
-	}
-}
-
 // Cut leaves at most so many items in each list.
 func (w *Work) Cut(most int) {
-	w.Queues.cut(most)
-	w.Channels.cut(most)
-	w.Members.cut(most)
-	w.Applications.cut(most)
+	w.Queues.Cut(most)
+	w.OtherQueues.Cut(most)
+	w.Channels.Cut(most)
+	w.Members.Cut(most)
+	w.Applications.Cut(most)
 }
 
 // Fit cuts the lists until the JSON takes at most so many bytes, or they are empty.

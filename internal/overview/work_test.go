@@ -16,6 +16,9 @@ func TestFitKeepsWhatIsInTrouble(t *testing.T) {
 	}
 	w.Queues.Add(Queue{Name: "SMALL.AND.FULL", Traffic: Traffic{Depth: 9}, MaxDepth: 10})
 	w.Channels.Add(Channel{Name: "TO.NOWHERE", State: "RETRYING"})
+	for n := range w.Queues.Items {
+		w.Queues.Items[n].Assess()
+	}
 	w.Rank()
 	w.Fit(60_000)
 	encoded, _ := json.Marshal(w)

@@ -22,6 +22,11 @@ func startSingle(t *testing.T, script string) *rig.Group {
 	return furnish(rig.Start(t, rig.Options{Web: true, Single: true}), script)
 }
 
+// startGroup has a long timeout, since an election that a busy machine caused would end the session.
+func startGroup(t *testing.T, script string) *rig.Group {
+	return furnish(rig.Start(t, rig.Options{Web: true, Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=10000\n"}), script)
+}
+
 func furnish(g *rig.Group, script string) *rig.Group {
 	addUser(g, "admin", "--group", "mqm")
 	addUser(g, "viewer")
@@ -55,10 +60,21 @@ func TestResourcesObeyLoginsAuthorityAndLimits(t *testing.T) {
 		{"admin", forged, "api/switch", "{}", 403, "MQWB0100E", ""},
 		{"admin", "POST", "api/switch", "{}", 409, "The switch has failed", ""},
 		{"admin", "POST", "api/switch", `{"to": 1}`, 400, "not the JSON object", ""},
-		{"admin", "GET", "api/overview?filter=Z", "", 200, `"queues":\{"items":\[\{"name":"Z".*"more":2\b`, "PAYROLL"},
-		{"admin", "GET", "api/overview?filter=" + strings.Repeat("Z", 49), "", 400, "longer than any name", ""},
+		{"admin", "GET", "api/overview?search=Z", "", 200, `"queues":\{"items":\[\{"name":"Z".*"more":2\b`, "PAYROLL"},
+		{"admin", "GET", "api/overview?search=" + strings.Repeat("Z", 49), "", 400, "longer than any name", ""},
 		{"admin", "GET", "api/messages?queue=OPEN&skip=1", "", 200, `"length":200000,"shown":4096,.*"more":false`, "first"},
-		{"admin", "GET", "api/messages?queue=OPEN&skip=5001", "", 400, "skip takes 0 to 5000", ""},
+		{"admin", "GET", "api/messages?queue=OPEN&skip=-1", "", 400, "skip takes", ""},
+		{"admin", "GET", "api/messages?queue=OPEN&id=" + strings.Repeat("z", 25), "", 400, "48 hexadecimal digits", ""},
+		{"", "GET", "api/instance", "", 200, `"queueManager":"QM1"`, "Allow-Origin|OPEN"},
+		{"", "GET", "api/active", "", 204, "Allow-Origin", "QM1"},
+		{"", "POST", "api/ticket", "", 401, "MQWB0104E", ""},
+		{"admin", forged, "api/ticket", "", 403, "MQWB0100E", ""},
+		{"admin", "POST", "api/put", `{"queue": "OPEN"}`, 400, "no ticket", ""},
+		{"admin", "POST", "api/put", `{"queue": "OPEN", "ticket": "invented"}`, 502, "no longer valid", ""},
+		{"admin", "POST", "api/outcome", `{"ticket": "another"}`, 200, `"done":false,"forgotten":true`, ""},
+		{"viewer", "POST", "api/handles", `{"queue": "PAYROLL"}`, 403, "2035", ""},
+		{"viewer", "POST", "api/handles", `{"queue": "OPEN"}`, 200, `"application":"payroll"`, ""},
+		{"viewer", "GET", "api/overview?queue=PAYROLL", "", 200, `"local":null,"other":null,"mayPut":false`, ""},
 		{"admin", "GET", "api/messages?queue=NONE", "", 404, "2085", ""},
 		{"admin", "GET", "api/messages", "", 400, "names no queue", ""},
 	} {

@@ -17,8 +17,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -27,7 +29,11 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save pictures of the pages in this `folder`")
 
-const patience = 2 * time.Minute
+const (
+	patience = 2 * time.Minute
+	// The sizes of the window: a desktop's, and a telephone's.
+	wide, narrow, high = 1200, 390, 760
+)
 
 // A browser is a headless Chromium with one tab. An exception or a breach of the page's policy fails the test.
 type browser struct {
@@ -38,7 +44,7 @@ type browser struct {
 	complaints []string
 }
 
-func openBrowser(t *testing.T) *browser {
+func openBrowser(t *testing.T, more ...chromedp.ExecAllocatorOption) *browser {
 	t.Helper()
 	program, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
 	if err != nil {
@@ -50,10 +56,10 @@ func openBrowser(t *testing.T) *browser {
 	if os.Geteuid() == 0 { // Chromium refuses root otherwise
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b := &browser{t: t, ctx: ctx}
-	check(t, chromedp.Do(ctx, chromedp.EmulateViewport(1200, 760)))
+	check(t, chromedp.Do(ctx, chromedp.EmulateViewport(wide, high)))
 	messages := chromedp.Console(ctx)
 	var reading sync.WaitGroup
 	reading.Go(func() {
@@ -157,6 +163,50 @@ func (b *browser) activate(selector string) {
 	b.press(kb.Enter)
 }
 
+// doubleClick clicks twice on the middle of an element, and calls between in between.
+func (b *browser) doubleClick(selector string, between func()) {
+	b.t.Helper()
+	var x, y float64
+	_, err := fmt.Sscan(b.evaluate("(e => (e.scrollIntoView({block: 'center'}), e = e.getBoundingClientRect(), `${e.x + e.width / 2} ${e.y + e.height / 2}`))"+
+		"(document.querySelector("+quote(selector)+"))"), &x, &y)
+	check(b.t, err)
+	b.do(chromedp.MouseClickXY(x, y))
+	between()
+	// A notice may have moved the element, which a second click in the same place would miss.
+	b.evaluate("document.querySelector(" + quote(selector) + ").dispatchEvent(new MouseEvent('click', {detail: 2, bubbles: true, cancelable: true}))")
+}
+
+// open goes to a page of the console, as a link does.
+func (b *browser) open(page string) { b.evaluate("location.hash = " + quote("#/"+page)) }
+
+// putText writes a test message and presses Put.
+func (b *browser) putText(text string) {
+	b.t.Helper()
+	b.await(`document.getElementById("body") !== null`, "true")
+	b.shortcut("p", "#body")
+	b.press(text + kb.Tab + kb.Tab + kb.Enter)
+}
+
+// awaitLooks waits until the page has asked for so many more overviews, so that what it shows has lasted.
+func (b *browser) awaitLooks(n int) {
+	b.t.Helper()
+	b.evaluate("performance.clearResourceTimings()")
+	b.await(fmt.Sprintf(`performance.getEntriesByType("resource").filter(r => r.name.includes("api/overview")).length >= %d`, n), "true")
+}
+
+// awaitPeers waits until the page knows the consoles of the other two instances.
+func (b *browser) awaitPeers() {
+	b.t.Helper()
+	b.await(`(import("./state.js").then(m => window.known = Object.keys(m.state.peers).length), window.known)`, "^2$")
+}
+
+func (b *browser) wantCount(selector string, want int) {
+	b.t.Helper()
+	if got := b.count(selector); got != fmt.Sprint(want) {
+		b.t.Fatalf("there are %s of %q, not %d, on this page:\n%s", got, selector, want, b.evaluate("document.body.innerText"))
+	}
+}
+
 func (b *browser) visit(url string) {
 	b.t.Helper()
 	b.do(chromedp.Navigate(url))
@@ -181,18 +231,42 @@ func (b *browser) logIn(user string) {
 	b.see(".who", "^"+user)
 }
 
+// logInAfresh also drops the sessions on other instances, so that each of them asks for the password again.
+func (b *browser) logInAfresh(user string) {
+	b.t.Helper()
+	b.focusIsOn("#username")
+	_, err := chromedp.Call(b.ctx, network.ClearBrowserCookies, cdp.Empty{})
+	check(b.t, err)
+	b.logIn(user)
+}
+
 func (b *browser) prefer(scheme string) {
 	b.t.Helper()
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 	check(b.t, err)
 }
 
+// shoot checks that the page fits a narrow window. With -screenshots it saves it wide and narrow, light and dark.
 func (b *browser) shoot(name string) {
+	b.t.Helper()
+	b.save(name)
+	b.do(chromedp.EmulateViewport(narrow, high))
+	b.await("innerWidth", fmt.Sprint("^", narrow, "$"))
+	b.save(name + "-narrow")
+	const hidden = `[...document.querySelectorAll("html, nav, .scroll, .card, dialog, .banner")].filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.tagName + ": " + e.innerText)`
+	b.await(hidden, "^$")
+	b.do(chromedp.EmulateViewport(wide, high))
+}
+
+func (b *browser) save(name string) {
 	b.t.Helper()
 	if *screenshots == "" {
 		return
 	}
-	picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-	check(b.t, err)
-	check(b.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
+	for _, look := range [][2]string{{"dark", "-dark"}, {"light", ""}} {
+		b.prefer(look[0])
+		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+		check(b.t, err)
+		check(b.t, os.WriteFile(filepath.Join(*screenshots, name+look[1]+".png"), picture, 0o600))
+	}
 }

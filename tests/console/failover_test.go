@@ -14,14 +14,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
-
-	"github.com/troika-mq/troika/tests/rig"
 )
-
-// startGroup has a long timeout, since an election that a busy machine caused would end the session.
-func startGroup(t *testing.T, script string) *rig.Group {
-	return furnish(rig.Start(t, rig.Options{Web: true, Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=10000\n"}), script)
-}
 
 func TestTheConsoleLeadsToTheActiveInstance(t *testing.T) {
 	g := startGroup(t, "DEFINE QLOCAL(ORDERS)\n")
@@ -29,7 +22,7 @@ func TestTheConsoleLeadsToTheActiveInstance(t *testing.T) {
 	second := g.Others(first)[0]
 	b := openBrowser(t)
 	b.visit(second.WebURL())
-	b.see("main", "This instance is a replica")
+	b.see("main", "^QM1 on "+second.Name+" "+first.Name+" became the active instance at .*"+second.Name+" is a replica")
 	b.activate("a.button")
 	b.logIn("admin")
 	b.see(".who", "on "+first.Name)
@@ -42,29 +35,34 @@ func TestTheConsoleLeadsToTheActiveInstance(t *testing.T) {
 	b.see("dialog", "^$")
 	b.activate("#instance-" + second.Name + " button")
 	b.activate("dialog .primary")
-	b.see("#banner", second.Name+" is the active instance now.*Continue on "+second.Name)
+	b.see("#banner", second.Name+" became the active instance at .*because "+first.Name+" gave way.*Continue on "+second.Name)
 	b.see("tbody tr:first-child", first.Name+" → "+second.Name)
 	b.shoot("switched")
 	if active := g.WaitQuorum(3); active != second {
 		t.Fatalf("%s is active", active.Name)
 	}
 	b.activate("#banner a")
-	b.logIn("admin")
+	b.logInAfresh("admin")
 	b.evaluate(`location.hash = "#/queues/ORDERS"`)
-	b.see("h1", "ORDERS")
-	b.shortcut("p", "#body")
-	b.press("before the kill" + kb.Tab + kb.Tab + kb.Enter)
+	b.putText("before the kill")
 	b.see(".message", "before the kill")
 
-	b.await(`(import("./state.js").then(m => window.known = Object.keys(m.state.peers).length), window.known)`, "^2$")
+	b.activate("#notices a")
+	b.see(".actions", "1 to 1 with that id")
+	b.awaitPeers()
 	second.Kill()
 	b.see("#banner", second.Name+" has not answered since")
-	b.activate("#put")
-	b.see("#outcome", "not known whether the message was put")
-	b.shoot("lost")
+	b.putText("after the kill")
+	b.see("#notices", "The test message was not put on ORDERS")
 	third := g.Active()
-	b.activate(`#banner a[href^="` + third.WebURL() + `/"]`)
+	b.see("#banner", third.Name+" is the active instance now. Continue on "+third.Name+"$")
+	b.wantCount("#banner a", 1)
+	b.shoot("lost")
+	b.activate("#banner a")
+	b.see("main", "^QM1 on "+third.Name+" "+third.Name+" became the active instance at .*because the process of "+second.Name+" ended")
+	b.shoot("login-after-a-kill")
 	b.logIn("admin")
+	b.see(".actions", "1 to 1 with that id")
 	b.see(".message", "^1 [^ ]+ before the kill 15 B$") // on the same page
 	b.turnTo("1", "Overview")
 	b.see("#health", "degraded")
@@ -83,6 +81,27 @@ func TestTheConsoleLeadsToTheActiveInstance(t *testing.T) {
 	third.Thaw()
 	g.Start()
 	b.see("#health", "healthy")
+	b.see("#notices", third.Name+" did not answer from ")
+}
+
+func TestWhatHappenedOutlastsARestart(t *testing.T) {
+	g := startGroup(t, "")
+	first := g.Active()
+	b := openBrowser(t)
+	b.visit(first.WebURL() + "/console/#/queues?search=SYSTEM.*")
+	b.logIn("admin")
+	first.Kill()
+	next := g.Active()
+	first.Start()
+	story := fmt.Sprintf(`%s last answered at [\d:]+, and was started again at [\d:]+.* %s became the active instance at [\d:]+, `+
+		`because the process of %[1]s ended. %[1]s is a replica. Continue on %[2]s$`, first.Name, next.Name)
+	b.see("main", story)
+	b.awaitLooks(2)
+	b.see("main", story)
+	b.shoot("restarted")
+	b.activate("main a")
+	b.logIn("admin")
+	b.await(`document.getElementById("filter").value`, `^SYSTEM\.\*$`)
 }
 
 func TestBehindOneAddressAFailoverCostsALogin(t *testing.T) {
@@ -104,7 +123,7 @@ func TestBehindOneAddressAFailoverCostsALogin(t *testing.T) {
 	b.see("#health", "no answer")
 	next := g.Active()
 	target.Store(next.WebAddress())
-	b.see("main", "Your session has ended")
+	b.see("main", "this address leads to "+next.Name+" now.*became the active instance")
 	b.logIn("admin")
 	b.see(".who", "on "+next.Name)
 	b.see(".message", "kept")

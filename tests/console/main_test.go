@@ -4,6 +4,7 @@ package console
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/troika-mq/troika/client"
@@ -40,6 +41,10 @@ func put(t *testing.T, conn *client.Conn, queue string, messages ...*client.Mess
 
 func text(body string) *client.Message {
 	return &client.Message{Body: []byte(body), Persistence: client.Persistent}
+}
+
+func copies(n int, m *client.Message) []*client.Message {
+	return slices.Repeat([]*client.Message{m}, n)
 }
 
 // addUser adds a user whose password is its name twice.

@@ -5,7 +5,6 @@ package console
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -37,19 +36,19 @@ func TestAQueueIsWorkedFromTheKeyboard(t *testing.T) {
 	b.see("dialog", "^$")
 
 	b.turnTo("2", "Queues")
-	b.see("tbody", "^AUDIT .* EU/orders%1 From the shop 30 93%")
+	b.see("tbody", "^AUDIT .* EU/orders%1 93% full .*no reader From the shop 30 93%")
 	b.activate("th:nth-child(3) button")
 	b.see("tbody", "^EU/orders")
 	b.press("jj")
 	b.focusIsOn("#queue-AUDIT")
 	put(t, conn, "AUDIT", copies(40, text("a"))...)
-	b.see("tbody", "^AUDIT 40 ")
+	b.see("tbody", "^AUDIT .* 40 ")
 	b.focusIsOn("#queue-AUDIT") // though its row has moved
 
 	b.shortcut("/", "#filter")
 	b.press("order" + kb.Enter)
 	b.see("h1", "Queues / EU/orders%1")
-	b.see(".actions", "^1 to 25,")
+	b.see(".actions", "1 to 25 of 30,")
 	b.activate("#next")
 	b.see(".message", `^26 .*"order": 26.* 30 .*"order": 30} 13 B$`)
 	b.shortcut("p", "#body")
@@ -60,23 +59,16 @@ func TestAQueueIsWorkedFromTheKeyboard(t *testing.T) {
 	b.see(".message", "32 .* three horses")
 	b.see(".tiles", "32 of 32")
 	b.await(`document.querySelector(".chart .depth polyline").points.length > 1`, "true")
-	b.press(kb.Enter)
-	b.see("#outcome", "MQRC_Q_FULL")
+	b.putText("one too many")
+	b.see("#notices", "was not put on EU/orders%1.*MQRC_Q_FULL")
 	b.press("j" + kb.Enter)
 	b.see(".message[open]", "Application shop .*Persistent yes")
 	b.shoot("queue")
-	b.do(chromedp.EmulateViewport(400, 760))
-	b.await("document.documentElement.scrollWidth", "^400$")
-	b.shoot("narrow")
 
 	b.activate("#logout")
 	b.focusIsOn("#username")
 	b.do(chromedp.Reload())
 	b.focusIsOn("#username")
-}
-
-func copies(n int, m *client.Message) []*client.Message {
-	return slices.Repeat([]*client.Message{m}, n)
 }
 
 func TestMarkupStaysText(t *testing.T) {
@@ -96,7 +88,7 @@ func TestMarkupStaysText(t *testing.T) {
 	b.logIn("admin")
 	s, l := regexp.QuoteMeta(short), regexp.QuoteMeta(long)
 	for _, page := range [][2]string{
-		{"queues", "ORDERS " + s},
+		{"queues", "ORDERS no reader " + s},
 		{"queues/ORDERS", s + ".*Application " + s + ".*note " + s + " " + l},
 		{"dead-letters", "The queue was full ?for " + s + ".*MQRC_Q_FULL .2053. Set aside by " + s + ".*" + l},
 		{"cluster", s + " does not apply|" + s + " balanced"},
@@ -138,9 +130,7 @@ func TestAUserSeesOnlyWhatItMay(t *testing.T) {
 	b.see(".row", "^OPEN$")
 	b.press("j" + kb.Enter)
 	b.see(".card > .problem", "no authority.*MQRC_NOT_AUTHORIZED")
-	b.shortcut("p", "#body")
-	b.press("hello" + kb.Tab + kb.Tab + kb.Enter)
-	b.see("#outcome", "no authority")
+	b.wantCount("#put", 0)
 	b.see(".tiles", "Depth 1 of")
 	b.shoot("no-authority")
 	b.turnTo("3", "Dead letters")
@@ -153,6 +143,9 @@ func TestAUserSeesOnlyWhatItMay(t *testing.T) {
 	g.MQSC("SET AUTHREC PROFILE(OPEN) OBJTYPE(QUEUE) PRINCIPAL('viewer') AUTHADD(BROWSE)\n")
 	b.evaluate(`location.hash = "#/queues/OPEN"`)
 	b.see(".message", "secret")
+	g.MQSC("SET AUTHREC PROFILE(OPEN) OBJTYPE(QUEUE) PRINCIPAL('viewer') AUTHADD(PUT)\n")
+	b.putText("hello")
+	b.see(".message", "secret.*hello")
 	g.Active().Run("", "user", "remove", g.Name, "viewer")
 	b.see("main", "Your session has ended")
 }

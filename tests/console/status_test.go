@@ -32,7 +32,7 @@ func TestStatusIsTheSameOnEveryHost(t *testing.T) {
 			output, code = status(t, i)
 			return code == 0 && strings.Contains(output, "APPLICATION") && strings.Contains(output, "RUNNING")
 		})
-		for _, want := range []string{`is healthy`, `gamma +(active|in-sync)`, `UNCOMMITTED\nORDERS +3 +75% `, `APP.SVRCONN +SVRCONN +RUNNING +1 `, `TO.QM2 +SDR +INACTIVE`, `shop.+\[2J +1 `} {
+		for _, want := range []string{`is healthy`, `gamma +(active|in-sync)`, `ATTENTION\nORDERS +3 +75% .* no reader\n`, `APP.SVRCONN +SVRCONN +RUNNING +1 `, `TO.QM2 +SDR +INACTIVE`, `shop.+\[2J +1 `} {
 			if !regexp.MustCompile(want).MatchString(output) {
 				t.Errorf("%s lacks %q:\n%s", i.Name, want, output)
 			}
@@ -55,6 +55,34 @@ func TestStatusIsTheSameOnEveryHost(t *testing.T) {
 	}
 	if output, code := status(t, first); code == 0 || !strings.Contains(output, "is stopped") {
 		t.Errorf("the dead instance exits %d with:\n%s", code, output)
+	}
+}
+
+// backlogScript has a queue that can hardly fill, and five that one message fills by a larger share.
+const backlogScript = `DEFINE QLOCAL(PAYMENTS) MAXDEPTH(999999999)
+DEFINE QLOCAL(A)
+DEFINE QLOCAL(B)
+DEFINE QLOCAL(C)
+DEFINE QLOCAL(D)
+DEFINE QLOCAL(E)
+`
+
+func feedBacklog(t *testing.T, g *rig.Group) {
+	conn := connect(t, g, "shop")
+	for _, name := range []string{"A", "B", "C", "D", "E"} {
+		put(t, conn, name, text("one"))
+	}
+	put(t, conn, "PAYMENTS", copies(40, &client.Message{Persistence: client.NotPersistent})...)
+}
+
+func TestStatusNamesTheGrowingQueueFirst(t *testing.T) {
+	t.Parallel()
+	g := rig.Start(t, rig.Options{Single: true})
+	g.MQSC(backlogScript)
+	feedBacklog(t, g)
+	output, _ := status(t, g.Active(), "--limit", "2")
+	if !regexp.MustCompile(`ATTENTION\nPAYMENTS +40 .* growing: \+40 in the last minute, no reader\nA +1 .* no reader\nand 4 more`).MatchString(output) {
+		t.Errorf("it shows:\n%s", output)
 	}
 }
 

@@ -71,11 +71,8 @@ func TestABusyGroupAtAGlance(t *testing.T) {
 		b.await(`document.querySelector(".chart polyline").points.length > 24`, "true")
 	}
 	b.shoot("overview")
-	b.prefer("dark")
-	b.shoot("overview-dark")
-	b.prefer("light")
 	b.turnTo("2", "Queues")
-	b.see("tbody", "INVOICES For the nightly run 84 84% .*SHIPMENTS ?get inhibited")
+	b.see("tbody", "INVOICES 84% full .*For the nightly run 84 84% .*SHIPMENTS .*get inhibited")
 	b.shoot("queues")
 	b.turnTo("3", "Dead letters")
 	b.see(".message", "The queue was full.*The queue did not exist.*backed out too often")

@@ -44,7 +44,7 @@ var statusCommand = cli.Command{
 func runStatus(ctx context.Context, call *cli.Call) error {
 	watch := call.Flags.Bool("watch", false, "show it again every second, with rates, until Ctrl-C")
 	asJSON := call.Flags.Bool("json", false, "print a JSON object; with --watch, one to a line")
-	limit := call.Flags.Int("limit", 20, "show the first `N` of each list: the fullest queues, and channels in trouble")
+	limit := call.Flags.Int("limit", 20, "show the first `N` of each list: queues that need attention, and channels in trouble")
 	qm, err := parseQueueManager(call)
 	if err != nil {
 		return err
@@ -141,19 +141,25 @@ func formatOverview(o overview.Overview, earlier *overview.Work, rates bool) str
 		}
 		return text.String()
 	}
-	fmt.Fprintf(&text, "\nMessages: %d. Dead letters: %d. Connections: %d. Active since %s.\n", w.Total.Depth, w.DeadLetters, w.Connections, formatMoment(w.Since))
+	fmt.Fprintf(&text, "\nMessages: %d. Dead letters: %s. Connections: %d. Active since %s.\n",
+		w.Total.Depth, pick(w.DeadLettersUnknown, "unknown", fmt.Sprint(w.DeadLetters)), w.Connections, formatMoment(w.Since))
 	traffic := "PUTS\tGETS"
 	if rates {
 		traffic = "PUTS/S\tGETS/S"
 	}
-	printList(&text, "QUEUE\tDEPTH\tFULL\t"+traffic+"\tWRITERS\tREADERS\tUNCOMMITTED", w.Queues, func(q overview.Queue) []any {
+	printList(&text, "QUEUE\tDEPTH\tFULL\t"+traffic+"\tWRITERS\tREADERS\tUNCOMMITTED\tATTENTION", w.Queues, func(q overview.Queue) []any {
 		var puts, gets any = q.Puts, q.Gets
 		if in, out, known := w.Rates(earlier, q); known {
 			puts, gets = fmt.Sprintf("%.0f", in), fmt.Sprintf("%.0f", out)
 		} else if rates {
 			puts, gets = "", ""
 		}
-		return []any{q.Name, q.Depth, fmt.Sprintf("%d%%", int(100*q.Fullness())), puts, gets, q.Writers, q.Readers, q.Uncommitted}
+		var concerns []string
+		for _, concern := range q.Attention {
+			concerns = append(concerns, concern.Text)
+		}
+		full := fmt.Sprintf("%d%%", 100*q.Depth/max(q.MaxDepth, 1))
+		return []any{q.Name, q.Depth, full, puts, gets, q.Writers, q.Readers, q.Uncommitted, strings.Join(concerns, ", ")}
 	})
 	printList(&text, "CHANNEL\tTYPE\tSTATE\tCONNECTIONS\tMESSAGES\tPARTNER\tWHY", w.Channels, func(c overview.Channel) []any {
 		// A channel between queue managers has no count of connections.

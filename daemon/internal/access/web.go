@@ -5,7 +5,15 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqsc"
+)
+
+// The refusals of a login that no other password would mend.
+var (
+	ErrBlocked   = mq.Errorf(mq.NotAuthorized, "the address is blocked")
+	ErrNoConnect = mq.Errorf(mq.NotAuthorized, "the user has no CONNECT authority")
 )
 
 // A Pass stands for a password that was accepted. It is void once that password is changed or its
@@ -18,8 +26,8 @@ func (p Pass) User() string { return p.user }
 // LogIn checks the password of an HTTP client, whatever CONNAUTH asks of channels, and that it may Visit.
 // A refusal must be kept from the client for the delay.
 func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials, report Reporter) (pass Pass, delay time.Duration, err error) {
-	if err := g.Screen(address, report); err != nil {
-		return Pass{}, 0, err
+	if g.Screen(address, report) != nil {
+		return Pass{}, 0, ErrBlocked
 	}
 	// The hash is read first, so that a password that changes meanwhile leaves a void pass.
 	pass = Pass{given.User, decide(g, func(p *policy) string { return p.hashOf(given.User) })}
@@ -39,6 +47,7 @@ func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials
 // Visit returns the authority of an HTTP client that has logged in, or mq.NotAuthorized. BLOCKADDR
 // applies, and the user needs CONNECT. The other rules name channels, and HTTP has none.
 func (g *Guard) Visit(address netip.Addr, pass Pass, report Reporter) (*Caller, error) {
+	mayConnect := true
 	v := decide(g, func(p *policy) verdict {
 		v := p.screen(address)
 		switch v.identity = p.identify(pass.user, true); {
@@ -47,13 +56,30 @@ func (g *Guard) Visit(address netip.Addr, pass Pass, report Reporter) (*Caller, 
 			v.refusal = &Refusal{Message: msgBadPassword, Cause: "user " + mqsc.Quote(pass.user) + " has been removed or given a new password since it logged in"}
 		default:
 			v.refusal = p.permit(v.identity, p.self(), Connect)
+			mayConnect = v.refusal == nil
 		}
 		return v
 	})
-	if err := report.verdict(v); err != nil {
+	switch err := report.verdict(v); {
+	case !mayConnect:
+		return nil, ErrNoConnect
+	case err != nil:
 		return nil, err
 	}
 	return &Caller{guard: g, identity: v.identity, report: report, origin: []any{"user", v.user, "address", address.String(), "channel", "HTTP"}}, nil
+}
+
+// CouldOpen reports whether the caller has the authority to open a queue, and logs nothing. It is for
+// a page that offers only what its user may do. definition is nil if the name has none here.
+func (c *Caller) CouldOpen(definition *catalog.Object, name string, options mq.OpenOptions) bool {
+	opening := Opening{Object: catalog.QLocal.Key(name), Options: options}
+	if definition != nil {
+		opening.Creator = definition.Creator()
+		if definition.Type() == catalog.QAlias {
+			opening.Target = definition.Text("TARGET")
+		}
+	}
+	return decide(c.guard, func(p *policy) bool { return p.permitOpen(c.identity, opening) == nil })
 }
 
 func (p *policy) hashOf(user string) string {

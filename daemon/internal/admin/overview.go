@@ -6,53 +6,78 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/overview"
 )
 
-// Overview returns what DISPLAY would show a caller, or an administrator if that is nil, ranked and
-// uncut. It lists the queues that have filter in their names, whatever the case. Without a filter it
-// leaves out the SYSTEM queues that are empty.
-func (e *Executor) Overview(caller *access.Caller, filter string) *overview.Work {
-	filter = strings.ToUpper(filter)
-	return e.survey(caller, func(o *catalog.Object, depth int) bool {
-		return strings.Contains(strings.ToUpper(o.Name()), filter) && (filter != "" || depth > 0 || !strings.HasPrefix(o.Name(), "SYSTEM."))
-	})
+// Overview returns what DISPLAY would show a caller, or an administrator if that is nil, ranked and uncut.
+func (e *Executor) Overview(caller *access.Caller) *overview.Work {
+	return e.survey(caller, func(*catalog.Object) bool { return true })
 }
 
 // Census is an administrator's Overview of every queue but the temporary ones, whose names never recur.
 func (e *Executor) Census() *overview.Work {
-	return e.survey(nil, func(o *catalog.Object, _ int) bool { return o.Text("DEFTYPE") != "TEMPDYN" })
+	return e.survey(nil, func(o *catalog.Object) bool { return o.Text("DEFTYPE") != "TEMPDYN" })
 }
 
 // Listeners returns how many are running.
 func (e *Executor) Listeners() int { return len(e.network.Listeners()) }
 
-func (e *Executor) survey(caller *access.Caller, listed func(o *catalog.Object, depth int) bool) *overview.Work {
+func (e *Executor) survey(caller *access.Caller, listed func(*catalog.Object) bool) *overview.Work {
 	shown := func(key catalog.Key) bool { return caller == nil || caller.Has(key, access.Display) }
 	self := catalog.QMgr.Key(e.qm.Name())
 	w := &overview.Work{Time: e.now().UTC(), Since: e.started.UTC(), Limited: !shown(self)}
 	if definition := e.qm.Object(self); definition != nil && !w.Limited {
 		w.Connections, w.DeadLetterQueue = e.qm.Connections(), definition.Text("DEADQ")
+		e.surveyDeadLetters(w, caller)
 		e.surveyClusters(w)
 	}
 	e.surveyQueues(w, shown, listed)
 	e.surveyChannels(w, shown)
+	w.ChannelCounts = overview.CountChannels(w.Channels.Items)
 	w.Rank()
 	return w
 }
 
-func (e *Executor) surveyQueues(w *overview.Work, shown func(catalog.Key) bool, listed func(*catalog.Object, int) bool) {
-	deadLetters := e.qm.ResolvedName(w.DeadLetterQueue)
+// surveyDeadLetters also counts for a caller who may only browse, since a browse would tell the same.
+func (e *Executor) surveyDeadLetters(w *overview.Work, caller *access.Caller) {
+	if w.DeadLetterQueue == "" {
+		return
+	}
+	name := e.qm.ResolvedName(w.DeadLetterQueue)
+	s, local := e.qm.QueueStatus(name)
+	if local && (caller == nil || caller.Has(catalog.QLocal.Key(name), access.Display) ||
+		caller.CouldOpen(e.qm.Object(catalog.QLocal.Key(w.DeadLetterQueue)), w.DeadLetterQueue, mq.OpenBrowse)) {
+		w.DeadLetters = s.Depth
+	} else {
+		w.DeadLettersUnknown = true
+	}
+}
+
+func otherQueue(o *catalog.Object) overview.OtherQueue {
+	q := overview.OtherQueue{Name: o.Name(), Type: string(o.Type()), Description: o.Text("DESCR")}
+	if o.Type() == catalog.QAlias {
+		q.Target, q.Topic = o.Text("TARGET"), o.Text("TARGTYPE") == "TOPIC"
+	} else {
+		q.Target, q.TargetQueueManager = o.Text("RNAME"), o.Text("RQMNAME")
+	}
+	return q
+}
+
+func (e *Executor) surveyQueues(w *overview.Work, shown func(catalog.Key) bool, listed func(*catalog.Object) bool) {
 	for _, o := range e.qm.Objects(catalog.Queues) {
+		if !shown(o.Key()) {
+			continue
+		}
+		if o.Type() == catalog.QAlias || o.Type() == catalog.QRemote {
+			w.OtherQueues.Add(otherQueue(o))
+		}
 		s, local := e.qm.QueueStatus(o.Name())
-		if !local || !shown(o.Key()) {
+		if !local {
 			continue
 		}
 		w.Total.Depth, w.Total.Puts, w.Total.Gets = w.Total.Depth+s.Depth, w.Total.Puts+s.Puts, w.Total.Gets+s.Gets
-		if o.Name() == deadLetters {
-			w.DeadLetters = s.Depth
-		}
-		if !listed(o, s.Depth) {
+		if !listed(o) {
 			continue
 		}
 		w.Queues.Add(overview.Queue{

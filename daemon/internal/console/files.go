@@ -11,9 +11,10 @@ import (
 //go:embed static
 var files embed.FS
 
-// policy admits the console's own files and nothing else. Its last two parts make every use of
-// innerHTML and the like an error.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+// policy admits the console's own files, and of other hosts only the question whether they are active.
+// Its last two parts make every use of innerHTML and the like an error.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self' http://*:*" + root + "api/active https://*:*" + root + "api/active; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // mediaTypes does not depend on the host's table, as package mime's would.

@@ -149,6 +149,9 @@ func (a *API) HandleAnywhere(pattern string, handler Handler) {
 	})
 }
 
+// HandlePublic adds a route that needs no user, so its Request has neither User nor Caller.
+func (a *API) HandlePublic(pattern string, handler Handler) { a.route(pattern, handler) }
+
 // route adds a route that needs no user. Routes are added before the server serves.
 func (a *API) route(pattern string, handler Handler) {
 	a.routes.Handle(pattern, math.MaxInt64, http.HandlerFunc(func(w http.ResponseWriter, plain *http.Request) {

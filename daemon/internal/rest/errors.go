@@ -79,7 +79,13 @@ func explain(err error) *Error {
 	case mq.CallInterrupted:
 		e.Status, e.ID = http.StatusBadGateway, idUnknown
 		e.Action = "The instance ceased to be active meanwhile. Find out on the new active instance whether the request took effect."
-	case mq.QFull, mq.QSpaceNotAvailable, mq.StorageNotAvailable, mq.PutInhibited, mq.GetInhibited, mq.ObjectInUse, mq.BackedOut,
+	case mq.PutInhibited:
+		e.Status, e.Action = http.StatusServiceUnavailable, "Nothing can be put until it is altered to PUT(ENABLED)."
+	case mq.GetInhibited:
+		e.Status, e.Action = http.StatusServiceUnavailable, "Nothing can be got or browsed until it is altered to GET(ENABLED)."
+	case mq.QFull:
+		e.Status, e.Action = http.StatusServiceUnavailable, "Nothing was done. Have messages got from the queue, or raise its MAXDEPTH."
+	case mq.QSpaceNotAvailable, mq.StorageNotAvailable, mq.ObjectInUse, mq.BackedOut,
 		mq.QMgrNotAvailable, mq.QMgrQuiescing, mq.QMgrStopping, mq.ConnectionBroken, mq.ResourceProblem, mq.PublicationFailure:
 		e.Status, e.Action = http.StatusServiceUnavailable, "Nothing was done. Try again."
 	}

@@ -10,16 +10,18 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-const (
-	cookieName = "LtpaToken2"
-	maxLogin   = 16 << 10
-)
+const maxLogin = 16 << 10
 
 var (
 	errNoLogin = &Error{Status: http.StatusUnauthorized, ID: idNoLogin, Reason: mq.NotAuthorized,
 		Message: "The request has no password, and no session that is still open.", Action: "Log in, or use basic authentication."}
 	errBadLogin = &Error{Status: http.StatusUnauthorized, ID: idBadLogin, Reason: mq.NotAuthorized,
 		Message: "The user was not admitted.", Action: "Check the name and password. The queue manager's error log has the cause."}
+	errNoConnect = &Error{Status: http.StatusUnauthorized, ID: idBadLogin, Reason: mq.NotAuthorized,
+		Message: "The password is right, but the user has no CONNECT authority on the queue manager.",
+		Action:  "Ask an administrator for it. The queue manager's error log has the command."}
+	errBlocked = &Error{Status: http.StatusUnauthorized, ID: idBadLogin, Reason: mq.NotAuthorized,
+		Message: "The queue manager admits nobody from this address.", Action: "Ask an administrator about its BLOCKADDR rule."}
 )
 
 func (a *API) reporter(r *Request, user string) access.Reporter {
@@ -34,7 +36,7 @@ func (a *API) reporter(r *Request, user string) access.Reporter {
 
 // authenticate sets the request's User and, on the active instance, its Caller.
 func (a *API) authenticate(r *Request) (err error) {
-	pass, known := a.sessions.find(token(r))
+	pass, known := a.sessions.find(a.token(r))
 	user, password, basic := r.BasicAuth()
 	switch {
 	case basic:
@@ -50,7 +52,7 @@ func (a *API) authenticate(r *Request) (err error) {
 		return nil
 	}
 	if r.Caller, err = r.QM.Guard().Visit(r.Address, pass, a.reporter(r, r.User)); err != nil {
-		a.sessions.end(token(r))
+		a.sessions.end(a.token(r))
 		return errNoLogin
 	}
 	return nil
@@ -68,21 +70,13 @@ func (a *API) checkPassword(r *Request, user, password string) (access.Pass, err
 	case <-time.After(delay):
 	case <-r.Context().Done():
 	}
-	return pass, errBadLogin
-}
-
-func token(r *Request) string {
-	if cookie, err := r.Cookie(cookieName); err == nil {
-		return cookie.Value
+	switch {
+	case errors.Is(err, access.ErrNoConnect):
+		return pass, errNoConnect
+	case errors.Is(err, access.ErrBlocked):
+		return pass, errBlocked
 	}
-	return ""
-}
-
-func setCookie(w http.ResponseWriter, r *Request, value string, maxAge int) {
-	http.SetCookie(w, &http.Cookie{
-		Name: cookieName, Value: value, Path: "/", MaxAge: maxAge,
-		HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteStrictMode,
-	})
+	return pass, errBadLogin
 }
 
 func (a *API) logIn(w http.ResponseWriter, r *Request) error {
@@ -102,8 +96,8 @@ func (a *API) logIn(w http.ResponseWriter, r *Request) error {
 	if err != nil {
 		return err
 	}
-	a.sessions.end(token(r))
-	setCookie(w, r, a.sessions.begin(pass), int(sessionLife/time.Second))
+	a.sessions.end(a.token(r))
+	a.setCookie(w, r, a.sessions.begin(pass), int(sessionLife/time.Second))
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
@@ -112,10 +106,10 @@ func (a *API) logOut(w http.ResponseWriter, r *Request) error {
 	if err := checkCSRF(r); err != nil {
 		return err
 	}
-	if !a.sessions.end(token(r)) {
+	if !a.sessions.end(a.token(r)) {
 		return errNoLogin
 	}
-	setCookie(w, r, "", -1)
+	a.setCookie(w, r, "", -1)
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }

@@ -10,13 +10,14 @@ export class Failure extends Error {
   }
 
   // Whether the request may have taken effect all the same.
-  get inDoubt() { return this.status === 0 || this.status === 502; }
+  get inDoubt() { return this.status === 0 || this.status === 502 || this.status === 504; }
 }
 
-async function request(method, path, patience, body, headers = {'Content-Type': 'application/json'}) {
+async function request(method, path, patience, body) {
+  const headers = {'Content-Type': 'application/json', 'ibm-mq-rest-csrf-token': 'console'};
   let response, text;
   try {
-    response = await fetch(path, {method, body, headers: {...headers, 'ibm-mq-rest-csrf-token': 'console'}, signal: AbortSignal.timeout(patience)});
+    response = await fetch(path, {method, headers, body: body && JSON.stringify(body), signal: AbortSignal.timeout(patience)});
     text = await response.text();
   } catch {
     throw new Failure(0);
@@ -26,13 +27,27 @@ async function request(method, path, patience, body, headers = {'Content-Type': 
   throw new Failure(response.status, answer?.error?.[0] ?? {explanation: `The answer had status ${response.status}.`}, response.headers.get('Location'));
 }
 
-export const logIn = (username, password) => request('POST', `${rest}/login`, long, JSON.stringify({username, password}));
+export const logIn = (username, password) => request('POST', `${rest}/login`, long, {username, password});
 export const logOut = () => request('DELETE', `${rest}/login`, brief);
-export const overview = filter => request('GET', `api/overview?${new URLSearchParams({filter})}`, brief);
+export const instance = () => request('GET', 'api/instance', brief);
+export const overview = query => request('GET', `api/overview?${new URLSearchParams(query)}`, brief);
 export const peers = () => request('GET', 'api/peers', long);
-export const browse = (queue, skip) => request('GET', `api/messages?${new URLSearchParams({queue, skip})}`, long);
-export const switchOver = to => request('POST', 'api/switch', long, JSON.stringify({to}));
+export const browse = query => request('GET', `api/messages?${new URLSearchParams(query)}`, long);
+export const handles = queue => request('POST', 'api/handles', long, {queue});
+export const switchOver = to => request('POST', 'api/switch', long, {to});
+export const ticket = () => request('POST', 'api/ticket', long);
+export const put = what => request('POST', 'api/put', long, what);
+export const move = what => request('POST', 'api/move', long, what);
+export const outcome = ticket => request('POST', 'api/outcome', long, {ticket});
 
-export const put = (qmgr, queue, body, persistence) =>
-  request('POST', `${rest}/messaging/qmgr/${encodeURIComponent(qmgr)}/queue/${encodeURIComponent(queue)}/message`, long, body,
-    {'Content-Type': 'text/plain;charset=utf-8', 'ibm-mq-md-persistence': persistence});
+// Runs an MQSC command, which is given in its parts.
+export async function command(qmgr, parts) {
+  const answer = await request('POST', `${rest}/admin/action/qmgr/${encodeURIComponent(qmgr)}/mqsc`, long, {type: 'runCommandJSON', ...parts});
+  if (answer.overallCompletionCode) throw new Failure(200, {explanation: answer.commandResponse.flatMap(response => response.message).join(' ')});
+}
+
+// Resolves if the console at url is that of the active instance.
+export async function checkActive(url) {
+  const response = await fetch(new URL('api/active', url), {signal: AbortSignal.timeout(brief)});
+  if (response.status !== 204) throw new Failure(response.status);
+}

@@ -1,5 +1,7 @@
 // The last minutes of depth and rates, as this tab has seen them.
 
+import {onForget} from './state.js';
+
 export const span = 300_000;
 // A longer pause between two looks is a gap in the charts.
 const longestStep = 15_000, shortestStep = 500;
@@ -16,9 +18,10 @@ function add(key, work, {depth, puts, gets}) {
   series.set(key, points);
 }
 
-export function record(work) {
+export function record({work, queue: named}) {
   add(all, work, work.total);
   for (const queue of work.queues.items) add(queue.name, work, queue);
+  if (named?.local) add(named.name, work, named.local);
   const oldest = Date.parse(work.time) - span;
   for (const [key, points] of series) {
     while (points[0]?.time < oldest) points.shift();
@@ -29,4 +32,4 @@ export function record(work) {
 // The points of a queue, or without a name those of all queues together.
 export const of = (name = all) => series.get(name) ?? [];
 
-export const forget = () => series.clear();
+onForget(() => series.clear());

@@ -2,6 +2,7 @@
 
 import {h} from './dom.js';
 import {dialog} from './parts/dialog.js';
+import {route} from './route.js';
 
 const explained = [
   ['1 – 5', 'Go to a page'], ['j, k', 'Next and previous row'], ['Enter', 'Open the row'], ['/', 'Find a queue'],
@@ -16,12 +17,22 @@ function step(by) {
   rows[Math.max(0, Math.min(rows.length - 1, at + by))]?.focus();
 }
 
+// What is typed next replaces the last search.
 function find() {
-  const focus = () => document.getElementById('filter')?.focus();
-  if (location.hash === '#/queues') return focus();
-  addEventListener('hashchange', focus, {once: true});
+  const select = () => {
+    const field = document.getElementById('filter');
+    field?.focus();
+    field?.select();
+  };
+  const {page, name} = route();
+  if (page === 'queues' && !name) return select();
+  addEventListener('hashchange', select, {once: true});
   location.hash = '#/queues';
 }
+
+// A slash is a part of a name only in the middle of a search.
+const startsSearch = ({key, target}) =>
+  key === '/' && target.id === 'filter' && target.selectionEnd - target.selectionStart === target.value.length;
 
 const actions = {
   'j': () => step(1), 'k': () => step(-1), '/': find, '?': showKeys,
@@ -31,7 +42,7 @@ const actions = {
 export function onKey(event) {
   const tabs = document.querySelectorAll('nav a');
   if (event.ctrlKey || event.metaKey || event.altKey || !tabs.length || document.querySelector('dialog[open]')) return;
-  if (event.target.matches('input, textarea, select')) {
+  if (event.target.matches('input, textarea, select') && !startsSearch(event)) {
     if (event.key !== 'Escape') return;
     document.querySelector('main').focus({preventScroll: true});
   } else if (Object.hasOwn(actions, event.key)) actions[event.key]();

@@ -13,8 +13,9 @@ function pictures({members, applications}) {
   const clusters = [...new Set(members.items.map(m => m.cluster))].sort();
   return h('div', {class: 'stack'}, clusters.map(name => {
     const own = members.items.filter(m => m.cluster === name);
-    const note = plural(own.length, 'member') + (own.length > mostMembers ? `, of which ${mostMembers} are drawn` : '');
-    return card(name, h('span', {class: 'note'}, `${note}. A dot is one instance of an application.`), map(own, applications.items));
+    const all = plural(own.length, 'member') + (own.length > mostMembers ? `, of which ${mostMembers} are drawn` : '');
+    const note = members.more ? 'Not every member is drawn' : all; // a list that is cut short has no true count
+    return card(name, h('span', {class: 'note'}, `${note}. A dot is one instance of ${applications.more ? 'a listed' : 'an'} application.`), map(own, applications.items));
   }));
 }
 
@@ -25,14 +26,14 @@ const applicationTable = ({items}) => table([
   {title: 'Balance', cell: a => pill(...verdicts[a.balanced] ?? verdicts.UNKNOWN)},
   {title: 'Where', cell: a => a.shares.map(share)},
   {title: 'Instances', numeric: true, cell: a => count(a.count)},
-  {title: 'Movable', numeric: true, cell: a => count(a.movable)},
+  {title: 'Movable', minor: true, numeric: true, cell: a => count(a.movable)},
 ], items);
 
 const memberTable = ({items}) => table([
   {title: 'Queue manager', cell: m => [h('b', {}, m.queueManager), m.suspended && pill('warn', 'suspended')]},
   {title: 'Cluster', cell: m => m.cluster},
-  {title: 'Repository', cell: m => m.fullRepository ? 'full' : 'partial'},
-  {title: 'Address', cell: m => m.address},
+  {title: 'Repository', minor: true, cell: m => m.fullRepository ? 'full' : 'partial'},
+  {title: 'Address', minor: true, cell: m => m.address},
   {title: 'Channel to it', cell: m => m.local ? h('span', {class: 'note'}, 'this one') : channelState(m.state)},
 ], items);
 

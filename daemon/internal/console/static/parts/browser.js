@@ -1,45 +1,98 @@
-// A page of a queue's messages. It is read when asked for, so that it holds still while it is studied.
+// A page of a queue's messages. It follows a short queue, and otherwise holds still until it is asked
+// for again. It always holds still while a message is open.
 
 import * as api from '../api.js';
 import {h} from '../dom.js';
-import {count, moment} from '../format.js';
+import {count, moment, plural} from '../format.js';
+import {route, setQuery} from '../route.js';
 import {changed} from '../state.js';
 import {messageRow} from './message.js';
+import {moveButtons} from './move.js';
 import {card, empty, problem} from './widgets.js';
 
-let shown = null, latest = 0;
+// asked is the latest request. shown is the latest that has been answered, with its page or failure.
+let asked = null, shown = null;
 
 export function forgetMessages() {
-  shown = null;
-  latest++;
+  asked = shown = null;
 }
 
-export async function browse(queue, skip = shown?.skip ?? 0) {
-  const mine = ++latest;
-  shown = shown?.queue === queue ? shown : {queue, skip};
-  const outcome = await api.browse(queue, skip).then(page => ({page}), failure => ({failure}));
-  if (mine !== latest) return;
-  shown = {queue, skip, time: new Date(), ...outcome};
+export function browseAgain() {
+  asked = null;
   changed();
 }
 
-function list({skip, page, failure}, nothing) {
-  if (failure) return problem(failure);
-  if (!page) return empty('Reading…');
-  if (!page.messages.length) return empty(skip ? 'There are no more messages.' : nothing);
-  return h('div', {}, page.messages.map((message, n) => messageRow(message, skip + n + 1)));
+async function read(request) {
+  asked = request;
+  const outcome = await api.browse(request.place).then(page => ({page}), failure => ({failure}));
+  if (request !== asked) return;
+  shown = Object.assign(request, outcome, {time: new Date()});
+  changed();
 }
 
-export function browser(queue, nothing) {
-  if (shown?.queue !== queue) browse(queue, 0);
-  const {skip, page, time} = shown, last = page?.more && skip + page.pageLength > page.maxSkip;
-  const range = page?.messages.length ? `${count(skip + 1)} to ${count(skip + page.messages.length)}, ` : '';
+function isDue({place, version, looked, depth}) {
+  if (JSON.stringify(place) !== JSON.stringify(asked?.place)) return true;
+  if (asked !== shown || looked === shown.looked || document.querySelector('.message[open]')) return false;
+  const {page, failure} = shown;
+  if (failure) return failure.inDoubt || failure.status === 503;
+  if (!page.messages.length && !page.skip && !place.id && depth > 0) return true; // a commit leaves the depth as it is
+  return version !== shown.version && (depth === 0 || page.total <= page.pageLength);
+}
+
+function go(query) {
+  setQuery(query);
+  browseAgain();
+}
+
+function list({depth, version}, nothing, movable) {
+  const {place, page, failure} = shown ?? {};
+  if (failure) return problem(failure);
+  if (!page) return empty('Reading…');
+  const actions = message => page.mayMove && (movable || message.deadLetter) && moveButtons(place.queue, message);
+  if (page.messages.length) return h('div', {}, page.messages.map((message, n) => messageRow(message, page.skip + n + 1, actions(message))));
+  if (page.skip) return empty('There are no more messages.');
+  if (place.id) return empty('No message on the queue has that id. An application may have got it.');
+  if (!depth) return empty(nothing);
+  return empty(version === shown.version ? 'None can be browsed yet: they are uncommitted, or held by an application.' : 'Reading…');
+}
+
+function range({version}) {
+  const {place, page: {skip, messages, total}, time} = shown, some = `${count(skip + 1)} to ${count(skip + messages.length)}`;
+  const which = place.id ? `${some} with that id, among ${plural(total, 'message')}` : `${some} of ${count(Math.max(total, skip + messages.length))}`;
+  return `${messages.length ? `${which}, as` : 'As'} of ${moment(time)}${version === shown.version ? '' : '. It may have changed since'}`;
+}
+
+function paging(id) {
+  const {skip = Number(shown?.place.skip !== '0'), more, pageLength = skip} = shown?.page ?? {};
+  const button = (text, enabled, to) => h('button', {id: text.toLowerCase(), class: 'repeats', disabled: !enabled, onclick: () => go({id, skip: to})}, text);
+  return [
+    button('First', shown && skip, 0), button('Previous', shown && skip, Math.max(0, skip - pageLength)),
+    button('Next', more, skip + pageLength), button('Last', more && !id, 'last'),
+    h('button', {id: 'reload', onclick: browseAgain}, 'Browse again'),
+  ];
+}
+
+function finder(id) {
+  const submit = event => {
+    event.preventDefault();
+    go({id: event.target.elements.wanted.value.trim()});
+  };
+  return h('form', {class: 'finder', role: 'search', onsubmit: submit},
+    h('input', {
+      'id': 'wanted', 'type': 'search', 'value': id, 'autocomplete': 'off', 'placeholder': 'Message id or correlation id',
+      'aria-label': 'Message id or correlation id', 'oninput': event => id && !event.target.value && go({}),
+    }),
+    h('button', {}, 'Find'));
+}
+
+// queue has a name, and if the user may know them its depth, puts and gets. With movable, even the
+// messages that have no dead-letter header can be moved.
+export function browser(work, queue, nothing, movable = false) {
+  const {skip = '0', id = ''} = route().query, {name, depth, puts, gets} = queue;
+  const now = {place: {queue: name, skip, id}, version: [work.since, depth, puts, gets].join(), looked: work.time, depth};
+  if (isDue(now)) read(now);
   return card('Messages',
-    h('div', {class: 'actions'},
-      h('span', {class: 'note'}, page && `${range}as of ${moment(time)}`),
-      h('button', {id: 'previous', disabled: !skip, onclick: () => browse(queue, page ? skip - page.pageLength : 0)}, 'Previous'),
-      h('button', {id: 'next', disabled: !page?.more || last, onclick: () => browse(queue, skip + page.pageLength)}, 'Next'),
-      h('button', {id: 'reload', onclick: () => browse(queue)}, 'Browse again')),
-    list(shown, nothing),
-    last && h('p', {class: 'note'}, 'The console reads no deeper. amqsbcg and dmpmqmsg do.'));
+    h('div', {class: 'actions'}, h('span', {class: 'note'}, shown?.page && range(now)), h('div', {class: 'actions'}, paging(id))),
+    finder(id),
+    list(now, nothing, movable));
 }

@@ -46,7 +46,7 @@ export const instances = view => view.instances.length > 0 && h('div', {class: '
 export const elections = view => card('Elections', h('span', {class: 'note'}, `as ${view.instance} saw them`),
   !view.elections.length ? empty('None since this instance started.') : table([
     {title: 'Time', cell: e => moment(e.time)},
-    {title: 'Term', numeric: true, cell: e => e.term},
+    {title: 'Term', minor: true, numeric: true, cell: e => e.term},
     {title: 'Active', cell: e => h('span', {class: 'tight'}, e.from && `${e.from} → `, h('b', {}, e.to))},
     {title: 'Why', cell: e => e.why},
   ], view.elections));

@@ -3,10 +3,9 @@
 import * as api from '../api.js';
 import {h} from '../dom.js';
 import {compact, sentence} from '../format.js';
-import {forget} from '../history.js';
 import {showKeys} from '../keys.js';
 import {look} from '../poll.js';
-import {state} from '../state.js';
+import {changed, forgetUser, state} from '../state.js';
 import {dialog} from './dialog.js';
 import {pill, problem} from './widgets.js';
 
@@ -16,8 +15,9 @@ async function logOut() {
   } catch (failure) {
     if (failure.status !== 401) return dialog('You are still logged in', problem(failure));
   }
-  state.view = null;
-  forget();
+  Object.assign(state, {view: null, failure: null});
+  forgetUser();
+  changed();
   look();
 }
 

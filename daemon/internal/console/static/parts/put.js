@@ -2,40 +2,30 @@
 
 import * as api from '../api.js';
 import {h} from '../dom.js';
-import {moment} from '../format.js';
-import {look} from '../poll.js';
+import {perform} from '../requests.js';
 import {changed} from '../state.js';
-import {browse} from './browser.js';
-import {card, problem} from './widgets.js';
+import {dialog} from './dialog.js';
+import {card} from './widgets.js';
 
-let attempt = null;
+let busy = false;
 
-export function forgetPut() { attempt = null; }
-
-// A put is never repeated by the page: after a lost answer that could make two messages.
-async function send(event, qmgr, queue) {
+async function send(event, queue) {
   event.preventDefault();
-  if (attempt?.busy) return;
-  const mine = attempt = {busy: true}, {body, persistence} = event.target.elements;
+  const {body, persistence} = event.target.elements, text = body.value, persistent = persistence.value === 'persistent';
+  if (busy) return;
+  if (!text.trim() && !await dialog('Put an empty message?', h('p', {}, `Any application that reads ${queue} will get a message with no text.`), 'Put')) return;
+  busy = true;
+  const done = await perform({verb: 'put', where: `on ${queue}`, queue, persistent}, ticket => api.put({ticket, queue, text, persistent}));
+  if (done && body.value === text) body.value = '';
+  busy = false;
   changed();
-  mine.failure = await api.put(qmgr, queue, body.value, persistence.value).then(() => null, failure => failure);
-  Object.assign(mine, {busy: false, time: new Date()});
-  if (mine === attempt && !mine.failure) browse(queue);
-  changed();
-  look();
 }
 
-function outcome() {
-  if (!attempt) return null;
-  if (attempt.busy) return 'Putting…';
-  if (attempt.failure?.inDoubt) return problem({message: 'It is not known whether the message was put.', action: 'Browse the queue on the active instance before you put it again.'});
-  return attempt.failure ? problem(attempt.failure) : `The message was put at ${moment(attempt.time)}.`;
-}
+const form = queue => h('form', {class: 'put', onsubmit: event => send(event, queue)},
+  h('textarea', {'id': 'body', 'rows': 1, 'aria-label': 'Text of the message', 'placeholder': 'Any application that reads this queue will get it.', 'spellcheck': 'false'}),
+  h('select', {'id': 'persistence', 'aria-label': 'Persistence'},
+    h('option', {value: 'persistent'}, 'Persistent'), h('option', {value: 'nonPersistent'}, 'Not persistent')),
+  h('button', {id: 'put', class: 'primary'}, busy ? 'Putting…' : 'Put'));
 
-export const putForm = (qmgr, queue) => card('Put a test message', null,
-  h('form', {class: 'put', onsubmit: event => send(event, qmgr, queue)},
-    h('textarea', {'id': 'body', 'rows': 1, 'aria-label': 'Text of the message', 'placeholder': 'Any application that reads this queue will get it.', 'spellcheck': 'false'}),
-    h('select', {'id': 'persistence', 'aria-label': 'Persistence'},
-      h('option', {value: 'persistent'}, 'Persistent'), h('option', {value: 'nonPersistent'}, 'Not persistent')),
-    h('button', {id: 'put', class: 'primary'}, 'Put'),
-    h('div', {id: 'outcome', class: 'note', role: 'status'}, outcome())));
+export const putForm = ({name, local, mayPut}) => mayPut && card(['Put a test message on ', h('bdi', {}, name)], null,
+  local?.putInhibited ? h('p', {class: 'note'}, 'Nothing can be put while the queue has PUT(DISABLED).') : form(name));
