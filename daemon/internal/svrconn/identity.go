@@ -21,3 +21,14 @@ func (v *conversation) identity(appType int32) qmgr.Identity {
 	}
 	return id
 }
+
+// wasStopped reports whether a call has failed because STOP CONN closed its connection. The socket
+// must then outlast the notice that is queued on it, or the client would reconnect.
+func (k *socket) wasStopped(err error) bool {
+	if mq.ReasonOf(err) != mq.HConnError {
+		return false
+	}
+	k.server.mu.Lock()
+	defer k.server.mu.Unlock()
+	return k.dismissed
+}

@@ -137,7 +137,7 @@ func (k *socket) finish(err error) {
 	case errors.Is(err, wire.ErrMalformed) && k.agreed:
 		k.sayStatus(wire.StatusProtocolError)
 		k.linger()
-	case errors.Is(err, errClosing):
+	case errors.Is(err, errClosing), k.wasStopped(err):
 		k.linger()
 	}
 	k.out.Close()

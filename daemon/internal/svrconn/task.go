@@ -64,9 +64,9 @@ func (v *conversation) work(t *task) {
 }
 
 // fail ends the socket for an error that one of the conversation's goroutines has met, unless the
-// conversation's own end is what caused it.
+// conversation's own end or STOP CONN is what caused it.
 func (v *conversation) fail(err error) {
-	if err != nil && v.ctx.Err() == nil {
+	if err != nil && v.ctx.Err() == nil && !v.socket.wasStopped(err) {
 		v.socket.abort(err)
 	}
 }
