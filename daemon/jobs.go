@@ -24,6 +24,8 @@ func (i *instance) Do(ctx context.Context, conn *net.UnixConn, job control.Job, 
 		return writeJSON(out, i.diagnose(ctx, true, i.askPeer))
 	case control.Stacks:
 		return writeStacks(out)
+	case control.ListProcesses:
+		return writeProcesses(out, i.current.Load())
 	case control.Reload:
 		return i.reload()
 	}

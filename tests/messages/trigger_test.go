@@ -59,3 +59,14 @@ func TestRunmqtrmKeepsWhatItCannotStart(t *testing.T) {
 	}
 	a.contains(monitor.stop(), "/no/such/program: no such file")
 }
+
+func TestAmqsstopEndsATriggerMonitorForGood(t *testing.T) {
+	a := start(t, "DEFINE QLOCAL(INITQ)")
+	for range 5 { // The notice not to reconnect races with the failure of the monitor's get.
+		monitor := a.spawn("", "runmqtrm", "-m", a.group.Name, "-q", "INITQ")
+		monitor.await("Waiting for a trigger message")
+		a.contains(a.run(0, "", "amqsstop", "-m", a.group.Name, "-p", fmt.Sprint(monitor.cmd.Process.Pid)), "stopped: 1")
+		monitor.await("MQRC_CONNECTION_BROKEN")
+		monitor.wait(20)
+	}
+}

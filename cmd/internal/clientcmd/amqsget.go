@@ -17,13 +17,13 @@ const (
 )
 
 var amqsget = cli.Command{
-	Name: "amqsget", Usage: sampleUsage, Help: getHelp + exitHelp, HandlesSignals: true,
+	Name: "amqsget", Usage: getUsage, Help: getHelp + exitHelp, HandlesSignals: true,
 	Summary: "Get and print the messages on a queue of this host.",
 	Run:     getSample("AMQSGET0", local, sampleWait),
 }
 
 var amqsgetc = cli.Command{
-	Name: "amqsgetc", Usage: sampleUsage, Help: getHelp + exitHelp + "\n" + remoteHelp, HandlesSignals: true,
+	Name: "amqsgetc", Usage: getUsage, Help: getHelp + exitHelp + "\n" + remoteHelp, HandlesSignals: true,
 	Summary: "Get and print the messages on a queue, as a client.",
 	Run:     getSample("AMQSGET0", remote, sampleWait),
 }

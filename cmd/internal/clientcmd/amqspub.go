@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	topicUsage     = "TOPIC [QMGR]"
+	topicUsage     = "TOPIC [QMGR [OPTIONS]]"
 	subscriberWait = 30 * time.Second
 	publishHelp    = `Each line becomes one publication, with the topic's default persistence. The input ends as that of
 amqsput does. ` + exitHelp
@@ -21,34 +21,58 @@ number. It ends after 30 seconds without a message.
 var amqspub = cli.Command{
 	Name: "amqspub", Usage: topicUsage, Help: publishHelp,
 	Summary: "Publish lines from standard input on this host.",
-	Run:     topicSample("AMQSPUBA", local, (*sample).publishLines),
+	Run:     publisher(local),
 }
 
 var amqspubc = cli.Command{
 	Name: "amqspubc", Usage: topicUsage, Help: publishHelp + "\n" + remoteHelp,
 	Summary: "Publish lines from standard input, as a client.",
-	Run:     topicSample("AMQSPUBA", remote, (*sample).publishLines),
+	Run:     publisher(remote),
 }
 
 var amqssub = cli.Command{
 	Name: "amqssub", Usage: topicUsage, Help: subscribeHelp, HandlesSignals: true,
 	Summary: "Subscribe to a topic on this host, and print what is published.",
-	Run:     topicSample("AMQSSUBA", local, (*sample).printPublications),
+	Run:     subscriber(local),
 }
 
 var amqssubc = cli.Command{
 	Name: "amqssubc", Usage: topicUsage, Help: subscribeHelp + "\n" + remoteHelp, HandlesSignals: true,
 	Summary: "Subscribe to a topic as a client, and print what is published.",
-	Run:     topicSample("AMQSSUBA", remote, (*sample).printPublications),
+	Run:     subscriber(remote),
 }
 
-func topicSample(banner string, way route, work func(*sample, context.Context, string) error) func(context.Context, *cli.Call) error {
+func publisher(way route) func(context.Context, *cli.Call) error {
 	return func(ctx context.Context, call *cli.Call) error {
-		args, err := call.Parse(1, 2)
+		args, err := call.Parse(1, 3)
 		if err != nil {
 			return err
 		}
-		return runConnected(ctx, call, append(args, "")[1], banner, way, func(s *sample) error { return work(s, ctx, args[0]) })
+		var options client.PutOptions
+		if len(args) == 3 {
+			if options, err = publishOptions(args[2]); err != nil {
+				return call.Usagef("%v", err)
+			}
+		}
+		return runConnected(ctx, call, append(args, "")[1], "AMQSPUBA", way, func(s *sample) error {
+			s.put = options
+			return s.publishLines(ctx, args[0])
+		})
+	}
+}
+
+func subscriber(way route) func(context.Context, *cli.Call) error {
+	return func(ctx context.Context, call *cli.Call) error {
+		args, err := call.Parse(1, 3)
+		if err != nil {
+			return err
+		}
+		if len(args) == 3 {
+			if err := checkSubscribeOptions(args[2]); err != nil {
+				return call.Usagef("%v", err)
+			}
+		}
+		return runConnected(ctx, call, append(args, "")[1], "AMQSSUBA", way, func(s *sample) error { return s.printPublications(ctx, args[0]) })
 	}
 }
 

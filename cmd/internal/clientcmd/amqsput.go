@@ -20,7 +20,7 @@ or from a pipe, an empty line ends the input. A file that is redirected with < i
 for the empty lines at its end. `
 
 var amqsput = cli.Command{
-	Name: "amqsput", Usage: sampleUsage, Help: putHelp + exitHelp,
+	Name: "amqsput", Usage: putUsage, Help: putHelp + exitHelp,
 	Summary: "Put lines from standard input on a queue of this host.",
 	Run: func(ctx context.Context, call *cli.Call) error {
 		return runSample(ctx, call, "AMQSPUT0", local, client.OpenOptions{Output: true}, (*sample).putLines)
@@ -28,7 +28,7 @@ var amqsput = cli.Command{
 }
 
 var amqsputc = cli.Command{
-	Name: "amqsputc", Usage: sampleUsage, Help: putHelp + exitHelp + "\n" + remoteHelp,
+	Name: "amqsputc", Usage: putUsage, Help: putHelp + exitHelp + "\n" + remoteHelp,
 	Summary: "Put lines from standard input on a queue, as a client.",
 	Run: func(ctx context.Context, call *cli.Call) error {
 		return runSample(ctx, call, "AMQSPUT0", remote, client.OpenOptions{Output: true}, (*sample).putLines)
@@ -44,7 +44,7 @@ var amqsphac = cli.Command{
 }
 
 func (s *sample) putText(ctx context.Context, text []byte) error {
-	_, err := s.queue.Put(ctx, &client.Message{Body: text, Format: client.FormatString}, client.PutOptions{})
+	_, err := s.queue.Put(ctx, &client.Message{Body: text, Format: client.FormatString}, s.put)
 	return err
 }
 

@@ -19,6 +19,7 @@ func Commands() []cli.Command {
 		runmqdlq,
 		dspmqrte,
 		dspmqver,
+		dspmqinst,
 		amqsput,
 		amqsputc,
 		amqsget,

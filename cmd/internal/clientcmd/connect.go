@@ -3,6 +3,7 @@ package clientcmd
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 
 const (
 	sampleUsage = "QUEUE [QMGR]"
+	putUsage    = "QUEUE [QMGR [OPEN-OPTIONS [CLOSE-OPTIONS [TARGET-QMGR [DYNAMIC-QUEUE]]]]]"
+	getUsage    = "QUEUE [QMGR [OPEN-OPTIONS [CLOSE-OPTIONS]]]"
 	remoteHelp  = `It connects as MQSERVER says, as in MQSERVER='APP.SVRCONN/TCP/athos(1414),porthos(1414),aramis(1414)',
 or by the channel table in MQCCDTURL, and follows the active instance. With a table, QMGR may be *GROUP.`
 	exitHelp = "After a failure the exit code is the reason code modulo 256."
@@ -34,6 +37,7 @@ type sample struct {
 	call  *cli.Call
 	conn  *client.Conn
 	queue *client.Queue
+	put   client.PutOptions
 	out   sync.Mutex // events come from the connection's goroutine
 }
 
@@ -41,24 +45,43 @@ type sample struct {
 func runSample(ctx context.Context, call *cli.Call, banner string, way route, open client.OpenOptions,
 	work func(*sample, context.Context) error,
 ) error {
-	args, err := call.Parse(1, 2)
+	most := 4
+	if way == tireless {
+		most = 2
+	} else if open.Output {
+		most = 6
+	}
+	args, err := call.Parse(1, most)
 	if err != nil {
 		return err
 	}
-	return runSampleOn(ctx, call, args[0], append(args, "")[1], banner, way, open, work)
+	target := sampleTarget{queue: args[0], open: open}
+	if len(args) > 1 {
+		target.queueManager = strings.TrimSpace(args[1])
+		if err := target.setFurther(args[2:]); err != nil {
+			return call.Usagef("%v", err)
+		}
+	}
+	return runSampleOn(ctx, call, target, banner, way, work)
 }
 
-func runSampleOn(ctx context.Context, call *cli.Call, queue, queueManager, banner string, way route, open client.OpenOptions,
+func runSampleOn(ctx context.Context, call *cli.Call, target sampleTarget, banner string, way route,
 	work func(*sample, context.Context) error,
 ) error {
-	return runConnected(ctx, call, queueManager, banner, way, func(s *sample) (err error) {
-		if open.Output {
-			_ = s.printf("target queue is %s\n", queue) // only a lost message line is worth a failure
+	return runConnected(ctx, call, target.queueManager, banner, way, func(s *sample) (err error) {
+		if target.open.Output {
+			_ = s.printf("target queue is %s\n", target.queue) // only a lost message line is worth a failure
 		}
-		if s.queue, err = s.conn.Open(ctx, queue, open); err != nil {
+		if s.queue, err = s.conn.Open(ctx, target.queue, target.open); err != nil {
 			return s.failed("MQOPEN", err)
 		}
-		return work(s, ctx)
+		if err := work(s, ctx); err != nil {
+			return err
+		}
+		if err := target.closeQueue(ctx, s.queue); err != nil {
+			return s.failed("MQCLOSE", err)
+		}
+		return nil
 	})
 }
 

@@ -35,7 +35,7 @@ var dumpFormats = map[string]func(mqsc.Definition) string{
 func runDmpmqcfg(ctx context.Context, call *cli.Call) error {
 	name := call.Flags.String("m", "", "dump this `QMGR` and not the default one")
 	all := call.Flags.Bool("a", false, "include the attributes that have their defaults")
-	style := call.Flags.String("o", "mqsc", "write each command in this `FORMAT`: mqsc, 1line or 2line")
+	style := call.Flags.String("o", "mqsc", "write each command in this `FORMAT`: mqsc, 1line, 2line, or setmqaut for the authority records alone")
 	kind := call.Flags.String("t", "all", "dump only objects of this `TYPE`, such as queue, channel or qmgr")
 	pattern := call.Flags.String("n", "*", "dump only objects with this `NAME`, which may end in *")
 	what := call.Flags.String("x", "all", "dump only `WHAT`: object, authrec, chlauth, sub or policy")
@@ -47,12 +47,17 @@ func runDmpmqcfg(ctx context.Context, call *cli.Call) error {
 	}
 	format := dumpFormats[strings.ToLower(*style)]
 	wanted, selectionErr := newSelection(strings.ToLower(*kind), strings.ToLower(*what), *pattern)
+	asSetmqaut := strings.EqualFold(*style, "setmqaut")
 	options, channelErr := dumpConnection(*channel)
 	switch {
-	case format == nil:
-		return call.Usagef("-o is %q: use %s", *style, catalog.Alternatives(slices.Sorted(maps.Keys(dumpFormats))))
+	case format == nil && !asSetmqaut:
+		return call.Usagef("-o is %q: use %s", *style, catalog.Alternatives(append(slices.Sorted(maps.Keys(dumpFormats)), "setmqaut")))
 	case selectionErr != nil || channelErr != nil:
 		return call.Usagef("%v", cmp.Or(selectionErr, channelErr))
+	case asSetmqaut && wanted.what != "all" && wanted.what != "authrec":
+		return call.Usagef("-o setmqaut writes only authority records: leave -x out")
+	case asSetmqaut:
+		wanted.what = "authrec"
 	}
 	who, err := readLogin(call, *user)
 	if err != nil {
@@ -68,17 +73,21 @@ func runDmpmqcfg(ctx context.Context, call *cli.Call) error {
 		return cli.Exit(mqscNotRun, fmt.Errorf("dmpmqcfg: %w", err))
 	}
 	out := bufio.NewWriter(call.Stdout)
-	writeBanner(out, "Script generated on "+time.Now().Format("2006-01-02 at 15.04.05")+" by "+version.Product+" "+version.Number,
-		"Queue manager name: "+conn.QueueManager())
-	for _, o := range objects {
-		definition := mqsc.NewDefinition(o, templates[o.Type()], *all)
-		fmt.Fprint(out, format(definition))
-		if len(definition.Withheld) > 0 && !*quiet {
-			fmt.Fprintf(call.Stderr, "Warning: the dump lacks %s of %s %s: set it again after a replay.\n",
-				strings.Join(definition.Withheld, " and "), o.Type(), o.Name())
+	if asSetmqaut {
+		writeSetmqaut(out, conn.QueueManager(), objects)
+	} else {
+		writeBanner(out, "Script generated on "+time.Now().Format("2006-01-02 at 15.04.05")+" by "+version.Product+" "+version.Number,
+			"Queue manager name: "+conn.QueueManager())
+		for _, o := range objects {
+			definition := mqsc.NewDefinition(o, templates[o.Type()], *all)
+			fmt.Fprint(out, format(definition))
+			if len(definition.Withheld) > 0 && !*quiet {
+				fmt.Fprintf(call.Stderr, "Warning: the dump lacks %s of %s %s: set it again after a replay.\n",
+					strings.Join(definition.Withheld, " and "), o.Type(), o.Name())
+			}
 		}
+		writeBanner(out, "Script ended", fmt.Sprintf("Number of objects/records: %d", len(objects)))
 	}
-	writeBanner(out, "Script ended", fmt.Sprintf("Number of objects/records: %d", len(objects)))
 	if err := out.Flush(); err != nil {
 		return cli.Exit(mqscNotRun, fmt.Errorf("dmpmqcfg: the dump is incomplete: %w", err))
 	}

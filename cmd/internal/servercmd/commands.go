@@ -33,5 +33,13 @@ func Commands() []cli.Command {
 		rmvmqinf,
 		amqmfsck,
 		rcdmqimg,
+		crtmqdir,
+		runmqlsr,
+		endmqlsr,
+		runmqchl,
+		amqsstop,
+		chkmqstarted,
+		chkmqhealthy,
+		chkmqready,
 	}
 }

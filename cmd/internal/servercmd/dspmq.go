@@ -15,12 +15,13 @@ import (
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/layout"
+	"github.com/troika-mq/troika/internal/mqsc"
 	"github.com/troika-mq/troika/internal/version"
 )
 
 var dspmq = cli.Command{
 	Name:      "dspmq",
-	Usage:     "[-m QMGR] [-o all|default|installation|nativeha|standby|status]... [-x] [-n] [-a]",
+	Usage:     "[-m QMGR] [-o all|default|installation|nativeha|standby|status]... [-x] [-n] [-a] [-c]",
 	Summary:   "Show the state of this host's queue managers.",
 	UsageCode: exitBadArguments,
 	Help: `"dspmq -o nativeha -x" shows a Native HA group; only the active instance knows all of it.
@@ -46,6 +47,7 @@ func runDspmq(ctx context.Context, call *cli.Call) error {
 	call.Flags.BoolVar(&d.instances, "x", false, "add a line for each instance")
 	call.Flags.BoolVar(&d.upper, "n", false, "print states in upper case, for scripts")
 	onlyRunning := call.Flags.Bool("a", false, "show only what is running, and exit 5 if anything is")
+	processes := call.Flags.Bool("c", false, "add a line for the instance's process, and for each on this host that is connected to it")
 	call.Flags.Bool("f", false, "no effect")
 	if _, err := call.Parse(0, 0); err != nil {
 		return err
@@ -70,12 +72,29 @@ func runDspmq(ctx context.Context, call *cli.Call) error {
 			fmt.Fprintf(call.Stderr, "Warning: %v.\n", err)
 		}
 		call.Printf("%s", d.format(list[i].Name, status))
+		if *processes {
+			printProcesses(ctx, call, list[i], status)
+		}
 		if status.Release != "" && status.Release != version.Number {
 			fmt.Fprintf(call.Stderr, "Warning: queue manager '%s' runs release %s, and its next start runs the installed %s.\n",
 				list[i].Name, status.Release, version.Number)
 		}
 	}
 	return outcome
+}
+
+func printProcesses(ctx context.Context, call *cli.Call, qm layout.QueueManager, status control.Status) {
+	if status.State.Ended() || status.State == control.NotAvailable || status.PID == 0 {
+		return
+	}
+	call.Printf("    PID(%d) TYPE(QMGR)\n", status.PID)
+	var processes []control.Process
+	if err := requestJSON(ctx, qm, control.ListProcesses, &processes); err != nil {
+		fmt.Fprintf(call.Stderr, "Warning: the applications of '%s' are not listed: %v.\n", qm.Name, err)
+	}
+	for _, p := range processes {
+		call.Printf("    PID(%d) TYPE(USER) APPLTAG(%s) USERID(%s)\n", p.PID, mqsc.Printable(p.Application), mqsc.Printable(p.User))
+	}
 }
 
 func chosen(call *cli.Call, name string) ([]layout.QueueManager, error) {

@@ -21,7 +21,7 @@ import (
 
 var strmqm = cli.Command{
 	Name:      "strmqm",
-	Usage:     "[-x] [-z] [QMGR]",
+	Usage:     "[-c | -x] [-z] [QMGR]",
 	Summary:   "Start this host's instance of a queue manager in the background.",
 	UsageCode: exitBadParameter,
 	Help: `A single instance takes applications when strmqm exits 0. A Native HA instance starts as a replica,
@@ -33,9 +33,13 @@ Where the systemd unit troika@QMGR is installed, strmqm starts that, which impli
 
 func runStrmqm(ctx context.Context, call *cli.Call) error {
 	withStandby := call.Flags.Bool("x", false, "on shared storage, permit a standby, or be it")
+	reset := call.Flags.Bool("c", false, "start it, define the default objects anew, and end it")
 	say := quietFlag(call)
 	operands, err := call.Parse(0, 1)
 	if err != nil {
+		return err
+	}
+	if err := atMostOne(call, "c", "x"); err != nil {
 		return err
 	}
 	qm, err := existing(operands)
@@ -49,6 +53,9 @@ func runStrmqm(ctx context.Context, call *cli.Call) error {
 		return exitf(exitRunning, "AMQ8041E: Troika queue manager '%s' is running already.", qm.Name)
 	}
 	say("Troika queue manager '%s' starting.\n", qm.Name)
+	if *reset {
+		return resetDefaults(ctx, call, qm, say)
+	}
 	outcome, err := startUnit(ctx, call, qm)
 	if errors.Is(err, errNoUnit) {
 		outcome, err = launch(call, qm, *withStandby)
