@@ -71,6 +71,7 @@ type instance struct {
 	refresh  <-chan os.Signal
 	manager  *manager
 	pulse    pulse
+	clock    uptimes
 	floating floatingIP
 	sharing  sharing
 	rest     *rest.API // nil without an HTTP port
@@ -222,6 +223,7 @@ func (i *instance) serve() error {
 	i.tasks.Go(func() { i.scheduleImages(node) })
 	i.tasks.Go(func() { i.obeyReplicas(node) })
 	i.tasks.Go(func() { i.watchLink(node) })
+	i.followUptimes(node)
 	i.tasks.Go(func() { i.keepKeys(node, i.refresh) })
 	i.record(control.Running)
 	return cmp.Or(i.serveTenures(node), node.Close())

@@ -18,6 +18,8 @@ const (
 // answer is ha.Config.Answer.
 func (i *instance) answer(ctx context.Context, question string) (any, error) {
 	switch node := i.node.Load(); {
+	case question == askUptime:
+		return i.clock.Read(), nil
 	case question == askSurvey:
 		return i.survey(ctx, true), nil
 	case question == askWeb:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uptime"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/installer"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -61,7 +62,7 @@ func settle(ctx context.Context, node *ha.Node, st *store.Store, name string, op
 	if err != nil {
 		return nil, err
 	}
-	qm, err := qmgr.New(ctx, st, writer, qmgr.Options{Name: name, ID: node.Status().ID})
+	qm, err := qmgr.New(ctx, st, writer, qmgr.Options{Name: name, ID: node.Status().ID, Clock: new(uptime.Clock)})
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,13 @@ func settle(ctx context.Context, node *ha.Node, st *store.Store, name string, op
 	if earlier := restorationOf(qm.Object(catalog.QMgr.Key(name))); earlier.Held {
 		restoration.BackupTime = earlier.BackupTime
 	}
-	return depths, recordRestoration(ctx, qm, restoration)
+	if err := recordRestoration(ctx, qm, restoration); err != nil {
+		return nil, err
+	}
+	if _, err := qm.SaveMessages(ctx); err != nil {
+		return nil, fmt.Errorf("saving the non-persistent messages: %w", err)
+	}
+	return depths, nil
 }
 
 func depthsOf(qm *qmgr.QueueManager) (depths []Depth) {

@@ -49,6 +49,9 @@ func (i *instance) runShared(serve func() error) error {
 		}
 	}
 	return i.fenced(role, leaseTime, func() error {
+		if i.sharing.withStandby {
+			defer i.onSharedUptime(writeUptime)()
+		}
 		i.awaitClientPort()
 		if err := serve(); err != nil || closed(i.stop.switchOver.Done()) {
 			return err
@@ -66,6 +69,7 @@ func (i *instance) standBy(role *lease.Lease) (active bool, err error) {
 		return false, errors.Join(err, role.Close())
 	}
 	defer closePorts()
+	defer i.onSharedUptime(readUptime)()
 	i.record(control.Standby)
 	i.logger.Info(fmt.Sprintf("AMQ8060I: Troika queue manager '%s' started as a standby instance.", i.paths.Name))
 	if err := i.started(); err != nil {

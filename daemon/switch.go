@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/control"
 )
@@ -98,11 +99,14 @@ func (i *instance) switchHere(ctx context.Context, to string) error {
 
 // switchOver sends the applications away and hands over. The tenure ends whatever the outcome: if no
 // replica takes over, the next one begins here.
-func (i *instance) switchOver(node *ha.Node, request switchRequest) {
+func (i *instance) switchOver(node *ha.Node, qm *qmgr.QueueManager, request switchRequest) {
+	quiescing, endQuiescing := context.WithTimeout(context.Background(), handOverTimeout)
+	defer endQuiescing()
+	i.server.Quiesce(quiescing, true)
+	i.server.Stop()
+	i.saveMessages(qm)
 	ctx, cancel := context.WithTimeout(context.Background(), handOverTimeout)
 	defer cancel()
-	i.server.Quiesce(ctx, true)
-	i.server.Stop()
 	err := node.HandOver(ctx, request.to)
 	if err == nil {
 		i.logger.Info("This instance has handed over, and goes on as a replica.")

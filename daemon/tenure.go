@@ -45,7 +45,11 @@ func (i *instance) serveTenures(node *ha.Node) error {
 
 func (i *instance) serveTenure(node *ha.Node, writer *ha.Writer) error {
 	stopping := i.stop.reached(control.Controlled)
-	qm, err := qmgr.New(stopping, i.store, writer, qmgr.Options{Name: i.paths.Name, DataRoot: string(i.paths.Root), ID: node.Status().ID, Initial: i.initial, Logger: i.logger})
+	i.clock.catchUp(node)
+	qm, err := qmgr.New(stopping, i.store, writer, qmgr.Options{
+		Name: i.paths.Name, DataRoot: string(i.paths.Root), ID: node.Status().ID,
+		Initial: i.initial, Clock: &i.clock, Logger: i.logger,
+	})
 	if err != nil {
 		return unlessOver(writer, err)
 	}
@@ -58,6 +62,7 @@ func (i *instance) serveTenure(node *ha.Node, writer *ha.Writer) error {
 	defer leaveClusters()
 	balancer, endBalancing := i.newBalancer(qm, clusters, channels)
 	defer endBalancing()
+	defer i.saveMessages(qm)
 	defer i.holdFloatingIP(writer)()
 	network := newNetwork(i, qm)
 	defer network.close()
@@ -107,7 +112,7 @@ func (i *instance) serveTenure(node *ha.Node, writer *ha.Writer) error {
 		case request := <-i.switches:
 			i.dismissServices(services, qm)
 			amqp.Leave(context.Background())
-			i.switchOver(node, request)
+			i.switchOver(node, qm, request)
 			return nil
 		case <-qm.Done():
 			i.logger.Warn("This instance is no longer active, and has dropped its applications.")
@@ -119,6 +124,21 @@ func (i *instance) serveTenure(node *ha.Node, writer *ha.Writer) error {
 			i.dismissApplications(qm)
 			return nil
 		}
+	}
+}
+
+// saveMessages leaves the non-persistent messages of queues with NPMCLASS(HIGH) to the next tenure, unless
+// the stop is pre-emptive. It may stop the queue manager.
+func (i *instance) saveMessages(qm *qmgr.QueueManager) {
+	preemptive := i.stop.reached(control.Preemptive)
+	if preemptive.Err() != nil {
+		return
+	}
+	switch saved, err := qm.SaveMessages(preemptive); {
+	case err != nil:
+		i.logger.Warn("Not all non-persistent messages of queues with NPMCLASS(HIGH) have been saved.", "cause", err)
+	case saved > 0:
+		i.logger.Info("The non-persistent messages of queues with NPMCLASS(HIGH) have been saved.", "messages", saved)
 	}
 }
 

@@ -33,7 +33,7 @@ func queueGroups() []group {
 			choice("DISTL", noYes),
 			choice("IMGRCOVQ", "QMGR YES NO").kept(noImages),
 			number("MAXFSIZE", 20, 267386880, "DEFAULT").or("DEFAULT").kept("a queue has no file of its own"),
-			choice("NPMCLASS", "NORMAL HIGH").kept("non-persistent messages do not survive a restart or failover"),
+			choice("NPMCLASS", "NORMAL HIGH").works(),
 			number("RETINTVL", 0, nines, "999999999"),
 			objectName("STREAMQ").refused("no copies of messages would reach that queue"),
 			choice("STRMQOS", "BESTEF MUSTDUP"),

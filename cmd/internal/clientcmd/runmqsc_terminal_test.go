@@ -51,7 +51,7 @@ func TestRunmqscAtATerminal(t *testing.T) {
 		{"f\tql\ta) clchn\tc)\r", "CLCHNAME(C) is kept"},
 		{"", "MQSC> "},
 		{up + " +\r", "    > "},
-		{"npmcl\th\t\r", "NPMCLASS(HIGH) is kept"},
+		{"defpre\ta\t\r", "DEFPRESP(ASYNC) is kept"},
 		{"", "MQSC> "},
 		{strings.Repeat("define qlocal(pasted) +\r  replace\r", 30) + "end\r", "32 MQSC commands read."},
 	} {

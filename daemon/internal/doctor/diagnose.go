@@ -10,7 +10,7 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 )
 
-// maxSkew matters to expiry and to certificates. Elections do not compare clocks.
+// maxSkew matters to put times, to certificates, and to expiry after all hosts have rebooted. Elections do not compare clocks.
 const maxSkew = time.Second
 
 // The keys of Survey.Shared.
@@ -146,7 +146,7 @@ func compareClocks(visits []*Visit) {
 			if skew < 0 {
 				way = "behind"
 			}
-			v.fault("clock", fmt.Sprintf("it is %v %s that of instance %q, so messages would expire at other times after a failover",
+			v.fault("clock", fmt.Sprintf("it is %v %s that of instance %q, so put times would jump at a failover",
 				skew.Abs().Round(100*time.Millisecond), way, right.Instance), "run chrony or systemd-timesyncd on all three hosts")
 		}
 	}

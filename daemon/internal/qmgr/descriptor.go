@@ -95,7 +95,7 @@ func (c *Conn) stamp(md *mq.Descriptor, opts mq.PutOptions) {
 	var id Identity
 	var now time.Time
 	if opts&mq.PutNoContext == 0 {
-		id, now = c.identity, time.UnixMilli(c.m.now()/10*10).UTC()
+		id, now = c.identity, time.UnixMilli(c.m.opts.Clock.Now().UnixMilli()/10*10).UTC()
 	}
 	md.PutApplType, md.PutApplName, md.PutTime, md.ApplOriginData = id.ApplType, id.ApplName, now, ""
 	if opts&(mq.PutSetIdentity|mq.PutPassIdentity) == 0 {

@@ -129,3 +129,21 @@ func TestADeepQueueIsEmptiedInSteps(t *testing.T) {
 	r.ok(<-cleared)
 	r.keepsOnlyDefinitions()
 }
+
+func TestAGetByIDOnATemporaryQueueTakesNothingFromAnother(t *testing.T) {
+	r := newRig(t)
+	c, id := r.connect(), mq.ID{1}
+	md := descriptor(mq.Persistent)
+	md.MsgID, md.CorrelID = id, id
+	r.ok(r.openOn(c, "Q").Put(t.Context(), md, 0, []byte("order")))
+	for range r.m.store.NextQueueID() { // so that one of them has the same number as Q
+		h, err := c.Open(Target{Type: mq.ObjectQueue, Name: "SYSTEM.DEFAULT.MODEL.QUEUE", DynamicName: "REPLY.*"}, openAll)
+		r.ok(err)
+		r.putNonPersistent(h, 0, "another reply")
+		for _, match := range []mq.MatchOptions{mq.MatchMsgID, mq.MatchCorrelID} {
+			r.fails(errorOf(h.Get(t.Context(), GetRequest{Match: match, MsgID: id, CorrelID: id, MaxLength: 99})), mq.NoMsgAvailable)
+		}
+		r.ok(h.Close(0))
+	}
+	r.holds("order")
+}

@@ -8,9 +8,6 @@ import (
 // tenth is the unit of MQMD.Expiry, in milliseconds.
 const tenth = 100
 
-// now returns the time in milliseconds since 1970, which is how times of expiry are given.
-func (m *QueueManager) now() int64 { return m.opts.Clock.Now().UnixMilli() }
-
 // expiresAfter returns when a message that is put now expires, or zero for never.
 func (m *QueueManager) expiresAfter(expiry int32) int64 {
 	if expiry <= 0 {

@@ -43,7 +43,7 @@ type Options struct {
 	// MemoryLimit bounds the bytes of all non-persistent messages; 0 means 256 MB.
 	MemoryLimit int64
 	Logger      *slog.Logger
-	// Clock tells the time for expiry, context and triggers; nil means the system's.
+	// Clock tells the time for expiry, context and triggers; nil means the system's. See UptimeClock.
 	Clock Clock
 	// DefinitionsChanged is called, with no lock held, before Update, Define or Delete returns.
 	DefinitionsChanged func(catalog.Key)
@@ -83,6 +83,7 @@ type QueueManager struct {
 	triggers
 	transfers
 	topics
+	expiryClock    expiryClock
 	counters       counters
 	windows        deliveryWindows
 	self           *Conn // for the queue manager's own puts and gets
@@ -123,8 +124,16 @@ func New(ctx context.Context, st *store.Store, log Log, opts Options) (*QueueMan
 	m.ids.init(opts.Name)
 	m.lastConnection = m.ids.counter.Load() &^ math.MaxUint32 // an id from another tenure names nobody
 	go m.stopWithTenure()
-	defer context.AfterFunc(ctx, m.Stop)()
-	if err := m.begin(); err != nil {
+	unwatch := context.AfterFunc(ctx, m.Stop)
+	err := m.begin()
+	if err == nil {
+		err = m.startClock()
+	}
+	unwatch() // A stop while the saved messages are taken out of the log would lose them.
+	if err == nil {
+		err = m.reloadMessages()
+	}
+	if err != nil {
 		m.Stop()
 		return nil, fmt.Errorf("starting queue manager %s: %w", opts.Name, cmp.Or(ctx.Err(), err))
 	}

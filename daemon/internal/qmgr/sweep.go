@@ -68,6 +68,7 @@ func (m *QueueManager) sweepWhileActive() {
 
 // sweep returns when all that is due has been done and applied.
 func (m *QueueManager) sweep() {
+	_ = m.markClock() // fails only with the tenure
 	m.sweepSessions()
 	m.deleteOrphans()
 	for more := true; more; {

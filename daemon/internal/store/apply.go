@@ -24,6 +24,9 @@ func (s *Store) Apply(records []ha.Record, retention ha.Retention) error {
 		if err == nil {
 			err = s.apply(r.LSN, &rec, retention)
 		}
+		if err == nil {
+			s.noteSaved(r, &rec)
+		}
 		if err := s.unlessSalvaging(r.LSN, err); err != nil {
 			s.Detach()
 			return recordError("log record", r.LSN, err)

@@ -32,9 +32,10 @@ func (s *Store) CheckIndexes() error {
 type audit struct {
 	*Store
 	want struct {
-		nodes, staged, held, volatiles, chunked, backouts, raised, timers, members, seats, anchors int
-		keys                                                                                       [keyKinds]int
-		volatileBytes                                                                              int64
+		nodes, staged, saved, held, volatiles, chunked    int
+		backouts, raised, timers, members, seats, anchors int
+		keys                                              [keyKinds]int
+		volatileBytes                                     int64
 	}
 }
 
@@ -63,7 +64,7 @@ func (a *audit) checkQueueTables() error {
 }
 
 func (a *audit) checkQueue(q *Queue) error {
-	available := 0
+	available, memory := 0, a.want.volatileBytes
 	for priority := range q.lanes {
 		if err := a.checkLane(q, uint8(priority)); err != nil {
 			return fmt.Errorf("priority %d: %w", priority, err)
@@ -73,13 +74,16 @@ func (a *audit) checkQueue(q *Queue) error {
 	if available != q.available {
 		return fmt.Errorf("it counts %d available messages and has %d", q.available, available)
 	}
+	if has := a.want.volatileBytes - memory; has != q.volatileBytes {
+		return fmt.Errorf("it counts %d bytes of non-persistent messages and has %d", q.volatileBytes, has)
+	}
 	return nil
 }
 
 func (a *audit) checkLane(q *Queue, priority uint8) error {
 	l := &q.lanes[priority]
 	var prev Ref
-	available, reachedFirst := 0, false
+	length, available, reachedFirst := 0, 0, false
 	for ref := l.head; ref != 0; prev, ref = ref, a.nodes.at(ref).next {
 		n := a.nodes.at(ref)
 		reachedFirst = reachedFirst || ref == l.first
@@ -99,6 +103,7 @@ func (a *audit) checkLane(q *Queue, priority uint8) error {
 		if err != nil {
 			return fmt.Errorf("message %d: %w", n.lsn, err)
 		}
+		length++
 		if n.available() {
 			available++
 		}
@@ -106,6 +111,8 @@ func (a *audit) checkLane(q *Queue, priority uint8) error {
 	switch {
 	case l.tail != prev || l.first != 0 && !reachedFirst:
 		return errors.New("its first or last message is not on it")
+	case l.length != length:
+		return fmt.Errorf("it counts %d messages and has %d", l.length, length)
 	case l.available != available:
 		return fmt.Errorf("it counts %d available messages and has %d", l.available, available)
 	}
@@ -153,6 +160,7 @@ func (a *audit) checkMessage(ref Ref, n *node) error {
 	}
 	if logged {
 		want.keys[byLSN]++
+		listed(a.saved, ha.LSN(n.lsn), &want.saved)
 		if a.tables[byLSN].findLSN(n.lsn) != ref {
 			return errors.New("it is not found by its LSN")
 		}
@@ -228,6 +236,7 @@ func (a *audit) checkTotals() error {
 		{"MsgIds", int(a.tables[byMsgID].keys), a.want.keys[byMsgID]},
 		{"CorrelIds", int(a.tables[byCorrelID].keys), a.want.keys[byCorrelID]},
 		{"staged messages", len(a.staged), a.want.staged},
+		{"saved messages", len(a.saved), a.want.saved},
 		{"held messages", len(a.held), a.want.held},
 		{"non-persistent messages", len(a.volatiles), a.want.volatiles},
 		{"bytes of non-persistent messages", int(a.volatileBytes), int(a.want.volatileBytes)},

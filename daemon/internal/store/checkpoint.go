@@ -110,8 +110,15 @@ func (s *Store) restore(r ha.Record) error {
 	default:
 		return fmt.Errorf("a record of type %d is never kept", rec.typ)
 	}
-	s.applied, rec.caller = r.LSN, Caller{} // the state has the outcomes
-	return s.apply(r.LSN, &rec, alreadyKept{})
+	if rec.caller.Tracked {
+		rec.caller = Caller{} // the state has the outcomes
+	}
+	s.applied = r.LSN
+	if err := s.apply(r.LSN, &rec, alreadyKept{}); err != nil {
+		return err
+	}
+	s.noteSaved(r, &rec)
+	return nil
 }
 
 type alreadyKept struct{}

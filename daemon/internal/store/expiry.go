@@ -23,6 +23,16 @@ func (s *Store) Expired(now int64) (Ref, *Queue) {
 	return s.timers[0], s.slots[s.nodes.at(s.timers[0]).slot]
 }
 
+// Expiring reports whether any committed message expires.
+func (s *Store) Expiring() bool {
+	for ref := range s.held {
+		if s.nodes.at(ref).flags&hasExpiry != 0 {
+			return true
+		}
+	}
+	return len(s.timers) > 0
+}
+
 func (s *Store) expiresAt(i int) int64 { return s.nodes.timer(s.timers[i]).expires }
 
 func (s *Store) startTimer(ref Ref) {

@@ -114,6 +114,7 @@ func (s *Store) dropRecords(ref Ref, n *node, retention ha.Retention) {
 	lsn := ha.LSN(n.lsn)
 	s.tables[byLSN].remove(ref)
 	retention.Drop(lsn)
+	s.forgetSaved(lsn)
 	if n.flags&isStaged != 0 {
 		delete(s.staged, lsn)
 	}

@@ -48,6 +48,7 @@ type contents struct {
 
 	staged      map[ha.LSN]struct{} // messages that await their commit record
 	looseChunks map[ha.LSN]struct{} // chunks that await their message record
+	saved       map[ha.LSN]Saved    // non-persistent messages that await the next active instance
 	chunks      map[Ref][]ha.LSN
 	backouts    map[Ref]backoutCount
 	timers      []Ref // a heap of the available messages that expire
@@ -86,6 +87,7 @@ func (s *Store) forget() {
 		queues:      map[uint64]*Queue{},
 		staged:      map[ha.LSN]struct{}{},
 		looseChunks: map[ha.LSN]struct{}{},
+		saved:       map[ha.LSN]Saved{},
 		chunks:      map[Ref][]ha.LSN{},
 		backouts:    map[Ref]backoutCount{},
 		members:     map[Ref]Member{},

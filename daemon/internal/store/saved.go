@@ -1,0 +1,165 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// A saved message is a non-persistent one that an active instance has logged as it ended, for the next
+// to take back into memory. Its record is an ordinary message's, with this for a caller:
+//
+//	+-----------------+--------------+-----------------------------------------+
+//	| NPMCLASSHIGH 12 | deliveries 4 | the last LSN applied before its arrival |
+//	+-----------------+--------------+-----------------------------------------+
+//
+// The deliveries are zero if no application can have seen it, and otherwise its backout count plus one.
+const savedTag = "NPMCLASSHIGH"
+
+// A Saved is a non-persistent message on its way into the log or out of it. It stays valid after Detach.
+type Saved struct {
+	record     []byte
+	after      uint64
+	deliveries uint32
+}
+
+// Decode returns the message's parts. The body is nil if the head has chunks.
+func (m *Saved) Decode() (head Head, md mq.Descriptor, body []byte, err error) {
+	var rec record
+	if err := rec.decodeAs(typeMessage, m.record); err != nil {
+		return head, md, nil, err
+	}
+	rec.head.Staged = false
+	err = decodeDescriptor(rec.descriptor, &md)
+	return rec.head, md, rec.body, err
+}
+
+// Append encodes the message's record for the log, up to its body, as AppendMessage does.
+func (m *Saved) Append(b []byte, head *Head, md *mq.Descriptor) []byte {
+	caller := Caller{Sequence: m.after}
+	copy(caller.Session[:], savedTag)
+	binary.BigEndian.PutUint32(caller.Session[len(savedTag):], m.deliveries)
+	return AppendMessage(b, caller, head, md)
+}
+
+// Join makes a message whole if its body is in chunks, which read fetches.
+func (m *Saved) Join(read func(chunks []ha.LSN, length int) ([]byte, error)) error {
+	head, md, _, err := m.Decode()
+	if err != nil || len(head.Chunks) == 0 {
+		return err
+	}
+	body, err := read(head.Chunks, head.Length)
+	if err != nil {
+		return err
+	}
+	head.Chunks = nil
+	m.record = slices.Concat(AppendMessage(nil, Caller{}, &head, &md), body)
+	return nil
+}
+
+// noteSaved keeps a copy of a record if it is a saved message's, so that the next active instance
+// need not wait for the disk once for each. A client chooses its own session id, but can log only
+// persistent messages.
+func (s *Store) noteSaved(r ha.Record, rec *record) {
+	tail, tagged := bytes.CutPrefix(rec.caller.Session[:], []byte(savedTag))
+	if !tagged || rec.typ != typeMessage {
+		return
+	}
+	var md mq.Descriptor
+	if err := decodeDescriptor(rec.descriptor, &md); err == nil && md.Persistence == mq.NotPersistent {
+		s.saved[r.LSN] = Saved{bytes.Clone(r.Data), rec.caller.Sequence, binary.BigEndian.Uint32(tail)}
+	}
+}
+
+func (s *Store) forgetSaved(lsn ha.LSN) {
+	if len(s.saved) == 0 {
+		return
+	}
+	delete(s.saved, lsn)
+	if len(s.saved) == 0 {
+		s.saved = map[ha.LSN]Saved{} // A map never shrinks by itself.
+	}
+}
+
+// Unsaved returns a queue's committed non-persistent messages, in order, whether or not they are held.
+func (s *Store) Unsaved(q *Queue, except map[Ref]bool) (messages []Saved) {
+	if q.volatileBytes == 0 {
+		return nil
+	}
+	for _, l := range slices.Backward(q.lanes[:]) {
+		for ref := l.head; ref != 0; ref = s.nodes.at(ref).next {
+			n := s.nodes.at(ref)
+			_, held := s.held[ref]
+			if n.flags&isVolatile == 0 || !n.available() && !held || except[ref] {
+				continue
+			}
+			u := Saved{record: s.volatiles[ref].record, after: n.lsn}
+			if backouts, seen := s.raised[ref]; seen || held {
+				u.deliveries = uint32(backouts) + 1
+			}
+			messages = append(messages, u)
+		}
+	}
+	return messages
+}
+
+// Saved returns the saved messages that are available, in order, and their records' LSNs.
+func (s *Store) Saved() (messages []Saved, lsns []ha.LSN) {
+	for _, lsn := range slices.Sorted(maps.Keys(s.saved)) {
+		if ref, _ := s.Persistent(lsn); ref != 0 && s.Available(ref) {
+			messages, lsns = append(messages, s.saved[lsn]), append(lsns, lsn)
+		}
+	}
+	return messages, lsns
+}
+
+// Reload puts whole messages back in memory, each in the place that it had. Their records must have been
+// removed, and their queues must have no cursors yet. It reorders messages.
+func (s *Store) Reload(messages []Saved) {
+	slices.SortStableFunc(messages, func(a, b Saved) int { return cmp.Compare(a.after, b.after) })
+	last := map[*lane]Ref{}
+	var rec record
+	for _, m := range messages {
+		_ = rec.decode(m.record) // It has been decoded before.
+		q := s.queues[rec.head.QueueID]
+		ref := s.AddVolatile(q, &rec.head, m.record, true)
+		s.nodes.at(ref).lsn = m.after
+		if m.deliveries > 0 {
+			s.raised[ref] = int32(m.deliveries - 1)
+		}
+		l := &q.lanes[rec.head.Lane]
+		s.moveForward(l, ref, last[l])
+		last[l] = ref
+		s.setFlags(ref, 0, isHeld)
+	}
+}
+
+// moveForward moves a lane's last message, which is not available, to its place in the order of arrival.
+// That is beyond prev, unless prev is zero.
+func (s *Store) moveForward(l *lane, ref, prev Ref) {
+	next := l.head
+	if prev != 0 {
+		next = s.nodes.at(prev).next
+	}
+	for next != ref && s.before(next, ref) {
+		prev, next = next, s.nodes.at(next).next
+	}
+	if next == ref {
+		return
+	}
+	n := s.nodes.at(ref)
+	l.tail = n.prev
+	s.nodes.at(l.tail).next = 0
+	n.links = links{prev, next}
+	s.nodes.at(next).prev = ref
+	if prev == 0 {
+		l.head = ref
+	} else {
+		s.nodes.at(prev).next = ref
+	}
+}
