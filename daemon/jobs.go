@@ -56,7 +56,7 @@ func (i *instance) Do(ctx context.Context, conn *net.UnixConn, job control.Job, 
 	case control.Backup:
 		return i.backup(ctx, node, user, out, conn)
 	case control.Release:
-		return i.release(ctx, node, user)
+		return i.release(ctx, node, user, out)
 	case control.AddUser, control.SetPassword, control.SetGroups, control.RemoveUser, control.ListUsers:
 		return i.keepUsers(ctx, node, user, job, out)
 	case control.ShowFormat, control.RaiseFormat:

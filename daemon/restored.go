@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
@@ -81,11 +82,16 @@ func (i *instance) admitRemote() error {
 	return nil
 }
 
-// release ends the hold.
-func (i *instance) release(ctx context.Context, node *ha.Node, user string) *control.Refusal {
+// release ends the hold, and writes a line for each channel that stays held.
+func (i *instance) release(ctx context.Context, node *ha.Node, user string, out io.Writer) *control.Refusal {
 	qm, refusal := i.activeQueueManager(node)
 	if refusal != nil {
 		return refusal
+	}
+	for _, channel := range qm.HeldSenders() {
+		// A caller that has gone ends ctx.
+		_, _ = fmt.Fprintf(out, "Channel '%s' stays held: the backup has messages for it that may have arrived since. "+
+			"Take those that have off its transmission queue, and use RESET CHANNEL to send the rest.\n", channel)
 	}
 	r := i.restoration()
 	if !r.Held {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/troika-mq/troika/client"
@@ -106,7 +107,9 @@ func TestARestoredMemberHoldsWhatMayHaveBeenReroutedUntilItsChannelIsReset(t *te
 	host.Run("", "restore", "-p", strconv.Itoa(host.Port), file)
 	host.Start()
 	from.Active()
-	host.Run("", "release", from.Name)
+	if output := host.Run("", "release", from.Name); !strings.Contains(output, "Channel 'C.QM2' stays held") {
+		t.Errorf("the release says %q", output)
+	}
 	from.connect()
 	from.shows("DISPLAY CHSTATUS(C.QM2)", 1, "TRK9410W")
 	from.MQSC("START CHANNEL(C.QM2)")

@@ -202,6 +202,10 @@ func TestSteeringLosesNothingAtAFullQueueAndHoldsUpNoOther(t *testing.T) {
 	w.shows(second, "DISPLAY QLOCAL(SYSTEM.CLUSTER.TRANSMIT.QUEUE) CURDEPTH", "CURDEPTH(5)")
 	w.shows(first, "DISPLAY ROUTE(Q1)", "QM1 (the local instance) is chosen")
 
+	w.run(second, "ALTER QLOCAL(Q1) PUT(DISABLED)")
+	w.shows(first, "DISPLAY QLOCAL(Q1) CURDEPTH", "CURDEPTH(5)")
+	w.run(second, "ALTER QLOCAL(Q1) PUT(ENABLED)")
+
 	for range sent {
 		m, err := consumer.Get(ctx, client.GetOptions{Wait: rig.Patience})
 		w.check(err)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/troika-mq/troika/cmd/internal/cli"
@@ -155,9 +156,10 @@ func runRelease(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	if _, err := request(ctx, qm, control.Job{Task: control.Release}); err != nil {
+	var heldChannels strings.Builder
+	if _, err := control.Request(ctx, qm, control.Job{Task: control.Release}, &heldChannels); err != nil {
 		return jobFailure(qm, "was not released", err)
 	}
-	call.Printf("Queue manager '%s' is not held: remote applications may connect.\n", qm.Name)
+	call.Printf("Queue manager '%s' is not held: remote applications may connect.\n%s", qm.Name, heldChannels.String())
 	return nil
 }
