@@ -73,7 +73,7 @@ func settle(ctx context.Context, node *ha.Node, st *store.Store, name string, op
 			return nil, err
 		}
 	}
-	if err := qm.SuspectSenders(); err != nil {
+	if err := qm.HoldSenders(); err != nil {
 		return nil, fmt.Errorf("marking the channels as restored: %w", err)
 	}
 	restoration := control.Restoration{Time: time.Now(), BackupTime: options.BackupTime, Held: true}

@@ -76,6 +76,16 @@ func TestASubscriberStays(t *testing.T) {
 	p.holds("still here")
 }
 
+func TestASenderToATopicCountsAsAPublisher(t *testing.T) {
+	p, registry := newRig(t).connect(), balance.NewRegistry()
+	registry.Join(balance.Connection{App: "app", Usage: &p.server.clients()[0].usage})
+	if why := registry.Instances()[0].Reason; why != balance.None {
+		t.Fatalf("a sender to a queue stays, with %q", why)
+	}
+	p.write(frame(codec.Attach, "news", uint32(7), asSender, nil, nil, nil, codec.Composite(codec.Target, "topic://news")))
+	p.eventually("it cannot be moved", func() bool { return registry.Instances()[0].Reason == balance.NoRedirect })
+}
+
 func TestOnlyAClientThatAsksIsMoved(t *testing.T) {
 	const generated = ":0f8fad5b-d9cb-469f-a165-70867728950e:1"
 	for _, test := range []struct {

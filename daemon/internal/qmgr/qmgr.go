@@ -60,17 +60,16 @@ const defaultMemoryLimit = 256 << 20
 
 // A QueueManager serves one tenure.
 type QueueManager struct {
-	opts         Options
-	store        *store.Store
-	guard        *access.Guard
-	log          Log
-	tenure       <-chan struct{}
-	maxRecord    int
-	ids          idSource
-	limits       atomic.Pointer[limits]
-	cluster      atomic.Pointer[Cluster]
-	marksUnbound atomic.Bool // see unboundFlag
-	admin        sync.Mutex  // admits one change of definitions at a time
+	opts      Options
+	store     *store.Store
+	guard     *access.Guard
+	log       Log
+	tenure    <-chan struct{}
+	maxRecord int
+	ids       idSource
+	limits    atomic.Pointer[limits]
+	cluster   atomic.Pointer[Cluster]
+	admin     sync.Mutex // admits one change of definitions at a time
 
 	quiescing, idle, done chan struct{}
 

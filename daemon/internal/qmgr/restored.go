@@ -12,11 +12,11 @@ import (
 // envelopeLength covers the longest transmission header.
 const envelopeLength = 1024
 
-// SuspectSenders follows a restore. A message that the backup has on a transmission queue may have arrived
+// HoldSenders follows a restore. A message that the backup has on a transmission queue may have arrived
 // since, also by another channel, which no sequence number would show. So each sender for which one
 // waits or is in doubt is given store.ChannelRestored. Each RESET that was pending is dropped, since
 // that would overrule the receiver.
-func (m *QueueManager) SuspectSenders() error {
+func (m *QueueManager) HoldSenders() error {
 	flags := map[string]store.ChannelFlags{}
 	for _, state := range m.Channels() {
 		if state.Role == store.Sending && state.Flags&store.ChannelReset != 0 {

@@ -13,7 +13,7 @@ func TestARestoreDropsAPendingReset(t *testing.T) {
 	r := newRig(t)
 	_, err := r.m.UpdateChannel(SenderKey("A.B"), func(state *store.Channel) { state.Flags = store.ChannelReset })
 	r.ok(err)
-	r.ok(r.m.SuspectSenders())
+	r.ok(r.m.HoldSenders())
 	if r.m.Channel(SenderKey("A.B")).Flags != 0 {
 		t.Error("the sender would still overrule its receiver")
 	}
@@ -36,7 +36,7 @@ func TestARestoreHoldsEachSenderThatHasAnApplicationsMessage(t *testing.T) {
 		r.ok(r.m.unlockAndAwait(func() {}))
 	}
 	r.ok(r.takes("DOUBTING", ClusterTransmitQueue, "x").Prepare(t.Context(), "B", store.Batch{ID: 1, Sequence: 1, Count: 1}))
-	r.ok(r.m.SuspectSenders())
+	r.ok(r.m.HoldSenders())
 	if got, want := r.m.HeldSenders(), []string{"DOUBTING", "TO.FULL", "WAITING"}; !slices.Equal(got, want) {
 		t.Errorf("%q are held, want %q", got, want)
 	}
