@@ -53,6 +53,7 @@ func TestRepositoriesReadAsPeopleSaveThem(t *testing.T) {
 	for name, content := range map[string][]byte{
 		"bom-crlf.pem": append([]byte("\ufeff"), bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n"))...),
 		"indented.pem": bytes.ReplaceAll(clean, []byte("\n"), []byte(" \n   ")),
+		"cr.pem":       bytes.ReplaceAll(clean, []byte("\n"), []byte("\r")),
 		"utf16.pem":    wide,
 		"bare":         clean,
 		"modern.p12":   must(pkcs12.Modern.Encode(own.Key, own.Certificate, []*x509.Certificate{ca.Certificate}, "pw")),

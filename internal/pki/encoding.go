@@ -33,6 +33,7 @@ var ErrPassword = keystore.ErrPassword
 func decode(data []byte, password string) (items []Item, err error) {
 	// PEM is ASCII, so this is all that UTF-16 and byte order marks need.
 	text := strings.NewReplacer("\x00", "", "\xff\xfe", "", "\xfe\xff", "", "\xef\xbb\xbf", "").Replace(string(data))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	if strings.Contains(text, beginMark) {
 		items, err = decodePEM(text, password)
 	} else {
