@@ -152,7 +152,7 @@ func (s *Storage) Checkpoint() (more bool, err error) {
 	s.applyMu.Unlock()
 
 	c.Start = s.chooseStart(c.Applied.Index)
-	spans, more := kept.Plan(c.views, c.Start.Extent, max(2*int64(s.files.Size()), 4<<20))
+	spans, more := s.planCopies(c)
 	var moves []struct{ originals, copies []*kept.View }
 	for _, span := range slices.Backward(spans) {
 		originals := slices.Clone(c.views[span.From:span.To])
@@ -175,6 +175,20 @@ func (s *Storage) Checkpoint() (more bool, err error) {
 	s.log.Trim(c.Start)
 	s.adopt(c)
 	return more, s.reclaim()
+}
+
+// planCopies chooses what a checkpoint copies. On a full disk that takes at most half of what is free,
+// so that room stays for the few records that each further extent will be left with.
+func (s *Storage) planCopies(c *checkpoint) (spans []kept.Span, more bool) {
+	budget := max(2*int64(s.files.Size()), 4<<20)
+	if !s.Full() {
+		return kept.Plan(c.views, c.Start.Extent, budget)
+	}
+	// A small copy is tried whatever the file system says is free.
+	free, _ := s.options.FS.Free(s.options.Dir)
+	spans = kept.PlanWithin(c.views, c.Start.Extent, min(max(free/2, int64(s.files.Size())/64), budget))
+	// What these copies free may be room for further ones.
+	return spans, slices.ContainsFunc(spans, func(span kept.Span) bool { return c.views[span.From].Size > disk.PageSize })
 }
 
 // writeKept writes the frames that source adds to new kept files, all of them or none.

@@ -89,3 +89,25 @@ func TestDirectoryThatCannotBeListedIsNotBlank(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// The log cycles through its extents only if their last records can be copied out, and the room for
+// that is less than all of them need.
+func TestFullDiskCopiesOutWhatFits(t *testing.T) {
+	h := newHost(t)
+	h.options.Secondary = 8
+	for n := range uint64(18) {
+		h.commit(keep(12000, n))
+		h.commit(drop(h.commit(keep(12000, 0))))
+	}
+	const room = extentSize
+	h.disk.Capacity = h.logUse() + room
+	for n := range uint64(300) {
+		if h.commit(drop(h.commit(keep(10, n)))); n%5 == 0 {
+			h.commit(keep(10, n)) // Every extent is left with a record.
+		}
+	}
+	if !h.Full() {
+		t.Error("the disk was not full")
+	}
+	h.restart().expect(h.keeper.kept)
+}
