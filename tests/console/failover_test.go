@@ -81,7 +81,7 @@ func TestTheConsoleLeadsToTheActiveInstance(t *testing.T) {
 	third.Thaw()
 	g.Start()
 	b.see("#health", "healthy")
-	b.see("#notices", third.Name+" did not answer from ")
+	b.see("#notices", "no answer from "+third.Name+" between ")
 }
 
 func TestWhatHappenedOutlastsARestart(t *testing.T) {
@@ -93,7 +93,7 @@ func TestWhatHappenedOutlastsARestart(t *testing.T) {
 	first.Kill()
 	next := g.Active()
 	first.Start()
-	story := fmt.Sprintf(`%s last answered at [\d:]+, and was started again at [\d:]+.* %s became the active instance at [\d:]+, `+
+	story := fmt.Sprintf(`%s last answered this page at [\d:]+, and was started again at [\d:]+.* %s became the active instance at [\d:]+, `+
 		`because the process of %[1]s ended. %[1]s is a replica. Continue on %[2]s$`, first.Name, next.Name)
 	b.see("main", story)
 	b.awaitLooks(2)

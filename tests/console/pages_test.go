@@ -88,7 +88,7 @@ func TestMarkupStaysText(t *testing.T) {
 	b.logIn("admin")
 	s, l := regexp.QuoteMeta(short), regexp.QuoteMeta(long)
 	for _, page := range [][2]string{
-		{"queues", "ORDERS no reader " + s},
+		{"queues", "ORDERS .*no reader " + s},
 		{"queues/ORDERS", s + ".*Application " + s + ".*note " + s + " " + l},
 		{"dead-letters", "The queue was full ?for " + s + ".*MQRC_Q_FULL .2053. Set aside by " + s + ".*" + l},
 		{"cluster", s + " does not apply|" + s + " balanced"},

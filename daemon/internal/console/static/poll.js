@@ -40,7 +40,7 @@ async function seekSuccessor() {
 function tellOfTrouble(view) {
   const before = state.view, election = view.elections[0];
   if (before && state.failure) {
-    notify('silence', {tone: 'warn', headline: `${before.instance || before.queueManager} did not answer from ${moment(state.heard)} to ${moment(new Date())}.`});
+    notify('silence', {tone: 'warn', headline: `This page had no answer from ${before.instance || before.queueManager} between ${moment(state.heard)} and ${moment(new Date())}.`});
   }
   if (before && view.work && election && election.term !== before.elections[0]?.term) {
     notify('election', {tone: 'info', headline: becameActive(election)});

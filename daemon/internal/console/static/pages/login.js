@@ -33,10 +33,10 @@ const nameOf = here => here.instance || here.queueManager;
 
 function whyEnded({ended, heard, here}) {
   if (ended.instance !== here.instance) {
-    return `${ended.instance} last answered at ${moment(heard)}, and this address leads to ${here.instance} now. A session belongs to one instance, so yours has ended.`;
+    return `${ended.instance} last answered this page at ${moment(heard)}, and this address leads to ${here.instance} now. A session belongs to one instance, so yours has ended.`;
   }
   if (ended.started !== here.started) {
-    return `${nameOf(here)} last answered at ${moment(heard)}, and was started again at ${moment(here.started)}. That ended your session.`;
+    return `${nameOf(here)} last answered this page at ${moment(heard)}, and was started again at ${moment(here.started)}. That ended your session.`;
   }
   return 'Your session has ended: it has run out, you have logged out elsewhere, or your password or authority has changed.';
 }

@@ -37,6 +37,6 @@ export function masthead(view, pages, current) {
     h('span', {id: 'health', role: 'status'}, health(view)),
     h('nav', {'aria-label': 'Pages'}, pages.map(tab)),
     h('span', {class: 'who'}, view.user, view.instance && ` on ${view.instance}`),
-    h('button', {onclick: showKeys}, 'Keys'),
+    h('button', {id: 'keys', onclick: showKeys}, 'Keys'),
     h('button', {id: 'logout', onclick: logOut}, 'Log out'));
 }
