@@ -108,6 +108,11 @@ prometheus restclients:
 console:
 	$(GO) test -count=1 -timeout 20m -tags console ./tests/console -screenshots '$(abspath $(SCREENSHOTS))'
 
+# Needs root and Chromium, and names any package that it lacks.
+.PHONY: lab-console
+lab-console:
+	tests/console/lab.sh -screenshots '$(abspath $(SCREENSHOTS))'
+
 # BENCH adds flags: see docs/performance.md.
 bench:
 	cd tests/bench && $(GO) run . $(BENCH)
