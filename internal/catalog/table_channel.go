@@ -39,7 +39,7 @@ func channelGroups() []group {
 		}},
 		{sending, []Attr{
 			number("BATCHHB", 0, 999999, "0").kept("heartbeats flow all the time"), number("BATCHINT", 0, nines, "0").works(), number("BATCHLIM", 0, 999999, "5000").works(),
-			choice("CONVERT", noYes).kept("no data is converted"), number("DISCINT", 0, 999999, "6000").works(),
+			choice("CONVERT", noYes).works(), number("DISCINT", 0, 999999, "6000").works(),
 			choice("PROPCTL", "COMPAT NONE ALL").kept("a message keeps its properties"),
 			number("SHORTRTY", 0, nines, "10").works(), number("SHORTTMR", 0, nines, "60").works(),
 			number("LONGRTY", 0, nines, "999999999").works(), number("LONGTMR", 0, nines, "1200").works(),

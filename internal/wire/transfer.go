@@ -44,13 +44,14 @@ const (
 
 // A Bind is one end's terms for a channel. The answer holds those that apply.
 //
-//	0 version   4 purpose   8 channel type (8)   16 batch size   20 sequence wrap   24 options
+//	0 version   4 purpose   8 channel type (8)   16 batch size   20 sequence wrap   24 options   [28 CCSID]
 type Bind struct {
 	Version         uint32
 	Purpose         Purpose
 	Type            string
 	BatchSize, Wrap uint32
 	Options         uint32
+	CCSID           int32 // of this end's queue manager; 0 if it does not say
 }
 
 // BindFast is NPMSPEED(FAST).
@@ -64,6 +65,9 @@ func (b *Bind) Code(c *Codec) {
 	Word(c, &b.BatchSize)
 	Word(c, &b.Wrap)
 	Word(c, &b.Options)
+	if c.more(4) {
+		Word(c, &b.CCSID)
+	}
 }
 
 // A Batch is the first Count messages of the batch with this ID. Sequence is the last one's number.

@@ -25,6 +25,25 @@ func TestBatchesEndByBATCHLIMAndWaitByBATCHINT(t *testing.T) {
 	a.status("A.B", "BATCHES(2)", "MSGS(5)")
 }
 
+func TestCONVERTSendsTextInThePartnersCCSID(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t, "CONVERT(YES)")
+	a.do("ALTER QMGR DEADQ(SYSTEM.DEAD.LETTER.QUEUE)")
+	b.do("ALTER QMGR CCSID(500)")
+	a.send("OUT", "", &client.Message{Body: []byte("[é]"), Format: "MQSTR", Properties: map[string]any{"colour": "café"}})
+	a.send("OUT", "", &client.Message{Body: []byte("€"), Format: "MQSTR"})
+	a.put("OUT", "no format")
+	a.do("START CHANNEL(A.B)")
+	if m := b.get("IN"); string(m.Body) != "\x4a\x51\x5a" || m.CCSID != 500 || m.Properties["colour"] != "café" {
+		t.Errorf("got %+v", m)
+	}
+	b.expect("IN", "no format")
+	h, m, err := a.get("SYSTEM.DEAD.LETTER.QUEUE").DeadLetter()
+	if must(t, err); mq.Reason(h.Reason) != mq.NotConverted || string(m.Body) != "€" {
+		t.Errorf("the dead letter is %+v, %+v", h, m)
+	}
+}
+
 func TestWithoutUSEDLQAMessageStaysAtTheSender(t *testing.T) {
 	t.Parallel()
 	a, b := pair(t, "MAXMSGL(10) USEDLQ(NO)")

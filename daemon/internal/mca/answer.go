@@ -85,7 +85,7 @@ func (c *Channels) admit(call *Call, l *link) (*access.Caller, error) {
 	if _, err := l.expect(wire.TypeBind, &offer); err != nil {
 		return nil, err
 	}
-	l.bind = c.bindOf(o, offer.Purpose)
+	l.bind, l.partnerCCSID = c.bindOf(o, offer.Purpose), offer.CCSID
 	switch carrying := offer.Purpose == wire.ToCarry; {
 	case offer.Version == 0 || offer.BatchSize == 0 || offer.Purpose < wire.ToCarry || offer.Purpose > wire.ToTrace || !carrying && sends(o.Type()):
 		return nil, violation("terms that cannot be met")

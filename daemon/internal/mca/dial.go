@@ -40,6 +40,7 @@ func (c *Channels) call(ctx context.Context, o *catalog.Object, purpose wire.Pur
 		l.close(err)
 		return nil, fmt.Errorf("%s: %w", l.address, err)
 	}
+	l.partnerCCSID = l.bind.CCSID
 	l.run()
 	return l, nil
 }
@@ -163,6 +164,9 @@ func (c *Channels) bindOf(o *catalog.Object, purpose wire.Purpose) wire.Bind {
 	bind := wire.Bind{
 		Version: wire.TransferVersion, Purpose: purpose, Type: string(o.Type()),
 		BatchSize: uint32(min(o.Int("BATCHSZ"), c.qm.BatchLimit())), Wrap: uint32(o.Int("SEQWRAP")),
+	}
+	if own := c.qm.Object(catalog.QMgr.Key(c.qm.Name())); own != nil {
+		bind.CCSID = int32(own.Int("CCSID"))
 	}
 	if o.Text("NPMSPEED") == "FAST" {
 		bind.Options = wire.BindFast

@@ -50,6 +50,7 @@ type link struct {
 type terms struct {
 	partner, address, product string
 	bind                      wire.Bind
+	partnerCCSID              int32
 	maxMessage                int
 	heartbeat                 time.Duration
 

@@ -46,6 +46,9 @@ func (s *sender) run(ctx context.Context, fail context.CancelCauseFunc, conn *qm
 		return refusal(wire.StatusChannelUnavailable, "AMQ9509E: the transmission queue cannot be opened: %v", err)
 	}
 	s.rules, s.byteLimit = qmgr.SendRules{MaxLength: s.l.maxMessage, Undeliverable: undeliverable(s.o, s.l)}, s.o.Int("BATCHLIM")<<10
+	if s.o.Bool("CONVERT") {
+		s.rules.ConvertTo = s.l.partnerCCSID
+	}
 	s.answers = make(chan answer, 2) // of one batch, and of the one that is sent ahead
 	listening := make(chan struct{})
 	go func() {

@@ -61,6 +61,8 @@ type get struct {
 	tooLong bool
 	taken   taken    // zero if the message is only looked at
 	stored  *Message // as it is on the queue, if its delivery has to be reported
+
+	unconverted error // the warning of mq.GetConvert
 }
 
 func (h *Handle) newGet(req GetRequest) *get {
@@ -278,7 +280,7 @@ func (g *get) read(msg *Message) error {
 	rule := propertyRuleOf(g.Options, g.h.named().properties)
 	delivering := g.taken.ref != 0 && g.Options&getBrowse == 0 && !g.transmitting
 	err := g.h.c.m.readFor(g.entry, g.MaxLength, msg, func(md *mq.Descriptor) bool {
-		return rule.concerns(md) || delivering && deliveryReport.wantsData(md)
+		return rule.concerns(md) || g.converts(md) || delivering && deliveryReport.wantsData(md)
 	})
 	if err != nil {
 		return err
@@ -288,6 +290,9 @@ func (g *get) read(msg *Message) error {
 	}
 	if rule.concerns(&msg.Descriptor) {
 		rule.apply(msg)
+	}
+	if g.unconverted = nil; g.converts(&msg.Descriptor) {
+		g.unconverted = g.convert(msg)
 	}
 	msg.Body = msg.Body[:min(len(msg.Body), g.MaxLength)]
 	return nil
@@ -362,16 +367,5 @@ func (g *get) warning(msg *Message) error {
 		}
 		return mq.Errorf(reason, "the message has %d bytes and the buffer %d", msg.Length, g.MaxLength)
 	}
-	if g.Options&mq.GetConvert == 0 || msg.Length == 0 {
-		return nil
-	}
-	md, ccsid := &msg.Descriptor, cmp.Or(g.CCSID, g.h.c.m.limits.Load().ccsid)
-	switch {
-	case md.CCSID == ccsid && (md.Format == mq.FormatString || md.Encoding == cmp.Or(g.Encoding, md.Encoding)):
-		return nil
-	case md.Format == mq.FormatNone:
-		return mq.Errorf(mq.FormatError, "the message has no format, so it is returned unconverted")
-	default:
-		return mq.Errorf(mq.NotConverted, "the message is returned unconverted, in CCSID %d and encoding %#x", md.CCSID, md.Encoding)
-	}
+	return g.unconverted
 }

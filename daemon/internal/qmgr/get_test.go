@@ -47,23 +47,37 @@ func TestTruncation(t *testing.T) {
 	}
 }
 
-func TestAConversionThatIsNotMadeIsAWarning(t *testing.T) {
+func TestAGetConvertsOrWarns(t *testing.T) {
 	r := newRig(t)
 	h := r.open()
 	for _, c := range []struct {
-		format string
-		ccsid  int32
-		want   mq.Reason
-	}{{mq.FormatString, 1208, mq.None}, {mq.FormatString, 500, mq.NotConverted}, {mq.FormatNone, 500, mq.FormatError}} {
+		format, body string
+		ccsid        int32
+		buffer       int
+		options      mq.GetOptions
+		want         string
+		wantCCSID    int32
+		reason       mq.Reason
+	}{
+		{mq.FormatString, "a", 0, 1, 0, "a", 1208, mq.None},
+		{mq.FormatString, "a", 500, 1, 0, "\x81", 500, mq.None},
+		{mq.FormatString, "é", 819, 1, 0, "\xe9", 819, mq.None},
+		{mq.FormatString, "a", 1200, 1, 0, "a", 1208, mq.ConvertedMsgTooBig},
+		{mq.FormatString, "ab", 1200, 2, mq.GetAcceptTruncated, "a\x00", 1200, mq.TruncatedMsgAccepted},
+		{mq.FormatString, "€", 819, 9, 0, "€", 1208, mq.NotConverted},
+		{mq.FormatString, "a", 9999, 1, 0, "a", 1208, mq.TargetCCSIDError},
+		{mq.FormatNone, "a", 500, 1, 0, "a", 1208, mq.FormatError},
+		{mq.FormatNone, "a", 1208, 1, 0, "a", 1208, mq.None},
+	} {
 		md := descriptor(mq.Persistent)
 		md.Format = c.format
-		r.ok(h.Put(t.Context(), md, 0, []byte("a")))
-		msg, err := h.Get(t.Context(), GetRequest{Options: mq.GetConvert, MaxLength: 1, CCSID: c.ccsid})
-		if r.fails(err, c.want); string(msg.Body) != "a" {
-			t.Fatalf("got %+v", msg)
+		r.ok(h.Put(t.Context(), md, 0, []byte(c.body)))
+		msg, err := h.Get(t.Context(), GetRequest{Options: mq.GetConvert | c.options, MaxLength: c.buffer, CCSID: c.ccsid})
+		if r.fails(err, c.reason); string(msg.Body) != c.want || msg.Descriptor.CCSID != c.wantCCSID {
+			t.Fatalf("%+v: got %+v", c, msg)
 		}
+		r.holds()
 	}
-	r.holds()
 }
 
 func TestWaitersAreServedInTheirOrder(t *testing.T) {

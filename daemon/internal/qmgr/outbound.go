@@ -38,6 +38,7 @@ func (c *Conn) Send(channel, xmitq string) (*Outbound, error) {
 // SendRules say which messages a channel can carry, and what becomes of the others.
 type SendRules struct {
 	MaxLength int
+	ConvertTo int32 // the partner's CCSID under CONVERT(YES), and otherwise 0
 	Undeliverable
 }
 
@@ -50,12 +51,9 @@ func (o *Outbound) Next(ctx context.Context, wait time.Duration, rules SendRules
 			return Transfer{}, err
 		}
 		t, err := unwrap(&msg)
-		switch {
-		case err != nil:
+		if err != nil {
 			t = Transfer{Destination: Destination{Queue: o.h.Name()}, Descriptor: msg.Descriptor, Body: msg.Body}
-		case len(t.Body) > rules.MaxLength:
-			err = mq.Errorf(mq.MsgTooBigForChannel, "the message has %d bytes and the channel's MAXMSGL is %d", len(t.Body), rules.MaxLength)
-		default:
+		} else if err = rules.prepare(&t); err == nil {
 			return t, nil
 		}
 		if err := o.dispose(&t, err, rules.Undeliverable); err != nil {
