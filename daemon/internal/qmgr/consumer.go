@@ -137,6 +137,7 @@ func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error)
 		if len(k.unsettled) == 0 {
 			k.leading = k.lastTag
 		}
+		k.batch[i].persistent = buf[start+i].Descriptor.Persistence == mq.Persistent
 		buf[start+i].Tag, k.unsettled[k.lastTag] = k.lastTag, k.batch[i]
 		if msg := &buf[start+i].Message; msg.Descriptor.Report&mq.ReportCOD != 0 {
 			k.reportable[k.lastTag] = new(*msg)

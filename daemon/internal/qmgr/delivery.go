@@ -180,6 +180,7 @@ func (k *Consumer) AckInUnit(tags ...uint64) error {
 				return nil
 			}
 			c.unit.gets = append(c.unit.gets, t)
+			c.unit.logged = c.unit.logged || c.session != nil && t.persistent // as for a get
 			k.failed, k.acceptedIn = false, c.unit
 			_ = c.addToUnit(report) // the commit reports an abandoned unit
 			return nil

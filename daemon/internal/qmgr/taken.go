@@ -11,13 +11,15 @@ import (
 type taken struct {
 	q   *queue
 	ref store.Ref
-	lsn ha.LSN // zero if it is not persistent
+	lsn ha.LSN // zero if it is only in memory
+	// persistent is what its descriptor has told a consumer. A publication's copy can be so, and yet be only in memory.
+	persistent bool
 }
 
 func (m *QueueManager) take(q *queue, ref store.Ref, entry store.Entry) taken {
 	m.store.Hold(ref)
 	q.taken++
-	return taken{q, ref, entry.LSN}
+	return taken{q: q, ref: ref, lsn: entry.LSN}
 }
 
 func persistentLSNs(messages []taken) []ha.LSN {
