@@ -12,8 +12,7 @@ import (
 
 type modelBackups struct {
 	*model
-	checkpoint *checkpoint
-	queues     []modelQueue // as a restore of the checkpoint should have them
+	queues []modelQueue // as a restore of the backup should have them
 }
 
 func (x *model) addBackups() {
@@ -29,12 +28,12 @@ func (b *modelBackups) installStep(*modelApp) bool {
 }
 
 func (b *modelBackups) backUpOrRestoreStep(*modelApp) bool {
-	if b.checkpoint != nil {
+	if b.backup != nil {
 		b.restore()
 		return true
 	}
 	b.note("a backup is taken")
-	b.checkpoint, b.queues = oneOf(b.model, b.log.active, b.log.replica).checkpoint(), nil
+	b.backup, b.queues = oneOf(b.model, b.log.active, b.log.replica).checkpoint(), nil
 	for _, q := range b.model.queues {
 		if q.use == unmodelled || q.use == forNotices || q.temporary || q.orphan || q.unreadable() != mq.None {
 			continue
@@ -55,8 +54,8 @@ func (b *modelBackups) backUpOrRestoreStep(*modelApp) bool {
 func (b *modelBackups) restore() {
 	b.note("the backup is restored")
 	active, replica := newInstance(b.T), newInstance(b.T)
-	active.install(b.checkpoint)
-	replica.install(b.checkpoint)
+	active.install(b.backup)
+	replica.install(b.backup)
 	log := newFakeLog(active, replica, b.log.committed, testMaxRecord)
 	defer log.end()
 	m, err := New(b.Context(), active.store, log, b.opts)
@@ -67,5 +66,5 @@ func (b *modelBackups) restore() {
 		b.checkQueue(c, q.name, slices.DeleteFunc(q.messages, b.expired))
 	}
 	b.ok(log.check())
-	b.checkpoint = nil
+	b.backup = nil
 }

@@ -18,7 +18,7 @@ func (x *model) deadLetter(u *modelUnit, to Destination, reason mq.Reason, msg *
 	letter := msg.copied()
 	letter.body = header.AddDeadLetter(&letter.md, header.DeadLetter{
 		Reason: reason, DestQ: to.Queue, DestQMgr: to.QMgr,
-		PutApplType: mq.ApplTypeQMgr, PutApplName: "QM1", PutTime: x.clock.Now().UTC(),
+		PutApplType: mq.ApplTypeQMgr, PutApplName: "QM1", PutTime: x.timeOfDay().UTC(),
 	}, msg.body)
 	letter.label, letter.headers = "dead "+msg.label, msg.headers+header.DeadLetterLength
 	return x.offer(u, x.queue(x.deadLetterQueue), letter) == mq.None

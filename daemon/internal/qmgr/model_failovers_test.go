@@ -88,7 +88,7 @@ func (x *model) survive(q *modelQueue) {
 	}
 	q.incoming, q.handles, q.inputs = 0, 0, 0
 	for _, msg := range slices.Clone(q.messages) {
-		if !msg.logged || msg.state == uncommitted {
+		if !msg.logged && !msg.saved || msg.state == uncommitted {
 			x.remove(msg)
 		} else {
 			msg.survive()
@@ -97,7 +97,7 @@ func (x *model) survive(q *modelQueue) {
 }
 
 func (a *modelMessage) survive() {
-	a.setAside, a.mark = false, max(a.mark, mayBeMarked)
+	a.saved, a.setAside, a.mark = false, false, max(a.mark, mayBeMarked)
 	switch a.state {
 	case locked:
 		a.state, a.mark = available, marked

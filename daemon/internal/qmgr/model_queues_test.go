@@ -35,6 +35,7 @@ type modelAttributes struct {
 	maxDepth, maxLength int
 	noPuts, noGets      bool
 	fifo                bool
+	npmClassHigh        bool
 	capExpiry           int32
 	backoutThreshold    int32
 	backoutQueue        string
@@ -95,6 +96,7 @@ type modelMessage struct {
 	q        *modelQueue
 	state    messageState
 	logged   bool // it survives a failover
+	saved    bool // it survives the end of this tenure, though it is not logged
 	lane     int32
 	arrival  int
 	backouts int32

@@ -112,7 +112,7 @@ func (x *model) newReport(k modelReport, about *modelMessage) *modelMessage {
 	md := &r.md
 	md.Report, md.MsgType, md.Feedback, md.OriginalLength = 0, mq.MsgTypeReport, k.feedback, int32(len(about.body))
 	md.ReplyToQ, md.ReplyToQMgr = "", "QM1"
-	md.PutApplType, md.PutApplName, md.PutTime = mq.ApplTypeQMgr, "QM1", x.clock.Now().Truncate(10*time.Millisecond).UTC()
+	md.PutApplType, md.PutApplName, md.PutTime = mq.ApplTypeQMgr, "QM1", x.timeOfDay().Truncate(10*time.Millisecond).UTC()
 	if asked&mq.ReportPassMsgID == 0 {
 		md.MsgID, r.newID = mq.ID{}, true
 	}

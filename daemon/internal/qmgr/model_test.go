@@ -43,6 +43,7 @@ var modelFeatures = []struct {
 	name string
 	add  func(*model)
 }{
+	{"clock", (*model).addClockSteps},
 	{"ids", (*model).addIDs},
 	{"long", (*model).addLongMessages},
 	{"browsing", (*model).addBrowsing},
@@ -63,6 +64,7 @@ var modelFeatures = []struct {
 	{"fulldisk", (*model).addFullDisk},
 	{"sessions", (*model).addSessions},
 	{"admin", (*model).addAdministration},
+	{"npmclass", (*model).addNPMClass},
 	{"backups", (*model).addBackups},
 	{"failovers", (*model).addFailovers},
 }
@@ -85,6 +87,7 @@ type model struct {
 	subscriptions   []*modelSubscription
 	poison          []*modelMessage // waiting for the queue manager to move them
 	triggers        modelTriggers
+	backup          *checkpoint // until it is restored
 	diskFull        bool
 	unswept         bool // the clock has moved, and the queue manager has not come to rest since
 	cutShort        bool // the tenure has ended during this step

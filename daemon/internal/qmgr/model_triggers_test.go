@@ -113,7 +113,8 @@ func (x *model) triggerOnArrival(puts []*modelMessage) {
 		for range fresh {
 			x.fireTrigger(q)
 		}
-	case q.triggerType == "DEPTH", q.triggering(q.messages) == fresh, x.now()-q.lastTrigger >= modelTriggerInterval:
+	case q.triggerType == "DEPTH", q.triggering(q.messages) == fresh,
+		x.timeOfDay().UnixMilli()-q.lastTrigger >= modelTriggerInterval:
 		x.triggerIfDue(q)
 	}
 }
@@ -149,7 +150,7 @@ func (x *model) fireTrigger(q *modelQueue) {
 	}
 	x.note("  %s has a trigger of type %s", q.name, q.triggerType)
 	x.triggers.due++
-	if q.lastTrigger = x.now(); q.triggerType == "DEPTH" {
+	if q.lastTrigger = x.timeOfDay().UnixMilli(); q.triggerType == "DEPTH" {
 		q.triggerType = ""
 	}
 }
