@@ -15,7 +15,7 @@ require (
 	github.com/nats-io/nkeys v0.4.16 // indirect
 	github.com/nats-io/nuid v1.0.1 // indirect
 	golang.org/x/crypto v0.58.0 // indirect
-	software.sslmate.com/src/go-pkcs12 v0.8.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
 )
 
 replace github.com/troika-mq/troika => ../..
