@@ -139,3 +139,22 @@ func TestTheClockOfExpiryReturnsToTheTimeOfDayWhenNothingExpires(t *testing.T) {
 		t.Fatal("a mark was logged that says nothing new")
 	}
 }
+
+// Its getter may pass the message on, with the time that it is told is left.
+func TestSettingTheClockDoesNotAgeAMessageThatIsGotAgain(t *testing.T) {
+	r := newRig(t)
+	host := r.bootHost("first", 0, nil)
+	r.moveTo(host)
+	md := descriptor(mq.Persistent)
+	md.Expiry = 36_000
+	r.ok(r.open().Put(t.Context(), md, 0, []byte("payment")))
+	h, _ := r.resume(1, 0, 0)
+	r.get(h, 0, "payment")
+	r.setClock(host, 24*time.Hour)
+	r.moveTo(host)
+	h, known := r.resume(1, 1, 0)
+	got, ok, err := h.c.Got(&known.List[0])
+	if r.ok(err); !ok || got.Descriptor.Expiry != 30_000 {
+		t.Fatalf("ten minutes into its hour, it has %d tenths of a second left", got.Descriptor.Expiry)
+	}
+}

@@ -23,11 +23,18 @@ func (s *Store) Expired(now int64) (Ref, *Queue) {
 	return s.timers[0], s.slots[s.nodes.at(s.timers[0]).slot]
 }
 
-// Expiring reports whether any committed message expires.
+// Expiring reports whether any committed message expires, counting those that a session may ask for again.
 func (s *Store) Expiring() bool {
 	for ref := range s.held {
 		if s.nodes.at(ref).flags&hasExpiry != 0 {
 			return true
+		}
+	}
+	for _, session := range s.sessions {
+		for _, o := range session.Outcomes {
+			if o.Got != nil && o.Got.Expires != 0 {
+				return true
+			}
 		}
 	}
 	return len(s.timers) > 0
