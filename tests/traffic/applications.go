@@ -77,9 +77,15 @@ func (a *application) newMessage(queue string) (ledger.Message, *client.Message)
 }
 
 // put pipelines a batch of puts, at a pace that the consumers can follow.
-func put(queue string, batch int, interval time.Duration) step {
+func put(queue string, batch int, pace Pace) step {
 	return func(ctx context.Context, a *application) (confirmed bool, failure error) {
-		pace := time.After(interval)
+		interval := time.After(pace.Interval)
+		defer func() { <-interval }()
+		if pace.Backlog > 0 {
+			if info, err := a.queues[queue].Inquire(ctx); err != nil || info.Depth >= pace.Backlog {
+				return false, err
+			}
+		}
 		record := func(m ledger.Message, err error) {
 			a.ledger.Put(m, outcome(err))
 			confirmed, failure = confirmed || err == nil, errors.Join(failure, a.traffic.Unexpected(err))
@@ -97,7 +103,6 @@ func put(queue string, batch int, interval time.Duration) step {
 			_, err := confirm.Wait(ctx)
 			record(m, err)
 		}
-		<-pace
 		return confirmed, failure
 	}
 }

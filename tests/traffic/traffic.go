@@ -28,6 +28,8 @@ type Pace struct {
 	// Events is how many events, of about 2 KB each, are put in every Interval.
 	Events   int
 	Interval time.Duration
+	// Backlog, unless zero, is the depth of its queue at which a producer waits for the consumer.
+	Backlog int
 	// Patience replaces rig.Patience, where a fault lasts longer.
 	Patience time.Duration
 }
@@ -35,7 +37,7 @@ type Pace struct {
 // Heavy keeps a processor busy, and Light leaves it mostly idle.
 var (
 	Heavy = Pace{Events: 32, Interval: 10 * time.Millisecond}
-	Light = Pace{Events: 8, Interval: 40 * time.Millisecond}
+	Light = Pace{Events: 8, Interval: 40 * time.Millisecond, Backlog: 300}
 )
 
 // Traffic is the applications at work on one group.
@@ -86,14 +88,14 @@ func StartAt(t *testing.T, name string, options client.Options, mqsc func(string
 		name string
 		step step
 	}{
-		{"the producer of events", put(events, pace.Events, pace.Interval)},
+		{"the producer of events", put(events, pace.Events, pace)},
 		{"the consumer of events", stream(events)},
-		{"the producer of orders", put(orders, 3, pace.Interval)},
+		{"the producer of orders", put(orders, 3, pace)},
 		{"the mover of orders", move(0.3, 4, orders, bills, parcels)},
 		{"the consumer of bills", move(0.1, 10, bills)},
 		{"the consumer of parcels", stream(parcels)},
 	} {
-		a := tr.newApplication(client.OpenOptions{Input: true, Output: true})
+		a := tr.newApplication(client.OpenOptions{Input: true, Output: true, Inquire: true})
 		tr.Go(job.name, a.conn, func(ctx context.Context) (bool, error) { return job.step(ctx, a) })
 	}
 	return tr

@@ -16,6 +16,7 @@ import (
 	"github.com/troika-mq/troika/internal/layout"
 	"github.com/troika-mq/troika/internal/ledger"
 	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tests/rig"
 )
 
 // coins is how many messages the two accounts hold between them, at every moment.
@@ -83,7 +84,17 @@ func (x accounts) consume(ctx context.Context, all bool) error {
 var backups = feature{
 	name:   "backups",
 	costly: 4 * time.Second,
-	start:  func(a *application) exercise { return &backedUp{application: a, dir: a.mix.t.TempDir()} },
+	start:  startBackups,
+}
+
+// startBackups waits until the replicas have the coins, since their backups may be a little behind.
+func startBackups(a *application) exercise {
+	t, group := a.mix.t, a.mix.options.Group
+	lsn := group.Active().Status(t.Context()).LSN
+	for _, i := range group.Instances {
+		rig.Eventually(t, i.Name+" has the coins", func() bool { return i.Status(t.Context()).LSN >= lsn })
+	}
+	return &backedUp{application: a, dir: t.TempDir()}
 }
 
 type backedUp struct {
