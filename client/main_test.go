@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // TestMain gives the examples a real queue manager, and names it in MQSERVER.

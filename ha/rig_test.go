@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/internal/disk"
+	"github.com/troika-mq/troika/tests/rig/wait"
 )
 
 const patience = 30 * time.Second
@@ -30,11 +31,7 @@ func must(t testing.TB, err error) {
 
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
+	wait.Within(t, patience, what, holds)
 }
 
 // keeper keeps each record that starts with 'K', and drops the one that a 'D' record names.

@@ -13,9 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
 	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/troika-mq/troika/internal/pki"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 func must[T any](value T, err error) T {

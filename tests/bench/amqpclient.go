@@ -8,7 +8,7 @@ import (
 
 	"github.com/Azure/go-amqp"
 
-	"github.com/troika-mq/troika/internal/load"
+	"github.com/troika-mq/troika/tools/load"
 )
 
 // An amqpQueue is a queue on any server of AMQP 1.0.

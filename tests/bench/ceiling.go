@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/troika-mq/troika/internal/load"
+	"github.com/troika-mq/troika/tools/load"
 )
 
 const (

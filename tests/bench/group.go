@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/troika-mq/troika/internal/load"
+	"github.com/troika-mq/troika/tools/load"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/internal/pki"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // keys are the certificates of a run with TLS. All systems use the same ones.

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/troika-mq/troika/internal/load"
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tools/load"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 const (

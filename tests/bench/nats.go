@@ -12,8 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/troika-mq/troika/internal/load"
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tools/load"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 const natsConfig = `server_name: "%d"

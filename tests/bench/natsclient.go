@@ -7,7 +7,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/troika-mq/troika/internal/load"
+	"github.com/troika-mq/troika/tools/load"
 )
 
 func connectNATS(address string, config *tls.Config) (jetstream.JetStream, error) {

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // A process is one server of a peer. It has a process group of its own, so that Ctrl-C reaches

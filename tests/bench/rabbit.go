@@ -13,8 +13,8 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"github.com/troika-mq/troika/internal/load"
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tools/load"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 const rabbitConfig = `distribution.listener.interface = 127.0.0.1

@@ -9,7 +9,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"github.com/troika-mq/troika/internal/load"
+	"github.com/troika-mq/troika/tools/load"
 )
 
 // A rabbitChannel is a connection with one channel.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troika-mq/troika/internal/load"
+	"github.com/troika-mq/troika/tools/load"
 )
 
 func TestMedian(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/control"
-	"github.com/troika-mq/troika/internal/load"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/internal/version"
+	"github.com/troika-mq/troika/tools/load"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // A troikaGroup is a Native HA queue manager with default settings, built from this source tree.

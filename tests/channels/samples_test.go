@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 func TestRealSenderAndReceiverScriptsCarryMessages(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 func TestEachEndChecksTheOthersCertificate(t *testing.T) {

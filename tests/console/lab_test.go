@@ -15,8 +15,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 const floatingName, floatingIP = "qm1.example.test", "192.0.2.100"

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }

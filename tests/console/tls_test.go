@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 func TestTheConsoleOpensOverHTTPS(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 const shopScript = `ALTER QMGR DEADQ(SYSTEM.DEAD.LETTER.QUEUE)

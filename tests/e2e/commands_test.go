@@ -17,10 +17,12 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/layout"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/wait"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 var commands = map[string]func(*testscript.TestScript, bool, []string){
@@ -47,14 +49,6 @@ func plain(run func(*testscript.TestScript, []string)) func(*testscript.TestScri
 	}
 }
 
-func eventually(ts *testscript.TestScript, what string, condition func() bool) {
-	for deadline := time.Now().Add(rig.Patience); !condition(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			ts.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
 // exits CODE PROGRAM ARGS... runs a program that must exit with that code.
 func exits(ts *testscript.TestScript, args []string) {
 	code := 0
@@ -72,7 +66,7 @@ func exits(ts *testscript.TestScript, args []string) {
 // await PATTERN PROGRAM ARGS... runs a program until its output matches.
 func await(ts *testscript.TestScript, args []string) {
 	pattern := regexp.MustCompile("(?m)" + args[0])
-	eventually(ts, args[0], func() bool {
+	wait.Until(ts, args[0], func() bool {
 		return ts.Exec(args[1], args[2:]...) == nil && pattern.MatchString(ts.ReadFile("stdout"))
 	})
 }
@@ -98,7 +92,7 @@ func ports(ts *testscript.TestScript, names []string) {
 func on(ts *testscript.TestScript, args []string) {
 	host := args[0]
 	if state, ok := map[string]control.State{"active": control.Running, "replica": control.Replica}[host]; ok {
-		eventually(ts, "an instance that is "+host, func() bool {
+		wait.Until(ts, "an instance that is "+host, func() bool {
 			for _, qm := range instances(ts.Getenv("WORK")) {
 				if control.Inspect(context.Background(), qm).State == state {
 					host = filepath.Base(string(qm.Root))
@@ -170,7 +164,7 @@ func signal(ts *testscript.TestScript, args []string) {
 	ts.Check(syscall.Kill(pid, number))
 	switch args[0] {
 	case "KILL", "TERM":
-		eventually(ts, "the instance to end", func() bool { return control.Inspect(context.Background(), qm).State.Ended() })
+		wait.Until(ts, "the instance to end", func() bool { return control.Inspect(context.Background(), qm).State.Ended() })
 	case "STOP":
 		localgroup.AwaitFrozen(pid)
 	}

@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
 	"github.com/troika-mq/troika/tests/traffic"
 	"github.com/troika-mq/troika/tests/traffic/mix"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // smallLog has extents of 1 MB, so that one is recycled and a checkpoint taken during most faults.

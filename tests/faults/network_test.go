@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 const bridgeAddress = "192.0.2.1"

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 func TestAReloadTakesUpAGoodCertificateAndFailsOnABadOne(t *testing.T) {

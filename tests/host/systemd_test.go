@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // A supervisor stands in for systemd's notification socket.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/ledger"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // startAMQP gives a member an AMQP channel, and returns its port.

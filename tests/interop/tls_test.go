@@ -12,9 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troika-mq/troika/internal/pki/pkitest"
-	"github.com/troika-mq/troika/tests/rig"
 	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 // The client has no user but the one that its certificate maps to.

@@ -17,10 +17,10 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }

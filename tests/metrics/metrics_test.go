@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 func TestSingleInstance(t *testing.T) {

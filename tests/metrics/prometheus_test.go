@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 const shipped = "../../monitoring/"

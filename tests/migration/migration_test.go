@@ -20,8 +20,8 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/troika-mq/troika/internal/layout"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }

@@ -16,9 +16,9 @@ import (
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/lease"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
 	"github.com/troika-mq/troika/tests/traffic"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }

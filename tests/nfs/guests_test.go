@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/wait"
 )
 
 const (
@@ -65,15 +66,6 @@ func run(t *testing.T, input string, args ...string) string {
 		t.Fatalf("%s: exit code %d\n%s", strings.Join(args, " "), code, output)
 	}
 	return output
-}
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(500 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }
 
 // buildPayload makes the disk that holds the guests' first process and troika, which has traps.
@@ -157,7 +149,7 @@ func (g *guest) powerOff() {
 
 func (g *guest) awaitBoot() {
 	g.t.Helper()
-	eventually(g.t, g.name+" has booted", func() bool { return g.succeeds("true") })
+	wait.Within(g.t, patience, g.name+" has booted", func() bool { return g.succeeds("true") })
 }
 
 // ssh keeps one connection for each boot, since a handshake takes an emulated guest seconds.

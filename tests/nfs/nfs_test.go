@@ -15,6 +15,7 @@ import (
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/lease"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/wait"
 	"github.com/troika-mq/troika/tests/traffic"
 )
 
@@ -104,7 +105,7 @@ func (l *lab) mqsc(script string) string {
 
 func (l *lab) await(g *guest, state string) {
 	l.t.Helper()
-	eventually(l.t, g.name+" is "+state, func() bool { return g.succeeds("dspmq | grep -F 'STATUS(" + state + ")'") })
+	wait.Within(l.t, patience, g.name+" is "+state, func() bool { return g.succeeds("dspmq | grep -F 'STATUS(" + state + ")'") })
 }
 
 func (l *lab) open(options client.Options, queue string) (*client.Conn, *client.Queue) {
@@ -260,7 +261,7 @@ func (l *lab) depose(kind string) {
 		if kind == "extent" || kind == "delete" {
 			go l.burst(stubborn(old))
 		}
-		eventually(l.t, "it has stopped at the write", func() bool { return old.succeeds("test -e /run/trapped") })
+		wait.Within(l.t, patience, "it has stopped at the write", func() bool { return old.succeeds("test -e /run/trapped") })
 	}
 	var heal func()
 	l.failOver("cut off", func() { heal = old.cutOff() })
@@ -281,7 +282,7 @@ func (l *lab) depose(kind string) {
 
 func (l *lab) awaitEnd(g *guest, pid, words string) {
 	l.t.Helper()
-	eventually(l.t, "the old instance has ended", func() bool { return g.succeeds("! grep -s '^State:.[^Z]' /proc/" + pid + "/status") })
+	wait.Within(l.t, patience, "the old instance has ended", func() bool { return g.succeeds("! grep -s '^State:.[^Z]' /proc/" + pid + "/status") })
 	g.exits(0, words, "tac "+errorLog+" | sed '/AMQ5051I/q'")
 }
 

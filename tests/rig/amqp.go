@@ -3,7 +3,7 @@ package rig
 import (
 	"testing"
 
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // AMQPChannel is the channel that StartAMQP starts.

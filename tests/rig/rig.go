@@ -9,17 +9,17 @@ import (
 	"context"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/troika-mq/troika/internal/control"
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tests/rig/wait"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // Channel is the server-connection channel that Start opens to clients.
 const Channel = localgroup.Channel
 
 // Patience bounds every wait. It is only reached by a test that fails.
-const Patience = 60 * time.Second
+const Patience = wait.Patience
 
 // Options describe the queue manager. The rig fills in Binary and Dir where they are empty.
 type Options = localgroup.Options
@@ -182,17 +182,7 @@ func (i *Instance) Stop() {
 // Eventually waits until condition holds, and fails the test with what if it never does.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	Within(t, Patience, what, condition)
-}
-
-// Within is Eventually with a patience of the caller's.
-func Within(t testing.TB, patience time.Duration, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
+	wait.Until(t, what, condition)
 }
 
 func patient(t testing.TB) context.Context {

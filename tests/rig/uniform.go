@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // UniformOptions describe a uniform cluster. The rig fills in Binary and Dir.

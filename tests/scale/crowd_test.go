@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/load"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/load"
 )
 
 // A crowd is a group with so many applications, each with a connection and a queue of its own. All

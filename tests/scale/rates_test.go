@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/load"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/load"
 )
 
 const (

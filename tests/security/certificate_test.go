@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 func TestACertificateNamesTheUser(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 func serverTemplate(name string) *x509.Certificate {

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 func instanceCertificate(ca *pkitest.Authority, name string) pki.Personal {

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 var failovers = flag.Int("failovers", 3, "how many times to kill the active instance")

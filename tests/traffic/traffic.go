@@ -18,6 +18,7 @@ import (
 	"github.com/troika-mq/troika/internal/ledger"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tests/rig/wait"
 )
 
 // ErrNoSpace is what a put is told while the disk is full.
@@ -132,7 +133,7 @@ func (tr *Traffic) newApplication(open client.OpenOptions) *application {
 	}
 	for _, name := range queueNames {
 		var err error
-		rig.Within(t, tr.patience, "the end of all other use of "+name, func() bool {
+		wait.Within(t, tr.patience, "the end of all other use of "+name, func() bool {
 			a.queues[name], err = a.conn.Open(ctx, name, open)
 			return !errors.Is(err, client.ErrInUse)
 		})
@@ -215,7 +216,7 @@ func (tr *Traffic) AwaitWork(batches int) {
 	}
 	goals[0] += int64(batches)
 	for i, w := range tr.workers {
-		rig.Within(tr.t, tr.patience, "more work by "+w.name, func() bool { return tr.t.Failed() || w.confirmed.Load() >= goals[i] })
+		wait.Within(tr.t, tr.patience, "more work by "+w.name, func() bool { return tr.t.Failed() || w.confirmed.Load() >= goals[i] })
 	}
 	if tr.t.Failed() {
 		tr.t.FailNow()
@@ -234,7 +235,7 @@ func (tr *Traffic) Drain() ledger.Report {
 	a := tr.newApplication(client.OpenOptions{Exclusive: true, Inquire: true})
 	defer a.conn.Close()
 	for _, queue := range queueNames {
-		rig.Within(t, tr.patience, "an empty "+queue, func() bool {
+		wait.Within(t, tr.patience, "an empty "+queue, func() bool {
 			_, moveErr := move(0, 1000, queue)(t.Context(), a)
 			info, err := a.queues[queue].Inquire(t.Context())
 			if err := errors.Join(moveErr, err); err != nil {

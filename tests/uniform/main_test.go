@@ -14,8 +14,8 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/ledger"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 var wantedMoves = flag.Int("moves", 6, "how many moves each kind of application makes under load")

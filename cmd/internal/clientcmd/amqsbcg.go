@@ -14,7 +14,7 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/cmd/internal/cli"
-	"github.com/troika-mq/troika/internal/dumpfile"
+	"github.com/troika-mq/troika/cmd/internal/dumpfile"
 	"github.com/troika-mq/troika/internal/mq"
 )
 

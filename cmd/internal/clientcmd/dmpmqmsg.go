@@ -11,8 +11,8 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/cmd/internal/cli"
+	"github.com/troika-mq/troika/cmd/internal/dumpfile"
 	"github.com/troika-mq/troika/internal/ccsid"
-	"github.com/troika-mq/troika/internal/dumpfile"
 	"github.com/troika-mq/troika/internal/mq"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/dumpfile"
+	"github.com/troika-mq/troika/cmd/internal/dumpfile"
 )
 
 // displayOptions are the letters of dmpmqmsg's -d.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/cmd/internal/cli"
-	"github.com/troika-mq/troika/internal/dumpfile"
+	"github.com/troika-mq/troika/cmd/internal/dumpfile"
 )
 
 // A load is the file, or the series of files, that dmpmqmsg reads.

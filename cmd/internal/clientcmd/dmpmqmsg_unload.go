@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/dumpfile"
+	"github.com/troika-mq/troika/cmd/internal/dumpfile"
 	"github.com/troika-mq/troika/internal/layout"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/cmd/internal/cli"
-	"github.com/troika-mq/troika/internal/dlq"
+	"github.com/troika-mq/troika/cmd/internal/dlq"
 )
 
 var runmqdlq = cli.Command{

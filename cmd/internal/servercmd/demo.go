@@ -13,7 +13,7 @@ import (
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/cmd/internal/cli"
 	"github.com/troika-mq/troika/internal/ledger"
-	"github.com/troika-mq/troika/internal/localgroup"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 var demo = cli.Command{

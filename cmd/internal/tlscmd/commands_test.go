@@ -11,10 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"software.sslmate.com/src/go-pkcs12"
+
 	"github.com/troika-mq/troika/cmd/internal/cli"
 	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
-	"software.sslmate.com/src/go-pkcs12"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 func must[T any](value T, err error) T {

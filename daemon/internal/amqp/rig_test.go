@@ -19,6 +19,7 @@ import (
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/tests/rig/wait"
 )
 
 const patience = 60 * time.Second
@@ -83,11 +84,7 @@ func (r *rig) alter(key catalog.Key, attr string, items ...string) {
 
 func (r *rig) eventually(what string, condition func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("gave up waiting until %s", what)
-		}
-	}
+	wait.Within(r, patience, what, condition)
 }
 
 // holds empties Q, which must have had these bodies.

@@ -3,7 +3,6 @@ package qmgr
 import (
 	"bytes"
 	"errors"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/tests/rig/wait"
 )
 
 const (
@@ -107,11 +107,7 @@ func (r *rig) fails(err error, want mq.Reason) {
 
 func (r *rig) eventually(condition func() bool) {
 	r.Helper()
-	for limit := time.Now().Add(time.Minute); !condition(); runtime.Gosched() {
-		if time.Now().After(limit) {
-			r.Fatal("the condition never held")
-		}
-	}
+	wait.Until(r, "the condition holds", condition)
 }
 
 // with sets attributes, each given as NAME=VALUE.

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/layout"
+	"github.com/troika-mq/troika/tests/rig/wait"
 )
 
 type rig struct {
@@ -45,19 +45,10 @@ func define(name string, attrs ...string) *catalog.Object {
 	return o
 }
 
-func (r *rig) eventually(what string, condition func() bool) {
-	r.t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !condition(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
 func (r *rig) output(lines int) string {
 	r.t.Helper()
 	var text []byte
-	r.eventually("output", func() bool {
+	wait.Until(r.t, "output", func() bool {
 		text, _ = os.ReadFile(filepath.Join(r.dir, "out"))
 		return strings.Count(string(text), "\n") >= lines
 	})
@@ -102,7 +93,7 @@ func TestServerWaitsForOpenAndRunsOnce(t *testing.T) {
 	if err := r.Stop(server); err != nil {
 		t.Fatal(err)
 	}
-	r.eventually("SIGTERM", func() bool { return len(r.Running()) == 0 })
+	wait.Until(r.t, "SIGTERM", func() bool { return len(r.Running()) == 0 })
 }
 
 func TestDismissRunsTheStopCommand(t *testing.T) {
@@ -132,7 +123,7 @@ func TestCloseKillsWhatAProgramLeftBehind(t *testing.T) {
 		t.Fatal("the background program has not survived its parent")
 	}
 	r.Close()
-	r.eventually("the background program to end", func() bool { return !alive() })
+	wait.Until(r.t, "the background program to end", func() bool { return !alive() })
 }
 
 // Under root the program and its output belong to the account; under anyone else, to that user.

@@ -22,6 +22,7 @@ import (
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/mqsc"
+	"github.com/troika-mq/troika/tests/rig/wait"
 )
 
 const patience = 30 * time.Second
@@ -135,11 +136,7 @@ func (r *rig) alter(key catalog.Key, attr string, items ...string) {
 
 func (r *rig) eventually(what string, condition func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("gave up waiting until %s", what)
-		}
-	}
+	wait.Within(r, patience, what, condition)
 }
 
 func (r *rig) status() qmgr.QueueStatus {

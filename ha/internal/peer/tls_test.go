@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/internal/pki"
-	"github.com/troika-mq/troika/internal/pki/pkitest"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 )
 
 // listenAs opens a network whose one peer has yet to be given its address. Unless stem is empty it

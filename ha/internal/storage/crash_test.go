@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/troika-mq/troika/internal/disk"
-	"github.com/troika-mq/troika/internal/disk/simdisk"
+	"github.com/troika-mq/troika/tests/rig/simdisk"
 )
 
 var crashSeeds = flag.Uint64("crash-seeds", 4, "how many seeded runs TestPowerCutAtEveryWrite makes")

@@ -16,7 +16,7 @@ import (
 	"github.com/troika-mq/troika/ha/internal/meta"
 	"github.com/troika-mq/troika/ha/internal/record"
 	"github.com/troika-mq/troika/internal/disk"
-	"github.com/troika-mq/troika/internal/disk/simdisk"
+	"github.com/troika-mq/troika/tests/rig/simdisk"
 )
 
 const testPages = 16

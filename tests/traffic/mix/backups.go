@@ -15,8 +15,8 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/layout"
 	"github.com/troika-mq/troika/internal/ledger"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // coins is how many messages the two accounts hold between them, at every moment.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/ledger"
-	"github.com/troika-mq/troika/internal/localgroup"
 	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
 )
 
 // Messages cross a channel to a second queue manager and another back, once and in order. So the group

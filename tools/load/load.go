@@ -3,6 +3,7 @@
 //
 // Every measurement ends with a count check, and fails unless each confirmed message was consumed
 // exactly once. A message that the measurement did not put is never acknowledged.
+// The package serves the commands and the tests, and its API may change.
 package load
 
 import (
