@@ -158,6 +158,8 @@ func (n *network) Channels() []admin.ChannelStatus {
 			Name: c.Channel, ConnName: c.Address, ApplName: c.AppName, UserID: c.User, Product: c.Product, Started: c.Started,
 			Stopping: c.Stopping, Heartbeat: c.Heartbeat, MaxMessage: c.MaxMessage, Conversations: c.Conversations,
 			MaxConversations: c.MaxConversations, Calls: c.Calls, BytesSent: c.BytesSent, BytesReceived: c.BytesReceived,
+			LocalAddress: c.LocalAddress, LastCall: c.LastCall,
+			SegmentsSent: c.SegmentsSent, SegmentsReceived: c.SegmentsReceived,
 			Protocol: c.Security.Protocol, CipherSpec: c.Security.CipherSpec, Subject: c.Security.Subject, Issuer: c.Security.Issuer,
 		})
 	}

@@ -72,7 +72,7 @@ func (i *instance) serveTenure(node *ha.Node, writer *ha.Writer) error {
 	if err != nil {
 		return unlessOver(writer, err)
 	}
-	executor.RefreshKeys = i.refreshGroup
+	executor.RefreshKeys, executor.Inserts = i.refreshGroup, i.settings.AutoConfig.Inserts
 	executor.Logger, executor.Channels = i.logger, channels
 	amqp := i.newAMQP(qm, balancer.Registry)
 	defer amqp.Close()

@@ -39,6 +39,11 @@ func (c *Command) Shows(field string) bool {
 	return slices.Contains(c.Show, field) || slices.Contains(c.Show, "ALL")
 }
 
+// IsField reports whether a name in Show is that of a field, and not ALL or an option such as OPENTYPE.
+func (c *Command) IsField(name string) bool {
+	return slices.Contains(findForm(c.Verb, c.Object).shows(), name)
+}
+
 // Refusals returns a sentence for each value that the command sets and Troika refuses.
 func (c *Command) Refusals() []string {
 	var refusals []string

@@ -32,7 +32,9 @@ type form struct {
 	// options are the parameters that are not attributes. One of kind Flag is written bare.
 	options []catalog.Attr
 	// fields are what a DISPLAY can show, besides its types' attributes.
-	fields   []string
+	fields []string
+	// groups are the keywords that stand for several fields.
+	groups   map[string][]string
 	required []string
 }
 
@@ -133,7 +135,8 @@ func objectForms() []form {
 			{verb: "DISPLAY", object: "QUEUE", naming: generic, types: queues, fields: strings.Fields("CLUSDATE CLUSQMGR CLUSQT CLUSTIME QMID"),
 				options: append(queueFilters(), typeOption("TYPE", queues, "ALL", "QCLUSTER"), typeOption("QTYPE", queues, "ALL", "QCLUSTER"))},
 			{verb: "ALTER", object: "QMGR", types: []catalog.Type{catalog.QMgr}, sets: true, options: options(force)},
-			{verb: "DISPLAY", object: "QMGR", types: []catalog.Type{catalog.QMgr}, fields: strings.Fields("QMNAME SYSTEM EVENT CHINIT CLUSTER PUBSUB")},
+			{verb: "DISPLAY", object: "QMGR", types: []catalog.Type{catalog.QMgr}, fields: []string{"QMNAME"},
+				groups: qmgrGroups()},
 		})
 }
 

@@ -1,6 +1,7 @@
 package mqsc
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -41,7 +42,7 @@ func (p *parser) parse() *SyntaxError {
 	if err := p.head(terms); err != nil {
 		return err
 	}
-	if err := p.name(terms[1]); err != nil {
+	if err := p.name(terms); err != nil {
 		return err
 	}
 	if err := p.chooseType(terms[2:]); err != nil {
@@ -231,11 +232,17 @@ func (p *parser) show(t term, keyword string) *SyntaxError {
 	if a := attribute(p.form.types, keyword); a != nil {
 		keyword = a.Name
 	}
-	if keyword != "ALL" && !slices.Contains(p.form.shows(), keyword) && p.form.option(keyword) == nil {
-		return p.unknown(t)
+	fields := p.form.groups[keyword]
+	if fields == nil {
+		if keyword != "ALL" && !slices.Contains(p.form.shows(), keyword) && p.form.option(keyword) == nil {
+			return p.unknown(t)
+		}
+		fields = []string{keyword}
 	}
-	if !slices.Contains(p.command.Show, keyword) {
-		p.command.Show = append(p.command.Show, keyword)
+	for _, field := range fields {
+		if !slices.Contains(p.command.Show, field) {
+			p.command.Show = append(p.command.Show, field)
+		}
 	}
 	return nil
 }
@@ -273,7 +280,7 @@ func (f *form) keywords(types []catalog.Type) []string {
 		}
 	}
 	if f.verb == "DISPLAY" {
-		words = slices.Concat(words, f.shows(), []string{"ALL", "WHERE"})
+		words = slices.Concat(words, f.shows(), slices.Collect(maps.Keys(f.groups)), []string{"ALL", "WHERE"})
 	}
 	slices.Sort(words)
 	return slices.Compact(words)

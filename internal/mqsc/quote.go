@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/troika-mq/troika/internal/config"
 )
 
 // Quote writes text as a string that reads back the same and that a terminal only displays. Text
@@ -35,21 +33,4 @@ func unescape(text string) (plain string, ok bool) {
 		return string(rune(code))
 	})
 	return plain, ok
-}
-
-// Expand replaces a command's inserts, such as +QMNAME+, with values by upper-case name. Inside a
-// string a value's quotes are doubled, so that it stays text.
-func Expand(command string, values map[string]string) string {
-	if !strings.Contains(command, "+") {
-		return command
-	}
-	inString := make(map[string]string, len(values))
-	for name, value := range values {
-		inString[name] = strings.ReplaceAll(value, "'", "''")
-	}
-	parts := strings.Split(command, "'")
-	for i, part := range parts {
-		parts[i], _ = config.Expand(part, []map[string]string{values, inString}[i%2])
-	}
-	return strings.Join(parts, "'")
 }

@@ -87,7 +87,8 @@ func (p *parser) isInsert(w word) bool {
 }
 
 // name reads the parentheses after the object keyword.
-func (p *parser) name(t term) *SyntaxError {
+func (p *parser) name(terms []term) *SyntaxError {
+	t := terms[1]
 	optional := p.form.naming == perhapsNamed || p.form.naming == perhapsGeneric
 	switch {
 	case p.form.naming == unnamed && t.parens:
@@ -111,6 +112,10 @@ func (p *parser) name(t term) *SyntaxError {
 		stem = strings.TrimSuffix(stem, "*")
 	case strings.HasSuffix(stem, "*") && rule.Kind == catalog.Name:
 		return p.errorAt(w, "%s takes the name of one object, not a generic name.", p.title())
+	}
+	if p.form.object == "CHANNEL" && (!p.form.sets || namesType(terms, catalog.ClusterSender)) {
+		// The insert counts in full towards the limit, since it travels in the channel's name.
+		stem = strings.Replace(stem, catalog.RepositoryInsert, strings.Repeat("_", len(catalog.RepositoryInsert)), 1)
 	}
 	if rule.Kind == catalog.Name && stem != strings.TrimRight(stem, " ") {
 		return p.errorAt(w, "A name holds no blanks.")

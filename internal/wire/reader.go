@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 )
 
 // ErrTooLong means that a frame exceeds the Reader's limit.
@@ -37,6 +38,7 @@ type Reader struct {
 
 	partial      map[uint32]*Frame // by conversation
 	partialBytes int
+	segments     atomic.Uint64
 }
 
 // maxPartial bounds the conversations that are in the middle of a frame.
@@ -48,6 +50,9 @@ func NewReader(source io.Reader, limit int) *Reader {
 	r.buf = r.small[:]
 	return r
 }
+
+// Segments returns how many segments have been read. Any goroutine may call it.
+func (r *Reader) Segments() uint64 { return r.segments.Load() }
 
 // Next reads one frame. After an error of the source, such as a timeout, it can be called again.
 func (r *Reader) Next(f *Frame) error {
@@ -85,6 +90,7 @@ func (r *Reader) segment(f *Frame) error {
 	}
 	c := Decoder(r.buf[r.start:r.start+int(length)], BigEndian)
 	r.start += int(length)
+	r.segments.Add(1)
 	*f = Frame{}
 	f.code(&c)
 	f.Body = c.Bytes()

@@ -16,11 +16,12 @@ import (
 //
 // The queue has no bound of its own. Callers bound it, with Backlog and WaitBelow.
 type Writer struct {
-	sink    io.WriteCloser
-	wake    chan struct{}
-	stopped chan struct{}
-	backlog atomic.Int64
-	written atomic.Uint64
+	sink     io.WriteCloser
+	wake     chan struct{}
+	stopped  chan struct{}
+	backlog  atomic.Int64
+	written  atomic.Uint64
+	segments atomic.Uint64
 
 	mu         sync.Mutex
 	maxSegment int
@@ -137,6 +138,7 @@ func (w *Writer) End(tail []byte) {
 		binary.BigEndian.PutUint32(frame[4:], uint32(total))
 		w.codec.buf = append(w.codec.buf, tail...)
 		w.backlog.Add(int64(total))
+		w.segments.Add(1)
 		return
 	}
 	head := bytes.Clone(frame[size:])
@@ -159,6 +161,7 @@ func (w *Writer) split(head, tail []byte) {
 		w.codec.buf = append(w.codec.buf, head[:fromHead]...)
 		w.add(tail[:fromTail], borrowed)
 		w.backlog.Add(int64(length))
+		w.segments.Add(1)
 		head, tail = head[fromHead:], tail[fromTail:]
 		w.header.Flags &^= FlagFirst
 	}
@@ -253,6 +256,9 @@ func (w *Writer) Backlog() int { return int(w.backlog.Load()) }
 
 // Written returns the bytes written so far.
 func (w *Writer) Written() uint64 { return w.written.Load() }
+
+// Segments returns how many segments have been queued.
+func (w *Writer) Segments() uint64 { return w.segments.Load() }
 
 // WaitBelow waits until the backlog is at most limit.
 func (w *Writer) WaitBelow(ctx context.Context, limit int) error {

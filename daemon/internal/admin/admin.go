@@ -63,6 +63,9 @@ type ChannelStatus struct {
 	MaxMessage                      int
 	Conversations, MaxConversations int
 	Calls, BytesSent, BytesReceived uint64
+	SegmentsSent, SegmentsReceived  uint64
+	LocalAddress                    string
+	LastCall                        time.Time
 
 	// These are empty without TLS. The names are those in the client's certificate.
 	Protocol, CipherSpec, Subject, Issuer string
@@ -85,6 +88,8 @@ type Executor struct {
 	Channels *mca.Channels
 	// Cluster, likewise, carries out the commands about clusters.
 	Cluster *cluster.Manager
+	// Inserts, likewise, are the values of +QMNAME+ and the like in cluster definitions.
+	Inserts map[string]string
 
 	qm       *qmgr.QueueManager
 	network  Network
@@ -135,6 +140,9 @@ func (e *Executor) Execute(ctx context.Context, text string) *mqsc.Result {
 
 // ExecuteAs runs one command, whose continuation lines have been joined, if the caller may.
 func (e *Executor) ExecuteAs(ctx context.Context, caller *access.Caller, text string) *mqsc.Result {
+	if caller.IsAdministrator() { // A syntax error would show a variable's value to anyone else.
+		text = mqsc.ExpandCluster(text, e.Inserts)
+	}
 	c, err := mqsc.Parse(text)
 	if err != nil {
 		return err.Result()

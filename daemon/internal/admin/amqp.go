@@ -107,7 +107,8 @@ func (e *Executor) displayAMQPStatus(c *mqsc.Command) *mqsc.Result {
 		}
 		identity := []mqsc.Field{field("CHANNEL", o.Name()), field("CHLTYPE", string(catalog.AMQP)), field("STATUS", status)}
 		if c.Option("CLIENTID") == "" {
-			fields := []mqsc.Field{count("CONNECTIONS", len(s.Clients)), count("PORT", s.Port), field("AMQPKA", o.Text("AMQPKA"))}
+			fields := []mqsc.Field{count("CONNECTIONS", len(s.Clients)), count("PORT", s.Port), field("AMQPKA", o.Text("AMQPKA")),
+				field("TPROOT", o.Text("TPROOT")), field("USECLTID", o.Text("USECLTID"))}
 			if s.Listening {
 				fields = append(fields, since("CHSTADA", "CHSTATI", s.Started)...)
 			}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/mca"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqsc"
@@ -113,33 +114,57 @@ func (e *Executor) addPartnerChannels(r *report) (err error) {
 			field("CHANNEL", s.Name), field("CHLTYPE", string(s.Type)), field("CONNAME", s.Address),
 			{Name: "CURRENT", Values: []string{kind}, Flag: true}, field("RQMNAME", s.Partner), field("STATUS", string(s.State)),
 		}
+		if kind == "CURRENT" {
+			identity = append(identity, field("SUBSTATE", substate(&s)))
+		}
 		if s.Queue != "" {
 			identity = append(identity, field("XMITQ", s.Queue))
 		}
 		if s.Reason != "" {
 			identity = append(identity, mqsc.Field{Name: "REASON", Values: []string{s.Reason}, Alone: true})
 		}
-		r.add(unmeasured(c, row{identity: identity, fields: e.partnerFields(&s)}))
+		fields := savedFields(&s.Saved)
+		if kind == "CURRENT" {
+			fields = slices.Concat(fields, e.partnerFields(c, &s), e.commonChannelFields(s.Name, s.LocalAddress))
+		}
+		r.add(unmeasured(c, row{identity: identity, fields: byName(fields)}))
 	}
 	return err
 }
 
-func (e *Executor) partnerFields(s *mca.Status) []mqsc.Field {
-	total := func(name string, n uint64) mqsc.Field { return field(name, strconv.FormatUint(n, 10)) }
-	unit := func(name string, id uint64) mqsc.Field { return field(name, fmt.Sprintf("%016X", id)) }
-	when := func(date, clock string, t time.Time) []mqsc.Field {
-		if t.IsZero() {
-			return []mqsc.Field{field(date), field(clock)}
-		}
-		return since(date, clock, t)
+// substate says what a channel is waiting for.
+func substate(s *mca.Status) string {
+	switch {
+	case s.State == mca.Binding || s.State == mca.Requesting:
+		return "NETCONNECT"
+	case s.State == mca.Paused:
+		return "MQPUT"
+	case s.State != mca.Running && s.State != mca.Stopping:
+		return ""
+	case s.Queue != "" && !s.Saved.InDoubt():
+		return "MQGET"
+	default:
+		return "RECEIVE"
 	}
-	saved, split := &s.Saved, min(4, len(s.Product))
+}
+
+// savedFields are those that the log holds, which are all that DISPLAY CHSTATUS SAVED has.
+func savedFields(saved *store.Channel) []mqsc.Field {
+	unit := func(name string, id uint64) mqsc.Field { return field(name, fmt.Sprintf("%016X", id)) }
 	current := cmp.Or(saved.Doubted, saved.Last)
-	fields := slices.Concat(when("CHSTADA", "CHSTATI", s.Started), when("LSTMSGDA", "LSTMSGTI", s.LastMessage), []mqsc.Field{
-		total("BATCHES", s.Batches), count("BATCHSZ", s.BatchSize), total("BYTSRCVD", s.BytesReceived), total("BYTSSENT", s.BytesSent),
+	return []mqsc.Field{
 		unit("CURLUWID", current.ID), count("CURMSGS", int(saved.Doubted.Count)), count("CURSEQNO", int(current.Sequence)),
-		count("HBINT", int(s.Heartbeat/time.Second)), field("INDOUBT", either(saved.InDoubt(), "YES", "NO")),
-		unit("LSTLUWID", saved.Last.ID), count("LSTSEQNO", int(saved.Last.Sequence)), count("MAXMSGL", s.MaxMessage),
+		yesNo("INDOUBT", saved.InDoubt()), unit("LSTLUWID", saved.Last.ID), count("LSTSEQNO", int(saved.Last.Sequence)),
+	}
+}
+
+func (e *Executor) partnerFields(c *mqsc.Command, s *mca.Status) []mqsc.Field {
+	total := func(name string, n uint64) mqsc.Field { return field(name, strconv.FormatUint(n, 10)) }
+	split := min(4, len(s.Product))
+	fields := slices.Concat(sinceIfEver("CHSTADA", "CHSTATI", s.Started), sinceIfEver("LSTMSGDA", "LSTMSGTI", s.LastMessage), []mqsc.Field{
+		total("BATCHES", s.Batches), count("BATCHSZ", s.BatchSize), total("BYTSRCVD", s.BytesReceived), total("BYTSSENT", s.BytesSent),
+		total("BUFSRCVD", s.SegmentsReceived), total("BUFSSENT", s.SegmentsSent), indicator("XBATCHSZ", s.MessagesPerBatch),
+		count("HBINT", int(s.Heartbeat/time.Second)), count("MAXMSGL", s.MaxMessage),
 		field("MCASTAT", either(s.State == mca.Stopped || s.State == mca.Inactive, "NOT RUNNING", "RUNNING")), field("MCAUSER", s.User),
 		total("MSGS", s.Messages), field("NPMSPEED", either(s.Fast, "FAST", "NORMAL")),
 		field("RPRODUCT", s.Product[:split]), field("RVERSION", s.Product[split:]),
@@ -147,17 +172,35 @@ func (e *Executor) partnerFields(s *mca.Status) []mqsc.Field {
 		field("STOPREQ", either(s.State == mca.Stopping, "YES", "NO")),
 	})
 	if s.Queue != "" {
-		fields = append(fields, count("LONGRTS", s.LongRetries), count("SHORTRTS", s.ShortRetries))
+		fields = append(fields, count("LONGRTS", s.LongRetries), count("SHORTRTS", s.ShortRetries),
+			indicator("NETTIME", s.NetworkTime), indicator("XQTIME", s.TimeOnQueue))
 	}
 	if s.State == mca.Retrying {
 		fields = append(fields, since("RETRYDA", "RETRYTI", s.NextAttempt)...)
 	}
-	if s.Queue != "" && s.Queue != qmgr.ClusterTransmitQueue {
-		status, _ := e.qm.QueueStatus(s.Queue) // one that is missing holds nothing
-		fields = append(fields, count("XQMSGSA", status.Depth))
+	if s.Queue != "" && c.Shows("XQMSGSA") {
+		fields = append(fields, e.waitingMessages(s))
 	}
-	slices.SortFunc(fields, func(a, b mqsc.Field) int { return cmp.Compare(a.Name, b.Name) })
 	return fields
+}
+
+// waitingMessages is XQMSGSA. A cluster sender's are counted, since it shares its transmission queue.
+func (e *Executor) waitingMessages(s *mca.Status) mqsc.Field {
+	if s.Queue != qmgr.ClusterTransmitQueue {
+		status, _ := e.qm.QueueStatus(s.Queue) // A missing queue holds nothing.
+		return count("XQMSGSA", status.Depth)
+	}
+	conn := e.qm.ConnectInternal("Troika command server")
+	defer conn.Close()
+	queue, err := conn.Open(qmgr.Target{Type: mq.ObjectQueue, Name: s.Queue}, mq.OpenBrowse)
+	if err != nil {
+		return field("XQMSGSA")
+	}
+	n, err := queue.Skip(maxStatusNumber, mq.ID{}, qmgr.ChannelID(s.Name))
+	if err != nil {
+		return field("XQMSGSA")
+	}
+	return count("XQMSGSA", n)
 }
 
 // displayRoute is what dspmqrte shows. It fails, after the hops that it has found, unless a message would arrive.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/mq"
@@ -79,14 +80,16 @@ func alone(fields ...mqsc.Field) []mqsc.Field {
 
 func (e *Executor) connFields(s qmgr.ConnStatus) []mqsc.Field {
 	unit, consuming := "NONE", "NONE"
+	var began time.Time
 	if s.Uncommitted > 0 {
-		unit = "ACTIVE"
+		unit, began = "ACTIVE", s.UnitBegan
 	}
 	if slices.ContainsFunc(s.Handles, func(h qmgr.HandleStatus) bool { return h.Consuming }) {
 		consuming = "STARTED"
 	}
 	return slices.Concat(applicationFields(s), alone(field("CONNTAG", e.connTag(s))),
-		[]mqsc.Field{field("ASTATE", consuming), field("UOWSTATE", unit), field("URTYPE", "QMGR")})
+		[]mqsc.Field{field("ASTATE", consuming), field("UOWSTATE", unit), field("URTYPE", "QMGR")},
+		sinceIfEver("UOWSTDA", "UOWSTTI", began))
 }
 
 // connTag is the same for a connection and its sessions.

@@ -57,6 +57,8 @@ func (e *Executor) switchChannel(ctx context.Context, c *mqsc.Command) *mqsc.Res
 	switch o := e.qm.Object(catalog.SvrConn.Key(c.Name)); {
 	case o == nil:
 		return notFound(c)
+	case o.AwaitsName() && c.Verb == "START": // It starts by itself once it has its name.
+		return mqsc.Success("AMQ8018I", "Start Troika channel accepted.")
 	case o.Type() != catalog.SvrConn || c.Option("CHLTYPE") != "":
 		return unsupported("running a channel of type " + cmp.Or(c.Option("CHLTYPE"), string(o.Type())))
 	case c.Verb == "STOP":

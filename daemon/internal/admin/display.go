@@ -106,11 +106,6 @@ func (e *Executor) display(c *mqsc.Command) *mqsc.Result {
 	words := vocabularyOf(c.Types[0])
 	r := report{command: c, id: words.displayed, heading: words.heading}
 	r.whole = len(c.Show) == 0 && !strings.HasSuffix(c.Name, "*")
-	if c.Object == "QMGR" {
-		r.whole = r.whole || slices.ContainsFunc(c.Show, func(group string) bool {
-			return slices.Contains([]string{"SYSTEM", "EVENT", "CHINIT", "CLUSTER", "PUBSUB"}, group)
-		})
-	}
 	for option := range c.Options { // what selects objects is shown too
 		c.Show = append(c.Show, option)
 	}

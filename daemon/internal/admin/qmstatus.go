@@ -9,12 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/disk"
 	"github.com/troika-mq/troika/internal/layout"
 	"github.com/troika-mq/troika/internal/mqsc"
-	"golang.org/x/sys/unix"
 )
 
 // InstanceStatus is what DISPLAY QMSTATUS shows of the instance on which a tenure runs.
@@ -45,15 +46,9 @@ func (e *Executor) displayQMgrStatus(c *mqsc.Command) *mqsc.Result {
 	case kind == "LOG":
 		r.whole, self.fields = len(c.Show) == 0, logFields(s)
 	default:
-		for _, f := range logFields(s) {
-			if self.fields = append(self.fields, f); c.Shows("LOG") {
-				c.Show = append(c.Show, f.Name)
-			}
-		}
+		self.fields = append(self.fields, logFields(s)...)
 	}
-	self = unmeasured(c, self)
-	self.fields = slices.DeleteFunc(self.fields, func(f mqsc.Field) bool { return f.Name == "LOG" })
-	r.add(self)
+	r.add(unmeasured(c, self))
 	return r.result(none)
 }
 
@@ -72,6 +67,10 @@ func (e *Executor) selfRow(s InstanceStatus) row {
 			field("INSTNAME", config.InstallationName), field("INSTPATH", layout.InstallationPath()),
 		}, since("STARTDA", "STARTTI", e.started)...),
 	}
+	// Channels and commands are served whenever the instance is active, and no LDAP server is used.
+	r.fields = slices.Concat(r.fields,
+		[]mqsc.Field{field("CHINIT", "RUNNING"), field("CMDSERV", "RUNNING"), field("INSTDESC"), field("LDAPCONN", "INACTIVE")},
+		fileSystemFields("DATFS", s.Paths.DataDir), fileSystemFields("QMFS", s.Paths.DataDir))
 	standby := "NOPERMIT"
 	if s.StandbyPermitted {
 		standby = "PERMIT"
@@ -108,13 +107,21 @@ func logFields(s InstanceStatus) []mqsc.Field {
 		count("LOGINUSE", int(100*use.RestartBytes/primary)), count("LOGUTIL", int(100*held/primary)),
 		count("LOGEXTSZ", int(extent>>10)), count("LOGPRIM", s.LogSize.PrimaryFiles), count("LOGSEC", s.LogSize.SecondaryFiles),
 		field("LOGTYPE", kind), field("LOGPATH", path+"/"),
+		field("ARCHLOG"), count("ARCHSZ", 0), // No extent waits to be archived.
 	}
+	return append(fields, fileSystemFields("LOGFS", s.Paths.LogDir)...)
+}
+
+// fileSystemFields gives the size in MB of the file system that holds a directory, and the percentage in use.
+func fileSystemFields(prefix, dir string) []mqsc.Field {
 	var fs unix.Statfs_t
-	if unix.Statfs(s.Paths.LogDir, &fs) == nil && fs.Blocks > 0 {
-		used := fs.Blocks - fs.Bfree
-		fields = append(fields, megabytes("LOGFSSZ", int64(fs.Blocks*uint64(fs.Bsize))), count("LOGFSUSE", int(100*used/max(used+fs.Bavail, 1))))
+	if err := unix.Statfs(dir, &fs); err != nil || fs.Blocks == 0 {
+		return nil
 	}
-	return fields
+	used := fs.Blocks - fs.Bfree
+	return []mqsc.Field{
+		megabytes(prefix+"SZ", int64(fs.Blocks*uint64(fs.Bsize))), count(prefix+"USE", int(100*used/max(used+fs.Bavail, 1))),
+	}
 }
 
 // groupRows returns a row for the group, and one for each instance.

@@ -2,12 +2,16 @@ package admin
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/mqsc"
 )
 
@@ -18,7 +22,7 @@ func since(dateField, timeField string, t time.Time) []mqsc.Field {
 // unmeasured returns, blank, the fields that a status display names and that a row lacks.
 func unmeasured(c *mqsc.Command, r row) row {
 	for _, name := range c.Show {
-		if _, ok := r.value(name); !ok && name != "ALL" {
+		if _, ok := r.value(name); !ok && c.IsField(name) {
 			r.fields = append(r.fields, field(name))
 		}
 	}
@@ -39,12 +43,55 @@ func (e *Executor) displayQueueStatus(c *mqsc.Command) *mqsc.Result {
 		if s.Uncommitted == 0 {
 			uncommitted = field("UNCOM", "NO")
 		}
+		age := field("MSGAGE")
+		if r.whole || c.Shows("MSGAGE") { // It may take a read of the log.
+			if oldest, known := e.qm.OldestAge(o.Name(), true); known {
+				age = count("MSGAGE", int(oldest/time.Second))
+			}
+		}
 		r.add(unmeasured(c, row{
-			identity: []mqsc.Field{field("QUEUE", o.Name()), field("TYPE", "QUEUE")},
-			fields:   []mqsc.Field{count("CURDEPTH", s.Depth), count("IPPROCS", s.OpenInput), count("OPPROCS", s.OpenOutput), uncommitted},
+			identity: []mqsc.Field{field("QUEUE", o.Name()), field("TYPE", "QUEUE"), count("CURDEPTH", s.Depth)},
+			fields: slices.Concat(
+				[]mqsc.Field{count("IPPROCS", s.OpenInput), count("OPPROCS", s.OpenOutput), uncommitted},
+				sinceIfEver("LGETDATE", "LGETTIME", s.LastGet), sinceIfEver("LPUTDATE", "LPUTTIME", s.LastPut),
+				[]mqsc.Field{e.monitoring("MONQ", o), age, indicator("QTIME", s.TimeOnQueue)}),
 		}))
 	}
 	return r.result(notFound(c))
+}
+
+// maxStatusNumber is the most that MQ shows of an indicator.
+const maxStatusNumber = 999999999
+
+// indicator shows a pair of averages, which are blank until there has been a sample.
+func indicator(name string, i qmgr.Indicator) mqsc.Field {
+	if !i.Sampled {
+		return mqsc.Field{Name: name, Values: []string{" ", " "}}
+	}
+	whole := func(average float64) string { return strconv.Itoa(int(min(math.Round(average), maxStatusNumber))) }
+	return field(name, whole(i.Recent), whole(i.Long))
+}
+
+// monitoring shows the level of MONQ or MONCHL that applies to an object, which may be nil.
+func (e *Executor) monitoring(attr string, o *catalog.Object) mqsc.Field {
+	level := e.self().Text(attr)
+	switch {
+	case level == "NONE":
+		level = "OFF"
+	case o != nil && o.Text(attr) != "QMGR":
+		level = o.Text(attr)
+	}
+	return field(attr, level)
+}
+
+// commonChannelFields are the same for every current channel, since none has exits, compression or key resets.
+func (e *Executor) commonChannelFields(channel, localAddress string) []mqsc.Field {
+	return []mqsc.Field{
+		field("COMPHDR", "NONE", "NONE"), field("COMPMSG", "NONE", "NONE"), field("COMPRATE", "0", "0"),
+		field("COMPTIME", "0", "0"), field("EXITTIME", "0", "0"), field("JOBNAME", fmt.Sprintf("%08X%08X", os.Getpid(), 0)),
+		field("LOCLADDR", config.FormatAddress(localAddress)), e.monitoring("MONCHL", e.qm.Object(catalog.SvrConn.Key(channel))),
+		field("SSLKEYDA"), field("SSLKEYTI"), count("SSLRKEYS", 0), field("STATCHL", "OFF"),
+	}
 }
 
 func channelStatusNotFound() *mqsc.Result {
@@ -66,11 +113,12 @@ func (e *Executor) displayChannelStatus(c *mqsc.Command) *mqsc.Result {
 			r.add(unmeasured(c, row{fields: fields, identity: []mqsc.Field{
 				field("CHANNEL", name), field("CHLTYPE", string(catalog.SvrConn)), field("CONNAME", address),
 				{Name: "CURRENT", Values: []string{"CURRENT"}, Flag: true}, field("STATUS", status),
+				field("SUBSTATE", either(status == "STOPPED", "", "RECEIVE")),
 			}}))
 		}
 	}
 	for _, s := range e.network.Channels() {
-		add(s.Name, s.ConnName, either(s.Stopping, "STOPPING", "RUNNING"), channelFields(s)...)
+		add(s.Name, s.ConnName, either(s.Stopping, "STOPPING", "RUNNING"), byName(append(channelFields(s), e.commonChannelFields(s.Name, s.LocalAddress)...))...)
 	}
 	for _, o := range e.named(catalog.Channels, c.Name) {
 		if o.Stopped() && !e.running(o.Name()) {
@@ -84,10 +132,10 @@ func channelFields(s ChannelStatus) []mqsc.Field {
 	total := func(name string, n uint64) mqsc.Field { return field(name, strconv.FormatUint(n, 10)) }
 	split := min(4, len(s.Product))
 	return slices.Concat([]mqsc.Field{total("BYTSRCVD", s.BytesReceived), total("BYTSSENT", s.BytesSent)},
-		since("CHSTADA", "CHSTATI", s.Started), []mqsc.Field{
-			field("COMPHDR", "NONE", "NONE"), field("COMPMSG", "NONE", "NONE"), count("CURSHCNV", s.Conversations),
+		since("CHSTADA", "CHSTATI", s.Started), sinceIfEver("LSTMSGDA", "LSTMSGTI", s.LastCall), []mqsc.Field{
+			total("BUFSRCVD", s.SegmentsReceived), total("BUFSSENT", s.SegmentsSent), count("CURSHCNV", s.Conversations),
 			count("HBINT", int(s.Heartbeat/time.Second)), count("MAXMSGL", s.MaxMessage), count("MAXSHCNV", s.MaxConversations),
-			field("MCASTAT", "RUNNING"), field("MCAUSER", s.UserID), field("MONCHL", "OFF"), total("MSGS", s.Calls),
+			field("MCASTAT", "RUNNING"), field("MCAUSER", s.UserID), total("MSGS", s.Calls),
 			field("RAPPLTAG", s.ApplName), field("RPRODUCT", s.Product[:split]), field("RVERSION", s.Product[split:]),
 			field("SECPROT", cmp.Or(s.Protocol, "NONE")), field("SSLCERTI", s.Issuer), field("SSLCIPH", s.CipherSpec), field("SSLPEER", s.Subject),
 			field("STOPREQ", either(s.Stopping, "YES", "NO")),

@@ -32,7 +32,7 @@ type Options struct {
 	Logger *slog.Logger
 	// Channels carry the messages. Start makes the Manager their source of cluster senders.
 	Channels *mca.Channels
-	// ConnName is published for a cluster-receiver channel that has none.
+	// ConnName is published for a cluster-receiver channel that has none. Its host goes with a bare port.
 	ConnName string
 	// Now tells the time for the records; nil means the system's clock.
 	Now func() time.Time
@@ -47,6 +47,7 @@ type Manager struct {
 	tasks sync.WaitGroup
 
 	work, stranded chan struct{} // wake keep and reroute
+	unnamed        chan struct{} // wakes nameSenders
 	joined         chan struct{} // is closed once there is, or has been, a cluster
 	watching       sync.Mutex    // admits one reading of a definition at a time
 
@@ -84,6 +85,7 @@ func Start(qm *qmgr.QueueManager, opts Options) (*Manager, error) {
 	c := &Manager{
 		qm: qm, opts: opts, stop: stop, sender: qm.ConnectInternal(applName),
 		work: make(chan struct{}, 1), stranded: make(chan struct{}, 1), joined: make(chan struct{}), news: make(chan struct{}),
+		unnamed:    make(chan struct{}, 1),
 		repository: repository.New(qm.Name(), qm.ID(), stored), plans: map[planKey]*plan{},
 		channels: map[string]channelState{}, handlers: map[string]Handler{}, warned: map[string]time.Time{},
 		definitions: definitions{objects: map[catalog.Key]*catalog.Object{}},
@@ -104,7 +106,7 @@ func Start(qm *qmgr.QueueManager, opts Options) (*Manager, error) {
 	}
 	qm.SetCluster(c)
 	opts.Channels.SetCluster(c)
-	for _, task := range []func(context.Context){c.keep, c.listen, c.reroute} {
+	for _, task := range []func(context.Context){c.keep, c.listen, c.reroute, c.nameSenders} {
 		c.tasks.Go(func() {
 			select {
 			case <-c.joined:

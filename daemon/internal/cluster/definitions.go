@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/troika-mq/troika/daemon/internal/cluster/repository"
 	"github.com/troika-mq/troika/daemon/internal/cluster/workload"
@@ -45,6 +46,9 @@ func (c *Manager) note(key catalog.Key, o *catalog.Object) {
 		if c.objects[key] = o; o.Type() == catalog.ClusterReceiver {
 			c.noteJoined()
 		}
+		if o.AwaitsName() {
+			signal(c.unnamed)
+		}
 	case c.objects[key] != nil:
 		delete(c.objects, key)
 	default:
@@ -81,8 +85,8 @@ func (d *definitions) advertised(connName string) (records []repository.Record) 
 		if !receiver && o.Type().Family() != catalog.Queues {
 			continue
 		}
-		if receiver && o.Text("CONNAME") == "" {
-			o = o.With("CONNAME", connName)
+		if receiver {
+			o = o.With("CONNAME", completeConnName(o.Text("CONNAME"), connName))
 		}
 		for _, cluster := range d.clustersOf(o) {
 			record := repository.Describe(cluster, o)
@@ -93,9 +97,24 @@ func (d *definitions) advertised(connName string) (records []repository.Record) 
 	return records
 }
 
+// completeConnName fills in what a receiver's CONNAME leaves out: all of it, or the host before a port.
+func completeConnName(defined, own string) string {
+	if strings.TrimSpace(defined) == "" {
+		return own
+	}
+	host, _, _ := strings.Cut(own, "(")
+	entries := strings.Split(defined, ",")
+	for i, entry := range entries {
+		if port := strings.TrimSpace(entry); strings.HasPrefix(port, "(") {
+			entries[i] = host + port
+		}
+	}
+	return strings.Join(entries, ",")
+}
+
 func (d *definitions) seeds() (seeds []repository.Seed) {
 	for _, o := range d.objects {
-		if o.Type() == catalog.ClusterSender {
+		if o.Type() == catalog.ClusterSender && !o.AwaitsName() {
 			for _, cluster := range d.clustersOf(o) {
 				seeds = append(seeds, repository.Seed{Cluster: cluster, Channel: o.Name()})
 			}

@@ -206,6 +206,7 @@ func (a *agent) logEnd(err error) {
 func (a *agent) committed(b store.Batch) {
 	a.update(func(s *Status) {
 		s.Batches, s.Messages, s.LastMessage = s.Batches+1, s.Messages+uint64(b.Count), time.Now()
+		s.MessagesPerBatch.Add(float64(b.Count))
 	})
 }
 

@@ -224,7 +224,7 @@ func (c *Channels) Definition(name string) *catalog.Object {
 	if o == nil && (c.inDoubt(name) || c.restored(name)) { // It leads to no member, and only RESOLVE or RESET can free its messages.
 		return catalog.New(catalog.ClusterSender, name)
 	}
-	if o == nil || !o.Type().CarriesMessages() {
+	if o == nil || !o.Type().CarriesMessages() || o.AwaitsName() {
 		return nil
 	}
 	return o

@@ -1,8 +1,12 @@
 package mca
 
 import (
+	"context"
+
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/wire"
 )
 
 // Hasten has a cluster sender that is waiting to retry do so now.
@@ -30,4 +34,14 @@ func (c *Channels) StoppedChannels() (names []string) {
 		}
 	}
 	return names
+}
+
+// PartnerName pings a sender's CONNAME, and returns the name of the queue manager that answers.
+func (c *Channels) PartnerName(ctx context.Context, o *catalog.Object) (string, error) {
+	l, err := c.call(ctx, o, wire.ToPing)
+	if err != nil {
+		return "", err
+	}
+	l.close(errFinished)
+	return l.partner, nil
 }

@@ -156,6 +156,8 @@ type draft struct {
 	bytes   int
 	closes  time.Time   // by BATCHINT
 	asked   store.Batch // set once the receiver has been asked how many it has put
+
+	firstPut, firstSent time.Time // of its first message
 }
 
 // batch sends one batch and settles it. The wait for its messages ends with idle.
@@ -173,11 +175,13 @@ func (s *sender) batch(ctx, idle context.Context) error {
 	if err != nil || batch.Count == 0 {
 		return cmp.Or(err, stop)
 	}
+	asked := time.Now()
 	s.l.send(wire.TypeConfirm, (*wire.Batch)(&batch), nil)
 	if stop == nil && s.prepares() && s.full(&d) && batch.Count == d.count {
 		s.sendAhead(idle, batch.Sequence)
 	}
 	done, err := s.await(ctx, wire.TypePosition)
+	roundTrip := time.Since(asked)
 	switch {
 	case err != nil:
 		return err
@@ -192,6 +196,12 @@ func (s *sender) batch(ctx, idle context.Context) error {
 		return err
 	}
 	s.last, s.retries = done, retries{}
+	s.update(func(status *Status) {
+		status.NetworkTime.AddTime(roundTrip)
+		if !d.firstPut.IsZero() {
+			status.TimeOnQueue.AddTime(d.firstSent.Sub(d.firstPut))
+		}
+	})
 	s.committed(done)
 	return stop
 }
@@ -289,7 +299,8 @@ func (s *sender) sendNext(idle context.Context, d *draft, wait time.Duration) er
 		return err
 	}
 	if d.count == 0 {
-		d.closes = time.Now().Add(milliseconds(s.o, "BATCHINT"))
+		d.firstPut, d.firstSent = t.Descriptor.PutTime, time.Now()
+		d.closes = d.firstSent.Add(milliseconds(s.o, "BATCHINT"))
 	}
 	d.count, d.bytes = d.count+1, d.bytes+len(t.Body)
 	s.l.queue(wire.TypeTransfer, &wire.Transfer{

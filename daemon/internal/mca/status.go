@@ -26,6 +26,11 @@ type Status struct {
 	ShortRetries, LongRetries         int // that remain
 	Batches, Messages                 uint64
 	BytesSent, BytesReceived          uint64 // on the present connection
+	SegmentsSent, SegmentsReceived    uint64 // likewise
+	LocalAddress                      string // as host:port
+
+	// MessagesPerBatch is XBATCHSZ. Only a sender has NetworkTime and TimeOnQueue, which are NETTIME and XQTIME.
+	MessagesPerBatch, NetworkTime, TimeOnQueue qmgr.Indicator
 
 	// These are known once it has connected.
 	User, Product         string
@@ -60,6 +65,8 @@ func (a *agent) snapshot() Status {
 	s := a.status
 	if a.link != nil {
 		s.BytesSent, s.BytesReceived = a.link.out.Written(), a.link.received.Load()
+		s.SegmentsSent, s.SegmentsReceived = a.link.out.Segments(), a.link.in.Segments()
+		s.LocalAddress = a.link.conn.LocalAddr().String()
 	}
 	if a.soft.Err() != nil {
 		s.State = Stopping

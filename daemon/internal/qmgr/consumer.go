@@ -132,7 +132,9 @@ func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error)
 	if err != nil {
 		buf = buf[:start]
 	}
+	now := m.opts.Clock.Now()
 	for i := range buf[start:] {
+		k.h.q.activity.noteGet(now, &buf[start+i].Message)
 		k.lastTag++
 		if len(k.unsettled) == 0 {
 			k.leading = k.lastTag

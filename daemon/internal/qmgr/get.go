@@ -327,6 +327,9 @@ func (g *get) settle(msg *Message, obstacle error) (<-chan struct{}, error) {
 		return nil, obstacle
 	}
 	g.note(msg, inUnit)
+	if g.Options&getBrowse == 0 {
+		g.taken.q.activity.noteGet(c.m.opts.Clock.Now(), msg)
+	}
 	switch {
 	case g.Options&getBrowse != 0:
 		g.h.lockMessage(g.taken)

@@ -64,6 +64,7 @@ type queue struct {
 	passedOver               bool    // a waiter was, and serveAgain has its timer running
 	puts, gets               uint64  // committed, in this tenure
 	oldest                   putTime // as OldestAge last read it
+	activity                 QueueActivity
 	triggerState
 
 	emptying chan struct{} // is closed when a Clear or Delete has been applied
@@ -137,6 +138,7 @@ type QueueStatus struct {
 	Uncommitted int // UNCOM
 	// Puts and Gets count the messages that were committed in this tenure.
 	Puts, Gets uint64
+	QueueActivity
 }
 
 // QueueStatus returns the state of a local queue, if there is one of that name.
@@ -147,5 +149,8 @@ func (m *QueueManager) QueueStatus(queue string) (QueueStatus, bool) {
 	if q == nil {
 		return QueueStatus{}, false
 	}
-	return QueueStatus{Depth: q.depth(), OpenInput: q.inputs, OpenOutput: q.outputs, Uncommitted: q.incoming + q.taken, Puts: q.puts, Gets: q.gets}, true
+	return QueueStatus{
+		Depth: q.depth(), OpenInput: q.inputs, OpenOutput: q.outputs, Uncommitted: q.incoming + q.taken,
+		Puts: q.puts, Gets: q.gets, QueueActivity: q.activity,
+	}, true
 }

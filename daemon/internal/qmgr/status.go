@@ -3,6 +3,7 @@ package qmgr
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -11,7 +12,8 @@ import (
 type ConnStatus struct {
 	ID uint64
 	Identity
-	Uncommitted int // the puts and gets in its unit of work
+	Uncommitted int       // the puts and gets in its unit of work
+	UnitBegan   time.Time // counts only if Uncommitted is not zero
 	Handles     []HandleStatus
 }
 
@@ -30,7 +32,7 @@ func (m *QueueManager) ConnStatuses() []ConnStatus {
 	m.lock()
 	statuses := make([]ConnStatus, 0, len(m.connections))
 	for _, c := range m.connections {
-		s := ConnStatus{ID: c.id, Identity: c.identity, Uncommitted: c.unit.size()}
+		s := ConnStatus{ID: c.id, Identity: c.identity, Uncommitted: c.unit.size(), UnitBegan: c.unit.began}
 		for h := range c.handles {
 			s.Handles = append(s.Handles, HandleStatus{
 				Type: h.typ, Name: h.Name(), ResolvedName: h.ResolvedName(), Options: h.opts,

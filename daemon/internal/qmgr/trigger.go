@@ -72,6 +72,7 @@ func (m *QueueManager) unenrol(q *queue) {
 // arrive notes that a put has become available.
 func (m *QueueManager) arrive(q *queue, lane uint8) {
 	q.puts++
+	q.activity.LastPut = m.opts.Clock.Now()
 	if q.incoming--; q.attrs.Load().transmission {
 		signal(m.demand)
 	}

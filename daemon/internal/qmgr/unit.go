@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
@@ -27,6 +28,7 @@ type unit struct {
 	gets          []taken
 	groups        map[*groupState]groupState // as they were before the unit
 	logged        bool                       // its commit needs a record, whatever it has staged
+	began         time.Time                  // of its first put or get
 	committed     bool
 	excused       bool // a backout is not its messages' fault
 
@@ -47,6 +49,9 @@ func (c *Conn) roomInUnit() error {
 		return u.abandoned
 	}
 	count := u.size()
+	if count == 0 {
+		u.began = c.m.opts.Clock.Now()
+	}
 	if limit := c.m.limits.Load().maxUncommitted; count >= limit {
 		return mq.Errorf(mq.SyncpointLimitReached, "the unit of work has %d messages: commit sooner or raise MAXUMSGS", limit)
 	}

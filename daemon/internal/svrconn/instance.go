@@ -23,6 +23,10 @@ type Instance struct {
 	BytesSent     uint64
 	BytesReceived uint64
 
+	LocalAddress                   string // as host:port
+	LastCall                       time.Time
+	SegmentsSent, SegmentsReceived uint64
+
 	MaxMessage, MaxConversations int // as agreed
 	Stopping                     bool
 	Security                     Security
@@ -43,7 +47,8 @@ func (s *Server) Instances() []Instance {
 			Conversations: len(k.connected), Calls: k.calls.Load(),
 			BytesSent: k.out.Written(), BytesReceived: k.received.Load(),
 			MaxMessage: k.channel.maxMessage, MaxConversations: k.channel.conversations, Stopping: k.stopping.Load(),
-			Security: k.security(),
+			Security: k.security(), LocalAddress: k.conn.LocalAddr().String(), LastCall: time.Unix(k.lastCall.Load(), 0),
+			SegmentsSent: k.out.Segments(), SegmentsReceived: k.in.Segments(),
 		})
 	}
 	slices.SortFunc(instances, func(a, b Instance) int {

@@ -139,7 +139,7 @@ func (k *socket) findChannel(offer *wire.ID) (channel, wire.StatusCode) {
 		s.log.warn(message, "address", k.address, "channel", offer.Channel)
 		return channel{}, code
 	}
-	switch definition := t.qm.Object(catalog.SvrConn.Key(offer.Channel)); {
+	switch definition := t.channelNamed(offer.Channel); {
 	case offer.Level < leastLevel:
 		return refuse(wire.StatusLevel, "AMQ9503E: A client was refused: its protocol level is too old.")
 	case offer.SegmentSize < wire.MinSegment:
@@ -159,6 +159,16 @@ func (k *socket) findChannel(offer *wire.ID) (channel, wire.StatusCode) {
 	default:
 		return definedChannel(definition, t.definition()), k.checkTLS(definition)
 	}
+}
+
+// channelNamed returns a channel's definition, or nil. A cluster sender that has yet to learn this queue
+// manager's name asks for the receiver with an insert in its place.
+func (t *tenure) channelNamed(name string) *catalog.Object {
+	o := t.qm.Object(catalog.SvrConn.Key(catalog.SenderName(name, t.qm.Name())))
+	if o != nil && o.Name() != name && o.Type() != catalog.ClusterReceiver {
+		return nil
+	}
+	return o
 }
 
 func (t *tenure) definition() *catalog.Object { return t.qm.Object(catalog.QMgr.Key(t.qm.Name())) }

@@ -36,8 +36,9 @@ type socket struct {
 
 	received atomic.Uint64
 	calls    atomic.Uint64
-	reading  atomic.Bool // the socket's goroutine is waiting for the client
-	stopping atomic.Bool // STOP CHANNEL has asked for its end
+	lastCall atomic.Int64 // in seconds since 1970
+	reading  atomic.Bool  // the socket's goroutine is waiting for the client
+	stopping atomic.Bool  // STOP CHANNEL has asked for its end
 
 	// The socket's goroutine alone writes these, and only while no conversation is connected.
 	tenure  *tenure
@@ -279,6 +280,7 @@ func (k *socket) handle(f *wire.Frame) error {
 	if v == nil {
 		return protocolError("conversation %d was not started", f.Conversation)
 	}
+	k.lastCall.Store(time.Now().Unix())
 	k.calls.Add(1)
 	return v.handle(f)
 }

@@ -66,7 +66,7 @@ func (k *socket) startTLS() error {
 		SessionTicketsDisabled: true,
 		GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 			channel = pki.ChannelOf(hello.ServerName)
-			return p.configure(k.server.tls, t.qm.Object(catalog.SvrConn.Key(channel)), hello)
+			return p.configure(k.server.tls, t.channelNamed(channel), hello)
 		},
 	})
 	if err := conn.Handshake(); err != nil {
