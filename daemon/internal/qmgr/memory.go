@@ -37,6 +37,13 @@ func (m *QueueManager) roomInMemory(q *queue, bytes int64, weight float64) error
 	}
 }
 
+// deadLettersPastShare reports whether the dead-letter queue holds more than a subscription may. With a
+// queue's share, the copies that one stalled subscriber misses would leave the others almost nothing.
+func (m *QueueManager) deadLettersPastShare() bool {
+	q := m.queue(m.resolvedName(m.limits.Load().deadLetterQueue))
+	return q != nil && m.roomInMemory(q, 0, subscriberWeight) != nil
+}
+
 // reserveMemory accounts for a non-persistent message on its way to the store. A negative amount ends that.
 func (m *QueueManager) reserveMemory(q *queue, bytes int64) {
 	m.reservedBytes += bytes

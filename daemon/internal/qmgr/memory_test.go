@@ -92,3 +92,21 @@ func TestAPublicationIsRefusedIfASubscriberThatKeepsUpCannotHaveIt(t *testing.T)
 	}
 	r.keepsOnlyDefinitions()
 }
+
+func TestAStalledSubscribersDeadLettersLeaveMemoryForOthers(t *testing.T) {
+	r := withDeadLetterQueue(newRigWithLittleMemory(t))
+	r.subscribe(r.connect(), Subscription{Topic: "logs"})
+	r.flood("logs")
+	r.flood("logs")
+	healthy, publisher := r.subscribe(r.connect(), Subscription{Topic: "orders"}), r.openTopic("orders")
+	var burst []string
+	for i := range 40 {
+		burst = append(burst, fmt.Sprintf("%1000d", i))
+	}
+	for _, body := range burst {
+		r.putVolatile(publisher, 0, body)
+	}
+	for _, body := range burst {
+		r.get(healthy, mq.GetNoProperties, body)
+	}
+}

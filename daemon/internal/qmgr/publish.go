@@ -218,6 +218,8 @@ func (p *publication) pack(o *offprint) error {
 		return nil
 	case m.stopped != nil || sharedShortage(refusal) || !p.h.publisher.rules.Bool("USEDLQ"):
 		return refusal
+	case !p.persistent() && m.deadLettersPastShare():
+		return refusal
 	}
 	packed, err := c.packDeadLetter(Target{Name: to.Queue, QMgr: to.QMgr}, mq.ReasonOf(refusal), &o.Message)
 	if err != nil {
