@@ -60,7 +60,8 @@ func longProperties(s *site) {
 	s.do("admin", "DELETE", get, "").is(200).has("ibm-mq-usr", short).has("troika-properties", `mqps.Top;"long";string`)
 	s.do("admin", "DELETE", get, "").is(406, "properties=all")
 	s.do("admin", "DELETE", get+"?properties=few", "").is(400)
-	s.do("admin", "GET", get, "").is(200).has("ibm-mq-usr", short).has("troika-properties-omitted", "1")
+	s.do("admin", "GET", get, "").is(200).has("ibm-mq-usr", short).has("troika-properties-omitted", "1").
+		has("ibm-mq-md-backoutCount", "0")
 	lines := s.do("admin", "DELETE", get+"?properties=all", "").is(200).header.Values("ibm-mq-usr")
 	if got := strings.Join(lines, ","); got != short+","+long {
 		s.t.Errorf("the properties are %.80q", got)

@@ -241,6 +241,13 @@ func (c *Conn) Excuse() {
 	c.unit.excused = true
 }
 
+// Withhold has a backout of the open unit return its messages as they were, since no application has seen them.
+func (c *Conn) Withhold() {
+	c.m.lock()
+	defer c.m.unlock()
+	c.unit.unseen = true
+}
+
 // Abandon is Backout for a caller that wants no answer.
 func (c *Conn) Abandon() {
 	c.m.lock()

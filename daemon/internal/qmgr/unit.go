@@ -31,6 +31,7 @@ type unit struct {
 	began         time.Time                  // of its first put or get
 	committed     bool
 	excused       bool // a backout is not its messages' fault
+	unseen        bool // no application has been given its messages
 
 	abandoned error // the queue manager has backed it out, and the application has yet to end it
 	failedPut error // an asynchronous put was refused
@@ -218,9 +219,12 @@ func (c *Conn) backout() {
 		*state = before
 	}
 	c.discard(u.staged)
-	if u.excused {
+	switch {
+	case u.unseen:
+		m.putBack(u.gets)
+	case u.excused:
 		c.markRedelivered(u.gets)
-	} else {
+	default:
 		c.giveBack(u.gets)
 	}
 	m.stagedBytes -= u.stagedBytes

@@ -211,8 +211,12 @@ func (a *API) get(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 		return err
 	}
 	body, err := beginAnswer(w, dialectOf(r), msg, choice)
-	if err != nil || msg == nil {
+	if err != nil {
+		conn.Withhold()
 		return err
+	}
+	if msg == nil {
+		return nil
 	}
 	_, err = w.Write(body)
 	if err != nil || http.NewResponseController(w).Flush() != nil || isFailure(conn.Commit(context.WithoutCancel(r.Context()))) {
