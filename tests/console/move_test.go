@@ -176,6 +176,9 @@ func TestAMoveThatIsRefusedLeavesTheMessage(t *testing.T) {
 		viewer.want("move", viewer.move(letters[0], "PARKED"), 403, "2035")
 		g.MQSC(fmt.Sprintf("SET AUTHREC PROFILE(%s) OBJTYPE(QUEUE) PRINCIPAL('viewer') AUTHADD(%s)\n", grant[0], grant[1]))
 	}
+	if page := admin.want("messages?queue="+deadQueue, nil, 200, ""); strings.Count(page, `"backouts":0`) != 2 {
+		t.Errorf("a refused move has counted as a backout: %s", page)
+	}
 	wantBodies(t, conn, "PARKED")
 	keeping := viewer.move(letters[0], "PARKED")
 	keeping["keepHeader"] = true

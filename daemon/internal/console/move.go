@@ -61,6 +61,7 @@ func (c *console) move(w http.ResponseWriter, r *rest.Request) error {
 		return err
 	}
 	defer conn.Close()
+	conn.Withhold() // A move that is refused is no backout.
 	source, err := openQueue(conn, request.Queue, moveOptions)
 	if err != nil {
 		return err
