@@ -5,11 +5,10 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/troika-mq/troika/tests/rig"
 	"github.com/troika-mq/troika/tools/localgroup"
 )
 
@@ -18,11 +17,17 @@ func TestMain(m *testing.M) {
 	if flag.Parse(); flag.Lookup("test.fuzz").Value.String() != "" {
 		os.Exit(m.Run())
 	}
-	code, err := runWithQueueManager(m)
+	os.Exit(rig.Main(withQueueManager{m}))
+}
+
+type withQueueManager struct{ *testing.M }
+
+func (m withQueueManager) Run() int {
+	code, err := runWithQueueManager(m.M)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
-	os.Exit(code)
+	return code
 }
 
 func runWithQueueManager(m *testing.M) (int, error) {
@@ -33,9 +38,9 @@ func runWithQueueManager(m *testing.M) (int, error) {
 	defer os.RemoveAll(dir)
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	defer cancel()
-	binary := filepath.Join(dir, "troika")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "../cmd/troika").CombinedOutput(); err != nil {
-		return 1, fmt.Errorf("%w: %s", err, out)
+	binary, err := rig.BinaryForMain()
+	if err != nil {
+		return 1, err
 	}
 	group, err := localgroup.Start(ctx, localgroup.Options{Binary: binary, Dir: dir, Single: true, CreateFlags: []string{"-lf", "64"}})
 	if err != nil {

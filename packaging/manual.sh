@@ -6,8 +6,9 @@
 set -euo pipefail
 program=$1
 name=${2:-${program##*/}}
-# shellcheck source=packaging/completion.bash
-. "$(dirname "$0")/completion.bash"
+
+# Prints a command's verbs or jobs. The data root is empty, so that no queue manager is among them.
+subcommands() { MQ_OVERRIDE_DATA_PATH=/nonexistent "$program" --complete "$@" ''; }
 
 escape() { sed -e 's/\\/\\e/g' -e 's/-/\\-/g' -e "s/^[.']/\\\\\\&&/"; }
 
@@ -28,7 +29,7 @@ describe() {
 	local job
 	echo ".SS $*" | sed 's/-/\\-/g'
 	"$program" "$@" --help | render
-	for job in $("$program" "$@" --help | _troika_listed); do
+	for job in $(subcommands "$@"); do
 		describe "$@" "$job"
 	done
 }
@@ -44,7 +45,7 @@ else
 	echo .SH DESCRIPTION
 	"$program" --help | render
 	echo .SH COMMANDS
-	for verb in $("$program" --help | _troika_listed | grep -vxFf <("$program" programs)); do
+	for verb in $(subcommands | grep -vxFf <("$program" programs)); do
 		describe "$verb"
 	done
 fi

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/pki"
 )
@@ -56,7 +57,7 @@ func Parse(path string, data []byte) ([]Channel, []config.Finding) {
 	case len(data) > MaxSize:
 		return nil, []config.Finding{file.Findingf(config.Faulty, "the file is larger than %d MB: is it a channel table?", MaxSize>>20)}
 	}
-	root, err := r.decode(config.DecodeText(data))
+	root, err := r.decode(ccsid.FileText(data))
 	if err != nil {
 		return nil, append(r.findings, file.Fault(err))
 	}

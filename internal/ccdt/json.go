@@ -63,7 +63,7 @@ func (d *decoder) lineAt(offset int) int {
 }
 
 func (r *reader) decode(text string) (*node, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\x1a"))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimRight(text, "\x1a"))
 	text = r.withoutTrailingCommas(text)
 	d := &decoder{Decoder: json.NewDecoder(strings.NewReader(text)), text: text, now: 1}
 	d.UseNumber()

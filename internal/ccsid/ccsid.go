@@ -1,6 +1,7 @@
 // Package ccsid converts text between the character sets that MQ names by number.
 //
-// A conversion is exact or it fails: no character is ever replaced.
+// The conversion of a message is exact or it fails: no character is ever replaced. The package also reads users' text
+// files, for every parser.
 package ccsid
 
 import (

@@ -6,16 +6,14 @@
 package config
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/typographic"
 )
 
@@ -91,7 +89,7 @@ func parseIni(path string, data []byte) (*iniFile, error) {
 }
 
 func splitLines(data []byte) []string {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(DecodeText(data))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(ccsid.FileText(data))
 	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
 
@@ -159,26 +157,6 @@ func parseValue(text string) string {
 		}
 	}
 	return trim(withoutComment("=" + text)[1:])
-}
-
-// DecodeText reads UTF-16, with or without a byte order mark, and takes all else as it is.
-func DecodeText(data []byte) string {
-	var order binary.ByteOrder
-	switch {
-	case len(data) < 2 || len(data)%2 != 0:
-		return string(data)
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
-	default:
-		return string(data)
-	}
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
 }
 
 // all returns each stanza of that name.

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"unicode"
+
+	"github.com/troika-mq/troika/internal/ccsid"
 )
 
 // MaxCommand is the most bytes that a command may have once its lines are joined.
@@ -55,7 +57,7 @@ func (s *Script) Next() (Statement, error) {
 			return Statement{}, fmt.Errorf("line %d: %w", s.line+1, err)
 		}
 		s.line++
-		line, guessed := fromWindows1252(strings.TrimPrefix(raw, "\ufeff"))
+		line, guessed := ccsid.FromWindows1252(strings.TrimPrefix(raw, "\ufeff"))
 		skipped := s.skips(line)
 		switch {
 		case s.Echo == nil:

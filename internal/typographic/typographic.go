@@ -7,14 +7,11 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 const marks = "‘’‚‛“”„‟«»‹›′″´＇＂"
-
-// windowsMarks are the marks of a file that was saved as Windows-1252.
-var windowsMarks = map[byte]rune{
-	0x82: '‚', 0x84: '„', 0x8b: '‹', 0x91: '‘', 0x92: '’', 0x93: '“', 0x94: '”', 0x9b: '›', 0xab: '«', 0xb4: '´', 0xbb: '»',
-}
 
 // IsQuote reports whether c is a typographic quote.
 func IsQuote(c rune) bool { return strings.ContainsRune(marks, c) }
@@ -23,7 +20,7 @@ func IsQuote(c rune) bool { return strings.ContainsRune(marks, c) }
 func CheckStart(text string) error {
 	c, size := utf8.DecodeRuneInString(text)
 	if c == utf8.RuneError && size == 1 {
-		c = windowsMarks[text[0]]
+		c = charmap.Windows1252.DecodeByte(text[0]) // the file was saved in that code page
 	}
 	if !IsQuote(c) {
 		return nil

@@ -42,9 +42,8 @@ func Main(m interface{ Run() int }) int {
 // name. Under "go test -race" they have the race detector too.
 func BinDir(t testing.TB) string {
 	t.Helper()
-	if err := buildOnce(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, buildOnce())
+	check(t, noteSourcesOnce())
 	return binDir
 }
 
@@ -73,9 +72,6 @@ var buildOnce = sync.OnceValue(func() error {
 	if err := Build(binDir); err != nil {
 		return err
 	}
-	if err := noteSources(); err != nil {
-		return err
-	}
 	programs, err := exec.Command(filepath.Join(binDir, "troika"), "programs").Output()
 	if err != nil {
 		return err
@@ -87,6 +83,12 @@ var buildOnce = sync.OnceValue(func() error {
 	}
 	return nil
 })
+
+// BinaryForMain is Binary for a TestMain, inside Main.
+func BinaryForMain() (string, error) { return filepath.Join(binDir, "troika"), buildOnce() }
+
+// The go command sees only what is opened while the tests run, so this is apart from the build.
+var noteSourcesOnce = sync.OnceValue(noteSources)
 
 // noteSources reads the program's source directories. The go command caches a test's result by the
 // files that the test itself opens, and would otherwise miss a change to the program under test.

@@ -37,7 +37,8 @@ type Command struct {
 	// error comes from Exit or Call.Usagef.
 	Run func(ctx context.Context, call *Call) error
 
-	program string // that runs it as a verb, if not troika
+	program     string    // the program that runs it as a verb, if not troika
+	subcommands []Command // its verbs or jobs
 }
 
 // A Call is one run of a command.
@@ -81,6 +82,10 @@ func (e *exitError) Unwrap() error { return e.cause }
 func Main(program string, commands []Command) int {
 	call := &Call{Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	if command, ok := find(commands, filepath.Base(os.Args[0])); ok && !command.Verb {
+		if len(call.Args) > 0 && call.Args[0] == completeFlag {
+			command.complete(call.Stdout, call.Args[1:])
+			return 0
+		}
 		return command.Execute(context.Background(), call)
 	}
 	return dispatch(program, commands, call)
@@ -100,6 +105,9 @@ func dispatch(program string, commands []Command, call *Call) int {
 		return 0
 	case name == "version" || name == "--version":
 		name = "dspmqver"
+	case name == completeFlag:
+		Command{subcommands: commands}.complete(call.Stdout, args)
+		return 0
 	case name == "programs":
 		printPrograms(call.Stdout, commands)
 		return 0

@@ -22,17 +22,13 @@ func (c Command) printHelp(w io.Writer, flags *flag.FlagSet) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	gap := "\n"
 	flags.VisitAll(func(f *flag.Flag) {
-		dashes := "-"
-		if c.Verb && len(f.Name) > 2 {
-			dashes = "--"
-		}
 		value, usage := flag.UnquoteUsage(f)
 		switch f.DefValue {
 		case "", "0", "0s", "false":
 		default:
 			usage += " (default " + f.DefValue + ")"
 		}
-		fmt.Fprintf(table, "%s  %s%s %s\t%s\n", gap, dashes, f.Name, value, usage)
+		fmt.Fprintf(table, "%s  %s %s\t%s\n", gap, c.spell(f), value, usage)
 		gap = ""
 	})
 	_ = table.Flush() // There is nowhere to report that help cannot be printed.
@@ -65,4 +61,12 @@ func printPrograms(w io.Writer, commands []Command) {
 			fmt.Fprintln(w, c.Name)
 		}
 	}
+}
+
+// spell returns a flag as the user is shown it.
+func (c Command) spell(f *flag.Flag) string {
+	if c.Verb && len(f.Name) > 2 {
+		return "--" + f.Name
+	}
+	return "-" + f.Name
 }

@@ -29,6 +29,6 @@ func Jobs(name, summary string, usageCode int, jobs []Command) Command {
 	}
 	return Command{
 		Name: name, Verb: true, Usage: "JOB [ARGUMENTS]", Summary: summary, UsageCode: usageCode,
-		Help: list + "\n\"troika " + name + " JOB --help\" describes one.", Run: run,
+		Help: list + "\n\"troika " + name + " JOB --help\" describes one.", Run: run, subcommands: jobs,
 	}
 }

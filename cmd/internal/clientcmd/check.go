@@ -14,6 +14,7 @@ import (
 
 	"github.com/troika-mq/troika/cmd/internal/cli"
 	"github.com/troika-mq/troika/internal/ccdt"
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/mqsc"
 )
@@ -108,7 +109,7 @@ func extensionOf(path string, data []byte) string {
 	case extension == config.IniExtension, extension == config.MQSCExtension, extension == ".json":
 		return extension
 	}
-	for line := range strings.FieldsFuncSeq(config.DecodeText(data), func(c rune) bool { return c == '\r' || c == '\n' }) {
+	for line := range strings.FieldsFuncSeq(ccsid.FileText(data), func(c rune) bool { return c == '\r' || c == '\n' }) {
 		switch line = strings.Trim(line, " \t\ufeff"); {
 		case line == "" || line[0] == '#' || line[0] == ';':
 		case line[0] == '{':
