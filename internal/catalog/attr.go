@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/troika-mq/troika/internal/mq"
 )
 
 // Kind says what an attribute's items look like.
@@ -40,7 +42,10 @@ type Attr struct {
 	Why      string   // what is not done, for a class other than Works
 	Harmless []string // values that are Kept although Class is Refused
 
-	check func(string) error // see Flaw
+	Selector mq.Selector // its number for MQINQ and MQSET, or 0; see Family.Selected
+	numbers  []int32     // the MQI's value for each of Words
+
+	check func(string) error // see Validate
 }
 
 // Parse checks one item and returns its canonical form. The error completes a sentence that

@@ -75,7 +75,8 @@ func TestUpgradeGivesEachEditionOnce(t *testing.T) {
 	}
 }
 
-const releasedObject = "\x01\x06QLOCAL\x02Q1\x03" + "\x05DESCR\x00" + "\x08MAXDEPTH\x01\x017" + "\x05NEWER\x02\x01a\x01b"
+const releasedObject = "\x01\x06QLOCAL\x02Q1\x03" +
+	"\x05DESCR\x00" + "\x08MAXDEPTH\x01\x017" + "\x05NEWER\x02\x01a\x01b"
 
 func TestStoredFormIsStable(t *testing.T) {
 	o, err := Decode([]byte(releasedObject))

@@ -24,22 +24,25 @@ func (a *Attr) Refuses(v Value) bool {
 	return a.Class == Refused && !a.IsDefault(v) && !slices.Contains(a.Harmless, v.Text())
 }
 
+// Validate says why a working attribute cannot have a value, or returns nil.
+func (a *Attr) Validate(v Value) error {
+	if a.check == nil || v.Text() == "" {
+		return nil
+	}
+	return a.check(v.Text())
+}
+
 // Inert says why objects of type t, though stored and displayed, have no effect. It returns ""
 // for a type that works.
 func (t Type) Inert() string {
 	switch t {
-	case QMgr, QLocal, QAlias, QModel, Process, Namelist, SvrConn, Listener, Service:
-		return ""
-	case QRemote, Sender, Server, Receiver, Requester, ClusterSender, ClusterReceiver:
-		return ""
-	case Topic, Sub:
+	case QMgr, QLocal, QAlias, QModel, QRemote, Process, Namelist, Listener, Service, Topic, Sub, ChlAuth, AuthRec,
+		IDPWOS, SvrConn, AMQP, Sender, Server, Receiver, Requester, ClusterSender, ClusterReceiver:
 		return ""
 	case CommInfo:
 		return noMulticast
 	case ClntConn:
 		return "clients do not see it until troika ccdt generate --mqsc makes a table from it"
-	case ChlAuth, AuthRec, IDPWOS, AMQP:
-		return ""
 	case IDPWLDAP:
 		return "Troika uses no LDAP server, so CONNAUTH cannot name it"
 	case CRLLDAP, OCSP:

@@ -17,7 +17,8 @@ const compatibilityPage = "../../docs/compatibility.md"
 const compatibilityIntro = `# Compatibility with IBM MQ
 
 This page is generated from the attribute table: change the table, then run
-` + "`go test ./internal/catalog -update`" + `. [` + "`troika check`" + `](commands.md#troika-check) reports the classes for your own files.
+` + "`go test ./internal/catalog -update`" + `. [` + "`troika check`" +
+	`](commands.md#troika-check) reports the classes for your own files.
 
 | What | Its classes |
 |---|---|
@@ -32,7 +33,8 @@ Each is in one class. Setting an attribute to its default never draws a warning 
 |---|---|
 | works | The queue manager acts on it. |
 | kept without effect | Stored and displayed, with a warning. Ignoring it is harmless. |
-| refused | The command fails and changes nothing, because ignoring the value would weaken security or change where messages go. |
+| refused | The command fails and changes nothing, ` +
+	`because ignoring the value would weaken security or change where messages go. |
 
 Troika is independent of IBM and has not been tested against IBM's software. Attribute names and
 most defaults match users' dumps of MQ 9.3; ranges and some message numbers are unconfirmed.
@@ -46,7 +48,8 @@ func TestCompatibilityPageIsCurrent(t *testing.T) {
 			describeType(&page, objectType)
 		}
 	}
-	page.WriteString("\n## Types kept without effect\n\nThese can be defined, altered, displayed and deleted, with a warning. " +
+	page.WriteString("\n## Types kept without effect\n\n" +
+		"These can be defined, altered, displayed and deleted, with a warning. " +
 		"All their attributes are\nkept without effect, apart from those that are refused.\n")
 	for _, objectType := range Types() {
 		if objectType.Inert() != "" {

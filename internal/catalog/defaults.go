@@ -92,10 +92,12 @@ func firstEdition() []*Object {
 }
 
 func channelEdition() []*Object {
-	roomy := New(QLocal, "").With("MAXDEPTH", "999999999").With("MAXMSGL", strconv.Itoa(maxMessageSize))
+	unlimited := New(QLocal, "").With("MAXDEPTH", "999999999").With("MAXMSGL", strconv.Itoa(maxMessageSize))
 	return []*Object{
-		roomy.Named("SYSTEM.CLUSTER.TRANSMIT.QUEUE").With("USAGE", "XMITQ").With("DESCR", "For all cluster-sender channels"),
-		roomy.Named("SYSTEM.CLUSTER.COMMAND.QUEUE").With("DESCR", "For the cluster's repositories"),
-		New(QLocal, "SYSTEM.CHANNEL.INITQ").With("MAXDEPTH", "1000").With("MAXMSGL", "2000").With("DESCR", "Named by triggered transmission queues"),
+		unlimited.Named("SYSTEM.CLUSTER.TRANSMIT.QUEUE").With("USAGE", "XMITQ").With("DESCR",
+			"For all cluster-sender channels"),
+		unlimited.Named("SYSTEM.CLUSTER.COMMAND.QUEUE").With("DESCR", "For the cluster's repositories"),
+		New(QLocal, "SYSTEM.CHANNEL.INITQ").With("MAXDEPTH", "1000").With("MAXMSGL", "2000").With("DESCR",
+			"Named by triggered transmission queues"),
 	}
 }

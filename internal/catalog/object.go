@@ -95,6 +95,7 @@ func (o *Object) Bool(attr string) bool {
 // in lower case, which no MQSC keyword is.
 const (
 	stoppedAttr    = "stopped"
+	startedAttr    = "started"
 	editionAttr    = "edition"
 	scriptAttr     = "script"
 	scriptReadAttr = "scriptread"
@@ -117,13 +118,21 @@ func (o *Object) WithScriptMark(mark ScriptMark) *Object {
 	return o.With(scriptAttr, mark.Digest).With(scriptReadAttr, strconv.FormatInt(mark.Read, 10))
 }
 
-// Stopped reports whether STOP CHANNEL has disabled this channel, which then admits nobody.
+// Stopped reports whether STOP CHANNEL has disabled this channel, which then refuses connections.
 func (o *Object) Stopped() bool { return o.Bool(stoppedAttr) }
 
 // WithStopped returns a copy of a channel that is, or is not, Stopped.
-func (o *Object) WithStopped(stopped bool) *Object {
-	if stopped {
-		return o.With(stoppedAttr, "YES")
+func (o *Object) WithStopped(stopped bool) *Object { return o.withFlag(stoppedAttr, stopped) }
+
+// Started reports whether START CHANNEL has opened this AMQP channel's port, and nothing has closed it.
+func (o *Object) Started() bool { return o.Bool(startedAttr) }
+
+// WithStarted returns a copy of a channel that is, or is not, Started.
+func (o *Object) WithStarted(started bool) *Object { return o.withFlag(startedAttr, started) }
+
+func (o *Object) withFlag(attr string, set bool) *Object {
+	if set {
+		return o.With(attr, "YES")
 	}
-	return o.With(stoppedAttr)
+	return o.With(attr)
 }

@@ -2,7 +2,7 @@ package catalog
 
 import "strings"
 
-// What is stored with subscriptions and their queues, and that MQSC does not set.
+// These attributes are stored with subscriptions and their queues. MQSC does not set them.
 const (
 	topicAttr   = "topic"
 	exceptAttr  = "except"
@@ -27,8 +27,8 @@ func (o *Object) Except() string { return o.Text(exceptAttr) }
 // WithExcept returns a copy of a subscription with that Except.
 func (o *Object) WithExcept(publisher string) *Object { return o.With(exceptAttr, publisher) }
 
-// Managed reports whether a queue was made for a subscription, and goes with it. A copy under
-// another name is not.
+// Managed reports whether a queue was made for a subscription, and is deleted with it. A copy under
+// another name is not managed.
 func (o *Object) Managed() bool {
 	return strings.HasPrefix(o.name, ManagedPrefix) && o.Text(managedAttr) == o.name
 }

@@ -65,7 +65,7 @@ func defaultValue(t Type, name string) Value {
 	return nil
 }
 
-// The table's notation. An attribute is kept without effect unless it says otherwise.
+// These functions are the table's notation. An attribute is kept without effect unless it says otherwise.
 
 const (
 	nines          = 999999999
@@ -82,7 +82,7 @@ func number(name string, lowest, highest int, initial string) Attr {
 	return Attr{Name: name, Kind: Number, Min: lowest, Max: highest, Default: Value{initial}}
 }
 
-// choice lists the default first.
+// choice describes a keyword attribute, whose default is the first of words.
 func choice(name, words string) Attr {
 	list := strings.Fields(words)
 	return Attr{Name: name, Kind: Keyword, Words: list, Default: list[:1:1]}
@@ -98,7 +98,7 @@ func bytesInHex(name string, size int) Attr {
 
 func exit(name string) Attr { return text(name, 999).refused(noExits) }
 
-// shown is a string that the queue manager supplies.
+// shown describes a read-only string that the queue manager supplies.
 func shown(name string) Attr { return text(name, 64).readOnly() }
 
 func (a Attr) works() Attr          { a.Class = Works; return a }
@@ -110,6 +110,8 @@ func (a Attr) list(items int) Attr  { a.Items = items; return a }
 func (a Attr) or(words string) Attr { a.Words = strings.Fields(words); return a }
 
 func (a Attr) initially(items ...string) Attr { a.Default = items; return a }
+
+func (a Attr) checked(check func(string) error) Attr { a.check = check; return a.works() }
 
 func (a Attr) refused(why string, harmless ...string) Attr {
 	a.Class, a.Why, a.Harmless = Refused, why, harmless

@@ -1,6 +1,10 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/troika-mq/troika/internal/pki"
+)
 
 func channelGroups() []group {
 	var (
@@ -18,7 +22,7 @@ func channelGroups() []group {
 			number("MAXMSGL", 0, maxMessageSize, "4194304").works(),
 			text("CERTLABL", 64).works(),
 			text("SSLCIPH", 64).checked(checkCipherSpec),
-			text("SSLPEER", 1024).checked(checkPeerName),
+			text("SSLPEER", 1024).checked(pki.CheckPattern),
 		}},
 		{mq, []Attr{
 			number("HBINT", 0, 999999, "300").works(),
@@ -34,27 +38,33 @@ func channelGroups() []group {
 		{slices.Concat(receiving, of(Server, SvrConn, AMQP)), []Attr{choice("SSLCAUTH", "REQUIRED OPTIONAL").works()}},
 		{message, []Attr{
 			number("BATCHSZ", 1, 9999, "50").works(), choice("NPMSPEED", "FAST NORMAL").works(),
-			number("SEQWRAP", 100, nines, "999999999").works(), choice("USEDLQ", yesNo).works(), choice("STATCHL", asQMgrRate).kept(noStatistics),
-			exit("MSGEXIT").list(16), text("MSGDATA", 32).list(16), shown("RESETSEQ").initially("NO"),
+			number("SEQWRAP", 100, nines, "999999999").works(), choice("USEDLQ", yesNo).works(),
+			choice("STATCHL", asQMgrRate).kept(noStatistics), exit("MSGEXIT").list(16), text("MSGDATA", 32).list(16),
+			shown("RESETSEQ").initially("NO"),
 		}},
 		{sending, []Attr{
-			number("BATCHHB", 0, 999999, "0").kept("heartbeats flow all the time"), number("BATCHINT", 0, nines, "0").works(), number("BATCHLIM", 0, 999999, "5000").works(),
-			choice("CONVERT", noYes).works(), number("DISCINT", 0, 999999, "6000").works(),
+			number("BATCHHB", 0, 999999, "0").kept("heartbeats flow all the time"), number("BATCHINT", 0, nines, "0").works(),
+			number("BATCHLIM", 0, 999999, "5000").works(), choice("CONVERT", noYes).works(),
+			number("DISCINT", 0, 999999, "6000").works(),
 			choice("PROPCTL", "COMPAT NONE ALL").kept("a message keeps its properties"),
 			number("SHORTRTY", 0, nines, "10").works(), number("SHORTTMR", 0, nines, "60").works(),
 			number("LONGRTY", 0, nines, "999999999").works(), number("LONGTMR", 0, nines, "1200").works(),
 		}},
 		{receiving, []Attr{
-			number("MRRTY", 0, nines, "10").works(), number("MRTMR", 0, nines, "1000").works(), exit("MREXIT"), text("MRDATA", 32),
-			choice("PUTAUT", "DEF CTX").refused("only MCAUSER's authority is checked, so a message's user would not limit where it goes"),
+			number("MRRTY", 0, nines, "10").works(), number("MRTMR", 0, nines, "1000").works(), exit("MREXIT"),
+			text("MRDATA", 32),
+			choice("PUTAUT", "DEF CTX").
+				refused("only MCAUSER's authority is checked, so a message's user would not limit where it goes"),
 		}},
 		{calling, []Attr{text("CONNAME", 264).works(), text("LOCLADDR", 48), text("MODENAME", 8), text("TPNAME", 64)}},
-		{of(Sender, Server, Requester, ClusterSender, ClntConn), []Attr{text("USERID", 1024), text("PASSWORD", 256).secret()}},
+		{of(Sender, Server, Requester, ClusterSender, ClntConn),
+			[]Attr{text("USERID", 1024), text("PASSWORD", 256).secret()}},
 		{of(Sender, Server, Requester), []Attr{text("MCANAME", 20), choice("MCATYPE", "PROCESS THREAD")}},
 		{of(Sender, Server), []Attr{objectName("XMITQ").works()}},
 		{cluster, []Attr{
-			objectName("CLUSTER").works(), objectName("CLUSNL").works(), text("MCANAME", 20), choice("MCATYPE", "THREAD PROCESS"),
-			number("CLWLPRTY", 0, 9, "0").works(), number("CLWLRANK", 0, 9, "0").works(), number("CLWLWGHT", 1, 99, "50").works(),
+			objectName("CLUSTER").works(), objectName("CLUSNL").works(), text("MCANAME", 20),
+			choice("MCATYPE", "THREAD PROCESS"), number("CLWLPRTY", 0, 9, "0").works(), number("CLWLRANK", 0, 9, "0").works(),
+			number("CLWLWGHT", 1, 99, "50").works(),
 		}},
 		{of(ClusterReceiver), []Attr{number("NETPRTY", 0, 9, "0").works()}},
 		{of(SvrConn, ClntConn), []Attr{number("SHARECNV", 0, nines, "10").works()}},
@@ -68,10 +78,11 @@ func channelGroups() []group {
 			choice("DEFRECON", "NO YES QMGR DISABLED"), text("QMNAME", 48),
 		}},
 		{of(AMQP), []Attr{
-			number("AMQPKA", 0, nines, "AUTO").or("AUTO").works(), text("LOCLADDR", 48).works(), number("PORT", 1, 65535, "5672").works(),
-			objectName("TPROOT").initially("SYSTEM.BASE.TOPIC").works(),
+			number("AMQPKA", 0, nines, "AUTO").or("AUTO").works(), text("LOCLADDR", 48).works(),
+			number("PORT", 1, 65535, "5672").works(), objectName("TPROOT").initially("SYSTEM.BASE.TOPIC").works(),
 			choice("USECLTID", noYes).refused("a client id proves nothing, so authority never follows it"),
-			objectName("TMPMODEL").initially("SYSTEM.DEFAULT.MODEL.QUEUE").works(), text("TMPQPRFX", 32).initially("AMQP.*").works(),
+			objectName("TMPMODEL").initially("SYSTEM.DEFAULT.MODEL.QUEUE").works(),
+			text("TMPQPRFX", 32).initially("AMQP.*").works(),
 		}},
 		{of(MQTT), []Attr{
 			transport, text("LOCLADDR", 48), number("PORT", 1, 65535, "1883"), number("BACKLOG", 0, nines, "4096"),
@@ -82,7 +93,8 @@ func channelGroups() []group {
 		}},
 		{of(Listener), allKept("it applies to other transports than TCP",
 			number("ADAPTER", 0, nines, "0"), number("COMMANDS", 0, nines, "0"), text("LOCLNAME", 48),
-			number("NTBNAMES", 0, nines, "0"), number("SESSIONS", 0, nines, "0"), number("SOCKET", 0, nines, "0"), text("TPNAME", 64),
+			number("NTBNAMES", 0, nines, "0"), number("SESSIONS", 0, nines, "0"), number("SOCKET", 0, nines, "0"),
+			text("TPNAME", 64),
 		)},
 		{of(Listener), []Attr{
 			transport,
@@ -92,4 +104,9 @@ func channelGroups() []group {
 			number("BACKLOG", 0, nines, "0").kept("the kernel's net.core.somaxconn applies"),
 		}},
 	}
+}
+
+func checkCipherSpec(name string) error {
+	_, err := pki.ParseCipherSpec(name)
+	return err
 }

@@ -1,14 +1,20 @@
 package catalog
 
-import "github.com/troika-mq/troika/internal/argv"
+import (
+	"github.com/troika-mq/troika/internal/argv"
+	"github.com/troika-mq/troika/internal/mq"
+)
 
 // programGroups describes the programs that a queue manager can start, and namelists.
 func programGroups() []group {
 	return []group{
 		{of(Process), []Attr{
-			number("APPLTYPE", 0, nines, "UNIX").or("UNIX DEF CICS DOS IMS MVS NOTESAGENT NSK OS2 OS400 VMS WINDOWS WINDOWSNT WLM").works(),
-			text("APPLICID", 256).checked(checkTriggeredProgram), text("ENVRDATA", 128).checked(argv.Check),
-			text("USERDATA", 128).works(),
+			number("APPLTYPE", 0, nines, "UNIX").works().
+				or("UNIX DEF CICS DOS IMS MVS NOTESAGENT NSK OS2 OS400 VMS WINDOWS WINDOWSNT WLM").
+				mqi(mq.SelectApplType, 6, 6, 1, 5, 3, 2, 22, 13, 4, 8, 12, 9, 11, 23),
+			text("APPLICID", 256).mqi(mq.SelectApplID).checked(checkTriggeredProgram),
+			text("ENVRDATA", 128).mqi(mq.SelectEnvData).checked(argv.Check),
+			text("USERDATA", 128).mqi(mq.SelectUserData).works(),
 		}},
 		{of(Service), []Attr{
 			choice("CONTROL", "MANUAL QMGR STARTONLY").works(), choice("SERVTYPE", "COMMAND SERVER").works(),
@@ -16,7 +22,8 @@ func programGroups() []group {
 			text("STOPCMD", 255).works(), text("STOPARG", 255).checked(argv.Check),
 			text("STDOUT", 255).works(), text("STDERR", 255).works(),
 		}},
-		{of(Namelist), []Attr{objectName("NAMES").list(256).works(), number("NAMCOUNT", 0, 256, "0").readOnly()}},
+		{of(Namelist), []Attr{objectName("NAMES").mqi(mq.SelectNames).list(256).works(),
+			number("NAMCOUNT", 0, 256, "0").mqi(mq.SelectNameCount).readOnly()}},
 	}
 }
 

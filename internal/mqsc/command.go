@@ -50,8 +50,8 @@ func (c *Command) Refusals() []string {
 	for _, name := range slices.Sorted(maps.Keys(c.Attrs)) {
 		if a := c.Types[0].Attr(name); a.Refuses(c.Attrs[name]) {
 			refusals = append(refusals, fmt.Sprintf("%s is refused: %s.", describe(a, c.Attrs[name]), a.Why))
-		} else if flaw := a.Flaw(c.Attrs[name]); flaw != nil {
-			refusals = append(refusals, fmt.Sprintf("%s is refused: %v.", describe(a, c.Attrs[name]), flaw))
+		} else if err := a.Validate(c.Attrs[name]); err != nil {
+			refusals = append(refusals, fmt.Sprintf("%s is refused: %v.", describe(a, c.Attrs[name]), err))
 		}
 	}
 	return refusals

@@ -2,7 +2,6 @@ package qmgr
 
 import (
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -152,17 +151,6 @@ func TestPassingContext(t *testing.T) {
 	for i, application := range []string{"router", "payments"} {
 		if md := r.browse("Q")[i].Descriptor; md.UserID != "alice" || md.PutApplName != application {
 			t.Fatalf("%+v", md)
-		}
-	}
-}
-
-func TestEverySelectorNamesAnAttribute(t *testing.T) {
-	for typ, selectors := range queriable {
-		for s, a := range selectors {
-			has := func(t catalog.Type) bool { return t.Family() == objectTypes[typ].Family() && t.Attr(a.name) != nil }
-			if a.name != ownName && a.name != ownType && !slices.ContainsFunc(catalog.Types(), has) {
-				t.Errorf("selector %d names %s", s, a.name)
-			}
 		}
 	}
 }

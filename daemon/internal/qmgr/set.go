@@ -3,7 +3,6 @@ package qmgr
 import (
 	"cmp"
 	"context"
-	"strconv"
 
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
@@ -48,10 +47,10 @@ func (h *Handle) Set(ctx context.Context, selectors []mq.Selector, integers []in
 func settings(t catalog.Type, selectors []mq.Selector, integers []int32, texts []string) (map[string]catalog.Value, error) {
 	values := map[string]catalog.Value{}
 	for _, s := range selectors {
-		a := queriable[mq.ObjectQueue][s]
+		a := catalog.Queues.Selected(s)
 		var item string
 		switch reason, ok := settable[s]; {
-		case !ok || t.Attr(a.name) == nil:
+		case !ok || t.Attr(a.Name) == nil:
 			return nil, mq.Errorf(mq.SelectorError, "selector %d cannot be set on a %s", s, t)
 		case s.IsText() && len(texts) == 0:
 			return nil, mq.Errorf(reason, "there are more text selectors than texts")
@@ -60,23 +59,13 @@ func settings(t catalog.Type, selectors []mq.Selector, integers []int32, texts [
 		case len(integers) == 0:
 			return nil, mq.Errorf(mq.IntAttrCountError, "there are more integer selectors than integers")
 		default:
-			item, integers = a.word(integers[0]), integers[1:]
+			item, integers = a.Item(integers[0]), integers[1:]
 		}
-		item, err := t.Attr(a.name).Parse(item)
+		item, err := t.Attr(a.Name).Parse(item)
 		if err != nil {
-			return nil, mq.Errorf(settable[s], "%s: %v", a.name, err)
+			return nil, mq.Errorf(settable[s], "%s: %v", a.Name, err)
 		}
-		values[a.name] = catalog.Value{item}
+		values[a.Name] = catalog.Value{item}
 	}
 	return values, nil
-}
-
-// word returns a number as MQSC spells it.
-func (a queried) word(n int32) string {
-	for word, number := range a.numbers {
-		if number == n {
-			return word
-		}
-	}
-	return strconv.Itoa(int(n))
 }

@@ -150,7 +150,8 @@ func (m *QueueManager) fire(q *queue) {
 	}
 	content := header.Trigger{Queue: q.name, TriggerData: t.data, ApplType: -1}
 	if process != nil {
-		content.Process, content.ApplType, content.ApplID = t.process, applType.number(process), process.Text("APPLICID")
+		content.Process, content.ApplID = t.process, process.Text("APPLICID")
+		content.ApplType = catalog.Process.Attr("APPLTYPE").Number(process.Text("APPLTYPE"))
 		content.EnvData, content.UserData = process.Text("ENVRDATA"), process.Text("USERDATA")
 	}
 	msg := Message{Descriptor: mq.NewDescriptor()}
