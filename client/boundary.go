@@ -85,7 +85,7 @@ func (c *Conn) review() {
 	b.note(c, inHand || c.callsInUnit())
 	if l := c.link; l != nil && !inHand && b.phase != 0 && !b.replies.awaited() { // a get that waits may bring work at any time
 		c.cancelWaits(l, func(k *call) bool { return k.binds })
-		l.out.Kick()
+		l.out.FlushAsync()
 	}
 }
 

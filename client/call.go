@@ -141,7 +141,7 @@ func (c *Conn) dispatch(l *link, k *call) <-chan struct{} {
 	if direct {
 		l.out.Flush()
 	} else {
-		l.out.Kick()
+		l.out.FlushAsync()
 	}
 	return done
 }
@@ -185,7 +185,7 @@ func (c *Conn) await(ctx context.Context, l *link, k *call, done <-chan struct{}
 		c.mu.Lock()
 		c.cancelWaits(l, func(other *call) bool { return other == k })
 		c.mu.Unlock()
-		l.out.Kick()
+		l.out.FlushAsync()
 		if !c.hearOut(l, k, done) {
 			return &Error{Reason: ErrCallInterrupted, Detail: "the connection was lost, and the get may have taken a message", Err: ctx.Err()}
 		}

@@ -20,7 +20,7 @@ func TestItImportsNothingOfTheServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	allowed := []string{"client", "internal/mq", "internal/header", "internal/wire", "internal/config", "internal/layout", "internal/mqsc", "internal/catalog", "internal/version", "internal/pki", "internal/pki/internal/keystore", "internal/ccdt", "internal/ccsid", "internal/topic", "internal/direct", "internal/argv", "internal/typographic"}
+	allowed := []string{"client", "internal/mq", "internal/header", "internal/wire", "internal/config", "internal/layout", "internal/mqsc", "internal/catalog", "internal/version", "internal/pki", "internal/pki/internal/keystore", "internal/ccdt", "internal/ccsid", "internal/topic", "internal/argv", "internal/typographic"}
 	for path := range strings.FieldsSeq(string(out)) {
 		outside := path == "golang.org/x/sys/unix" || strings.HasPrefix(path, "golang.org/x/crypto/") || strings.HasPrefix(path, "golang.org/x/text/")
 		if !slices.Contains(allowed, strings.TrimPrefix(path, "github.com/troika-mq/troika/")) && !outside {

@@ -127,7 +127,7 @@ func (c *Conn) close() error {
 		c.withdraw(l)
 		c.sendEmpty(l, &call{}, wire.TypeBackout) // MQDISC alone would commit
 		c.sendEmpty(l, &call{then: func(*call) { l.abort(c.err) }}, wire.TypeDisconnect)
-		l.out.Kick()
+		l.out.FlushAsync()
 		defer context.AfterFunc(ctx, func() { l.abort(failure(ErrConnectionBroken, "no answer to the disconnect")) })()
 	}
 	c.end(errClosed())

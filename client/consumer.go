@@ -121,7 +121,7 @@ func (k *Consumer) take() *Delivery {
 	if k.taken += d.size; k.taken >= wire.InitialCredit/4 {
 		(&wire.Credit{Consumer: k.id, Bytes: uint32(k.taken)}).Code(k.link.begin(wire.TypeCredit, 0))
 		k.link.out.End(nil)
-		k.link.out.Kick()
+		k.link.out.FlushAsync()
 		k.taken = 0
 	}
 	return d
@@ -193,7 +193,7 @@ func (k *Consumer) stop() *call {
 	}
 	stop := &call{then: func(*call) { delete(c.consumers, k.id) }}
 	k.sendStop(l, stop)
-	l.out.Kick()
+	l.out.FlushAsync()
 	return stop
 }
 

@@ -56,7 +56,7 @@ func (d *Delivery) settle(op string, action uint32) error {
 	c.tracker.track(l, d.sequence)
 	(&wire.Settle{Consumer: k.id, Tag: d.tag, Action: action}).Code(l.begin(wire.TypeSettle, c.sequence))
 	l.out.End(nil)
-	l.out.Kick()
+	l.out.FlushAsync()
 	return nil
 }
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/internal/config"
-	"github.com/troika-mq/troika/internal/direct"
 	"github.com/troika-mq/troika/internal/layout"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/wire"
@@ -67,7 +66,7 @@ func (d *dialer) dial(ctx context.Context, address string) (net.Conn, error) {
 		if err != nil {
 			return nil, failure(ErrHostNotAvailable, "%s: %v", d.display(address), err)
 		}
-		return d.protect(ctx, direct.Conn(socket), address)
+		return d.protect(ctx, socket, address)
 	}
 	socket, err := layout.Dial(ctx, address)
 	if err == nil {

@@ -98,7 +98,7 @@ func (l *link) next(f *wire.Frame) error {
 		if f.Flags&wire.FlagConfirm != 0 && l.out.Backlog() == 0 {
 			l.begin(wire.TypeHeartbeat, 0)
 			l.out.End(nil)
-			l.out.Kick()
+			l.out.FlushAsync()
 		}
 		if l.quiet != nil {
 			l.quiet()

@@ -67,7 +67,7 @@ func (c *Conn) decline(l *link, stay wire.Stay) {
 	if c.link == l && c.err == nil {
 		stay.Code(l.begin(wire.TypeStay, 0))
 		l.out.End(nil)
-		l.out.Kick()
+		l.out.FlushAsync()
 	}
 }
 
@@ -172,7 +172,7 @@ func (c *Conn) depart(m *move) {
 		c.cancelWaits(l, anyWait)
 		c.withdraw(l)
 		_ = c.drained(l) // it has yet to disconnect
-		l.out.Kick()
+		l.out.FlushAsync()
 	}
 }
 
@@ -189,7 +189,7 @@ func (c *Conn) drained(l *link) error {
 	c.tracker.tell(l)
 	c.sendEmpty(l, new(call), wire.TypeBackout) // MQDISC alone would commit
 	c.sendEmpty(l, new(call), wire.TypeDisconnect)
-	l.out.Kick()
+	l.out.FlushAsync()
 	return nil
 }
 

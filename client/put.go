@@ -69,7 +69,7 @@ func (q *Queue) PutAsync(ctx context.Context, m *Message, opts PutOptions) (*Con
 		return nil, named("put", q.name, err)
 	}
 	q.conn.mu.Unlock()
-	l.out.Kick()
+	l.out.FlushAsync()
 	return confirm, nil
 }
 

@@ -192,7 +192,7 @@ func (q *Queue) release(l *link) *call {
 	k := new(call)
 	wire.Word(c.beginAPI(l, k, wire.TypeClose, q.handle), new(mq.CloseOptions))
 	l.out.End(nil)
-	l.out.Kick()
+	l.out.FlushAsync()
 	return k
 }
 

@@ -115,6 +115,6 @@ func (c *Conn) leave(l *link, in *wire.Codec) error {
 	l.leaving = cause
 	c.cancelWaits(l, anyWait)
 	c.withdraw(l)
-	l.out.Kick()
+	l.out.FlushAsync()
 	return nil
 }

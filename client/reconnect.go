@@ -43,7 +43,7 @@ func (c *Conn) tellIdle(l *link) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.err == nil && c.tracker.tell(l) {
-		l.out.Kick()
+		l.out.FlushAsync()
 	}
 }
 

@@ -74,7 +74,7 @@ func (l *link) openAll(queues []*Queue, nameOf func(*Queue) string, handles map[
 		q.codeOpen(out, nameOf(q), q.name, q.bound.on(l))
 		l.out.End(nil)
 	}
-	l.out.Kick()
+	l.out.FlushAsync()
 	for _, q := range queues {
 		var od wire.OD
 		var volatile bool
@@ -128,7 +128,7 @@ func (c *Conn) resume(old, l *link, handles map[*Queue]reopened) bool {
 			}})
 		}
 	}
-	l.out.Kick()
+	l.out.FlushAsync()
 	c.link, c.queueManager, c.address = l, l.queueManager, l.address
 	c.changed.raise()
 	return true

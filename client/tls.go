@@ -92,20 +92,15 @@ func (d *dialer) loadKeys(entry ccdt.TLS) error {
 // config reads the repository only when a queue manager has answered, so that a search among
 // replicas costs nothing.
 func (k *keys) config() *tls.Config {
-	config := pki.ClientConfig()
-	if spec, err := pki.ParseCipherSpec(k.cipherSpec); err == nil {
-		config = spec.Config()
-	}
-	config.InsecureSkipVerify = true // VerifyConnection does it, without the host's name
-	config.VerifyConnection = func(state tls.ConnectionState) error {
+	spec, _ := pki.ParseCipherSpec(k.cipherSpec) // the zero CipherSpec offers every suite
+	own := func() *tls.Certificate { return k.holder.Credential().Own() }
+	return spec.ClientConfig(own, func(state tls.ConnectionState) error {
 		_ = k.holder.Reload(k.settings, nil) // what was read before stays, and may well do
 		if err := k.holder.Credential().Verify(state.PeerCertificates, pki.Server); err != nil {
 			return err
 		}
 		return checkPeer(state, k.peer, k.peerName)
-	}
-	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return k.holder.Credential().Own(), nil }
-	return config
+	})
 }
 
 func checkPeer(state tls.ConnectionState, pattern pki.Pattern, name string) error {
@@ -165,12 +160,10 @@ func (d *dialer) protect(ctx context.Context, socket net.Conn, address string) (
 	if !d.secure() {
 		return socket, nil
 	}
-	conn := tls.Client(socket, d.tlsConfig(address))
-	err := conn.HandshakeContext(ctx)
+	conn, err := pki.Connect(ctx, socket, d.tlsConfig(address))
 	if err == nil {
-		return pki.Conn{Conn: conn}, nil
+		return conn, nil
 	}
-	_ = socket.Close()
 	_, network := errors.AsType[*net.OpError](err)
 	switch at := d.display(address); {
 	case pki.IsStandby(err):

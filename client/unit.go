@@ -108,7 +108,7 @@ func (c *Conn) finishGets(ctx context.Context, l *link) (err error) {
 	}
 	c.committing++
 	c.cancelWaits(l, func(get *call) bool { return get.effect == unitGet })
-	l.out.Kick()
+	l.out.FlushAsync()
 	for l.unitGets > 0 && err == nil {
 		err = c.sleep(ctx, &c.changed)
 	}

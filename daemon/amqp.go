@@ -8,10 +8,7 @@ import (
 
 // newAMQP returns one tenure's AMQP server. The caller opens and closes it.
 func (i *instance) newAMQP(qm *qmgr.QueueManager, registry *balance.Registry) *amqp.Server {
-	server := amqp.New(qm, amqp.Config{
-		Logger: i.logger, Warn: i.server.Warn, Settings: i.settings, Credential: i.channelCredential,
-		AdmitRemote: i.admitRemote, Sockets: i.server, Balance: registry,
-	})
+	server := amqp.New(qm, amqp.Config{Logger: i.logger, Settings: i.settings, Acceptor: i.acceptor, Balance: registry})
 	i.tasks.Go(server.Wait)
 	return server
 }

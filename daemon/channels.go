@@ -3,7 +3,6 @@ package daemon
 import (
 	"github.com/troika-mq/troika/daemon/internal/mca"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
-	"github.com/troika-mq/troika/daemon/internal/svrconn"
 )
 
 // newChannels returns a tenure's channels between queue managers, and what ends both.
@@ -21,8 +20,8 @@ func (i *instance) newChannels(qm *qmgr.QueueManager) (channels *mca.Channels, e
 }
 
 // answerPartner serves another queue manager's call, unless its tenure is over.
-func (i *instance) answerPartner(qm *qmgr.QueueManager, call svrconn.Call) {
+func (i *instance) answerPartner(qm *qmgr.QueueManager, call mca.Call) {
 	if channels := i.channels.Load(); channels.Serves(qm) {
-		channels.Answer(mca.Call(call))
+		channels.Answer(call)
 	}
 }

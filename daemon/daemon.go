@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troika-mq/troika/daemon/internal/errlog"
+	"github.com/troika-mq/troika/daemon/internal/listener"
 	"github.com/troika-mq/troika/daemon/internal/mca"
 	"github.com/troika-mq/troika/daemon/internal/metrics"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
@@ -78,11 +79,12 @@ type instance struct {
 	webURLs  webURLs
 	metrics  *metrics.Metrics // nil without them
 
-	server  *svrconn.Server
-	ownPort *listener // nil without one
-	store   *store.Store
-	node    atomic.Pointer[ha.Node] // nil until the log is recovered
-	serving atomic.Bool             // a tenure takes applications
+	server   *svrconn.Server
+	acceptor *listener.Acceptor
+	ownPort  *openPort // nil without one
+	store    *store.Store
+	node     atomic.Pointer[ha.Node] // nil until the log is recovered
+	serving  atomic.Bool             // a tenure takes applications
 
 	switches chan switchRequest                // to the tenure in progress
 	released chan struct{}                     // tells that tenure that a hold has ended
@@ -192,10 +194,10 @@ func (i *instance) run() error {
 
 // openServer makes the channel server, which turns clients away until a tenure begins.
 func (i *instance) openServer() (closeServer func()) {
-	i.server = svrconn.New(svrconn.Config{
-		DataRoot: string(i.paths.Root), Logger: i.logger, AdmitRemote: i.admitRemote, Partners: i.answerPartner,
-		TLS: svrconn.TLS{Credential: i.channelCredential, Only: i.settings.SecureOnly},
+	i.acceptor = listener.New(listener.Config{
+		Logger: i.logger, Credential: i.channelCredential, SecureOnly: i.settings.SecureOnly, AdmitRemote: i.admitRemote,
 	})
+	i.server = svrconn.New(svrconn.Config{DataRoot: string(i.paths.Root), Acceptor: i.acceptor, Partners: i.answerPartner})
 	return i.server.Close
 }
 

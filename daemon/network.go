@@ -26,13 +26,13 @@ const ownListener = "SYSTEM.LISTENER.TCP.1"
 // share a host, the one that was active before may hold it a little longer.
 const listenerRetry = 100 * time.Millisecond
 
-type listener struct {
+type openPort struct {
 	net.Listener
 	status admin.ListenerStatus
 }
 
 // listen opens a client port.
-func (i *instance) listen(name, address string) (*listener, error) {
+func (i *instance) listen(name, address string) (*openPort, error) {
 	socket, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (i *instance) listen(name, address string) (*listener, error) {
 	host, _, _ := net.SplitHostPort(address) // Listen has checked it.
 	port := socket.Addr().(*net.TCPAddr).Port
 	i.logger.Info(fmt.Sprintf("AMQ5026I: The listener '%s' has started.", name), "address", socket.Addr())
-	return &listener{socket, admin.ListenerStatus{Name: name, Address: host, Port: port, Started: time.Now()}}, nil
+	return &openPort{socket, admin.ListenerStatus{Name: name, Address: host, Port: port, Started: time.Now()}}, nil
 }
 
 // A network is one tenure's listeners and channels. It implements admin.Network.
@@ -50,14 +50,14 @@ type network struct {
 	qm       *qmgr.QueueManager
 
 	mu      sync.Mutex
-	running map[string]*listener // nil once the tenure is over
+	running map[string]*openPort // nil once the tenure is over
 	// pending holds the listeners that are to start with the queue manager and have not, and
 	// whether the log has been told why.
 	pending map[string]bool
 }
 
 func newNetwork(i *instance, qm *qmgr.QueueManager) *network {
-	return &network{instance: i, qm: qm, running: map[string]*listener{}, pending: map[string]bool{}}
+	return &network{instance: i, qm: qm, running: map[string]*openPort{}, pending: map[string]bool{}}
 }
 
 // startControlled starts the listeners that the queue manager controls, as startPending does.

@@ -34,7 +34,7 @@ type heardURL struct {
 }
 
 func (i *instance) newREST(server *web.Server) *rest.API {
-	return rest.New(server, rest.Config{Name: i.paths.Name, Status: i.status, Active: i.activeURL, AdmitRemote: i.admitRemote, Warn: i.server.Warn})
+	return rest.New(server, rest.Config{Name: i.paths.Name, Status: i.status, Active: i.activeURL, AdmitRemote: i.admitRemote, Warn: i.acceptor.Refuse})
 }
 
 // serveWeb has the HTTP port serve a tenure, until the result is called.

@@ -80,9 +80,8 @@ func (s CipherSpec) Weakness() error {
 
 // Allows reports whether a handshake has come out as the CipherSpec asks.
 func (s CipherSpec) Allows(state tls.ConnectionState) bool {
-	return s.least <= state.Version && state.Version <= s.most && slices.ContainsFunc(cipherSpecs, func(other CipherSpec) bool {
-		return other.suite == state.CipherSuite && s.includes(other)
-	})
+	agreed := func(other CipherSpec) bool { return other.suite == state.CipherSuite && s.includes(other) }
+	return s.least <= state.Version && state.Version <= s.most && slices.ContainsFunc(cipherSpecs, agreed)
 }
 
 // includes reports whether the one suite of other is among those of s, whatever their versions.
@@ -102,22 +101,28 @@ func (s CipherSpec) Config() *tls.Config {
 	return config
 }
 
-// ClientConfig returns settings that offer every suite, so that the channel's SSLCIPH can choose.
-func ClientConfig() *tls.Config {
-	config := AnyCipher.Config()
-	for _, spec := range cipherSpecs {
-		if spec.Weakness() != nil {
-			config.CipherSuites = append(config.CipherSuites, spec.suite)
+// ClientConfig is Config for the calling end. As in MQ, the host's name is not checked: verify alone judges
+// the other end. The zero CipherSpec offers every suite, so that the channel's SSLCIPH can choose.
+func (s CipherSpec) ClientConfig(own func() *tls.Certificate, verify func(tls.ConnectionState) error) *tls.Config {
+	config := s.Config()
+	if s == (CipherSpec{}) {
+		config = AnyCipher.Config()
+		for _, spec := range cipherSpecs {
+			if spec.Weakness() != nil {
+				config.CipherSuites = append(config.CipherSuites, spec.suite)
+			}
 		}
 	}
+	config.InsecureSkipVerify, config.VerifyConnection = true, verify
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return own(), nil }
 	return config
 }
 
 // ServerConfig is Config for the answer to one hello.
 //
-// crypto/tls has no setting for the suites of TLS 1.3, and chooses among those in the hello. So
-// where the CipherSpec names one that the client offers, the others are struck from that list. The
-// handshake's transcript is of the bytes as sent, and Allows has the last word.
+// crypto/tls has no setting for the suites of TLS 1.3, and chooses among those in the hello. So if the
+// client offers the one that the CipherSpec names, this removes the others from the parsed hello. The
+// handshake's transcript is not affected, and the caller still checks the result with Allows.
 func (s CipherSpec) ServerConfig(hello *tls.ClientHelloInfo) *tls.Config {
 	if s.least == tls.VersionTLS13 && s.suite != 0 && slices.Contains(hello.CipherSuites, s.suite) {
 		for i, offered := range hello.CipherSuites {
@@ -129,16 +134,25 @@ func (s CipherSpec) ServerConfig(hello *tls.ClientHelloInfo) *tls.Config {
 	return s.Config()
 }
 
-// Negotiated returns MQ's names for the protocol and the cipher suite of a connection.
-func Negotiated(state tls.ConnectionState) (protocol, cipher string) {
-	protocol, cipher = "TLSV12", tls.CipherSuiteName(state.CipherSuite)
+// Security describes a connection's TLS in MQ's terms. It is empty without TLS.
+type Security struct {
+	Protocol, CipherSpec string
+	Subject, Issuer      string // of the other end's certificate, if it has sent one
+}
+
+// SecurityOf describes what a handshake has agreed.
+func SecurityOf(state tls.ConnectionState) Security {
+	s := Security{Protocol: "TLSV12", CipherSpec: tls.CipherSuiteName(state.CipherSuite)}
 	if state.Version == tls.VersionTLS13 {
-		protocol = "TLSV13"
+		s.Protocol = "TLSV13"
 	}
 	for _, spec := range cipherSpecs {
 		if spec.suite == state.CipherSuite {
-			cipher = spec.Name
+			s.CipherSpec = spec.Name
 		}
 	}
-	return protocol, cipher
+	if chain := state.PeerCertificates; len(chain) > 0 {
+		s.Subject, s.Issuer = Subject(chain[0]).String(), Issuer(chain[0]).String()
+	}
+	return s
 }

@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"context"
 	"crypto/tls"
 	"encoding/hex"
 	"errors"
@@ -12,12 +13,22 @@ import (
 // HandshakeRecord is the first byte that a TLS client sends. No plain protocol of ours begins so.
 const HandshakeRecord = 0x16
 
-// A Conn is a TLS connection that closes at once. tls.Conn would first wait, for seconds, to tell a
-// peer that is not reading. Our protocols frame their messages, so a cut cannot pass for an end.
+// A Conn is a TLS connection that closes at once. tls.Conn can wait for seconds to send its closing
+// alert to a peer that is not reading. Our protocols frame their messages, so they detect truncation anyway.
 type Conn struct{ *tls.Conn }
 
 // Close closes the socket.
 func (c Conn) Close() error { return c.NetConn().Close() }
+
+// Connect makes the calling end's handshake. It closes the socket if that fails.
+func Connect(ctx context.Context, socket net.Conn, config *tls.Config) (net.Conn, error) {
+	conn := tls.Client(socket, config)
+	if err := conn.HandshakeContext(ctx); err != nil {
+		_ = socket.Close() // the handshake's failure is the one that matters
+		return nil, err
+	}
+	return Conn{conn}, nil
+}
 
 // Replay returns conn with bytes that were read from it put back.
 func Replay(conn net.Conn, read []byte) net.Conn { return &replay{conn, read} }

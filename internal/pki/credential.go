@@ -60,12 +60,14 @@ func Load(s Settings) (*Credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Credential{repository: r, role: s.Role, roots: x509.NewCertPool(), own: new(tls.Certificate), chains: map[*x509.Certificate]*tls.Certificate{}}
+	c := &Credential{repository: r, role: s.Role, roots: x509.NewCertPool(), own: new(tls.Certificate)}
+	c.chains = map[*x509.Certificate]*tls.Certificate{}
 	for _, t := range r.Trusted {
 		c.roots.AddCert(t)
 	}
 	for _, p := range r.Personal {
-		c.chains[p.Certificate] = &tls.Certificate{Certificate: r.chain(p.Certificate), PrivateKey: p.Key, Leaf: p.Certificate}
+		chain := r.chain(p.Certificate)
+		c.chains[p.Certificate] = &tls.Certificate{Certificate: chain, PrivateKey: p.Key, Leaf: p.Certificate}
 		if selfSigned(p.Certificate) {
 			c.roots.AddCert(p.Certificate)
 		}
@@ -101,8 +103,13 @@ func (c *Credential) Path() string { return c.repository.Path }
 // Own returns the chosen certificate. It is empty for a client that has none.
 func (c *Credential) Own() *tls.Certificate { return c.own }
 
-// Labelled returns another certificate of the repository, if that is usable.
-func (c *Credential) Labelled(label string) (*tls.Certificate, error) { return c.find(label, "") }
+// Labelled returns the certificate that a channel's CERTLABL names, if that is usable. No label means Own.
+func (c *Credential) Labelled(label string) (*tls.Certificate, error) {
+	if label == "" {
+		return c.own, nil
+	}
+	return c.find(label, "")
+}
 
 // Roots returns the trusted certificates.
 func (c *Credential) Roots() *x509.CertPool { return c.roots }
@@ -127,7 +134,8 @@ func (c *Credential) Warnings() (warnings []string) {
 	for _, link := range c.InUse() {
 		if left := time.Until(link.NotAfter); left < WarnBefore {
 			verb := map[bool]string{true: "expires", false: "expired"}[left > 0]
-			warnings = append(warnings, fmt.Sprintf("%s: %s %s on %s: renew it", r.Path, describe(link), verb, Date(link.NotAfter)))
+			warnings = append(warnings, fmt.Sprintf("%s: %s %s on %s: renew it",
+				r.Path, describe(link), verb, Date(link.NotAfter)))
 		}
 	}
 	return warnings
@@ -151,7 +159,8 @@ func Current(c *x509.Certificate) error {
 	case time.Now().Before(c.NotBefore):
 		return fmt.Errorf("%s is not valid before %s: check the hosts' clocks", describe(c), Date(c.NotBefore))
 	case key != nil && key.N.BitLen() < leastRSABits:
-		return fmt.Errorf("%s has an RSA key of %d bits: replace it by one of at least %d", describe(c), key.N.BitLen(), leastRSABits)
+		return fmt.Errorf("%s has an RSA key of %d bits: replace it by one of at least %d",
+			describe(c), key.N.BitLen(), leastRSABits)
 	}
 	return nil
 }
@@ -165,7 +174,8 @@ func usable(c *x509.Certificate, role Role) error {
 	if OnlySigns(c) {
 		return fmt.Errorf("%s is an authority's own: use one that it has issued", describe(c))
 	}
-	if len(c.ExtKeyUsage)+len(c.UnknownExtKeyUsage) > 0 && !slices.Contains(c.ExtKeyUsage, role.usage()) && !slices.Contains(c.ExtKeyUsage, x509.ExtKeyUsageAny) {
+	allowed := slices.Contains(c.ExtKeyUsage, role.usage()) || slices.Contains(c.ExtKeyUsage, x509.ExtKeyUsageAny)
+	if len(c.ExtKeyUsage)+len(c.UnknownExtKeyUsage) > 0 && !allowed {
 		return fmt.Errorf("%s is not a %s certificate: use one whose extended key usage has %[2]sAuth", describe(c), role)
 	}
 	return Current(c)
@@ -180,13 +190,15 @@ func (c *Credential) Verify(chain []*x509.Certificate, role Role) error {
 	if err := usable(leaf, role); err != nil {
 		return err
 	}
-	options := x509.VerifyOptions{Roots: c.roots, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{role.usage()}}
+	options := x509.VerifyOptions{Roots: c.roots, Intermediates: x509.NewCertPool()}
+	options.KeyUsages = []x509.ExtKeyUsage{role.usage()}
 	for _, link := range chain[1:] {
 		options.Intermediates.AddCert(link)
 	}
 	_, err := leaf.Verify(options)
 	if errors.As(err, new(x509.UnknownAuthorityError)) {
-		return fmt.Errorf("%s is signed by '%.300s', which is not a trusted authority: use a certificate from a trusted one, or add that one with troika-tls import",
+		return fmt.Errorf("%s is signed by '%.300s', which is not a trusted authority: "+
+			"use a certificate from a trusted one, or add that one with troika-tls import",
 			describe(leaf), Issuer(leaf))
 	} else if err != nil {
 		return fmt.Errorf("the authorities of %s cannot be used (%v): renew them", describe(leaf), err)

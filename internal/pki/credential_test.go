@@ -164,7 +164,8 @@ func TestEachCipherSpecIsWhatAnOpenClientGets(t *testing.T) {
 		}()
 		conn := tls.Client(near, &tls.Config{RootCAs: c.Roots(), ServerName: "host"})
 		err := conn.Handshake()
-		if protocol, cipher := pki.Negotiated(conn.ConnectionState()); err != nil || protocol != want && cipher != name || !spec.Allows(conn.ConnectionState()) {
+		agreed := pki.SecurityOf(conn.ConnectionState())
+		if protocol, cipher := agreed.Protocol, agreed.CipherSpec; err != nil || protocol != want && cipher != name || !spec.Allows(conn.ConnectionState()) {
 			t.Errorf("%s gives %s %s (%v)", name, protocol, cipher, err)
 		}
 		near.Close()

@@ -98,7 +98,8 @@ func decodePEM(text, password string) (items []Item, err error) {
 		if block == nil {
 			begun = number
 		}
-		if block = append(append(block, line...), '\n'); !strings.HasPrefix(line, endMark) {
+		block = append(append(block, line...), '\n')
+		if !strings.HasPrefix(line, endMark) {
 			continue
 		}
 		decoded, _ := pem.Decode(block)
@@ -161,7 +162,8 @@ func decodeKey(block *pem.Block, password string) (crypto.Signer, error) {
 	if block.Headers["DEK-Info"] == "" {
 		return parseKey(block.Bytes)
 	}
-	der, err := x509.DecryptPEMBlock(block, []byte(password)) //nolint:staticcheck // Its weakness is the file's, and OpenSSL still writes these.
+	//nolint:staticcheck // Its weakness is the file's, and OpenSSL still writes these.
+	der, err := x509.DecryptPEMBlock(block, []byte(password))
 	if err != nil && !errors.Is(err, x509.IncorrectPasswordError) {
 		return nil, err
 	}
@@ -227,7 +229,8 @@ func (p Personal) Items() []Item {
 
 // CheckLabel says why text cannot be a label, or returns nil.
 func CheckLabel(text string) error {
-	if text == "" || len(text) > 256 || text != strings.TrimSpace(text) || strings.ContainsFunc(text, func(c rune) bool { return c < ' ' }) {
+	hasControl := strings.ContainsFunc(text, func(c rune) bool { return c < ' ' })
+	if text == "" || len(text) > 256 || text != strings.TrimSpace(text) || hasControl {
 		return fmt.Errorf("%.80q cannot be a label: use up to 256 printable characters, with no blank at either end", text)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package pki
 
 import (
-	"cmp"
 	"crypto/x509"
 	"fmt"
 	"net/url"
@@ -11,11 +10,12 @@ import (
 
 // instanceURI names an instance among a certificate's alternative names.
 func instanceURI(queueManager, instance string) *url.URL {
-	return &url.URL{Scheme: "urn", Opaque: "troika:instance:" + url.QueryEscape(queueManager) + ":" + url.QueryEscape(instance)}
+	name := url.QueryEscape(queueManager) + ":" + url.QueryEscape(instance)
+	return &url.URL{Scheme: "urn", Opaque: "troika:instance:" + name}
 }
 
-// namesInstance allows for authorities that drop alternative names, and those that dictate subjects.
-// Where an alternative name says which instance it is, the subject does not count.
+// namesInstance goes by the alternative names if any of them names an instance, and otherwise by the
+// subject. Both are needed, because some authorities drop alternative names and others dictate subjects.
 func namesInstance(c *x509.Certificate, queueManager, instance string) bool {
 	if named := Instances(c); len(named) > 0 {
 		return slices.Contains(named, instanceURI(queueManager, instance).String())
@@ -37,11 +37,14 @@ func Instances(c *x509.Certificate) (names []string) {
 // VerifyInstance checks that a chain is that of one instance of a queue manager. An instance both
 // dials and answers, so its certificate must be good for both.
 func (c *Credential) VerifyInstance(chain []*x509.Certificate, queueManager, instance string) error {
-	if err := cmp.Or(c.Verify(chain, Server), c.Verify(chain, Client)); err != nil {
-		return err
+	for _, role := range []Role{Server, Client} {
+		if err := c.Verify(chain, role); err != nil {
+			return err
+		}
 	}
 	if !namesInstance(chain[0], queueManager, instance) {
-		return fmt.Errorf("%s is not that of instance %.48q of queue manager %.48q: give each instance its own, from troika-tls issue --qmgr --instance",
+		return fmt.Errorf("%s is not that of instance %.48q of queue manager %.48q: "+
+			"give each instance its own, from troika-tls issue --qmgr --instance",
 			describe(chain[0]), instance, queueManager)
 	}
 	return nil

@@ -36,7 +36,8 @@ func ClientTemplate(name string) *x509.Certificate {
 // QueueManagerTemplate describes the certificate of a queue manager or, unless instance is empty,
 // of one of its instances. Hosts are names or IP addresses.
 func QueueManagerTemplate(queueManager, instance string, hosts []string) *x509.Certificate {
-	t := &x509.Certificate{Subject: pkix.Name{CommonName: queueManager}, ExtKeyUsage: []x509.ExtKeyUsage{Server.usage(), Client.usage()}}
+	t := &x509.Certificate{Subject: pkix.Name{CommonName: queueManager}}
+	t.ExtKeyUsage = []x509.ExtKeyUsage{Server.usage(), Client.usage()}
 	if instance != "" {
 		t.Subject = pkix.Name{CommonName: instance, OrganizationalUnit: []string{queueManager}}
 		t.URIs = append(t.URIs, instanceURI(queueManager, instance))
@@ -101,7 +102,8 @@ func (a Authority) sign(template *x509.Certificate, key crypto.Signer) (*x509.Ce
 // Request returns, as PEM, a request that another authority certify a key.
 func Request(t *x509.Certificate, key crypto.Signer) ([]byte, error) {
 	request := &x509.CertificateRequest{
-		Subject: t.Subject, RawSubject: t.RawSubject, DNSNames: t.DNSNames, IPAddresses: t.IPAddresses, URIs: t.URIs, EmailAddresses: t.EmailAddresses,
+		Subject: t.Subject, RawSubject: t.RawSubject, DNSNames: t.DNSNames, IPAddresses: t.IPAddresses, URIs: t.URIs,
+		EmailAddresses: t.EmailAddresses,
 	}
 	var usages []asn1.ObjectIdentifier
 	for _, role := range []Role{Server, Client} {

@@ -53,7 +53,8 @@ func parseTerms(text string, wild bool) (terms Pattern, err error) {
 		key = strings.TrimSpace(key)
 		t := term{attribute: attribute{kind: typeNamed(key)}}
 		if !found || t.kind < 0 {
-			return nil, fmt.Errorf("%.80q is not a part of a distinguished name: write parts such as CN=app,OU=Payments,O=Example", key)
+			return nil, fmt.Errorf("%.80q is not a part of a distinguished name: "+
+				"write parts such as CN=app,OU=Payments,O=Example", key)
 		}
 		if rest, err = t.readValue(value, wild); err != nil {
 			return nil, fmt.Errorf("the value of %s %w", key, err)
@@ -126,7 +127,8 @@ func unescape(text string) (c byte, rest string) {
 func (p Pattern) Matches(name Name) bool {
 	place := 0
 	for i, t := range p {
-		if place++; i == 0 || p[i-1].kind != t.kind {
+		place++
+		if i == 0 || p[i-1].kind != t.kind {
 			place = 0
 		}
 		if values := name.values(t.kind); place >= len(values) || !t.matches(values[place]) {

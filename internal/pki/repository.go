@@ -2,6 +2,7 @@ package pki
 
 import (
 	"bytes"
+	"cmp"
 	"crypto"
 	"crypto/x509"
 	"errors"
@@ -42,7 +43,8 @@ func (e *MissingError) Error() string {
 	if hasExtension(e.Stem) {
 		return fmt.Sprintf("there is no key repository %s: make it with troika-tls issue or troika-tls import", e.Stem)
 	}
-	return fmt.Sprintf("there is no key repository %s.pem or %[1]s.p12: make one with troika-tls issue or troika-tls import", e.Stem)
+	return fmt.Sprintf("there is no key repository %s.pem or %[1]s.p12: "+
+		"make one with troika-tls issue or troika-tls import", e.Stem)
 }
 
 func (e *MissingError) Unwrap() error { return fs.ErrNotExist }
@@ -73,7 +75,8 @@ func Locate(stem string) (string, error) {
 	for _, path := range append(candidates, stem) {
 		switch info, err := os.Stat(path); {
 		case err == nil && info.IsDir():
-			return "", fmt.Errorf("%s is a directory: name the key repository in it, such as %s", path, filepath.Join(path, "key"))
+			return "", fmt.Errorf("%s is a directory: name the key repository in it, such as %s", path, filepath.Join(path,
+				"key"))
 		case err == nil:
 			return path, nil
 		case !errors.Is(err, fs.ErrNotExist):
@@ -124,9 +127,9 @@ func ReadItems(path, password string) ([]Item, error) {
 
 func readFile(path, password string) (items []Item, exposed bool, err error) {
 	if strings.EqualFold(filepath.Ext(path), ".kdb") {
-		return nil, false, fmt.Errorf("%s is a CMS key database, which only IBM's tools can read. Convert it where IBM MQ is installed, with "+
-			"`runmqakm -keydb -convert -db %[1]s -stashed -new_db %[2]s.p12 -new_format pkcs12`, and then run `troika-tls import %[2]s %[2]s.p12`",
-			path, Stem(path))
+		return nil, false, fmt.Errorf("%s is a CMS key database, which only IBM's tools can read. Convert it where IBM "+
+			"MQ is installed, with `runmqakm -keydb -convert -db %[1]s -stashed -new_db %[2]s.p12 -new_format pkcs12`, "+
+			"and then run `troika-tls import %[2]s %[2]s.p12`", path, Stem(path))
 	}
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe must not hold up a queue manager
 	if err != nil {
@@ -138,7 +141,8 @@ func readFile(path, password string) (items []Item, exposed bool, err error) {
 		return nil, false, err
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxFileSize {
-		return nil, false, fmt.Errorf("%s is not a regular file of at most %d MB: name a PEM or PKCS#12 file", path, maxFileSize>>20)
+		return nil, false, fmt.Errorf("%s is not a regular file of at most %d MB: name a PEM or PKCS#12 file",
+			path, maxFileSize>>20)
 	}
 	data, err := io.ReadAll(io.LimitReader(f, maxFileSize))
 	if err != nil {
@@ -166,10 +170,9 @@ func (r *Repository) Add(items []Item) error {
 		}
 		p := Personal{Label: key.Label, Key: key.Key}
 		for _, c := range items {
-			if c.Certificate != nil && Certifies(c.Certificate, key.Key) && (p.Certificate == nil || c.Certificate.NotAfter.After(p.Certificate.NotAfter)) {
-				if p.Certificate = c.Certificate; c.Label != "" {
-					p.Label = c.Label
-				}
+			newer := c.Certificate != nil && (p.Certificate == nil || c.Certificate.NotAfter.After(p.Certificate.NotAfter))
+			if newer && Certifies(c.Certificate, key.Key) {
+				p.Certificate, p.Label = c.Certificate, cmp.Or(c.Label, p.Label)
 			}
 		}
 		if p.Certificate != nil && key.Label != "" && slices.ContainsFunc(items, func(c Item) bool {
@@ -178,9 +181,11 @@ func (r *Repository) Add(items []Item) error {
 			p.Label = key.Label // A store may hold one certificate under several labels.
 		}
 		if p.Certificate == nil {
-			return errors.New("a private key does not match any certificate: put each key beside the certificate that was issued for it")
+			return errors.New("a private key does not match any certificate: " +
+				"put each key beside the certificate that was issued for it")
 		}
-		if !slices.ContainsFunc(pairs, func(q Personal) bool { return q.Label == p.Label && q.Certificate.Equal(p.Certificate) }) {
+		same := func(q Personal) bool { return q.Label == p.Label && q.Certificate.Equal(p.Certificate) }
+		if !slices.ContainsFunc(pairs, same) {
 			pairs = append(pairs, p)
 		}
 	}
@@ -189,7 +194,8 @@ func (r *Repository) Add(items []Item) error {
 	}), pairs...)
 	for _, item := range items {
 		c := item.Certificate
-		if c != nil && !slices.ContainsFunc(r.Trusted, c.Equal) && !slices.ContainsFunc(pairs, func(p Personal) bool { return Certifies(c, p.Key) }) {
+		hasKey := func(p Personal) bool { return Certifies(c, p.Key) }
+		if c != nil && !slices.ContainsFunc(r.Trusted, c.Equal) && !slices.ContainsFunc(pairs, hasKey) {
 			r.Trusted = append(r.Trusted, c)
 		}
 	}
@@ -202,10 +208,7 @@ func DefaultLabel(owner string) string { return "ibmwebspheremq" + strings.ToLow
 // Find returns the personal certificate that has a label, in any case. With no label it is the one
 // with the owner's default label, or the only one. An only one that has no label answers to any.
 func (r *Repository) Find(label, owner string) (Personal, error) {
-	wanted := label
-	if wanted == "" {
-		wanted = DefaultLabel(owner)
-	}
+	wanted := cmp.Or(label, DefaultLabel(owner))
 	var labels []string
 	for _, p := range r.Personal {
 		if strings.EqualFold(p.Label, wanted) || len(r.Personal) == 1 && (label == "" || p.Label == "") {
@@ -215,11 +218,13 @@ func (r *Repository) Find(label, owner string) (Personal, error) {
 	}
 	switch {
 	case len(labels) == 0:
-		return Personal{}, fmt.Errorf("%s holds no certificate with a private key: add one with troika-tls issue or troika-tls import", r.Path)
+		return Personal{}, fmt.Errorf("%s holds no certificate with a private key: "+
+			"add one with troika-tls issue or troika-tls import", r.Path)
 	case label == "":
 		return Personal{}, fmt.Errorf("%s holds several certificates with keys: choose one of the labels %q", r.Path, labels)
 	}
-	return Personal{}, fmt.Errorf("%s has no certificate labelled %q: choose one of %q, or add it with troika-tls", r.Path, label, labels)
+	return Personal{}, fmt.Errorf("%s has no certificate labelled %q: choose one of %q, or add it with troika-tls",
+		r.Path, label, labels)
 }
 
 func selfSigned(c *x509.Certificate) bool { return bytes.Equal(c.RawSubject, c.RawIssuer) }
@@ -230,7 +235,8 @@ const maxChain = 10
 // IssuerOf returns the trusted certificate that signed c and lasts longest, or nil.
 func (r *Repository) IssuerOf(c *x509.Certificate) (issuer *x509.Certificate) {
 	for _, t := range r.Trusted {
-		if bytes.Equal(t.RawSubject, c.RawIssuer) && c.CheckSignatureFrom(t) == nil && (issuer == nil || t.NotAfter.After(issuer.NotAfter)) {
+		lastsLonger := issuer == nil || t.NotAfter.After(issuer.NotAfter)
+		if lastsLonger && bytes.Equal(t.RawSubject, c.RawIssuer) && c.CheckSignatureFrom(t) == nil {
 			issuer = t
 		}
 	}

@@ -176,8 +176,8 @@ func assign(s *string, b []byte) {
 	}
 }
 
-// eye codes the four letters that open a structure.
-func (c *Codec) eye(name string) {
+// eyecatcher codes the four letters that open a structure.
+func (c *Codec) eyecatcher(name string) {
 	if !c.decoding {
 		c.buf = append(c.buf, name...)
 	} else if b := c.take(len(name)); b != nil && string(b) != name {
@@ -187,7 +187,7 @@ func (c *Codec) eye(name string) {
 
 // versioned codes the name and version that open a structure.
 func (c *Codec) versioned(name string, version *int32, newest int32) {
-	c.eye(name)
+	c.eyecatcher(name)
 	Word(c, version)
 	if c.decoding && (*version < 1 || *version > newest) {
 		c.fail("version %d of the structure %q", *version, name)

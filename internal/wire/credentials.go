@@ -15,10 +15,9 @@ const (
 //	24 user, password, zeros to a multiple of 4
 type Credentials struct{ User, Password string }
 
-// Code codes the Credentials.
 func (a *Credentials) Code(c *Codec) {
 	kind, user, password := uint32(1), uint32(len(a.User)), uint32(len(a.Password))
-	c.eye("CAUT")
+	c.eyecatcher("CAUT")
 	Word(c, &kind)
 	c.fixed(int32(user))
 	c.fixed(int32(password))

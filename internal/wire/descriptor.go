@@ -18,7 +18,6 @@ type MD struct {
 	mq.Descriptor
 }
 
-// Code codes the MD.
 func (m *MD) Code(c *Codec) {
 	c.versioned("MD  ", &m.Version, 2)
 	Word(c, &m.Report)

@@ -89,11 +89,11 @@ type Hello struct {
 	Balancing Balancing
 }
 
-// Code codes the Hello.
 func (h *Hello) Code(c *Codec) {
 	Word(c, &h.Version)
 	Word(c, &h.Features)
-	if c.raw(h.Session[:]); c.more(len(h.Tag)) {
+	c.raw(h.Session[:])
+	if c.more(len(h.Tag)) {
 		c.raw(h.Tag[:])
 	}
 	if h.Features&FeatureMove != 0 && c.more(balancingSize) {
@@ -101,13 +101,12 @@ func (h *Hello) Code(c *Codec) {
 	}
 }
 
-// A Stretch is the body of a heartbeat from a server with a crowd of clients. From then on the server
-// may be silent for so many times BeatInterval, and its clients are to be so much slower to call on it.
+// A Stretch is the body of a heartbeat from a server with many clients. From then on the server may be
+// silent for Factor times BeatInterval, and its clients wait that much longer before they probe it.
 //
 //	0 factor
 type Stretch struct{ Factor uint32 }
 
-// Code codes the Stretch.
 func (s *Stretch) Code(c *Codec) { Word(c, &s.Factor) }
 
 // A PutAsync is a put in compact form.
@@ -127,7 +126,6 @@ const PutUnrecorded mq.PutOptions = 1 << 30
 // PassesContext are the put options that need a context handle.
 const PassesContext = mq.PutPassIdentity | mq.PutPassAllContext
 
-// Code codes the PutAsync.
 func (p *PutAsync) Code(c *Codec) {
 	Word(c, &p.Handle)
 	Word(c, &p.Options)
@@ -149,7 +147,6 @@ type Consume struct {
 	Window   uint32
 }
 
-// Code codes the Consume.
 func (k *Consume) Code(c *Codec) {
 	Word(c, &k.Consumer)
 	Word(c, &k.Handle)
@@ -169,7 +166,6 @@ type Deliver struct {
 	Descriptor mq.Descriptor
 }
 
-// Code codes the Deliver.
 func (d *Deliver) Code(c *Codec) {
 	Word(c, &d.Consumer)
 	c.u64(&d.Tag)
@@ -192,7 +188,6 @@ type Settle struct {
 	Action   uint32
 }
 
-// Code codes the Settle.
 func (s *Settle) Code(c *Codec) {
 	Word(c, &s.Consumer)
 	c.u64(&s.Tag)
@@ -208,7 +203,6 @@ type Settled struct {
 	Reason   mq.Reason
 }
 
-// Code codes the Settled.
 func (s *Settled) Code(c *Codec) {
 	Word(c, &s.Consumer)
 	Word(c, &s.Count)
@@ -223,7 +217,6 @@ type Credit struct {
 	Bytes    uint32
 }
 
-// Code codes the Credit.
 func (k *Credit) Code(c *Codec) {
 	Word(c, &k.Consumer)
 	Word(c, &k.Bytes)
@@ -238,7 +231,6 @@ type Stop struct {
 	Seen     uint64
 }
 
-// Code codes the Stop.
 func (s *Stop) Code(c *Codec) {
 	Word(c, &s.Consumer)
 	c.u64(&s.Seen)
@@ -252,7 +244,6 @@ type Ended struct {
 	Reason   mq.Reason
 }
 
-// Code codes the Ended.
 func (e *Ended) Code(c *Codec) {
 	Word(c, &e.Consumer)
 	Word(c, &e.Reason)
@@ -269,7 +260,6 @@ type Await struct {
 	Options         mq.GetOptions
 }
 
-// Code codes the Await.
 func (a *Await) Code(c *Codec) {
 	Word(c, &a.Handle)
 	Word(c, &a.WaitMillis)
@@ -290,7 +280,6 @@ type Leave struct {
 	Flags  uint32
 }
 
-// Code codes the Leave.
 func (l *Leave) Code(c *Codec) {
 	Word(c, &l.Reason)
 	Word(c, &l.Flags)

@@ -64,7 +64,7 @@ func (id *ID) Code(c *Codec) {
 	has := func(level uint8, size int) bool {
 		return c.decoding && len(c.buf) >= size || !c.decoding && id.Level >= level
 	}
-	c.eye("ID  ")
+	c.eyecatcher("ID  ")
 	c.u8(&id.Level)
 	c.u8(&id.Capabilities[0])
 	c.u8(&id.Refused[0])
@@ -130,9 +130,8 @@ func (id *ID) codeSharing(c *Codec) {
 //	0 "UID "   4 user (12)   16 password (12)   [28 long user (64)   92 security id (40)]
 type UserID struct{ Short, Long string }
 
-// Code codes the UserID.
 func (u *UserID) Code(c *Codec) {
-	c.eye("UID ")
+	c.eyecatcher("UID ")
 	c.text(&u.Short, mq.UserIDLength)
 	c.text(new(""), 12)
 	if c.more(104) {
@@ -185,7 +184,6 @@ type SocketAction struct {
 	Kind                  int32
 }
 
-// Code codes the SocketAction.
 func (a *SocketAction) Code(c *Codec) {
 	Word(c, &a.Conversation)
 	Word(c, &a.Request)
@@ -223,7 +221,6 @@ type Connect struct {
 // ConnectSize is the size of a Connect at levels 12 and 13.
 const ConnectSize = 332
 
-// Code codes the Connect.
 func (k *Connect) Code(c *Codec) {
 	const fixedPart, tagAt, maxSize = 156, 260, 1024
 	if c.decoding {
@@ -236,7 +233,7 @@ func (k *Connect) Code(c *Codec) {
 	Word(c, &k.CallFlags)
 	Word(c, &k.Options)
 	if k.Size >= fixedPart {
-		c.eye("FCNO")
+		c.eyecatcher("FCNO")
 		Word(c, &k.Version)
 		Word(c, &k.Flags)
 		c.raw(k.ConnectionID[:])

@@ -20,7 +20,6 @@ const (
 
 const balancingSize = 12
 
-// Code codes the Balancing.
 func (b *Balancing) Code(c *Codec) {
 	Word(c, &b.Flags)
 	millis(c, &b.TimeoutMillis)
@@ -28,13 +27,14 @@ func (b *Balancing) Code(c *Codec) {
 
 func millis(c *Codec, v *int64) {
 	bits := uint64(*v)
-	if c.u64(&bits); c.decoding {
+	c.u64(&bits)
+	if c.decoding {
 		*v = int64(bits)
 	}
 }
 
 // A Move asks all connections that share the tag to go to another queue manager, at the first moment
-// when they have no work in hand. The client answers with a Stay, or by disconnecting.
+// when they have no unfinished work. The client answers with a Stay, or by disconnecting.
 //
 //	0 id   4 flags   8 wait, ms (8)   16 queue manager (48)
 type Move struct {
@@ -50,7 +50,6 @@ const (
 	MoveWithdraw             // the Move with this id is no longer wanted
 )
 
-// Code codes the Move.
 func (m *Move) Code(c *Codec) {
 	Word(c, &m.ID)
 	Word(c, &m.Flags)
@@ -73,7 +72,6 @@ const (
 	StayNoRoute       = 7
 )
 
-// Code codes the Stay.
 func (s *Stay) Code(c *Codec) {
 	Word(c, &s.ID)
 	Word(c, &s.Reason)

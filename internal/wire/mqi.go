@@ -53,7 +53,6 @@ type OD struct {
 	StringRoom                         [3]int32 // the client's buffer sizes
 }
 
-// Code codes the OD.
 func (o *OD) Code(c *Codec) {
 	start := c.buf
 	c.versioned("OD  ", &o.Version, 4)
@@ -88,7 +87,8 @@ func (o *OD) codeStrings(c *Codec, start []byte) {
 	c.fixed(int32(o.Type))
 	if c.decoding {
 		o.ObjectString, o.Selection = "", ""
-		if o.ObjectStringLength = objectLength; o.HasExtras() {
+		o.ObjectStringLength = objectLength
+		if o.HasExtras() {
 			return
 		}
 	}
@@ -114,7 +114,8 @@ func codeStringText(c *Codec, start []byte, text *string, offset, length int32) 
 		c.fail("an OD's string of %d bytes at offset %d", length, offset)
 	default:
 		// Text that lies further on, behind the rest of the call, is read where it is.
-		if *text = string(start[offset:][:length]); int(offset) == len(start)-len(c.buf) {
+		*text = string(start[offset:][:length])
+		if int(offset) == len(start)-len(c.buf) {
 			c.take(int(length) + padding)
 		}
 	}
@@ -186,7 +187,6 @@ type PMO struct {
 	ResolvedName, ResolvedQueueManager string
 }
 
-// Code codes the PMO.
 func (p *PMO) Code(c *Codec) {
 	c.versioned("PMO ", &p.Version, 3)
 	Word(c, &p.Options)
@@ -230,7 +230,8 @@ func (g *GMO) Code(c *Codec) {
 	if g.Version >= 2 {
 		Word(c, &g.Match)
 		status := cmp.Or(g.GroupStatus, ' ')
-		if c.u8(&status); c.decoding && status != ' ' {
+		c.u8(&status)
+		if c.decoding && status != ' ' {
 			g.GroupStatus = status
 		}
 		c.text(new(""), 3)
@@ -267,7 +268,6 @@ type Put struct {
 	Length int32
 }
 
-// Code codes the Put.
 func (p *Put) Code(c *Codec) {
 	p.MD.Code(c)
 	p.PMO.Code(c)
@@ -282,7 +282,6 @@ type Get struct {
 	Length int32
 }
 
-// Code codes the Get.
 func (g *Get) Code(c *Codec) {
 	g.MD.Code(c)
 	g.GMO.Code(c)

@@ -12,7 +12,6 @@ type Resume struct {
 	Received uint64 // it has the answers to all puts, gets, commits and settlements up to this one
 }
 
-// Code codes the Resume.
 func (r *Resume) Code(c *Codec) {
 	c.u64(&r.Last)
 	c.u64(&r.Received)
@@ -26,7 +25,6 @@ type Resumed struct {
 	Doubtful  uint64 // likewise, but only for non-persistent messages
 }
 
-// Code codes the Resumed.
 func (r *Resumed) Code(c *Codec) {
 	c.u64(&r.Forgotten)
 	c.u64(&r.Doubtful)
@@ -50,9 +48,9 @@ type Outcome struct {
 	Descriptor mq.Descriptor // only its MsgID, unless the kind is OutcomeGot
 }
 
-// Code codes the Outcome.
 func (o *Outcome) Code(c *Codec) {
-	if Word(c, &o.Kind); o.Kind == OutcomeGot {
+	Word(c, &o.Kind)
+	if o.Kind == OutcomeGot {
 		codeCompact(c, &o.Descriptor)
 	} else {
 		c.raw(o.Descriptor.MsgID[:])

@@ -33,7 +33,6 @@ type MessageRequest struct {
 	Selection  Selection
 }
 
-// Code codes the MessageRequest.
 func (r *MessageRequest) Code(c *Codec) {
 	c.fixed(1)
 	Word(c, &r.Handle)
@@ -99,7 +98,6 @@ type AsyncMessage struct {
 	MD               MD
 }
 
-// Code codes the AsyncMessage.
 func (m *AsyncMessage) Code(c *Codec) {
 	c.fixed(1)
 	Word(c, &m.Handle)
@@ -120,7 +118,8 @@ func (m *AsyncMessage) Code(c *Codec) {
 	if m.ResolvedName != "" { // IBM's server counts one blank
 		width = uint8(min(len(m.ResolvedName)+1, mq.NameLength))
 	}
-	if c.u8(&width); width > mq.NameLength {
+	c.u8(&width)
+	if width > mq.NameLength {
 		c.fail("a queue name of %d bytes", width)
 		return
 	}
@@ -152,7 +151,8 @@ func (w *Writer) Push(h Header, m AsyncMessage, body []byte) {
 		m.Code(&trial)
 		head := h.size() + len(trial.buf)
 		n := min(len(body), (w.maxSegment-head)&^3)
-		if m.SegmentLength = int32(n); n == len(body) {
+		m.SegmentLength = int32(n)
+		if n == len(body) {
 			w.header.Flags |= FlagLast
 		}
 		w.open()
@@ -178,7 +178,6 @@ type Notification struct {
 	Reason mq.Reason
 }
 
-// Code codes the Notification.
 func (n *Notification) Code(c *Codec) {
 	c.fixed(1)
 	Word(c, &n.Handle)

@@ -107,7 +107,7 @@ func (h *Header) size() int {
 
 // code leaves the length zero: see Writer.End.
 func (h *Header) code(c *Codec) {
-	c.eye("TSH")
+	c.eyecatcher("TSH")
 	c.u8((*uint8)(&h.Shape))
 	c.zeros(4)
 	if h.Shape == Shared {
@@ -126,7 +126,8 @@ func (h *Header) code(c *Codec) {
 		usual = mq.EncodingBigEndian
 	}
 	encoding := cmp.Or(h.Encoding, usual)
-	if Word(c, &encoding); c.decoding && encoding != usual {
+	Word(c, &encoding)
+	if c.decoding && encoding != usual {
 		h.Encoding = encoding
 	}
 	ccsid := uint16(CCSID)
@@ -149,10 +150,20 @@ type Frame struct {
 	// Body follows the header. Unless Owned, it is valid only until the next Reader.Next.
 	Body  []byte
 	Owned bool
+	in    Codec // kept here so that Decode allocates nothing
 }
 
 // Decoder returns a Codec that reads the body.
 func (f *Frame) Decoder() Codec { return Decoder(f.Body, f.Order) }
+
+// Decode reads the start of the body with the Code methods of its structures, in order.
+func (f *Frame) Decode(structures ...func(*Codec)) error {
+	f.in = f.Decoder()
+	for _, code := range structures {
+		code(&f.in)
+	}
+	return f.in.Err()
+}
 
 // Keep returns part of the body as memory that the caller owns.
 func (f *Frame) Keep(part []byte) []byte {

@@ -17,7 +17,6 @@ const (
 //	0 verb   4 version   8 room for the reply
 type SPI struct{ Verb, Version, Room int32 }
 
-// Code codes the SPI.
 func (s *SPI) Code(c *Codec) {
 	Word(c, &s.Verb)
 	Word(c, &s.Version)
@@ -28,7 +27,7 @@ const blockHeaderSize = 12
 
 // block codes the header of an SPI block. A decoder goes by the content rather than by the length.
 func (c *Codec) block(name string, version *int32, length int) {
-	c.eye(name)
+	c.eyecatcher(name)
 	Word(c, version)
 	c.fixed(int32(blockHeaderSize + length))
 }
@@ -41,7 +40,6 @@ type SPIVerb [5]int32
 //	0 "SPQU" block   12 "SPQO" block   24 count   28 verbs (20 each)
 type SPIVerbs [12]SPIVerb
 
-// Code codes the SPIVerbs.
 func (v *SPIVerbs) Code(c *Codec) {
 	c.block("SPQU", new(int32(1)), 0)
 	c.block("SPQO", new(int32(1)), 4+20*len(v))
@@ -83,14 +81,16 @@ func (o *SPIOpen) Code(c *Codec, reply bool) {
 	}
 	name, size, policy := "SPOI", lpooSize+len(od.buf), 0
 	if reply {
-		if name = "SPOO"; o.PolicyLength == PolicySize {
+		name = "SPOO"
+		if o.PolicyLength == PolicySize {
 			policy = PolicySize
 		}
 	}
 	c.block("SPOU", new(int32(1)), 0)
 	c.block(name, &o.BlockVersion, size+policy)
-	c.eye("LPOO")
-	if Word(c, &o.Version); o.Version != LPOOVersion {
+	c.eyecatcher("LPOO")
+	Word(c, &o.Version)
+	if o.Version != LPOOVersion {
 		return
 	}
 	Word(c, &o.Options)

@@ -13,7 +13,7 @@ const (
 	TypeEnd      Type = 0xD5 // StatusCode, zero for an orderly end, then text
 	TypeEcho     Type = 0xD6 // any bytes, which come back
 	TypeTrace    Type = 0xD7 // Address; answered by one with lines of text, and then an End
-	TypePrepare  Type = 0xD8 // Batch, to ask how many of its messages the receiver has put; answered by one with that Count
+	TypePrepare  Type = 0xD8 // Batch, to ask how many of its messages were put; answered by one with that Count
 )
 
 // TransferVersion is the newest version of these segments. The lower of the two ends' applies.
@@ -57,7 +57,6 @@ type Bind struct {
 // BindFast is NPMSPEED(FAST).
 const BindFast = 1
 
-// Code codes the Bind.
 func (b *Bind) Code(c *Codec) {
 	Word(c, &b.Version)
 	Word(c, &b.Purpose)
@@ -78,7 +77,6 @@ type Batch struct {
 	Sequence, Count uint32
 }
 
-// Code codes the Batch.
 func (b *Batch) Code(c *Codec) {
 	c.u64(&b.ID)
 	Word(c, &b.Sequence)
@@ -93,7 +91,6 @@ type Address struct {
 	Queue, QMgr string
 }
 
-// Code codes the Address.
 func (a *Address) Code(c *Codec) {
 	Word(c, &a.Hops)
 	c.short(&a.Queue, mq.NameLength)
@@ -109,7 +106,6 @@ type Transfer struct {
 	Descriptor mq.Descriptor
 }
 
-// Code codes the Transfer.
 func (t *Transfer) Code(c *Codec) {
 	Word(c, &t.Sequence)
 	t.Address.Code(c)

@@ -36,7 +36,7 @@ type Writer struct {
 	err        error
 }
 
-// A batch is what one write sends, and the chunks to give back afterwards.
+// A batch is what one write sends, and the chunks to release afterwards.
 type batch struct {
 	parts  net.Buffers
 	chunks []*[largeBuffer]byte
@@ -89,7 +89,7 @@ func (w *Writer) Begin(h Header) *Codec {
 
 // open starts a segment, in a chunk that has room for the largest.
 func (w *Writer) open() {
-	// Idle connections all beat at once, and must not each borrow a chunk for it.
+	// Idle connections all send heartbeats at once, and must not each borrow a chunk for it.
 	if w.header.Type != TypeHeartbeat && cap(w.codec.buf)-len(w.codec.buf) < MaxSegment {
 		w.seal()
 		w.chunk = largeBuffers.Get().(*[largeBuffer]byte)
@@ -121,7 +121,7 @@ const MaxCopied = 64 << 10
 
 // End ends the frame with a tail, such as a message body, and splits it into segments if need be.
 // A tail longer than MaxCopied is sent from where it lies, and must never change again.
-// Nothing is written before Kick or Flush.
+// Nothing is written before FlushAsync or Flush.
 func (w *Writer) End(tail []byte) {
 	defer w.mu.Unlock()
 	if w.err != nil {
@@ -177,8 +177,8 @@ func (w *Writer) add(data []byte, borrowed bool) {
 	}
 }
 
-// Kick has the Writer's goroutine write what is queued. It never blocks.
-func (w *Writer) Kick() {
+// FlushAsync has the Writer's goroutine write what is queued. It never blocks.
+func (w *Writer) FlushAsync() {
 	select {
 	case w.wake <- struct{}{}:
 	default:
@@ -217,7 +217,7 @@ func (w *Writer) drain(all bool) {
 		}
 		if !all {
 			if w.backlog.Load() > 0 {
-				w.Kick()
+				w.FlushAsync()
 			}
 			return
 		}
@@ -272,7 +272,7 @@ func (w *Writer) WaitBelow(ctx context.Context, limit int) error {
 		if enough {
 			break
 		}
-		w.Kick()
+		w.FlushAsync()
 		select {
 		case <-progress:
 		case <-w.stopped:

@@ -83,4 +83,7 @@ func TestTLSAndCertificates(t *testing.T) {
 		}
 		s.logs(logged)
 	}
+	for _, number := range []string{"AMQ9636E", "AMQ9637E", "AMQ9633E"} { // as on a SVRCONN channel
+		s.logs(number)
+	}
 }

@@ -10,9 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
+	"github.com/troika-mq/troika/daemon/internal/listener"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/pki"
 )
 
 // portRetry is how often a started channel tries a port that is taken. Where instances share a host,
@@ -31,8 +32,8 @@ type port struct {
 
 func (s *Server) newPort(definition *catalog.Object) *port {
 	host, _, _ := strings.Cut(definition.Text("LOCLADDR"), "(")
-	own := s.Settings.AMQPChannel(definition.Name())
-	return &port{channel: definition.Name(), host: strings.TrimSpace(host), number: cmp.Or(own.Port, definition.Int("PORT"))}
+	number := cmp.Or(s.Settings.AMQPChannel(definition.Name()).Port, definition.Int("PORT"))
+	return &port{channel: definition.Name(), host: strings.TrimSpace(host), number: number}
 }
 
 func (s *Server) listen(p *port) error {
@@ -43,7 +44,7 @@ func (s *Server) listen(p *port) error {
 	p.listener, p.started = l, time.Now()
 	s.advertise(p)
 	s.Logger.Info(fmt.Sprintf("AMQ9002I: The AMQP channel '%s' has started.", p.channel), "address", l.Addr())
-	s.goroutines.Go(func() { s.accept(p, l) })
+	s.goroutines.Go(func() { s.Acceptor.Serve(l, func(conn *listener.Conn) { s.start(p, conn) }) })
 	return nil
 }
 
@@ -57,7 +58,8 @@ func (s *Server) Open() {
 			continue
 		}
 		p := s.newPort(definition)
-		if s.ports[p.channel] = p; s.listen(p) != nil {
+		s.ports[p.channel] = p
+		if err := s.listen(p); err != nil {
 			s.goroutines.Go(func() { s.retry(p) })
 		}
 	}
@@ -71,14 +73,16 @@ func (s *Server) retry(p *port) {
 		case <-time.After(portRetry):
 		}
 		var err error
-		if s.mu.Lock(); s.ports[p.channel] == p {
+		s.mu.Lock()
+		if s.ports[p.channel] == p {
 			err = s.listen(p)
 		}
-		if s.mu.Unlock(); err == nil {
+		s.mu.Unlock()
+		if err == nil {
 			return
 		}
 		if !logged {
-			s.Logger.Error(fmt.Sprintf("AMQ9218E: The AMQP channel '%s' cannot open its port, and keeps trying.", p.channel), "cause", err)
+			s.Logger.Error("AMQ9218E: The AMQP channel '"+p.channel+"' cannot open its port, and keeps trying.", "cause", err)
 		}
 	}
 }
@@ -145,7 +149,7 @@ func (s *Server) EndClients(channel string, chosen func(Client) bool, force bool
 	}
 	for _, c := range s.clients() {
 		if c.port.channel == channel && chosen(c.describe()) {
-			c.leave(codec.Errorf(codec.ConnectionForced, "%v: an administrator has ended the connection", mq.ConnectionStopping), grace)
+			c.quiesce(forced(mq.ConnectionStopping, "an administrator has ended the connection"), grace)
 			count++
 		}
 	}
@@ -167,14 +171,13 @@ type Client struct {
 	Started                        time.Time
 	IdleTimeout                    time.Duration
 	Received, Sent                 uint64 // messages
-	// These are empty without TLS.
-	Protocol, CipherSpec, Subject string
+	pki.Security
 }
 
 // Channels returns the started channels by name, and their clients by age.
 func (s *Server) Channels() (channels []Channel) {
 	clients := s.clients()
-	slices.SortFunc(clients, func(a, b *connection) int { return a.started.Compare(b.started) })
+	slices.SortFunc(clients, func(a, b *connection) int { return a.accepted.Started.Compare(b.accepted.Started) })
 	byChannel := map[string][]Client{}
 	for _, c := range clients {
 		byChannel[c.port.channel] = append(byChannel[c.port.channel], c.describe())
@@ -191,8 +194,9 @@ func (s *Server) Channels() (channels []Channel) {
 func (c *connection) describe() Client {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	client := c.security
-	client.ID, client.Address, client.User, client.Application = strings.Map(printable, c.container), c.address.String(), c.caller.User(), c.application
-	client.Started, client.IdleTimeout, client.Received, client.Sent = c.started, c.idleTimeout, c.received, c.sent
-	return client
+	return Client{
+		ID: strings.Map(printable, c.container), Address: c.accepted.Address, User: c.caller.User(),
+		Application: c.application, Started: c.accepted.Started, IdleTimeout: c.idleTimeout,
+		Received: c.received, Sent: c.sent, Security: c.accepted.Security,
+	}
 }

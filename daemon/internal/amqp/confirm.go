@@ -7,35 +7,28 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// A request is a put or the end of a transaction, which has a link, or else a run of acknowledgements.
+// A request awaits a confirm. It is a put, the end of a transaction, or (without a link) a batch of acknowledgements.
 type request struct {
 	link        *incoming
 	id          uint32 // of its delivery
 	settled     bool   // the client wants no answer
 	transaction *transaction
-	stray       bool // it names a transaction that is not the session's
+	unknownTxn  bool // it names a transaction that is not the session's
 
 	acknowledged []uint32 // the deliveries that the client waits for the server to settle
 }
 
-// doom makes the commit of the request's transaction fail. JMS does not wait for a transaction's puts,
-// so it would not otherwise know that one is missing.
-func (r *request) doom(cause error) {
-	if r.transaction != nil && r.transaction.failure == nil {
-		r.transaction.failure = cause
-	}
-}
-
 var accepted = codec.Value(codec.Append(nil, codec.Composite(codec.Accepted)))
 
-// submit makes a call that a confirm will follow. Only the reader does, so their order is known.
+// submit makes a call that a confirm will follow. Only the reading goroutine calls it, so their order is known.
 func (s *session) submit(r request, call func() error) error {
-	if s.unconfirmed = append(s.unconfirmed, r); r.link != nil {
+	s.unconfirmed = append(s.unconfirmed, r)
+	if r.link != nil {
 		r.link.unanswered++
 	}
 	if !s.confirming {
 		s.confirming = true
-		s.helpers.Go(s.confirm)
+		s.goroutines.Go(s.confirm)
 	}
 	err := s.unlocked(call)
 	if err != nil {
@@ -51,11 +44,12 @@ func (s *session) confirm() {
 		confirms, err = s.conn.Confirms(s.ctx, confirms[:0])
 		s.mu.Lock()
 		if !s.ended {
-			if s.answer(confirms); err != nil {
+			s.answer(confirms)
+			if err != nil {
 				s.close(err)
 			}
-			s.considerLeaving()
-			s.kick()
+			s.advanceQuiesce()
+			s.flush()
 		}
 		s.mu.Unlock()
 	}
@@ -69,7 +63,8 @@ func (s *session) answer(confirms []qmgr.Confirm) {
 		if err != nil && mq.ReasonOf(err).Completion() != mq.CompletionFailed {
 			err = nil
 		}
-		if first >= 0 && (err != nil || r.link == nil || r.settled || r.id != done[i-1].id+1 || r.transaction != done[first].transaction) {
+		plain := err == nil && r.link != nil && !r.settled
+		if first >= 0 && (!plain || r.id != done[i-1].id+1 || r.transaction != done[first].transaction) {
 			s.accept(&done[first], done[i-1].id)
 			first = -1
 		}
@@ -93,36 +88,40 @@ func (s *session) answer(confirms []qmgr.Confirm) {
 	}
 	for i := range done {
 		if l := done[i].link; l != nil {
-			if l.unanswered--; i == len(done)-1 || done[i+1].link != l {
-				l.grant()
+			l.unanswered--
+			if i == len(done)-1 || done[i+1].link != l {
+				l.grantCredit()
 			}
 		}
 	}
 	clear(done)
-	if s.unconfirmed = s.unconfirmed[len(done):]; len(s.unconfirmed) == 0 {
+	s.unconfirmed = s.unconfirmed[len(done):]
+	if len(s.unconfirmed) == 0 {
 		s.changed.Broadcast()
 	}
 }
 
 func (s *session) accept(first *request, last uint32) {
-	s.send(codec.Disposition, asReceiver, first.id, last, true, first.transaction.around(accepted))
+	s.send(codec.Disposition, asReceiver, first.id, last, true, first.transaction.wrap(accepted))
 }
 
 func (l *incoming) reject(r *request, cause error) {
 	fault := condition(cause)
 	if l.coordinator && (fault.Condition == codec.TransactionRollback || fault.Condition == codec.ResourceLimitExceeded) {
 		// Qpid JMS tells its application "in doubt" for this condition, and "rolled back" for any other.
-		if fault.Condition = codec.TransactionRollback; l.product == qpidJMS {
+		fault.Condition = codec.TransactionRollback
+		if l.product == qpidJMS {
 			fault.Condition = codec.PreconditionFailed
 		}
 	}
 	l.last = convert.Address{} // its queue may have gone
-	l.send(codec.Disposition, asReceiver, r.id, nil, true, r.transaction.around(codec.Composite(codec.Rejected, fault)))
+	l.send(codec.Disposition, asReceiver, r.id, nil, true, r.transaction.wrap(codec.Composite(codec.Rejected, fault)))
 }
 
 // drain waits until the session's requests are durable and answered.
 func (s *session) drain() {
-	for s.kick(); len(s.unconfirmed) > 0 && !s.closed; {
+	s.flush()
+	for len(s.unconfirmed) > 0 && !s.closed {
 		s.changed.Wait()
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"net/netip"
 	"os"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
 	"github.com/troika-mq/troika/daemon/internal/balance"
+	"github.com/troika-mq/troika/daemon/internal/listener"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/catalog"
 )
@@ -35,22 +35,20 @@ const (
 // A connection has a goroutine that reads and one that writes. Each session that puts or settles has
 // one for confirms, and each link that delivers has one.
 type connection struct {
-	server  *Server
-	port    *port
-	address netip.Addr
-	started time.Time
-	tcp     net.Conn
-	socket  net.Conn // tcp, or TLS over it
-	in      *bufio.Reader
-	ctx     context.Context // ends when nothing more will be queued for the peer
-	cancel  context.CancelFunc
-	helpers sync.WaitGroup
-	wake    chan struct{}
+	server     *Server
+	port       *port
+	accepted   *listener.Conn
+	tcp        net.Conn
+	socket     net.Conn // tcp, or TLS over it
+	in         *bufio.Reader
+	ctx        context.Context // ends when nothing more will be queued for the peer
+	cancel     context.CancelFunc
+	goroutines sync.WaitGroup
+	wake       chan struct{}
 
 	// These are set by the handshake.
 	definition                      *catalog.Object
 	caller                          *access.Caller
-	security                        Client
 	container, application, product string
 	tag                             [16]byte
 	idleTimeout, heartbeat          time.Duration
@@ -64,43 +62,37 @@ type connection struct {
 	closed         bool
 	sessions       map[uint16]*session
 	partial        int // bytes of messages that have begun to arrive
-	inHand         int // bytes of messages that links have read and not yet queued
+	buffered       int // bytes of messages that links have read and not yet queued
 	acks           acks
 	awaited        replies
 	subscribed     bool // so a move would leave a subscription and its messages behind
 	usage          balance.Usage
-	callOff        func() // has Move withdraw its redirect
-	unjoin         func() // takes it out of its application's instances
+	cancelMove     func() // has Move withdraw its redirect
+	leaveBalancing func() // takes it out of its application's instances
 	received, sent uint64
-	departure
+	quiescing
 }
 
-func newConnection(s *Server, p *port, socket net.Conn, address netip.Addr) *connection {
+func newConnection(s *Server, p *port, conn *listener.Conn) *connection {
 	c := &connection{
-		server: s, port: p, address: address, started: time.Now(), tcp: socket, socket: socket, frameSize: maxFrameSize,
-		wake: make(chan struct{}, 1), sessions: map[uint16]*session{}, awaited: replies{}, unjoin: func() {},
+		server: s, port: p, accepted: conn, tcp: conn.Socket, socket: conn.Socket, frameSize: maxFrameSize,
+		wake: make(chan struct{}, 1), sessions: map[uint16]*session{}, awaited: replies{}, leaveBalancing: func() {},
 	}
 	c.changed.L = &c.mu
-	c.ctx, c.cancel = context.WithCancel(context.Background())
+	c.ctx, c.cancel = context.WithCancel(conn.Context)
 	return c
 }
 
 func (c *connection) warn(message string, attributes ...any) {
-	c.server.Warn(message, append([]any{"address", c.address.String(), "channel", c.port.channel}, attributes...)...)
-}
-
-// abort ends the connection without a word, from any goroutine.
-func (c *connection) abort() {
-	c.cancel()
-	_ = c.tcp.Close() // it may be closed already
+	c.accepted.Reporter("channel", c.port.channel)(message, attributes...)
 }
 
 func (c *connection) serve() {
-	defer c.abort()
-	if c.greet() == nil {
+	defer c.accepted.Release()
+	if err := c.handshake(); err == nil {
 		c.mu.Lock()
-		err := c.open()
-		c.helpers.Go(c.write)
+		err = c.open()
+		c.goroutines.Go(c.write)
 		for err == nil && !c.closed {
 			err = c.step()
 		}
@@ -110,7 +102,7 @@ func (c *connection) serve() {
 		c.shutWrites()
 	}
 	_, _ = io.Copy(io.Discard, c.tcp) // until the peer closes, or lingerTimeout
-	c.helpers.Wait()
+	c.goroutines.Wait()
 }
 
 // step handles one frame. It is called with the lock held, and gives it up to wait.
@@ -119,9 +111,10 @@ func (c *connection) step() error {
 		if err := c.flushAcks(); err != nil {
 			return err
 		}
-		c.considerLeaving()
-		c.kick()
-		if c.awaitRoom(); c.closed {
+		c.advanceQuiesce()
+		c.flush()
+		c.awaitRoom()
+		if c.closed {
 			return nil
 		}
 		var deadline time.Time
@@ -133,18 +126,19 @@ func (c *connection) step() error {
 	f, err := c.readFrame()
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded) && !c.closed:
-		return codec.Errorf(codec.ResourceLimitExceeded, "the client was silent for %v, the idle timeout of the channel's AMQPKA", c.idleTimeout)
+		return codec.Errorf(codec.ResourceLimitExceeded,
+			"the client was silent for %v, the idle timeout of the channel's AMQPKA", c.idleTimeout)
 	case err != nil:
 		return err
-	case c.closed || c.deaf || f.Descriptor == codec.Unknown:
+	case c.closed || c.ignoresInput || f.Descriptor == codec.Unknown:
 		return nil
 	}
 	if err := c.handle(&f); err != nil {
 		return err
 	}
-	if c.farewell != nil {
+	if c.closeCause != nil {
 		err = c.flushAcks()
-		c.considerLeaving()
+		c.advanceQuiesce()
 	}
 	return err
 }
@@ -161,7 +155,7 @@ func (c *connection) readFrame() (codec.Frame, error) {
 
 func (c *connection) handle(f *codec.Frame) error {
 	if f.Descriptor != codec.Disposition && f.Descriptor != codec.Flow {
-		if err := c.flushAcks(); err != nil || c.deaf {
+		if err := c.flushAcks(); err != nil || c.ignoresInput {
 			return err
 		}
 	}
@@ -206,12 +200,12 @@ func (c *connection) onClose(orderly bool) error {
 	return nil
 }
 
-// end is the reader's last act.
+// end closes the connection and its sessions, when the reading goroutine has finished.
 func (c *connection) end(cause error) {
 	if fault, ok := errors.AsType[*codec.Error](cause); ok && !c.closed {
 		c.warn("AMQ9504E: An AMQP connection was closed.", "application", c.application, "cause", fault)
 	}
-	_ = c.flushAcks() // what the client has accepted stays so, if it can
+	_ = c.flushAcks() // so that messages which the client has accepted do not come again
 	c.close(cause)
 	for _, s := range c.sessions {
 		s.end(false)
@@ -224,9 +218,9 @@ func (c *connection) close(cause error) {
 	if c.closed {
 		return
 	}
-	c.send(0, codec.Composite(codec.Close, c.withLosses(condition(cause))))
+	c.send(0, codec.Composite(codec.Close, c.describeLosses(condition(cause))))
 	c.closed = true
-	c.unjoin()
+	c.leaveBalancing()
 	c.cancel()
 	_ = c.tcp.SetDeadline(time.Now().Add(lingerTimeout)) // it may be closed
 	for _, s := range c.sessions {
@@ -241,23 +235,25 @@ func (c *connection) close(cause error) {
 		c.timer.Stop()
 	}
 	c.changed.Broadcast()
-	c.kick()
+	c.flush()
 }
 
-// send queues a frame, which goes out after the next kick.
+// send queues a frame, which goes out after the next flush.
 func (c *connection) send(channel uint16, performative codec.Described, payload ...[]byte) {
 	if c.closed {
 		return
 	}
 	start := len(c.out)
 	c.out = codec.AppendFrame(c.out, codec.TypeAMQP, channel, performative, payload...)
-	if size := len(c.out) - start; size > c.frameSize && performative.Descriptor != codec.Close && performative.Descriptor != codec.Open {
+	size := len(c.out) - start
+	if size > c.frameSize && performative.Descriptor != codec.Close && performative.Descriptor != codec.Open {
 		c.out = c.out[:start]
-		c.close(codec.Errorf(codec.FrameSizeTooSmall, "an answer has %d bytes, and the client's max-frame-size is %d", size, c.frameSize))
+		c.close(codec.Errorf(codec.FrameSizeTooSmall,
+			"an answer has %d bytes, and the client's max-frame-size is %d", size, c.frameSize))
 	}
 }
 
-func (c *connection) kick() {
+func (c *connection) flush() {
 	if len(c.out) > 0 || c.closed {
 		signal(c.wake)
 	}
@@ -292,14 +288,16 @@ func (c *connection) write() {
 			c.out = codec.AppendFrame(nil, codec.TypeAMQP, 0, nil)
 		}
 		batch, last := c.out, c.closed
-		if c.out, c.writing = spare[:0], len(batch); !last {
+		c.out, c.writing = spare[:0], len(batch)
+		if !last {
 			_ = c.tcp.SetWriteDeadline(time.Now().Add(writeTimeout)) // the write fails too
 		}
 		c.mu.Unlock()
 		_, err := c.socket.Write(batch)
 		c.mu.Lock()
 		c.writing, spare = 0, batch
-		if c.changed.Broadcast(); err != nil {
+		c.changed.Broadcast()
+		if err != nil {
 			c.close(err)
 		}
 		c.mu.Unlock()

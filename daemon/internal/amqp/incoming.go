@@ -1,7 +1,6 @@
 package amqp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -14,8 +13,8 @@ import (
 const (
 	// linkCredit is how many messages a link may have unconfirmed, and so how many it could resend.
 	linkCredit = qmgr.ResendWindow
-	// envelope is how much larger than the channel's MAXMSGL a message may be in AMQP's encoding.
-	envelope = 4096
+	// encodingOverhead is how much larger than the channel's MAXMSGL a message may be in AMQP's encoding.
+	encodingOverhead = 4096
 	// partialMessages is how many of the largest messages a connection may have begun and not ended.
 	partialMessages = 4
 )
@@ -44,43 +43,43 @@ func (s *session) attachIncoming(a *attach) error {
 	}
 	s.links[a.handle] = l
 	var target any
-	switch l.coordinator, l.anonymous = t.kind == codec.Coordinator, t.address == "" && !t.dynamic; {
+	l.coordinator, l.anonymous = t.kind == codec.Coordinator, t.address == "" && !t.dynamic
+	switch {
 	case l.coordinator:
 		target = codec.Composite(codec.Coordinator, codec.Symbols{"amqp:local-transactions"})
 	case !l.anonymous:
 		if l.options, err = convert.ParseOptions(t.destination().Options); err == nil {
 			l.queue, err = l.openQueue(&t, mq.OpenOutput, "")
 		}
-		if errors.Is(err, mq.UnknownObjectName) && !t.dynamic && s.mayBeGone(&t) {
+		if errors.Is(err, mq.UnknownObjectName) && !t.dynamic && s.mayBeDeletedTempQueue(&t) {
 			l.missing, err = t.destination(), nil
 		}
 	}
 	if err == nil && !l.coordinator {
 		target = codec.Composite(codec.Target, codec.Optional(t.address), nil, t.expiry, nil, t.dynamic, nil, t.capabilities)
-		_ = s.unlocked(func() error {
-			l.sender = s.conn.Sender(streamName(s.container, a.name, &t))
-			return nil
-		})
+		s.mu.Unlock()
+		l.sender = s.conn.Sender(streamName(s.container, a.name, &t))
+		s.mu.Lock()
 	}
 	if fatal(err) {
 		return err
 	}
 	s.send(codec.Attach, a.name, a.handle, asReceiver, uint8(a.sendMode), uint8(settleFirst), a.source, target,
-		nil, nil, nil, uint64(s.maxMessage+envelope))
+		nil, nil, nil, uint64(s.maxMessage+encodingOverhead))
 	if err != nil {
 		fail(l, err)
 	}
-	l.grant()
+	l.grantCredit()
 	return nil
 }
 
-// streamName is the same for the links on which a message and its resend may come.
+// streamName identifies a link across reconnections, so that a resent message can be recognised.
 func streamName(container, link string, target *terminus) string {
 	return fmt.Sprintf("%q %q %q %t", container, link, target.address, target.destination().Topic)
 }
 
-// grant tops the credit up once a quarter of it is spent and answered.
-func (l *incoming) grant() {
+// grantCredit tops the credit up once a quarter of it is spent and answered.
+func (l *incoming) grantCredit() {
 	if !l.detached && l.credit()+l.unanswered <= linkCredit*3/4 {
 		l.limit = l.count + uint32(linkCredit-l.unanswered)
 		l.sendFlow(l.handle, l.count, uint32(l.credit()))
@@ -91,7 +90,8 @@ func (l *incoming) flow(f flow) {
 	if f.counted && !l.arriving {
 		l.count = f.count
 	}
-	if l.grant(); f.echo {
+	l.grantCredit()
+	if f.echo {
 		l.sendFlow(l.handle, l.count, uint32(l.credit()))
 	}
 }
@@ -128,32 +128,39 @@ func (s *session) transfer(in *codec.Fields, payload []byte) error {
 	aborted := in.Bool("aborted")
 	e, err := s.link(handle)
 	l, ok := e.(*incoming)
-	switch err = cmp.Or(in.Err(), state.Err(), err); {
+	switch {
+	case in.Err() != nil:
+		return in.Err()
+	case state.Err() != nil:
+		return state.Err()
 	case err != nil:
 		return err
 	case !ok:
 		return codec.Errorf(codec.IllegalState, "a transfer came on link %d, on which the client receives", handle)
 	case !l.arriving && !numbered, l.arriving && numbered && id != l.current.id:
-		return codec.Errorf(codec.InvalidField, "a transfer lacks its delivery-id, or has another than the message that it continues")
+		return codec.Errorf(codec.InvalidField,
+			"a transfer lacks its delivery-id, or has another than the message that it continues")
 	case !l.arriving:
 		l.current = request{link: l, id: id}
 	}
 	first := !l.arriving
 	l.arriving, l.current.settled = more && !aborted, l.current.settled || settled
 	if kind == codec.TransactionalState {
-		l.current.transaction, l.current.stray = s.enlist(state.Bytes("txn-id"))
+		l.current.transaction, l.current.unknownTxn = s.enlist(state.Bytes("txn-id"))
 	}
 	switch size := len(l.payload) + len(payload); {
 	case l.detached:
-		l.current.doom(codec.Errorf(codec.IllegalState, "a message was sent on a link that had ended"))
+		l.current.transaction.fail(codec.Errorf(codec.IllegalState, "a message was sent on a link that had ended"))
 	case first && l.credit() == 0:
 		l.refuse(codec.Errorf(codec.TransferLimitExceeded, "a message was sent without credit"))
 	case format != 0:
 		l.refuse(codec.Errorf(codec.NotImplemented, "message-format %d is not AMQP's own", format))
-	case size > s.maxMessage+envelope:
-		l.refuse(mq.Errorf(mq.MsgTooBigForChannel, "a message has more than the %d bytes of the channel's MAXMSGL", s.maxMessage))
-	case s.partial > partialMessages*(s.maxMessage+envelope):
-		return codec.Errorf(codec.ResourceLimitExceeded, "unfinished messages take more than %d times the channel's MAXMSGL", partialMessages)
+	case size > s.maxMessage+encodingOverhead:
+		l.refuse(mq.Errorf(mq.MsgTooBigForChannel,
+			"a message has more than the %d bytes of the channel's MAXMSGL", s.maxMessage))
+	case s.partial > partialMessages*(s.maxMessage+encodingOverhead):
+		return codec.Errorf(codec.ResourceLimitExceeded,
+			"unfinished messages take more than %d times the channel's MAXMSGL", partialMessages)
 	case l.arriving:
 		l.payload, s.partial = append(l.payload, payload...), s.partial+len(payload)
 	default:
@@ -162,9 +169,9 @@ func (s *session) transfer(in *codec.Fields, payload []byte) error {
 	return nil
 }
 
-// refuse ends the link over its present message.
+// refuse ends the link because of its current message.
 func (l *incoming) refuse(cause error) {
-	l.current.doom(cause)
+	l.current.transaction.fail(cause)
 	l.drain() // so that the client hears of the messages before it
 	fail(l, cause)
 }
@@ -174,8 +181,9 @@ func (l *incoming) complete(payload []byte, aborted bool) error {
 		payload = append(l.payload, payload...)
 		l.dropPayload()
 	}
-	if l.count++; aborted {
-		l.grant()
+	l.count++
+	if aborted {
+		l.grantCredit()
 		return nil
 	}
 	m, err := convert.Parse(payload)
@@ -192,9 +200,9 @@ func (l *incoming) complete(payload []byte, aborted bool) error {
 	if l.current.settled {
 		l.refuse(err)
 	} else {
-		l.current.doom(err)
+		l.current.transaction.fail(err)
 		l.reject(&l.current, err)
-		l.grant()
+		l.grantCredit()
 	}
 	return nil
 }
@@ -202,7 +210,7 @@ func (l *incoming) complete(payload []byte, aborted bool) error {
 // put hands a message to the queue manager, and does not wait for its confirm. An error is a refusal.
 func (l *incoming) put(m *convert.Message) error {
 	r := l.current
-	if r.stray || r.transaction != nil && r.transaction != l.transaction { // it may have ended since the first frame
+	if r.unknownTxn || r.transaction != nil && r.transaction != l.transaction { // it may have ended since the first frame
 		return errUnknownTransaction
 	}
 	options, err := l.optionsFor(m)
@@ -223,10 +231,11 @@ func (l *incoming) put(m *convert.Message) error {
 		}
 	}
 	switch {
-	case err != nil || l.deaf || l.detached:
+	case err != nil || l.ignoresInput || l.detached:
 		return err
 	case len(data) > l.maxMessage:
-		return mq.Errorf(mq.MsgTooBigForChannel, "the message has %d bytes and the channel's MAXMSGL is %d", len(data), l.maxMessage)
+		return mq.Errorf(mq.MsgTooBigForChannel,
+			"the message has %d bytes and the channel's MAXMSGL is %d", len(data), l.maxMessage)
 	case l.queue.Temporary(): // JMS replies are persistent unless the application says otherwise
 		md.Persistence = mq.NotPersistent
 	}
@@ -260,7 +269,8 @@ func (l *incoming) relayTo(to convert.Address) (err error) {
 	l.closeQueue()
 	l.last, l.queue = to, nil
 	queue, err := l.openAddress(to, mq.OpenOutput, "")
-	if l.queue = queue; l.detached {
+	l.queue = queue
+	if l.detached {
 		l.closeQueue()
 	}
 	return err

@@ -8,51 +8,53 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// answerTimeout is how long after its grace a connection may wait to answer what it has taken.
+// answerTimeout is how long after its grace period a connection may wait to answer the requests it has taken.
 const answerTimeout = 2 * time.Second
 
-// A departure ends a connection at the server's choice, in three steps. With a farewell, nothing more is
-// delivered. At the end of the client's work, or when it is overdue, the connection turns deaf. When all
-// that it had taken is answered, it closes.
-type departure struct {
-	farewell *codec.Error
-	timer    *time.Timer
-	due      time.Time
-	deaf     bool
+// A quiescing is the state of a connection that the server has chosen to close. That takes three steps:
+//  1. Once it has a cause, nothing more is delivered.
+//  2. When the client's work ends, or the grace period does, the client's frames are ignored.
+//  3. When every request that was taken has been answered, the connection closes.
+type quiescing struct {
+	closeCause   *codec.Error
+	timer        *time.Timer
+	due          time.Time
+	ignoresInput bool
 }
 
-// leave sends the client away within grace, unless it has less already.
-func (c *connection) leave(farewell *codec.Error, grace time.Duration) {
+// quiesce closes the connection within the grace period, unless it is due to close sooner.
+func (c *connection) quiesce(closeCause *codec.Error, grace time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.depart(farewell, grace)
+	c.quiesceLocked(closeCause, grace)
 }
 
-// depart is leave for a caller that has the lock.
-func (c *connection) depart(farewell *codec.Error, grace time.Duration) {
+// quiesceLocked is quiesce for a caller that has the lock.
+func (c *connection) quiesceLocked(closeCause *codec.Error, grace time.Duration) {
 	due := time.Now().Add(grace)
-	if c.closed || c.farewell != nil && c.due.Before(due) {
+	if c.closed || c.closeCause != nil && c.due.Before(due) {
 		return
 	}
 	if c.timer != nil {
 		c.timer.Stop()
 	}
-	c.farewell, c.due = farewell, due
+	c.closeCause, c.due = closeCause, due
 	c.eachOutgoing(func(l *outgoing) { l.interrupt() })
 	c.timer = time.AfterFunc(grace, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.considerLeaving(); !c.closed && c.farewell == farewell {
+		c.advanceQuiesce()
+		if !c.closed && c.closeCause == closeCause {
 			c.timer = time.AfterFunc(answerTimeout, func() {
 				c.mu.Lock()
 				defer c.mu.Unlock()
-				if c.farewell == farewell {
-					c.close(farewell)
+				if c.closeCause == closeCause {
+					c.close(closeCause)
 				}
 			})
 		}
 	})
-	c.considerLeaving()
+	c.advanceQuiesce()
 }
 
 func (c *connection) eachOutgoing(do func(*outgoing)) {
@@ -61,7 +63,7 @@ func (c *connection) eachOutgoing(do func(*outgoing)) {
 	}
 }
 
-// work is what a connection's sessions have in hand.
+// work says what is unfinished in a connection's sessions.
 type work struct {
 	uncommitted bool // a transaction has puts or acknowledgements
 	unsettled   bool // the client holds messages
@@ -86,40 +88,43 @@ func (c *connection) work() (w work) {
 	return w
 }
 
-// considerLeaving takes a departure's next steps if it can. It follows every change of the work.
-func (c *connection) considerLeaving() {
-	if c.farewell == nil || c.closed {
+// advanceQuiesce takes the next steps toward the close, if it can. Call it whenever work finishes.
+func (c *connection) advanceQuiesce() {
+	if c.closeCause == nil || c.closed {
 		return
 	}
-	if c.subscribed && !c.deaf && c.farewell.Condition == codec.ConnectionRedirect {
-		c.callOff()
+	if c.subscribed && !c.ignoresInput && c.closeCause.Condition == codec.ConnectionRedirect {
+		c.cancelMove()
 		return
 	}
 	w := c.work()
-	busy := w.uncommitted || w.unsettled || w.awaiting && c.farewell.Condition == codec.ConnectionRedirect
+	busy := w.uncommitted || w.unsettled || w.awaiting && c.closeCause.Condition == codec.ConnectionRedirect
 	if !w.committing && (!busy || !time.Now().Before(c.due)) {
-		c.deaf = true
+		c.ignoresInput = true
 	}
-	if c.deaf && !w.unanswered {
-		c.close(c.farewell)
+	if c.ignoresInput && !w.unanswered {
+		c.close(c.closeCause)
 	}
 }
 
-// withLosses adds to the cause of a close what it does to the client's work.
-func (c *connection) withLosses(cause *codec.Error) *codec.Error {
+// describeLosses adds to the cause of a close what it does to the client's work.
+func (c *connection) describeLosses(cause *codec.Error) *codec.Error {
 	if cause == nil || cause.Condition != codec.ConnectionForced && cause.Condition != codec.ConnectionRedirect {
 		return cause
 	}
 	told := *cause
+	prefix := func(r mq.Reason, loss string) {
+		told.Description = fmt.Sprintf("%v: %s. %s", r, loss, cause.Description)
+	}
 	switch w := c.work(); {
 	case w.unanswered:
-		told.Description = fmt.Sprintf("%v: a request may or may not have taken effect. %s", mq.CallInterrupted, told.Description)
+		prefix(mq.CallInterrupted, "a request may or may not have taken effect")
 	case w.uncommitted:
-		told.Description = fmt.Sprintf("%v: the transaction was rolled back. %s", mq.BackedOut, told.Description)
+		prefix(mq.BackedOut, "the transaction was rolled back")
 	case w.unsettled:
-		told.Description = fmt.Sprintf("%v: unacknowledged messages will be delivered again. %s", mq.BackedOut, told.Description)
+		prefix(mq.BackedOut, "unacknowledged messages will be delivered again")
 	case w.awaiting:
-		told.Description = fmt.Sprintf("%v: replies to a temporary queue will not come. %s", mq.CallInterrupted, told.Description)
+		prefix(mq.CallInterrupted, "replies to a temporary queue will not come")
 	}
 	return &told
 }

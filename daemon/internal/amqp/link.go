@@ -38,7 +38,7 @@ type link struct {
 
 func (l *link) base() *link { return l }
 
-func (l *link) credit() int { return max(ahead(l.limit, l.count), 0) }
+func (l *link) credit() int { return max(serialDiff(l.limit, l.count), 0) }
 
 func (l *link) closeQueue() {
 	if l.creator {
@@ -77,13 +77,15 @@ type terminus struct {
 
 func readTerminus(v codec.Value) (t terminus, err error) {
 	var in codec.Fields
-	if t.kind, in = v.Composite(); t.kind != codec.Source && t.kind != codec.Target {
+	t.kind, in = v.Composite()
+	if t.kind != codec.Source && t.kind != codec.Target {
 		return t, in.Err()
 	}
 	t.address, t.durability, t.expiry = in.Text("address"), in.Uint("durable", 0), in.Next()
 	in.Skip(1)
 	t.dynamic = in.Bool("dynamic")
-	if in.Skip(1); t.kind == codec.Source {
+	in.Skip(1)
+	if t.kind == codec.Source {
 		t.mode, t.filters, t.defaultOutcome, t.outcomes = in.Text("distribution-mode"), in.Next(), in.Next(), in.Next()
 	}
 	t.capabilities = in.Next()
@@ -102,13 +104,16 @@ func (s *session) attach(in *codec.Fields) (err error) {
 	a.count = in.Uint("initial-delivery-count", 0)
 	a.maxMessage, _ = in.Next().Unsigned()
 	in.Skip(1)
-	switch a.desired = in.Next(); {
+	a.desired = in.Next()
+	switch {
 	case in.Err() != nil:
 		return in.Err()
 	case len(a.name) > maxName || a.sendMode > sendMixed || a.settle > 1:
-		return codec.Errorf(codec.InvalidField, "a link's name has more than %d bytes, or its settlement mode does not exist", maxName)
+		return codec.Errorf(codec.InvalidField,
+			"a link's name has more than %d bytes, or its settlement mode does not exist", maxName)
 	case a.handle >= maxLinks:
-		return codec.Errorf(codec.FramingError, "handle %d is beyond handle-max: a session has at most %d links", a.handle, maxLinks)
+		return codec.Errorf(codec.FramingError,
+			"handle %d is beyond handle-max: a session has at most %d links", a.handle, maxLinks)
 	case s.links[a.handle] != nil:
 		return codec.Errorf(codec.HandleInUse, "channel %d has a link with handle %d already", s.channel, a.handle)
 	case s.conn == nil:
@@ -144,7 +149,8 @@ func (s *session) detach(in *codec.Fields) error {
 	if err != nil {
 		return err
 	}
-	if s.drain(); !l.base().detached {
+	s.drain()
+	if !l.base().detached {
 		l.release(!in.Present())
 		if name := l.base().durable; name != "" && closing {
 			if err = s.unlocked(func() error { return s.conn.Unsubscribe(name) }); fatal(err) {
@@ -167,14 +173,10 @@ func (l *link) openQueue(t *terminus, options mq.OpenOptions, selector string) (
 	if !t.dynamic || t.destination().Topic {
 		return s.openAddress(t.destination(), options, selector)
 	}
-	var h *qmgr.Handle
-	err := s.unlocked(func() (err error) {
-		h, err = s.conn.Open(qmgr.Target{
-			Type: mq.ObjectQueue, Name: s.definition.Text("TMPMODEL"), DynamicName: s.definition.Text("TMPQPRFX"), Selector: selector,
-			Temporary: true,
-		}, options)
-		return err
-	})
+	h, err := s.openTarget(qmgr.Target{
+		Type: mq.ObjectQueue, Name: s.definition.Text("TMPMODEL"), DynamicName: s.definition.Text("TMPQPRFX"),
+		Selector: selector, Temporary: true,
+	}, options)
 	if err == nil {
 		t.address, l.creator = h.Name(), true
 		s.awaited[t.address] = 0
@@ -182,7 +184,7 @@ func (l *link) openQueue(t *terminus, options mq.OpenOptions, selector string) (
 	return h, err
 }
 
-func (s *session) openAddress(to convert.Address, options mq.OpenOptions, selector string) (h *qmgr.Handle, err error) {
+func (s *session) openAddress(to convert.Address, options mq.OpenOptions, selector string) (*qmgr.Handle, error) {
 	target := qmgr.Target{Type: mq.ObjectQueue, Name: to.Name, QMgr: to.QueueManager, Selector: selector}
 	switch {
 	case to.Topic:
@@ -190,9 +192,12 @@ func (s *session) openAddress(to convert.Address, options mq.OpenOptions, select
 	case to.Name == "" || len(to.Name) > maxName:
 		return nil, mq.Errorf(mq.UnknownObjectName, "the address is missing, or has more than %d bytes", maxName)
 	}
-	err = s.unlocked(func() error {
-		h, err = s.conn.Open(target, options)
-		return err
-	})
-	return h, err
+	return s.openTarget(target, options)
+}
+
+// openTarget releases the connection's lock while it opens.
+func (s *session) openTarget(target qmgr.Target, options mq.OpenOptions) (*qmgr.Handle, error) {
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	return s.conn.Open(target, options)
 }

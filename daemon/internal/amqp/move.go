@@ -21,9 +21,9 @@ var prefixedID = regexp.MustCompile(`^(.+?):?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9
 // obstacle says why a client is never moved. Nothing in AMQP says whether one follows a redirect, and
 // one that does not would be cut off, so it has to ask: Qpid JMS by having a jms.clientIDPrefix.
 func obstacle(container, product string, properties codec.Value) balance.Reason {
-	wish, told := properties.Get("dynamically-balanced").Scalar().(bool)
+	wanted, told := properties.Get("dynamically-balanced").Scalar().(bool)
 	switch id := prefixedID.FindStringSubmatch(container); {
-	case wish, !told && product == qpidJMS && id != nil && id[1] != "ID":
+	case wanted, !told && product == qpidJMS && id != nil && id[1] != "ID":
 		return balance.None
 	case told:
 		return balance.NoRedirect
@@ -32,11 +32,12 @@ func obstacle(container, product string, properties codec.Value) balance.Reason 
 	}
 }
 
-// join enters the connection among its application's instances.
-func (c *connection) join(properties codec.Value) {
-	c.unjoin = c.server.Balance.Join(balance.Connection{
+// joinBalancing registers the connection as an instance of its application, for balancing.
+func (c *connection) joinBalancing(properties codec.Value) {
+	c.leaveBalancing = c.server.Balance.Join(balance.Connection{
 		App: c.application, Tag: strings.Map(printable, c.container), Obstacle: obstacle(c.container, c.product, properties),
-		Policy: balance.Policy{Timeout: balance.DefaultTimeout}, Mover: c, Usage: &c.usage, HasOwnMessages: c.own.HasOwnMessages,
+		Policy: balance.Policy{Timeout: balance.DefaultTimeout}, Mover: c, Usage: &c.usage,
+		HasOwnMessages: c.own.HasOwnMessages,
 	})
 }
 
@@ -65,7 +66,8 @@ func destination(m *balance.Move, channel string) string {
 	if err != nil || len(hosts) == 0 {
 		return ""
 	}
-	return net.JoinHostPort(hosts[max(slices.IndexFunc(hosts, func(host string) bool { return strings.EqualFold(host, active) }), 0)], port)
+	i := slices.IndexFunc(hosts, func(host string) bool { return strings.EqualFold(host, active) })
+	return net.JoinHostPort(hosts[max(i, 0)], port)
 }
 
 // Busy implements balance.Mover.
@@ -79,17 +81,18 @@ func (c *connection) Busy() bool {
 // Move implements balance.Mover.
 func (c *connection) Move(ctx context.Context, m balance.Move) balance.Reason {
 	address := destination(&m, c.port.channel)
-	ctx, callOff := context.WithCancel(ctx)
-	defer callOff()
+	ctx, cancelMove := context.WithCancel(ctx)
+	defer cancelMove()
 	c.mu.Lock()
 	subscribed := c.subscribed
-	c.callOff = callOff
+	c.cancelMove = cancelMove
 	c.mu.Unlock()
 	if address == "" || subscribed {
 		return balance.NoRedirect
 	}
-	farewell := codec.Errorf(codec.ConnectionRedirect, "%v: the application is balanced to queue manager %s", mq.QMgrReconnectRequested, m.Member)
-	farewell.Info = c.redirection(address)
+	closeCause := codec.Errorf(codec.ConnectionRedirect,
+		"%v: the application is balanced to queue manager %s", mq.QMgrReconnectRequested, m.Member)
+	closeCause.Info = c.redirection(address)
 	grace := m.Wait
 	if !m.Force {
 		const forever = 100 * 365 * 24 * time.Hour
@@ -98,11 +101,11 @@ func (c *connection) Move(ctx context.Context, m balance.Move) balance.Reason {
 		defer cancel()
 		grace = forever
 	}
-	c.leave(farewell, grace)
+	c.quiesce(closeCause, grace)
 	select {
 	case <-c.ctx.Done():
 	case <-ctx.Done():
-		if why := c.stay(farewell); why != balance.None {
+		if why := c.withdrawMove(closeCause); why != balance.None {
 			return why
 		}
 		<-c.ctx.Done()
@@ -110,16 +113,16 @@ func (c *connection) Move(ctx context.Context, m balance.Move) balance.Reason {
 	return balance.None
 }
 
-// stay withdraws a move and says what held it up, unless it is too late.
-func (c *connection) stay(farewell *codec.Error) balance.Reason {
+// withdrawMove withdraws a move and says what held it up, unless it is too late.
+func (c *connection) withdrawMove(closeCause *codec.Error) balance.Reason {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed || c.deaf || c.farewell != farewell {
+	if c.closed || c.ignoresInput || c.closeCause != closeCause {
 		return balance.None
 	}
 	c.timer.Stop()
-	c.departure = departure{}
-	c.eachOutgoing(func(l *outgoing) { signal(l.stir) })
+	c.quiescing = quiescing{}
+	c.eachOutgoing(func(l *outgoing) { signal(l.wakeUp) })
 	switch w := c.work(); {
 	case c.subscribed:
 		return balance.NoRedirect

@@ -21,7 +21,7 @@ func (p *peer) moveWhenFree() <-chan balance.Reason {
 	p.eventually("the move has begun", func() bool {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		return c.farewell != nil
+		return c.closeCause != nil
 	})
 	return outcome
 }
@@ -90,14 +90,14 @@ func TestOnlyAClientThatAsksIsMoved(t *testing.T) {
 	const generated = ":0f8fad5b-d9cb-469f-a165-70867728950e:1"
 	for _, test := range []struct {
 		container, product string
-		wish               any
+		wanted             any
 		want               balance.Reason
 	}{
 		{"ORDERS" + generated, qpidJMS, nil, balance.None}, {"ORDERS" + generated, qpidJMS, false, balance.NoRedirect},
 		{"ID" + generated, qpidJMS, nil, balance.NotReconnectable}, {"ORDERS:1", qpidJMS, nil, balance.NotReconnectable},
 		{"ORDERS" + generated[1:], qpidJMS, nil, balance.None}, {"ORDERS" + generated, "other", nil, balance.NotReconnectable}, {"x", "other", true, balance.None},
 	} {
-		if got := obstacle(test.container, test.product, codec.Append(nil, codec.Map{"dynamically-balanced", test.wish})); got != test.want {
+		if got := obstacle(test.container, test.product, codec.Append(nil, codec.Map{"dynamically-balanced", test.wanted})); got != test.want {
 			t.Errorf("%v: got %q", test, got)
 		}
 	}

@@ -69,19 +69,21 @@ func (c *connection) readOpen() (hostname string, err error) {
 	case len(c.container) > maxName:
 		return "", codec.Errorf(codec.InvalidField, "the container id has more than %d bytes", maxName)
 	case frameSize < codec.MinFrameSize:
-		return "", codec.Errorf(codec.InvalidField, "max-frame-size is %d, and the least is %d", frameSize, codec.MinFrameSize)
+		return "", codec.Errorf(codec.InvalidField,
+			"max-frame-size is %d, and the least is %d", frameSize, codec.MinFrameSize)
 	case idle > 0 && idle < minIdleTimeout:
 		return "", codec.Errorf(codec.InvalidField, "idle-time-out is %v, and the least is %v", idle, minIdleTimeout)
 	}
 	c.frameSize, c.heartbeat = int(min(frameSize, maxFrameSize)), idle/2
 	c.maxMessage = cmp.Or(c.definition.Int("MAXMSGL"), mq.MaxMessageLength)
-	if c.idleTimeout = autoIdleTimeout; c.definition.Text("AMQPKA") != "AUTO" {
+	c.idleTimeout = autoIdleTimeout
+	if c.definition.Text("AMQPKA") != "AUTO" {
 		c.idleTimeout = time.Duration(c.definition.Int("AMQPKA")) * time.Millisecond
 	}
 	c.product = properties.Get("product").Text()
 	c.application = applicationName(properties.Get("application-name").Text(), c.container, c.product)
 	if err = c.admit(sole); err == nil {
-		c.join(properties)
+		c.joinBalancing(properties)
 	}
 	return hostname, err
 }
@@ -109,14 +111,11 @@ func printable(r rune) rune {
 
 func (c *connection) admit(sole bool) (err error) {
 	if c.caller == nil { // it has left SASL out
-		c.mu.Unlock()
-		err = c.authorize(access.Credentials{})
-		if c.mu.Lock(); err != nil {
+		if err := c.unlocked(func() error { return c.authorize(access.Credentials{}) }); err != nil {
 			return err
 		}
 	}
-	if err := c.server.AdmitRemote(); err != nil {
-		c.warn("A client was refused.", "application", c.application, "cause", err)
+	if err := c.accepted.CheckAvailable("channel", c.port.channel, "application", c.application); err != nil {
 		return err
 	}
 	_, _ = rand.Read(c.tag[:]) // it never fails
@@ -129,11 +128,9 @@ func (c *connection) admit(sole bool) (err error) {
 // connect makes one of the queue manager connections that together are this application instance.
 func (c *connection) connect() (*qmgr.Conn, error) {
 	id := qmgr.Identity{
-		Caller: c.caller, UserID: c.caller.User(), ApplName: c.application, Tag: c.tag, Channel: c.port.channel, Address: c.address.String(),
-		Opening: c.usage.Opening,
-		Stop: func() {
-			go c.leave(codec.Errorf(codec.ConnectionForced, "%v: an administrator has ended the connection", mq.ConnectionBroken), 0)
-		},
+		Caller: c.caller, UserID: c.caller.User(), ApplName: c.application, Tag: c.tag,
+		Channel: c.port.channel, Address: c.accepted.Address, Opening: c.usage.Opening,
+		Stop: func() { go c.quiesce(forced(mq.ConnectionBroken, "an administrator has ended the connection"), 0) },
 	}
 	if c.product == qpidJMS {
 		id.ApplType = mq.ApplTypeJava
@@ -158,6 +155,7 @@ func (c *connection) redirection(address string) codec.Map {
 		scheme = "amqps"
 	}
 	return codec.Map{
-		codec.Symbol("network-host"), host, codec.Symbol("port"), int32(number), codec.Symbol("scheme"), scheme, codec.Symbol("hostname"), host,
+		codec.Symbol("network-host"), host, codec.Symbol("port"), int32(number), codec.Symbol("scheme"), scheme,
+		codec.Symbol("hostname"), host,
 	}
 }

@@ -1,16 +1,15 @@
 package amqp
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
 )
 
-// maxAcks bounds a run of acknowledgements.
+// maxAcks bounds a batch of acknowledgements.
 const maxAcks = 4096
 
-// An outcome is what the client has made of a delivery.
+// An outcome is the state in which the client leaves a delivery.
 type outcome struct {
 	kind            codec.Descriptor
 	failed, notHere bool // of codec.Modified
@@ -18,7 +17,8 @@ type outcome struct {
 
 func readOutcome(v codec.Value) (o outcome) {
 	var in codec.Fields
-	if o.kind, in = v.Composite(); o.kind == codec.Modified {
+	o.kind, in = v.Composite()
+	if o.kind == codec.Modified {
 		o.failed, o.notHere = in.Bool("delivery-failed"), in.Bool("undeliverable-here")
 	}
 	return o
@@ -26,16 +26,16 @@ func readOutcome(v codec.Value) (o outcome) {
 
 func (o outcome) terminal() bool { return codec.Accepted <= o.kind && o.kind <= codec.Modified }
 
-// brief leaves out the client's error or annotations, which an answer would repeat for each delivery of a range.
-func (o outcome) brief() codec.Described {
+// withoutDetails omits the client's error or annotations, which an answer would repeat for each delivery.
+func (o outcome) withoutDetails() codec.Described {
 	if o.kind == codec.Modified {
 		return codec.Composite(o.kind, o.failed, o.notHere)
 	}
 	return codec.Composite(o.kind)
 }
 
-// acks is a run of one link's acknowledgements, gathered so that they become one record in the log. The
-// reader passes it on before it waits for more, and before any request that could tell.
+// acks batches one link's consecutive acknowledgements, so that they become one record in the log. The
+// connection flushes the batch before it waits for input, and before any request that could see the delay.
 type acks struct {
 	link     *outgoing
 	tags     []uint64
@@ -52,7 +52,8 @@ func (c *connection) flushAcks() error {
 		return nil
 	}
 	l := run.link
-	return l.submit(request{acknowledged: run.awaiting}, func() error { return l.consumer.AckConfirmed(l.ctx, 0, run.tags...) })
+	ack := func() error { return l.consumer.AckConfirmed(l.ctx, 0, run.tags...) }
+	return l.submit(request{acknowledged: run.awaiting}, ack)
 }
 
 func (s *session) disposition(in *codec.Fields) error {
@@ -66,7 +67,8 @@ func (s *session) disposition(in *codec.Fields) error {
 	o := readOutcome(state)
 	if o.kind == codec.TransactionalState {
 		_, fields := state.Composite()
-		if t, _ = s.enlist(fields.Bytes("txn-id")); t == nil {
+		t, _ = s.enlist(fields.Bytes("txn-id"))
+		if t == nil {
 			return errUnknownTransaction
 		}
 		o = readOutcome(fields.Next())
@@ -80,12 +82,13 @@ func (s *session) disposition(in *codec.Fields) error {
 		}
 	}
 	ids, inUnit := s.unsettledBetween(first, last), t != nil
-	if inUnit && o.kind == codec.Accepted && uint64(len(ids)) <= uint64(last-first) && ahead(s.revokedBelow, first) > 0 {
-		t.failure = cmp.Or(t.failure, error(errRevoked)) // or the commit would confirm a removal that has not happened
+	revoked := uint64(len(ids)) <= uint64(last-first) && serialDiff(s.revokedBelow, first) > 0
+	if inUnit && o.kind == codec.Accepted && revoked {
+		t.fail(errRevoked) // or the commit would confirm a removal that has not happened
 	}
 	for _, id := range ids {
 		if d, ok := s.unsettled[id]; ok && d.link.consumer != nil && o.kind == codec.Accepted && !inUnit {
-			if err := s.gather(id, d, settled); err != nil {
+			if err := s.batchAck(id, d, settled); err != nil {
 				return err
 			}
 		} else if ok {
@@ -97,7 +100,7 @@ func (s *session) disposition(in *codec.Fields) error {
 				return err
 			}
 			if !settled {
-				s.send(codec.Disposition, asSender, id, nil, true, t.around(o.brief()))
+				s.send(codec.Disposition, asSender, id, nil, true, t.wrap(o.withoutDetails()))
 			}
 		}
 	}
@@ -109,11 +112,11 @@ func (s *session) forget(id uint32, d delivery) {
 	delete(s.unsettled, id)
 	d.link.prefetch.unsettled--
 	if d.link.prefetch.unsettled == 0 {
-		signal(d.link.stir)
+		signal(d.link.wakeUp)
 	}
 }
 
-// unsettledBetween returns the unsettled ids in a range, at a cost that the range cannot raise.
+// unsettledBetween returns the unsettled ids in a range, in a time that a huge range does not lengthen.
 func (s *session) unsettledBetween(first, last uint32) (ids []uint32) {
 	if uint64(last-first) < uint64(len(s.unsettled)) {
 		for n := range last - first + 1 {
@@ -132,7 +135,7 @@ func (s *session) unsettledBetween(first, last uint32) (ids []uint32) {
 	return ids
 }
 
-func (s *session) gather(id uint32, d delivery, settled bool) error {
+func (s *session) batchAck(id uint32, d delivery, settled bool) error {
 	if s.acks.link != d.link || len(s.acks.tags) == maxAcks {
 		if err := s.flushAcks(); err != nil {
 			return err
@@ -142,7 +145,8 @@ func (s *session) gather(id uint32, d delivery, settled bool) error {
 		return nil
 	}
 	s.forget(id, d)
-	if s.acks.link, s.acks.tags = d.link, append(s.acks.tags, d.tag); !settled {
+	s.acks.link, s.acks.tags = d.link, append(s.acks.tags, d.tag)
+	if !settled {
 		s.acks.awaiting = append(s.acks.awaiting, id)
 	}
 	return nil

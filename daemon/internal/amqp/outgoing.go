@@ -1,7 +1,6 @@
 package amqp
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -15,8 +14,8 @@ import (
 const (
 	// transferOverhead is more than a frame's header and a transfer performative take.
 	transferOverhead = 64
-	// leastInHand is how many bytes a connection's links may have read and not sent, however small MAXMSGL is.
-	leastInHand = 16 << 20
+	// minBufferLimit is how many bytes a connection's links may have read and not sent, however small MAXMSGL is.
+	minBufferLimit = 16 << 20
 )
 
 // An outgoing link delivers a queue's messages, from a goroutine of its own.
@@ -24,17 +23,17 @@ type outgoing struct {
 	link
 	consumer   *qmgr.Consumer // nil for a browser
 	presettled bool
-	largest    uint64 // the client's max-message-size, or zero
-	// unseen says that what is unsettled when the client ends the link never reached its application.
-	unseen         bool
+	maxSize    uint64 // the client's max-message-size, or zero
+	// onlyPrefetched says that what is unsettled when the client ends the link never reached its application.
+	onlyPrefetched bool
 	defaultOutcome outcome
 	prefetch       prefetch
 
-	postponed int // the size of a batch that it has given up until the connection may hold more
+	postponed int // the size of a batch that waits on its queue until the connection may buffer more
 	draining  bool
 	flows     int
 	interrupt context.CancelFunc // ends the goroutine's wait for a message
-	stir      chan struct{}      // ends its wait for credit
+	wakeUp    chan struct{}      // ends its wait for credit
 }
 
 // A delivery is a message that the client has yet to settle.
@@ -44,7 +43,8 @@ type delivery struct {
 }
 
 func (s *session) attachOutgoing(a *attach) error {
-	l := &outgoing{link: link{session: s, handle: a.handle}, largest: a.maxMessage, interrupt: func() {}, stir: make(chan struct{}, 1)}
+	l := &outgoing{link: link{session: s, handle: a.handle}, maxSize: a.maxMessage}
+	l.interrupt, l.wakeUp = func() {}, make(chan struct{}, 1)
 	t, err := readTerminus(a.source)
 	if err != nil {
 		return err
@@ -72,12 +72,13 @@ func (s *session) attachOutgoing(a *attach) error {
 		l.defaultOutcome = readOutcome(t.defaultOutcome)
 	}
 	// Qpid JMS settles whatever it has handed over before it detaches, and leaves what it had prefetched.
-	l.unseen = s.product == qpidJMS || l.defaultOutcome.kind == codec.Released
-	s.send(codec.Attach, a.name, a.handle, asSender, uint8(a.sendMode), uint8(a.settle), source, a.target, nil, nil, l.count)
+	l.onlyPrefetched = s.product == qpidJMS || l.defaultOutcome.kind == codec.Released
+	s.send(codec.Attach, a.name, a.handle, asSender, uint8(a.sendMode), uint8(a.settle), source, a.target, nil, nil,
+		l.count)
 	if err != nil {
 		fail(l, err)
 	} else {
-		s.helpers.Go(l.run)
+		s.goroutines.Go(l.run)
 	}
 	return nil
 }
@@ -127,10 +128,12 @@ func (l *outgoing) open(a *attach, t *terminus, f filters) (err error) {
 
 func (l *outgoing) flow(f flow) {
 	l.limit, l.draining = f.count+f.credit, f.drain
-	if l.flows++; l.draining || l.credit() == 0 {
+	l.flows++
+	if l.draining || l.credit() == 0 {
 		l.interrupt()
 	}
-	if signal(l.stir); f.echo && !f.drain {
+	signal(l.wakeUp)
+	if f.echo && !f.drain {
 		l.sendState()
 	}
 }
@@ -143,7 +146,7 @@ func (l *outgoing) release(orderly bool) {
 	}
 	l.detached = true
 	l.interrupt()
-	signal(l.stir)
+	signal(l.wakeUp)
 	l.changed.Broadcast()
 	for id, d := range l.unsettled {
 		if d.link == l {
@@ -153,7 +156,7 @@ func (l *outgoing) release(orderly bool) {
 	}
 	switch {
 	case l.consumer == nil || !orderly:
-	case l.unseen:
+	case l.onlyPrefetched:
 		l.consumer.CloseAfter(0)
 	default:
 		l.consumer.Detach()
@@ -161,9 +164,9 @@ func (l *outgoing) release(orderly bool) {
 	l.closeQueue()
 }
 
-// paused reports whether the connection is leaving, and so takes no more messages but its replies.
+// paused reports whether the connection is quiescing, and so is sent no more messages except its replies.
 func (l *outgoing) paused() bool {
-	if l.farewell == nil || l.consumer == nil {
+	if l.closeCause == nil || l.consumer == nil {
 		return false
 	}
 	_, replies := l.awaited[l.queue.Name()]
@@ -176,47 +179,48 @@ func (l *outgoing) run() {
 	var batch []qmgr.Delivery
 	var wait context.Context
 	for !l.detached && !l.closed {
-		if l.allowance() == 0 || l.paused() {
+		if l.sendLimit() == 0 || l.paused() {
 			l.endDrain()
-			l.kick()
-			_ = l.unlocked(func() error {
-				select {
-				case <-l.stir:
-				case <-l.ctx.Done():
-				}
-				return nil
-			})
+			l.flush()
+			l.mu.Unlock()
+			select {
+			case <-l.wakeUp:
+			case <-l.ctx.Done():
+			}
+			l.mu.Lock()
 			if l.ctx.Err() != nil {
 				break
 			}
 			continue
 		}
-		if l.postponed > 0 && !l.mayHoldMore() {
-			l.await(l.mayHoldMore)
+		if l.postponed > 0 && !l.mayBufferMore() {
+			l.await(l.mayBufferMore)
 			continue
 		}
 		if wait == nil || wait.Err() != nil {
 			wait, l.interrupt = context.WithCancel(l.ctx)
 		}
-		most, draining, flows, reserved := l.allowance(), l.draining, l.flows, l.postponed
-		l.kick()
-		l.hold(reserved)
+		most, draining, flows, reserved := l.sendLimit(), l.draining, l.flows, l.postponed
+		l.flush()
+		l.addBuffered(reserved)
 		err := l.unlocked(func() (err error) {
 			batch, err = l.next(wait, batch[:0], most, !draining, reserved > 0)
 			return err
 		})
-		l.hold(-reserved)
-		switch l.postponed = 0; {
+		l.addBuffered(-reserved)
+		l.postponed = 0
+		switch {
 		case err == nil:
-			if reserved > 0 || l.mayHoldMore() {
+			if reserved > 0 || l.mayBufferMore() {
 				err = l.deliver(batch)
 			} else {
 				l.postpone(batch)
 			}
 			clear(batch)
-			l.considerLeaving()
+			l.advanceQuiesce()
 		case errors.Is(err, mq.NoMsgAvailable):
-			if err = nil; flows == l.flows {
+			err = nil
+			if flows == l.flows {
 				l.endDrain()
 			}
 		case errors.Is(err, mq.NoMsgUnderCursor):
@@ -227,23 +231,23 @@ func (l *outgoing) run() {
 		if err != nil {
 			l.awaitSettlement(err)
 			fail(l, err)
-			l.considerLeaving()
+			l.advanceQuiesce()
 		}
 	}
-	l.kick()
+	l.flush()
 }
 
-// mayHoldMore bounds the memory of a client that has many links and does not read.
-func (c *connection) mayHoldMore() bool {
-	return c.inHand < max(partialMessages*c.maxMessage, leastInHand)
+// mayBufferMore bounds the memory of a client that has many links and does not read.
+func (c *connection) mayBufferMore() bool {
+	return c.buffered < max(partialMessages*c.maxMessage, minBufferLimit)
 }
 
-// hold counts bytes into or out of the links' hands.
-func (c *connection) hold(bytes int) {
-	if !c.mayHoldMore() {
+// addBuffered changes the count of bytes that the links have read and not yet sent.
+func (c *connection) addBuffered(bytes int) {
+	if !c.mayBufferMore() {
 		c.changed.Broadcast()
 	}
-	c.inHand += bytes
+	c.buffered += bytes
 }
 
 func sizeOf(batch []qmgr.Delivery) (bytes int) {
@@ -253,9 +257,10 @@ func sizeOf(batch []qmgr.Delivery) (bytes int) {
 	return bytes
 }
 
-// postpone gives a batch up. Room is reserved before it is read again, so that happens only once.
+// postpone returns a batch to its queue for want of memory. Room is reserved before the next read.
 func (l *outgoing) postpone(batch []qmgr.Delivery) {
-	if l.postponed = sizeOf(batch); l.consumer != nil {
+	l.postponed = sizeOf(batch)
+	if l.consumer != nil {
 		l.consumer.ReleaseAfter(batch[0].Tag - 1)
 	}
 }
@@ -268,7 +273,7 @@ func (l *outgoing) awaitSettlement(cause error) {
 	}
 	ctx, cancel := context.WithTimeout(l.ctx, l.server.settleTimeout)
 	defer cancel()
-	l.kick()
+	l.flush()
 	_ = l.unlocked(func() error { return l.consumer.AwaitSettled(ctx) }) // what is left goes back
 }
 
@@ -282,7 +287,9 @@ func (l *outgoing) endDrain() {
 }
 
 // next reads a batch. With again it is one that was postponed, and is not waited for.
-func (l *outgoing) next(ctx context.Context, batch []qmgr.Delivery, most int, wait, again bool) ([]qmgr.Delivery, error) {
+func (l *outgoing) next(
+	ctx context.Context, batch []qmgr.Delivery, most int, wait, again bool,
+) ([]qmgr.Delivery, error) {
 	if l.consumer != nil {
 		return l.consumer.NextUpTo(ctx, batch, most, wait && !again)
 	}
@@ -301,8 +308,9 @@ type encoded struct{ head, tail []byte }
 
 // deliver sends as much of a batch as there is still credit for, and returns the rest to the queue.
 func (l *outgoing) deliver(batch []qmgr.Delivery) error {
-	if l.delivering++; l.consumer != nil && (l.paused() || len(batch) > l.allowance()) {
-		keep := min(len(batch), l.allowance())
+	l.delivering++
+	if l.consumer != nil && (l.paused() || len(batch) > l.sendLimit()) {
+		keep := min(len(batch), l.sendLimit())
 		if l.paused() {
 			keep = 0
 		}
@@ -311,22 +319,26 @@ func (l *outgoing) deliver(batch []qmgr.Delivery) error {
 		batch = batch[:keep]
 	}
 	size := sizeOf(batch)
-	l.hold(size)
+	l.addBuffered(size)
 	defer func() {
 		l.delivering--
-		l.hold(-size)
+		l.addBuffered(-size)
 	}()
 	var messages []encoded
 	var tooLarge error
 	err := l.unlocked(func() error {
-		if messages, tooLarge = l.encode(batch); !l.presettled || l.consumer == nil || len(messages) == 0 {
+		messages, tooLarge = l.encode(batch)
+		if !l.presettled || l.consumer == nil || len(messages) == 0 {
 			return nil
 		}
 		tags := make([]uint64, len(messages))
 		for i := range tags {
 			tags[i] = batch[i].Tag
 		}
-		return cmp.Or(l.consumer.Ack(tags...), l.conn.AwaitApplied()) // at most once
+		if err := l.consumer.Ack(tags...); err != nil {
+			return err
+		}
+		return l.conn.AwaitApplied() // so that a message is delivered at most once
 	})
 	for i := 0; i < len(messages) && err == nil; i++ {
 		l.transfer(batch[i].Tag, messages[i])
@@ -334,7 +346,10 @@ func (l *outgoing) deliver(batch []qmgr.Delivery) error {
 	if tooLarge != nil && l.consumer != nil { // the link is at fault, not the messages
 		l.consumer.ReleaseAfter(batch[len(messages)].Tag - 1)
 	}
-	return cmp.Or(err, tooLarge)
+	if err != nil {
+		return err
+	}
+	return tooLarge
 }
 
 // encode stops at a message that the link cannot carry.
@@ -347,9 +362,11 @@ func (l *outgoing) encode(batch []qmgr.Delivery) ([]encoded, error) {
 		heads, tail = convert.FromMQ(heads, &m.Descriptor, m.Body, l.server.qm.Name())
 		switch size := len(heads) - start + len(tail); {
 		case len(m.Body) > l.maxMessage:
-			return messages, mq.Errorf(mq.MsgTooBigForChannel, "the next message has %d bytes and the channel's MAXMSGL is %d", len(m.Body), l.maxMessage)
-		case l.largest > 0 && uint64(size) > l.largest:
-			return messages, codec.Errorf(codec.MessageSizeExceeded, "the next message has %d bytes and the link's max-message-size is %d", size, l.largest)
+			return messages, mq.Errorf(mq.MsgTooBigForChannel,
+				"the next message has %d bytes and the channel's MAXMSGL is %d", len(m.Body), l.maxMessage)
+		case l.maxSize > 0 && uint64(size) > l.maxSize:
+			return messages, codec.Errorf(codec.MessageSizeExceeded,
+				"the next message has %d bytes and the link's max-message-size is %d", size, l.maxSize)
 		}
 		messages = append(messages, encoded{heads[start:], tail})
 	}
@@ -362,12 +379,14 @@ func (l *outgoing) transfer(tag uint64, m encoded) {
 		return
 	}
 	id := l.nextDelivery
-	if l.nextDelivery++; !l.presettled {
+	l.nextDelivery++
+	if !l.presettled {
 		l.unsettled[id] = delivery{l, tag}
 		l.prefetch.unsettled++
 	}
 	l.count++
-	if l.sent++; l.consumer != nil {
+	l.sent++
+	if l.consumer != nil {
 		l.awaited.add(l.queue.Name(), -1)
 	}
 	for room := l.frameSize - transferOverhead; ; {
@@ -381,7 +400,8 @@ func (l *outgoing) transfer(tag uint64, m encoded) {
 		if !more {
 			break
 		}
-		if l.transferring = true; !l.await(l.maySend) {
+		l.transferring = true
+		if !l.await(l.maySend) {
 			break
 		}
 	}
@@ -396,7 +416,7 @@ func (l *outgoing) maySend() bool { return l.windowOpen() && l.hasRoom() }
 // await reports false if the link ends before the condition holds.
 func (l *outgoing) await(condition func() bool) bool {
 	for !l.detached && !l.closed && !condition() {
-		l.kick()
+		l.flush()
 		l.changed.Wait()
 	}
 	return !l.detached && !l.closed

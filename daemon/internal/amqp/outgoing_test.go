@@ -72,7 +72,7 @@ func TestLinksThatCannotSendHoldABoundedAmount(t *testing.T) {
 			c.mu.Lock()
 			held := c.sessions[0].delivering
 			c.mu.Unlock()
-			if held > leastInHand/size+1 {
+			if held > minBufferLimit/size+1 {
 				t.Fatalf("in mode %s, %d links hold a message of %d bytes", mode, held, size)
 			}
 		}

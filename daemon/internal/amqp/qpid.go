@@ -33,9 +33,9 @@ type prefetch struct {
 	stale      bool         // it may hand out messages that it has released
 }
 
-// allowance is how many messages the link may be sent. Where stale copies can arise, the client has one
+// sendLimit is how many messages the link may be sent. Where stale copies can arise, the client has one
 // at a time. That keeps them few, and leaves it credit, without which it would not drain.
-func (l *outgoing) allowance() int {
+func (l *outgoing) sendLimit() int {
 	if l.consumer != nil && l.product == qpidJMS && (l.declared == 1 || l.prefetch.stale) {
 		return min(l.credit(), max(1-l.prefetch.unsettled, 0))
 	}
@@ -45,8 +45,8 @@ func (l *outgoing) allowance() int {
 // noteAccepted follows the acceptance of a delivery in a transaction. The client hands messages out in
 // order, so it has no stale copy left, but the transaction may hold one.
 func (p *prefetch) noteAccepted(t *transaction) {
-	if p.stale && t.failure == nil {
-		t.failure = errStale
+	if p.stale {
+		t.fail(errStale)
 	}
 	p.acceptedIn, p.stale = t, false
 }
@@ -97,9 +97,9 @@ func (l *outgoing) listenerFailed(tag uint64) bool {
 // generatedName matches the name of a dynamic queue that was asked for with an asterisk.
 var generatedName = regexp.MustCompile(`[0-9A-F]{16}$`)
 
-// mayBeGone reports whether a link is to be attached though its queue does not exist, and have its
+// mayBeDeletedTempQueue reports whether a link is to be attached though its queue does not exist, and have its
 // messages rejected. Qpid JMS gives up each reconnection in which a link is refused, and another client's
 // temporary queue never comes back.
-func (s *session) mayBeGone(t *terminus) bool {
+func (s *session) mayBeDeletedTempQueue(t *terminus) bool {
 	return s.product == qpidJMS && (t.capabilities.Has("temporary-queue") || generatedName.MatchString(t.address))
 }

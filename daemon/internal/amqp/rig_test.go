@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
+	"github.com/troika-mq/troika/daemon/internal/listener"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
@@ -40,11 +41,6 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-type unlimited struct{}
-
-func (unlimited) Borrow() bool { return true }
-func (unlimited) Return()      {}
-
 func newRig(t testing.TB) *rig {
 	r, root, st := &rig{TB: t}, t.TempDir(), store.New()
 	log := ha.Config{QueueManager: "QM1", Dir: filepath.Join(root, "log"), ExtentPages: 256, PrimaryExtents: 3, SecondaryExtents: 60}
@@ -52,8 +48,7 @@ func newRig(t testing.TB) *rig {
 	node := must(ha.Open(log, st))
 	r.qm = must(qmgr.New(t.Context(), st, must(node.Await(t.Context())), qmgr.Options{Name: "QM1", DataRoot: root}))
 	r.server = New(r.qm, Config{
-		Logger: slog.New(slog.DiscardHandler), Warn: func(string, ...any) {}, Settings: &config.QueueManager{},
-		AdmitRemote: func() error { return nil }, Sockets: unlimited{},
+		Logger: slog.New(slog.DiscardHandler), Settings: &config.QueueManager{}, Acceptor: listener.New(listener.Config{}),
 	})
 	r.server.leaveTimeout, r.server.settleTimeout = 2*patience, 2*patience
 	t.Cleanup(func() {

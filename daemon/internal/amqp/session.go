@@ -24,7 +24,7 @@ type session struct {
 	nextDelivery               uint32
 	unsettled                  map[uint32]delivery
 	revokedBelow               uint32 // deliveries before this id may have gone back with their links
-	delivering                 int    // links that have messages in hand
+	delivering                 int    // links that have read messages and not yet sent them
 	transferring               bool   // one of them is part of the way through a message
 
 	unconfirmed []request // in the order of their confirms
@@ -44,7 +44,8 @@ func (c *connection) begin(f *codec.Frame) error {
 	case in.Err() != nil:
 		return in.Err()
 	case f.Channel >= maxSessions:
-		return codec.Errorf(codec.FramingError, "channel %d is beyond channel-max: a connection has at most %d sessions", f.Channel, maxSessions)
+		return codec.Errorf(codec.FramingError,
+			"channel %d is beyond channel-max: a connection has at most %d sessions", f.Channel, maxSessions)
 	case c.sessions[f.Channel] != nil:
 		return codec.Errorf(codec.IllegalState, "channel %d has a session already", f.Channel)
 	}
@@ -98,7 +99,8 @@ func (s *session) flow(in *codec.Fields) error {
 	f := flow{counted: in.Present()}
 	f.count, f.credit = in.Uint("delivery-count", 0), min(in.Uint("link-credit", 0), window)
 	in.Skip(1)
-	if f.drain, f.echo = in.Bool("drain"), in.Bool("echo"); in.Err() != nil {
+	f.drain, f.echo = in.Bool("drain"), in.Bool("echo")
+	if in.Err() != nil {
 		return in.Err()
 	}
 	if !s.windowOpen() {
@@ -118,10 +120,10 @@ func (s *session) flow(in *codec.Fields) error {
 	return err
 }
 
-// ahead returns how far one serial number is beyond another, which may be less than nothing.
-func ahead(a, b uint32) int { return int(int32(a - b)) }
+// serialDiff returns a minus b for serial numbers, which wrap around.
+func serialDiff(a, b uint32) int { return int(int32(a - b)) }
 
-func (s *session) windowOpen() bool { return ahead(s.outgoingLimit, s.nextOutgoing) > 0 }
+func (s *session) windowOpen() bool { return serialDiff(s.outgoingLimit, s.nextOutgoing) > 0 }
 
 func (s *session) link(handle uint32) (endpoint, error) {
 	if l := s.links[handle]; l != nil {
@@ -130,7 +132,7 @@ func (s *session) link(handle uint32) (endpoint, error) {
 	return nil, codec.Errorf(codec.UnattachedHandle, "channel %d has no link with handle %d", s.channel, handle)
 }
 
-// unlocked makes a call that may wait.
+// unlocked releases the connection's lock for a call that may wait.
 func (c *connection) unlocked(call func() error) error {
 	c.mu.Unlock()
 	defer c.mu.Lock()

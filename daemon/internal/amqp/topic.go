@@ -19,7 +19,7 @@ func (s *session) topicTarget(topic string) qmgr.Target {
 var escapeColons = strings.NewReplacer("%", "%25", ":", "%3A")
 
 // subscriptionName follows the AMQP JMS mapping: a link's name up to a | is the subscription's, within
-// the container unless it is global. Those that are not durable have names apart.
+// the container unless it is global. Subscriptions that are not durable have their own prefix.
 func subscriptionName(container, link string, durable, global bool) string {
 	name, _, _ := strings.Cut(link, "|")
 	if global {
@@ -36,9 +36,11 @@ func subscriptionName(container, link string, durable, global bool) string {
 // of its name as it is, which is how JMS begins to remove one, and t is then filled in.
 func (l *outgoing) subscribe(a *attach, t *terminus, f filters) (err error) {
 	lookUp := t.kind != codec.Source
-	r := qmgr.Subscription{Durable: lookUp || t.durability > 0 || t.expiry.Text() == "never", Shared: t.capabilities.Has("shared")}
+	r := qmgr.Subscription{Shared: t.capabilities.Has("shared")}
+	r.Durable = lookUp || t.durability > 0 || t.expiry.Text() == "never"
 	if r.Durable || r.Shared {
-		r.Name = subscriptionName(l.container, a.name, r.Durable, t.capabilities.Has("global") || lookUp && a.desired.Has("global"))
+		global := t.capabilities.Has("global") || lookUp && a.desired.Has("global")
+		r.Name = subscriptionName(l.container, a.name, r.Durable, global)
 	}
 	if t.dynamic {
 		t.address = temporaryTopic()
@@ -54,7 +56,8 @@ func (l *outgoing) subscribe(a *attach, t *terminus, f filters) (err error) {
 	if err := l.unlocked(func() error { h, err = l.conn.Subscribe(r); return err }); err != nil {
 		return err
 	}
-	if l.queue = h; r.Durable {
+	l.queue = h
+	if r.Durable {
 		l.durable = r.Name
 	}
 	if lookUp {

@@ -17,22 +17,33 @@ type transaction struct {
 }
 
 var (
-	errUnknownTransaction = codec.Errorf(codec.UnknownTransaction, "the transaction has ended, or was declared on another session")
-	errUnfinished         = codec.Errorf(codec.IllegalState, "a message had not arrived whole")
-	errRevoked            = codec.Errorf(codec.IllegalState, "an accepted message had gone back to its queue, since its link had ended")
+	errUnknownTransaction = codec.Errorf(codec.UnknownTransaction,
+		"the transaction has ended, or was declared on another session")
+	errUnfinished = codec.Errorf(codec.IllegalState, "a message had not arrived whole")
+	errRevoked    = codec.Errorf(codec.IllegalState,
+		"an accepted message had gone back to its queue, since its link had ended")
 )
 
 // enlist returns the transaction that work is to be a part of, or says that there is none.
-func (s *session) enlist(id []byte) (t *transaction, stray bool) {
-	if t = s.transaction; t == nil || !bytes.Equal(t.id, id) {
+func (s *session) enlist(id []byte) (t *transaction, unknownTxn bool) {
+	t = s.transaction
+	if t == nil || !bytes.Equal(t.id, id) {
 		return nil, true
 	}
 	t.used = true
 	return t, false
 }
 
-// around returns an outcome as it is told within the transaction, which may be nil.
-func (t *transaction) around(outcome any) any {
+// fail makes the commit of a transaction, which may be nil, fail. JMS does not wait for a transaction's
+// puts, so it would not otherwise know that one is missing.
+func (t *transaction) fail(cause error) {
+	if t != nil && t.failure == nil {
+		t.failure = cause
+	}
+}
+
+// wrap wraps an outcome in the state of a transaction, unless that is nil.
+func (t *transaction) wrap(outcome any) any {
 	if t == nil {
 		return outcome
 	}
@@ -60,32 +71,33 @@ func (l *incoming) coordinate(body codec.Value) error {
 }
 
 func (l *incoming) declare() error {
-	if l.committing = false; l.transaction != nil {
+	l.committing = false
+	if l.transaction != nil {
 		return codec.Errorf(codec.NotAllowed, "the session has a transaction already: end that one, or use another session")
 	}
 	if l.mustReconnect() {
-		l.depart(errMustReconnect, 0)
+		l.quiesceLocked(errMustReconnect, 0)
 		return nil
 	}
 	l.declared++
-	if l.declared == 2 { // the links' allowances grow
-		l.eachOutgoing(func(other *outgoing) { signal(other.stir) })
+	if l.declared == 2 { // the links may send more than one message at a time: see sendLimit
+		l.eachOutgoing(func(other *outgoing) { signal(other.wakeUp) })
 	}
 	id := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint16(nil, l.channel), l.declared)
 	l.transaction = &transaction{id: id, coordinator: l}
 	l.send(codec.Disposition, asReceiver, l.current.id, nil, true, codec.Composite(codec.Declared, id))
-	l.grant()
+	l.grantCredit()
 	return nil
 }
 
 func (l *incoming) discharge(id []byte, commit bool) error {
-	t, stray := l.enlist(id)
-	if stray {
+	t, unknownTxn := l.enlist(id)
+	if unknownTxn {
 		return errUnknownTransaction
 	}
 	for _, e := range l.links {
 		if other, ok := e.(*incoming); ok && other.arriving && other.current.transaction == t {
-			other.current.doom(errUnfinished)
+			other.current.transaction.fail(errUnfinished)
 		}
 	}
 	l.watchForStaleCopies(t, commit)
@@ -101,7 +113,8 @@ func (l *incoming) discharge(id []byte, commit bool) error {
 
 // abandonTransaction rolls back what a coordinator link that has ended had declared.
 func (l *incoming) abandonTransaction() {
-	if l.committing = false; l.transaction == nil || l.transaction.coordinator != l {
+	l.committing = false
+	if l.transaction == nil || l.transaction.coordinator != l {
 		return
 	}
 	l.transaction = nil

@@ -95,7 +95,7 @@ func TestACommitFailsIfWhatItAcceptsHasGoneBack(t *testing.T) {
 
 func (p *peer) beginLeaving() *connection {
 	c := p.server.clients()[0]
-	c.leave(codec.Errorf(codec.ConnectionForced, "go away"), patience)
+	c.quiesce(codec.Errorf(codec.ConnectionForced, "go away"), patience)
 	return c
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/pki"
 	"github.com/troika-mq/troika/internal/wire"
 )
 
@@ -25,8 +26,7 @@ type Call struct {
 	Report     access.Reporter
 	// Admitted frees the connection from the limits on those that nobody has vouched for.
 	Admitted func()
-	// Protocol and CipherSpec are empty without TLS.
-	Protocol, CipherSpec string
+	Security pki.Security
 }
 
 // callers lists, for each type of channel, the types that may call it.
@@ -45,10 +45,7 @@ func sends(t catalog.Type) bool {
 // Answer serves a call until it is over.
 func (c *Channels) Answer(call Call) {
 	l, o := newLink(call.Conn, call.In, call.Out), call.Definition
-	l.terms = terms{address: call.Partner.Address.String(), protocol: call.Protocol, cipherSpec: call.CipherSpec}
-	if len(call.Partner.Subject) > 0 {
-		l.subject, l.issuer = call.Partner.Subject.String(), call.Partner.Issuer.String()
-	}
+	l.terms = terms{address: call.Partner.Address.String(), security: call.Security}
 	caller, err := c.admit(&call, l)
 	switch {
 	case err != nil:

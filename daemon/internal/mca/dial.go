@@ -182,35 +182,30 @@ func (c *Channels) protect(ctx context.Context, conn net.Conn, o *catalog.Object
 	if err := cmp.Or(specErr, peerErr, keyErr); err != nil {
 		return nil, fmt.Errorf("AMQ9660E: %w", err)
 	}
-	own := credential.Own()
-	if label := o.Text("CERTLABL"); label != "" {
-		if own, keyErr = credential.Labelled(label); keyErr != nil {
-			return nil, fmt.Errorf("AMQ9645E: CERTLABL: %w", keyErr)
-		}
+	own, err := credential.Labelled(o.Text("CERTLABL"))
+	if err != nil {
+		return nil, fmt.Errorf("AMQ9645E: CERTLABL: %w", err)
 	}
-	settings := spec.Config()
-	settings.ServerName, settings.InsecureSkipVerify = pki.ServerName(o.Name()), true // VerifyConnection does it
-	settings.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return own, nil }
-	settings.VerifyConnection = func(state tls.ConnectionState) error {
-		if err := credential.Verify(state.PeerCertificates, pki.Server); err != nil {
+	settings := spec.ClientConfig(func() *tls.Certificate { return own }, func(state tls.ConnectionState) error {
+		agreed.security = pki.SecurityOf(state)
+		switch err := credential.Verify(state.PeerCertificates, pki.Server); {
+		case err != nil:
 			return fmt.Errorf("AMQ9633E: the other end's certificate is bad: %w", err)
-		}
-		subject := pki.Subject(state.PeerCertificates[0])
-		agreed.subject, agreed.issuer = subject.String(), pki.Issuer(state.PeerCertificates[0]).String()
-		switch agreed.protocol, agreed.cipherSpec = pki.Negotiated(state); {
-		case !pattern.Matches(subject):
-			return fmt.Errorf("AMQ9636E: the other end's certificate is '%.300s', and the channel has SSLPEER('%s')", subject, o.Text("SSLPEER"))
+		case !pattern.Matches(pki.Subject(state.PeerCertificates[0])):
+			return fmt.Errorf("AMQ9636E: the other end's certificate is '%.300s', and the channel has SSLPEER('%s')",
+				agreed.security.Subject, o.Text("SSLPEER"))
 		case !spec.Allows(state):
-			return fmt.Errorf("AMQ9631E: the other end has chosen %s, and the channel has SSLCIPH(%s)", agreed.cipherSpec, o.Text("SSLCIPH"))
+			return fmt.Errorf("AMQ9631E: the other end has chosen %s, and the channel has SSLCIPH(%s)",
+				agreed.security.CipherSpec, o.Text("SSLCIPH"))
 		}
 		return nil
-	}
-	secured := tls.Client(conn, settings)
-	switch err := secured.HandshakeContext(ctx); {
-	case pki.IsStandby(err):
+	})
+	settings.ServerName = pki.ServerName(o.Name())
+	secured, err := pki.Connect(ctx, conn, settings)
+	if pki.IsStandby(err) {
 		return nil, &ending{code: wire.StatusStandby, remote: true}
-	case err != nil:
+	} else if err != nil {
 		return nil, fmt.Errorf("the TLS handshake has failed: %w", err)
 	}
-	return pki.Conn{Conn: secured}, nil
+	return secured, nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/troika-mq/troika/internal/pki"
 	"github.com/troika-mq/troika/internal/wire"
 )
 
@@ -53,8 +54,7 @@ type terms struct {
 	partnerCCSID              int32
 	maxMessage                int
 	heartbeat                 time.Duration
-
-	protocol, cipherSpec, subject, issuer string
+	security                  pki.Security
 }
 
 func (t *terms) fast() bool { return t.bind.Options&wire.BindFast != 0 }
@@ -103,7 +103,7 @@ func (l *link) run() {
 				if l.out.Backlog() == 0 {
 					l.queue(wire.TypeHeartbeat, nil, nil)
 				}
-				l.out.Kick() // An open batch's messages may be waiting, and serve as well.
+				l.out.FlushAsync() // An open batch's messages may be waiting, and serve as well.
 			}
 		}
 	})
@@ -123,7 +123,7 @@ func (l *link) queue(t wire.Type, v coder, tail []byte) {
 // send does not wait for the network. A failure shows when the answer is read.
 func (l *link) send(t wire.Type, v coder, tail []byte) {
 	l.queue(t, v, tail)
-	l.out.Kick()
+	l.out.FlushAsync()
 }
 
 // next reads the next segment that is no heartbeat. The end of the channel is an error.

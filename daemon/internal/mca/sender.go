@@ -216,7 +216,7 @@ func (s *sender) ask(d *draft) {
 	if s.prepares() {
 		s.l.queue(wire.TypePrepare, (*wire.Batch)(&d.asked), nil)
 	}
-	s.l.out.Kick()
+	s.l.out.FlushAsync()
 }
 
 // prepare logs a draft's messages as in doubt, while the receiver answers how many of them it has put.
@@ -281,7 +281,7 @@ func (s *sender) fill(ctx, idle context.Context, d *draft) error {
 // trip a batch. It waits neither for a message nor for the network, which would prolong this one's doubt.
 func (s *sender) sendAhead(idle context.Context, follows uint32) {
 	d := &s.ahead
-	defer s.l.out.Kick()
+	defer s.l.out.FlushAsync()
 	for d.follows = follows; !s.full(d); {
 		if idle.Err() != nil || s.l.out.Backlog() > maxBacklog {
 			return

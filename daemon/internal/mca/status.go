@@ -56,7 +56,7 @@ func idleStatus(o *catalog.Object, state State) Status {
 func (s *Status) describe(t *terms) {
 	s.Address, s.Partner, s.Product = t.address, t.partner, t.product
 	s.BatchSize, s.MaxMessage, s.Heartbeat, s.Fast = int(t.bind.BatchSize), t.maxMessage, t.heartbeat, t.fast()
-	s.Protocol, s.CipherSpec, s.Subject, s.Issuer = t.protocol, t.cipherSpec, t.subject, t.issuer
+	s.Protocol, s.CipherSpec, s.Subject, s.Issuer = t.security.Protocol, t.security.CipherSpec, t.security.Subject, t.security.Issuer
 }
 
 func (a *agent) snapshot() Status {

@@ -2,7 +2,6 @@ package svrconn
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 
@@ -14,13 +13,11 @@ import (
 func (v *conversation) inquire(f *wire.Frame) error {
 	var api wire.API
 	var request wire.Inquire
-	in := f.Decoder()
-	api.Code(&in)
-	if request.Code(&in, false); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(api.Code, func(in *wire.Codec) { request.Code(in, false) }); err != nil {
+		return err
 	}
 	var texts []string
-	o, outcome := v.object(api.Handle)
+	o, outcome := v.objects.find(api.Handle)
 	if outcome == nil {
 		request.Integers, texts, outcome = o.Inquire(request.Selectors)
 	}
@@ -60,7 +57,8 @@ func joinTexts(selectors []mq.Selector, texts []string) (joined []byte) {
 func splitTexts(selectors []mq.Selector, joined []byte) (texts []string, err error) {
 	for _, selector := range selectors {
 		if width := selector.Width(); width > len(joined) {
-			return nil, mq.Errorf(mq.CharAttrLengthError, "selector %d takes %d bytes of text, and %d are left", selector, width, len(joined))
+			return nil, mq.Errorf(mq.CharAttrLengthError,
+				"selector %d takes %d bytes of text, and %d are left", selector, width, len(joined))
 		} else if selector.IsText() {
 			field, _, _ := bytes.Cut(joined[:width], []byte{0})
 			texts, joined = append(texts, string(bytes.TrimRight(field, " "))), joined[width:]
@@ -80,8 +78,11 @@ func (v *conversation) set(f *wire.Frame) error {
 	if in.Err() != nil {
 		return in.Err()
 	}
-	o, err := v.object(api.Handle)
-	if err = cmp.Or(err, refusal); err != nil {
+	o, err := v.objects.find(api.Handle)
+	if err == nil {
+		err = refusal
+	}
+	if err != nil {
 		return v.replyEmpty(&f.Header, api.Handle, err)
 	}
 	header := f.Header

@@ -19,40 +19,39 @@ func (v *conversation) hello(f *wire.Frame) error {
 		return protocolError("a Hello from a client that is not Troika's, or a second one")
 	}
 	var hello wire.Hello
-	in := f.Decoder()
-	if hello.Code(&in); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(hello.Code); err != nil {
+		return err
 	}
 	hello.Version = min(hello.Version, wire.ExtensionVersion)
-	if hello.Features &= wire.AllFeatures; hello.Version == 0 || hello.Features&wire.FeatureSession == 0 {
+	hello.Features &= wire.AllFeatures
+	if hello.Version == 0 || hello.Features&wire.FeatureSession == 0 {
 		hello.Features = 0 // the others all need sequence numbers
 	}
-	if v.features = hello.Features; v.features != 0 {
+	v.features = hello.Features
+	if v.features != 0 {
 		v.session, v.tag, v.balancing = hello.Session, hello.Tag, hello.Balancing
 	}
 	hello.Code(v.begin(wire.TypeHello, f.Sequence))
 	k.out.End(nil)
 	k.server.mu.Lock()
 	defer k.server.mu.Unlock()
-	k.pulse.beats = k.pulse.beats || v.has(wire.FeatureLiveness)
-	k.pulse.stretches = len(k.conversations) == 1 && v.has(wire.FeatureStretch)
+	k.liveness.wantsHeartbeats = k.liveness.wantsHeartbeats || v.has(wire.FeatureLiveness)
+	k.liveness.stretches = len(k.conversations) == 1 && v.has(wire.FeatureStretch)
 	return nil
 }
 
 // connect is MQCONN.
 func (v *conversation) connect(f *wire.Frame) error {
 	var request wire.Connect
-	in := f.Decoder()
-	new(wire.API).Code(&in)
-	if request.Code(&in); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(new(wire.API).Code, request.Code); err != nil {
+		return err
 	}
 	k := v.socket
 	v.appName = request.AppName
 	v.reconnectable = request.Options&(wire.ConnectReconnect|wire.ConnectReconnectSame) != 0
 	copy(request.ConnectionID[:], fmt.Sprintf("AMQC%-12.12s", k.tenure.qm.Name()))
 	_, _ = rand.Read(request.ConnectionID[16:]) // it never fails
-	v.settleTag(&request)
+	v.assignTag(&request)
 	refusal := v.admit(&request)
 	if refusal == nil {
 		k.in.Limit = k.channel.readLimit()
@@ -69,7 +68,7 @@ func (v *conversation) connect(f *wire.Frame) error {
 	if refusal != nil && len(k.connected) == 0 {
 		return errClosing
 	} else if refusal == nil {
-		v.enrol(request.Options)
+		v.joinBalancing(request.Options)
 	}
 	return nil
 }
@@ -84,11 +83,8 @@ func (v *conversation) admit(request *wire.Connect) error {
 	if name := request.QueueManager; name != "" && !strings.HasPrefix(name, "*") && name != t.qm.Name() {
 		return mq.Errorf(mq.QMgrNameError, "this is queue manager %q", t.qm.Name())
 	}
-	if admit := k.server.admitRemote; admit != nil && k.unix == nil {
-		if err := admit(); err != nil {
-			k.server.log.warn("A client was refused.", k.describe("application", v.appName, "cause", err)...)
-			return err
-		}
+	if err := k.conn.CheckAvailable(k.describe("application", v.appName)...); err != nil {
+		return err
 	}
 	if err := v.fence(); err != nil {
 		return err
@@ -100,13 +96,13 @@ func (v *conversation) admit(request *wire.Connect) error {
 	if err := v.register(); err != nil {
 		conn.Close()
 		if errors.Is(err, mq.ChannelNotAvailable) {
-			k.server.log.warn("AMQ9489E: A client was refused.", k.describe("application", v.appName, "cause", err)...)
+			k.warn("AMQ9489E: A client was refused.", "application", v.appName, "cause", err)
 		}
 		return err
 	}
 	k.server.mu.Lock() // for leaveChannel
 	v.conn = conn
-	k.pulse.watched = k.pulse.watched || v.reconnectable && v.has(wire.FeatureLiveness) && k.unix == nil
+	k.liveness.reconnects = k.liveness.reconnects || v.reconnectable && v.has(wire.FeatureLiveness) && !k.isLocal()
 	k.server.mu.Unlock()
 	return nil
 }
@@ -137,20 +133,19 @@ func (v *conversation) fence() error {
 // looked at again afterwards, so neither Quiesce nor EndChannel misses a client.
 func (v *conversation) register() error {
 	k, s := v.socket, v.socket.server
-	definition := func() *catalog.Object { return k.tenure.qm.Object(catalog.SvrConn.Key(k.channel.name)) }
-	before := definition()
+	before := k.tenure.channelNamed(k.channel.name)
 	s.mu.Lock()
 	err := k.hasRoom(before)
 	if err == nil {
 		k.connected, k.admittedOn = append(k.connected, v), k.channel.name
-		s.pending.remove(k)
+		k.conn.Admitted()
 		if v.session != [16]byte{} {
 			k.tenure.sessions[v.session] = k
 		}
 	}
 	s.mu.Unlock()
-	if err == nil && k.unix == nil {
-		if now := definition(); now == nil || now.Stopped() {
+	if err == nil && !k.isLocal() {
+		if now := k.tenure.channelNamed(k.channel.name); now == nil || now.Stopped() {
 			v.unregister()
 			return errChannelStopped
 		}
@@ -160,12 +155,12 @@ func (v *conversation) register() error {
 
 var errChannelStopped = mq.Errorf(mq.ChannelNotAvailable, "the channel is stopped or deleted")
 
-// hasRoom needs the Server's mu.
+// hasRoom applies MAXINST and MAXINSTC. It needs the Server's mu.
 func (k *socket) hasRoom(definition *catalog.Object) error {
 	switch {
-	case k.tenure.quiescing || k.dismissed:
+	case k.tenure.quiescing || k.askedToLeave:
 		return mq.Errorf(mq.QMgrQuiescing, "the queue manager or the channel is ending")
-	case k.unix != nil || len(k.connected) > 0:
+	case k.isLocal() || len(k.connected) > 0:
 		return nil
 	case definition == nil:
 		return errChannelStopped
@@ -178,7 +173,8 @@ func (k *socket) hasRoom(definition *catalog.Object) error {
 	case all >= most:
 		return mq.Errorf(mq.ChannelNotAvailable, "the channel has the %d instances that its MAXINST allows", most)
 	case sameAddress >= mostEach:
-		return mq.Errorf(mq.ChannelNotAvailable, "this address has the %d instances that the channel's MAXINSTC allows", mostEach)
+		return mq.Errorf(mq.ChannelNotAvailable,
+			"this address has the %d instances that the channel's MAXINSTC allows", mostEach)
 	default:
 		return nil
 	}
@@ -192,4 +188,51 @@ func (v *conversation) unregister() {
 	if k.tenure.sessions[v.session] == k {
 		delete(k.tenure.sessions, v.session)
 	}
+}
+
+// resume tells a client what became of the calls that its last socket left unanswered.
+func (v *conversation) resume(f *wire.Frame) error {
+	var request wire.Resume
+	if err := f.Decode(request.Code); err != nil {
+		return err
+	}
+	if v.called {
+		return protocolError("a Resume that is not the first request after MQCONN")
+	}
+	known, err := v.conn.Resume(request.Last, request.Received)
+	if err != nil {
+		return v.result(f.Sequence, err, nil)
+	}
+	out := v.socket.out
+	for i := range known.List {
+		o := &known.List[i]
+		outcome := wire.Outcome{Kind: wire.OutcomeDone, Descriptor: mq.Descriptor{MsgID: o.MsgID}}
+		message, got, err := v.conn.Got(o)
+		if err != nil {
+			return err
+		}
+		if got {
+			outcome = wire.Outcome{Kind: wire.OutcomeGot, Descriptor: message.Descriptor}
+		} else if o.Staged {
+			outcome.Kind = wire.OutcomeStaged
+		}
+		outcome.Code(v.begin(wire.TypeOutcome, o.Sequence))
+		out.End(message.Body)
+		if out.Backlog() > maxBacklog {
+			out.FlushAsync()
+			if err := out.WaitBelow(v.ctx, maxBacklog/2); err != nil {
+				return err
+			}
+		}
+	}
+	answer := v.begin(wire.TypeResult, f.Sequence)
+	wire.Word(answer, new(mq.Reason))
+	(&wire.Resumed{Forgotten: known.Forgotten, Doubtful: known.Doubtful}).Code(answer)
+	out.End(nil)
+	return nil
+}
+
+func (v *conversation) received(f *wire.Frame) error {
+	v.conn.Received(f.Sequence)
+	return nil
 }

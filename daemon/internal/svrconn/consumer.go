@@ -27,14 +27,13 @@ type consumer struct {
 
 func (v *conversation) consume(f *wire.Frame) error {
 	var request wire.Consume
-	in := f.Decoder()
-	if request.Code(&in); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(request.Code); err != nil {
+		return err
 	}
 	if v.consumers[request.Consumer] != nil || request.Window > wire.MaxWindow {
 		return protocolError("consumer %d exists, or its window is above %d", request.Consumer, wire.MaxWindow)
 	}
-	o, err := v.object(request.Handle)
+	o, err := v.objects.find(request.Handle)
 	if err != nil {
 		return v.result(f.Sequence, err, nil)
 	}
@@ -53,7 +52,7 @@ func (v *conversation) consume(f *wire.Frame) error {
 	}
 	v.consumers[c.id], o.consumer = c, c
 	err = v.result(f.Sequence, nil, nil)
-	v.socket.helpers.Go(func() { c.run(ctx) })
+	v.socket.goroutines.Go(func() { c.run(ctx) })
 	return err
 }
 
@@ -67,7 +66,7 @@ func (c *consumer) run(ctx context.Context) {
 	default:
 		(&wire.Ended{Consumer: c.id, Reason: mq.ReasonOf(err)}).Code(v.begin(wire.TypeEnded, 0))
 		v.socket.out.End(detail(err))
-		v.socket.out.Kick()
+		v.socket.out.FlushAsync()
 	}
 }
 
@@ -84,7 +83,7 @@ func (c *consumer) stream(ctx context.Context) error {
 		}
 		for i := range batch {
 			d := &batch[i]
-			if err := v.fits(len(d.Body)); err != nil {
+			if err := v.checkLength(len(d.Body)); err != nil {
 				c.ReleaseAfter(d.Tag - 1) // the channel is at fault, not the messages
 				return err
 			}
@@ -117,22 +116,20 @@ func (c *consumer) awaitCredit(ctx context.Context) error {
 
 func (v *conversation) credit(f *wire.Frame) error {
 	var credit wire.Credit
-	in := f.Decoder()
-	credit.Code(&in)
-	if c := v.consumers[credit.Consumer]; c != nil && in.Err() == nil {
+	err := f.Decode(credit.Code)
+	if c := v.consumers[credit.Consumer]; c != nil && err == nil {
 		c.credit.Add(int64(credit.Bytes))
 		signal(c.credited)
 	}
-	return in.Err()
+	return err
 }
 
-// settle gathers a run of one consumer's settlements, so that they become one record in the log.
-// The socket passes the run on before it waits for more, and before any request that could tell.
+// settle batches one consumer's consecutive settlements, so that they become one record in the log.
+// The socket flushes the batch before it waits for input, and before any request that could see the delay.
 func (v *conversation) settle(f *wire.Frame) error {
 	var settle wire.Settle
-	in := f.Decoder()
-	if settle.Code(&in); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(settle.Code); err != nil {
+		return err
 	}
 	k, c := v.socket, v.consumers[settle.Consumer]
 	if c == nil {
@@ -167,36 +164,35 @@ func (k *socket) flushSettlements() error {
 			return err
 		}
 	}
-	v.expectConfirm()
-	v.number(c.sequence)
+	v.pipeline.expectConfirm()
+	v.setSequence(c.sequence)
 	return c.AckConfirmed(v.ctx, settlementTag|uint64(c.id)<<16|uint64(len(acks)+len(requeues)), acks...)
 }
 
 // stop ends a consumer. Its Result follows the consumer's last delivery and last Settled.
 func (v *conversation) stop(f *wire.Frame) error {
 	var stop wire.Stop
-	in := f.Decoder()
-	if stop.Code(&in); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(stop.Code); err != nil {
+		return err
 	}
 	if c := v.consumers[stop.Consumer]; c != nil {
-		c.halt()
+		c.stopStream()
 		c.CloseAfter(stop.Seen)
 		v.endConsumer(c)
 	}
-	if err := v.drain(); err != nil {
+	if err := v.pipeline.drain(); err != nil {
 		return err
 	}
 	return v.result(f.Sequence, nil, nil)
 }
 
-func (c *consumer) halt() {
+func (c *consumer) stopStream() {
 	c.cancel()
 	<-c.done
 }
 
 func (v *conversation) endConsumer(c *consumer) {
-	c.halt()
+	c.stopStream()
 	c.Close()
 	delete(v.consumers, c.id)
 	c.object.consumer = nil

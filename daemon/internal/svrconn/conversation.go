@@ -3,7 +3,6 @@ package svrconn
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
@@ -26,31 +25,28 @@ type conversation struct {
 	appName       string
 	reconnectable bool
 	balancing     wire.Balancing
-	seat          *seat // nil until it counts as part of an application instance
+	mover         *mover // nil until it counts as part of an application instance
 	usage         balance.Usage
 	caller        *access.Caller
 	conn          *qmgr.Conn // nil before MQCONN
 	called        bool       // a request has followed MQCONN
 	ended         bool
 
-	objects   map[wire.Handle]*object
+	objects   handles
 	consumers map[wire.ConsumerID]*consumer
 	pipeline  pipeline
 	commands  atomic.Int32
 	pushed    atomic.Uint32 // messages sent in answer to REQUEST_MSGS
-
-	idleWorker chan *task
-	mu         sync.Mutex
-	tasks      map[uint64]*task // under mu, by sequence number
-	parked     bool             // under mu: a worker waits on idleWorker
+	tasks     tasks
 }
 
 func (k *socket) startConversation(h wire.Header) *conversation {
 	v := &conversation{
 		socket: k, header: wire.Header{Shape: h.Shape, Order: h.Order, Conversation: h.Conversation},
-		objects: make(map[wire.Handle]*object),
+		objects: handles{},
 	}
 	v.ctx, v.cancel = context.WithCancel(k.ctx)
+	v.tasks.conversation, v.pipeline.conversation = v, v
 	k.conversations[h.Conversation] = v
 	return v
 }
@@ -62,8 +58,8 @@ func (v *conversation) end() {
 		v.conn.Close()
 		v.unregister()
 	}
-	if v.seat != nil {
-		v.seat.leave()
+	if v.mover != nil {
+		v.mover.leave()
 	}
 	v.ended = true
 }
@@ -108,7 +104,7 @@ func (v *conversation) handle(f *wire.Frame) error {
 	if !v.has(wire.FeatureSession) && f.Type != wire.TypeHello {
 		// Such a client makes one call at a time, so the last one has been answered or given up.
 		f.Sequence = 0
-		v.interrupt(0)
+		v.tasks.interrupt(0)
 	}
 	switch verb := &verbs[f.Type]; {
 	case v.conn == nil && f.Type == wire.TypeHello:
@@ -131,8 +127,8 @@ func (v *conversation) handle(f *wire.Frame) error {
 	}
 }
 
-// number gives the queue manager the client's number for the call that follows.
-func (v *conversation) number(sequence uint64) {
+// setSequence gives the queue manager the client's number for the call that follows.
+func (v *conversation) setSequence(sequence uint64) {
 	if sequence != 0 {
 		v.conn.SetSequence(sequence)
 	}

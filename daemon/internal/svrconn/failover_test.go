@@ -174,7 +174,7 @@ func TestASilentServerIsLeftAndTheOldSocketFenced(t *testing.T) {
 func TestTheStretchFollowsTheCrowdWithoutFlapping(t *testing.T) {
 	skip := 0
 	for _, c := range [][2]int{{0, 0}, {1000, 0}, {1001, 1}, {901, 1}, {900, 0}, {10_000, 9}, {99_000, 31}, {0, 0}} {
-		if skip = beatsToSkip(skip, c[0], 1000); skip != c[1] {
+		if skip = heartbeatsToSkip(skip, c[0], 1000); skip != c[1] {
 			t.Errorf("%d clients skip %d heartbeats, want %d", c[0], skip, c[1])
 		}
 	}
@@ -193,7 +193,7 @@ func TestACrowdGetsFewerHeartbeatsAndMorePatience(t *testing.T) {
 		defer r.server().mu.Unlock()
 		told, skipped := 0, false
 		for k := range r.server().sockets {
-			told, skipped = told+k.pulse.skipped, skipped || k.pulse.mute > wire.BeatInterval
+			told, skipped = told+k.liveness.skipped, skipped || k.liveness.sinceWrite > wire.BeatInterval
 		}
 		return told == 2 && len(r.server().sockets) == 2 && skipped
 	})

@@ -2,7 +2,9 @@ package svrconn
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
@@ -12,64 +14,64 @@ import (
 
 // A getCall is one MQGET or REQUEST_MSGS.
 type getCall struct {
-	header wire.Header
-	api    wire.API
+	conversation *conversation
+	header       wire.Header
+	api          wire.API
 	wire.Get
 	object    *object
 	selection uint16 // the index of a REQUEST_MSGS's
 }
 
 func (v *conversation) get(f *wire.Frame) error {
-	g := &getCall{header: f.Header}
-	in := f.Decoder()
-	g.api.Code(&in)
-	if g.Code(&in); in.Err() != nil {
-		return in.Err()
+	g := &getCall{conversation: v, header: f.Header}
+	if err := f.Decode(g.api.Code, g.Code); err != nil {
+		return err
 	}
-	return v.startGet(g)
+	return g.start()
 }
 
-func (v *conversation) startGet(g *getCall) error {
-	var err error
+func (g *getCall) start() (err error) {
+	v := g.conversation
 	waits := g.GMO.Options&mq.GetWait != 0 && g.GMO.WaitMillis != 0
-	if g.object, err = v.object(g.api.Handle); waits && g.GMO.WaitMillis < mq.WaitUnlimited {
+	g.object, err = v.objects.find(g.api.Handle)
+	if waits && g.GMO.WaitMillis < mq.WaitUnlimited {
 		err = mq.WaitIntervalError
 	}
 	if err != nil {
-		return v.answerGet(g, &qmgr.Message{}, err)
+		return g.answer(&qmgr.Message{}, err)
 	}
-	request := v.getRequest(g)
+	request := g.request()
 	if !v.sharesSocket() {
 		atOnce := request
 		atOnce.Options &^= mq.GetWait
 		if message, err := g.object.Get(v.ctx, atOnce); !waits || !errors.Is(err, mq.NoMsgAvailable) {
-			return v.answerGet(g, &message, err)
+			return g.answer(&message, err)
 		}
 	}
-	return v.aside(g.header.Sequence, func(ctx context.Context) error {
+	return v.tasks.start(g.header.Sequence, func(ctx context.Context) error {
 		message, err := g.object.Get(ctx, request)
-		return v.answerGet(g, &message, v.unlessCancelled(err))
+		return g.answer(&message, v.unlessCancelled(err))
 	})
 }
 
-func (v *conversation) getRequest(g *getCall) qmgr.GetRequest {
+func (g *getCall) request() qmgr.GetRequest {
 	request := qmgr.GetRequest{
 		Options: g.GMO.Options, Match: g.GMO.Match, MsgID: g.MD.MsgID, CorrelID: g.MD.CorrelID,
 		GroupID: g.MD.GroupID, Sequence: g.MD.MsgSeqNumber, Offset: g.MD.Offset,
 		Wait: time.Duration(g.GMO.WaitMillis) * time.Millisecond, MaxLength: int(g.Length),
 		CCSID: g.MD.CCSID, Encoding: g.MD.Encoding, Call: g.header.Sequence,
 	}
-	// The application has accepted no cut but its buffer's, so what the channel cannot carry stays.
-	if limit := v.longest(g); request.MaxLength > limit {
+	// The application accepts truncation only to its buffer, so a message too long for the channel stays queued.
+	if limit := g.maxLength(); request.MaxLength > limit {
 		request.MaxLength = limit
 		request.Options &^= mq.GetAcceptTruncated
 	}
 	return request
 }
 
-// longest returns the most data that the answer to a get can hold.
-func (v *conversation) longest(g *getCall) int {
-	c := &v.socket.channel
+// maxLength returns the most data that the answer to a get can hold.
+func (g *getCall) maxLength() int {
+	c := &g.conversation.socket.channel
 	if g.header.Type == wire.TypeRequestMessages {
 		return min(c.maxMessage, wire.MaxAsyncLength(c.segmentSize))
 	}
@@ -84,12 +86,13 @@ func (v *conversation) unlessCancelled(err error) error {
 	return err
 }
 
-func (v *conversation) answerGet(g *getCall, message *qmgr.Message, outcome error) error {
+func (g *getCall) answer(message *qmgr.Message, outcome error) error {
+	v := g.conversation
 	if errors.Is(outcome, mq.TruncatedMsgFailed) && len(message.Body) < int(g.Length) {
-		outcome = mq.Errorf(mq.DataLengthError, "the message has %d bytes and the channel's MAXMSGL is %d", message.Length, v.longest(g))
+		outcome = errTooLong(message.Length, g.maxLength())
 	}
 	if g.header.Type == wire.TypeRequestMessages {
-		return v.push(g, message, outcome)
+		return g.push(message, outcome)
 	}
 	if mq.ReasonOf(outcome).Completion() == mq.CompletionFailed {
 		*message = qmgr.Message{}
@@ -120,12 +123,11 @@ func groupStatus(flags int32) uint8 {
 // await answers once a get would find a message.
 func (v *conversation) await(f *wire.Frame) error {
 	var await wire.Await
-	in := f.Decoder()
-	if await.Code(&in); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(await.Code); err != nil {
+		return err
 	}
 	sequence := f.Sequence
-	o, err := v.object(await.Handle)
+	o, err := v.objects.find(await.Handle)
 	if err != nil {
 		return v.result(sequence, err, nil)
 	}
@@ -138,7 +140,74 @@ func (v *conversation) await(f *wire.Frame) error {
 		return v.result(sequence, err, nil)
 	}
 	request.Options |= mq.GetWait
-	return v.aside(sequence, func(ctx context.Context) error {
+	return v.tasks.start(sequence, func(ctx context.Context) error {
 		return v.result(sequence, v.unlessCancelled(o.Await(ctx, request)), nil)
 	})
+}
+
+// A requester is what a handle remembers between REQUEST_MSGS.
+type requester struct {
+	selection wire.Selection // the client sends it only when it changes
+	pushed    atomic.Uint32
+}
+
+// requestMessages is the get of IBM's clients on a shared conversation.
+func (v *conversation) requestMessages(f *wire.Frame) error {
+	var request wire.MessageRequest
+	if err := f.Decode(request.Code); err != nil {
+		return err
+	}
+	// How a client starts, stops and fences a stream of messages is not published, and a wrong guess
+	// would take messages that no application sees.
+	if request.Flags&wire.RequestOne == 0 {
+		return protocolError("a request for a stream of messages: " +
+			"the listeners and read-ahead of IBM's clients are not served")
+	}
+	var s wire.Selection
+	if o := v.objects[request.Handle]; o != nil {
+		if request.Flags&wire.RequestSelection != 0 {
+			o.selection = request.Selection
+		}
+		s = o.selection
+	}
+	g := &getCall{conversation: v, header: f.Header, api: wire.API{Handle: request.Handle}, selection: s.Index}
+	g.GMO = wire.GMO{Options: request.Options, WaitMillis: request.WaitMillis, Match: s.Match}
+	g.MD = wire.MD{Version: 2, Descriptor: mq.Descriptor{
+		MsgID: s.MsgID, CorrelID: s.CorrelID, GroupID: s.GroupID, MsgSeqNumber: s.Sequence, Offset: s.Offset,
+		CCSID: s.CCSID, Encoding: s.Encoding,
+	}}
+	if s.MDVersion == 1 {
+		g.MD.Version = 1
+	}
+	g.Length = request.MaxLength
+	if g.Length == -1 {
+		g.Length = mq.MaxMessageLength
+	}
+	return g.start()
+}
+
+// push answers a REQUEST_MSGS.
+func (g *getCall) push(message *qmgr.Message, outcome error) error {
+	if fatal(outcome) {
+		return outcome
+	}
+	v := g.conversation
+	h, out, reason := g.header, v.socket.out, mq.ReasonOf(outcome)
+	h.Encoding = 0
+	if reason.Completion() == mq.CompletionFailed {
+		h.Type, h.Flags = wire.TypeNotification, wire.FlagsWhole
+		(&wire.Notification{Handle: g.api.Handle, Kind: wire.NotifyCheckMessage, Reason: reason}).Code(out.Begin(h))
+		out.End(nil)
+		return nil
+	}
+	m := wire.AsyncMessage{
+		Handle: g.api.Handle, Index: g.object.pushed.Add(1), GlobalIndex: v.pushed.Add(1), Selection: g.selection,
+		Reason: reason, Length: int32(message.Length), MD: wire.MD{Version: g.MD.Version, Descriptor: message.Descriptor},
+	}
+	_, _ = rand.Read(m.Token[:]) // it never fails
+	if m.Index == 1 {
+		m.ResolvedName = g.object.ResolvedName()
+	}
+	out.Push(h, m, message.Body)
+	return nil
 }

@@ -2,11 +2,13 @@ package svrconn
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/pki"
 )
 
 // An Instance is one running channel instance: a remote client's socket.
@@ -29,7 +31,7 @@ type Instance struct {
 
 	MaxMessage, MaxConversations int // as agreed
 	Stopping                     bool
-	Security                     Security
+	Security                     pki.Security
 }
 
 // Instances returns the running channel instances, by channel and then by age.
@@ -42,12 +44,12 @@ func (s *Server) Instances() []Instance {
 			continue
 		}
 		instances = append(instances, Instance{
-			Channel: k.channel.name, Address: k.address, User: k.connected[0].caller.User(), AppName: k.connected[0].appName,
-			Product: k.channel.product, Started: k.started, Heartbeat: k.channel.heartbeat,
-			Conversations: len(k.connected), Calls: k.calls.Load(),
+			Channel: k.channel.name, Address: k.conn.Address, Started: k.conn.Started, Security: k.conn.Security,
+			User: k.connected[0].caller.User(), AppName: k.connected[0].appName, Product: k.channel.product,
+			Heartbeat: k.channel.heartbeat, Conversations: len(k.connected), Calls: k.calls.Load(),
 			BytesSent: k.out.Written(), BytesReceived: k.received.Load(),
 			MaxMessage: k.channel.maxMessage, MaxConversations: k.channel.conversations, Stopping: k.stopping.Load(),
-			Security: k.security(), LocalAddress: k.conn.LocalAddr().String(), LastCall: time.Unix(k.lastCall.Load(), 0),
+			LocalAddress: k.conn.Socket.LocalAddr().String(), LastCall: time.Unix(k.lastCall.Load(), 0),
 			SegmentsSent: k.out.Segments(), SegmentsReceived: k.in.Segments(),
 		})
 	}
@@ -58,7 +60,7 @@ func (s *Server) Instances() []Instance {
 }
 
 // running reports whether the socket is a channel instance. It needs the Server's mu.
-func (k *socket) running() bool { return k.unix == nil && len(k.connected) > 0 }
+func (k *socket) running() bool { return !k.isLocal() && len(k.connected) > 0 }
 
 // A StopMode is a MODE of STOP CHANNEL.
 type StopMode string
@@ -76,13 +78,14 @@ func (s *Server) EndChannel(name, address string, mode StopMode) int {
 	var chosen []*socket
 	s.mu.Lock()
 	for k := range s.sockets {
-		if k.running() && k.channel.name == name && (address == "" || address == k.address) {
+		if k.running() && k.channel.name == name && (address == "" || address == k.conn.Address) {
 			chosen = append(chosen, k)
 		}
 	}
 	s.mu.Unlock()
 	for _, k := range chosen {
-		if k.stopping.Store(true); mode == StopTerminate {
+		k.stopping.Store(true)
+		if mode == StopTerminate {
 			k.abort(nil)
 		} else {
 			k.leaveChannel(mode == StopForce)
@@ -106,7 +109,7 @@ func (k *socket) leaveChannel(force bool) {
 	k.server.mu.Lock()
 	defer k.server.mu.Unlock()
 	if len(k.connected) > 0 {
-		k.dismiss(mq.ConnectionStopping, false)
+		k.askToLeave(mq.ConnectionStopping, false)
 	}
 }
 
@@ -115,10 +118,32 @@ func (s *Server) instancesOf(k *socket) (all, sameAddress int) {
 	for other := range s.sockets {
 		if other != k && other.running() && other.channel.name == k.channel.name {
 			all++
-			if other.address == k.address {
+			if other.conn.Address == k.conn.Address {
 				sameAddress++
 			}
 		}
 	}
 	return all, sameAddress
+}
+
+// Traffic is what a channel has carried for the clients that it admitted.
+type Traffic struct{ Calls, BytesSent, BytesReceived uint64 }
+
+// Traffic returns that of each channel since the Server began, closed sockets included.
+func (s *Server) Traffic() map[string]Traffic {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	all := maps.Clone(s.pastTraffic)
+	for k := range s.sockets {
+		k.addTraffic(all)
+	}
+	return all
+}
+
+// addTraffic needs the Server's mu.
+func (k *socket) addTraffic(to map[string]Traffic) {
+	if name := k.admittedOn; name != "" && !k.isLocal() {
+		t := to[name]
+		to[name] = Traffic{t.Calls + k.calls.Load(), t.BytesSent + k.out.Written(), t.BytesReceived + k.received.Load()}
+	}
 }

@@ -13,16 +13,20 @@ const watchInterval = wire.BeatInterval / 2
 // socketsPerStretch keeps the heartbeats of all idle clients together at about 4,000 a second.
 const socketsPerStretch = 1000
 
-// watch is the one clock of all sockets. It runs while there are any. It takes no lock of the
+// watch runs the timers of all sockets, while there are any. It takes no lock of the
 // queue manager's, so heartbeats go out however busy that is.
 func (s *Server) watch() {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	skip := 0
+	skip, clients := 0, 0
 	for range ticker.C {
 		s.mu.Lock()
-		skip = beatsToSkip(skip, len(s.sockets)-s.pending.size, s.socketsPerStretch)
+		skip = heartbeatsToSkip(skip, clients, s.socketsPerStretch)
+		clients = 0
 		for k := range s.sockets {
+			if len(k.connected) > 0 {
+				clients++
+			}
 			k.tick(skip)
 		}
 		s.watching = len(s.sockets) > 0
@@ -34,27 +38,28 @@ func (s *Server) watch() {
 	}
 }
 
-// beatsToSkip falls only once the crowd is a tenth of a step below the mark, since all are told of each change.
-func beatsToSkip(before, clients, step int) int {
+// heartbeatsToSkip returns how many heartbeats to leave out between two that are sent: one for each step of
+// clients. Every client is told of a change, so the number falls only a tenth of a step below the threshold.
+func heartbeatsToSkip(before, clients, step int) int {
 	least, most := max(clients-1, 0)/step, max(clients+step/10-1, 0)/step
 	return min(max(before, least), most, wire.MaxStretch-1)
 }
 
-// A pulse is what the clock remembers of a socket. Time is counted in ticks, so a pause of this
+// A liveness holds a socket's heartbeat state and timers. Time is counted in ticks, so a pause of this
 // process is not held against clients.
-type pulse struct {
-	partner bool // the socket is a channel between queue managers, which keeps its own time
-	beats   bool // the client has asked for quick liveness
-	// watched says that it also reconnects, so that dropping it by mistake costs it only a unit of work.
-	watched bool
+type liveness struct {
+	partner         bool // the socket is a channel between queue managers, which keeps its own time
+	wantsHeartbeats bool // the client has asked for quick liveness
+	// reconnects says that it also reconnects, so it can be dropped sooner: a mistake costs only a unit of work.
+	reconnects bool
 	// stretches says that it takes a wire.Stretch, and skipped is the last one's factor less one.
 	stretches bool
 	skipped   int
 
 	written, received uint64
-	mute              time.Duration // since anything was written
-	deaf              time.Duration // since anything was received
-	asked             bool          // a heartbeat request is unanswered
+	sinceWrite        time.Duration // since anything was written
+	sinceRead         time.Duration // since anything was received
+	probed            bool          // a heartbeat request is unanswered
 	unconnected       time.Duration // without a connected conversation
 	leaving           time.Duration // since it was dismissed
 }
@@ -64,51 +69,55 @@ func silenceLimit(heartbeat time.Duration) time.Duration {
 	return heartbeat + min(heartbeat, time.Minute)
 }
 
-// tick is told how many heartbeats in a row the crowd is to go without. It needs the Server's mu.
+// tick advances the timers, sends any heartbeat that is due, and ends a socket that has timed out.
+// It needs the Server's mu.
 func (k *socket) tick(skip int) {
-	p := &k.pulse
+	p := &k.liveness
 	if p.partner {
 		return
 	}
-	p.mute += watchInterval
-	p.deaf += watchInterval
+	p.sinceWrite += watchInterval
+	p.sinceRead += watchInterval
 	if written := k.out.Written(); written != p.written {
-		p.written, p.mute = written, 0
-		if k.out.Backlog() > 0 && !p.asked {
-			p.deaf = 0 // it is taking in a long transfer, behind which a request would wait
+		p.written, p.sinceWrite = written, 0
+		if k.out.Backlog() > 0 && !p.probed {
+			p.sinceRead = 0 // it is taking in a long transfer, behind which a request would wait
 		}
 	}
-	stalled := p.mute > 0 && k.out.Backlog() > 0
+	stalled := p.sinceWrite > 0 && k.out.Backlog() > 0
 	if received := k.received.Load(); received != p.received || !k.reading.Load() && !stalled {
-		p.received, p.deaf, p.asked = received, 0, false
+		p.received, p.sinceRead, p.probed = received, 0, false
 	}
+	due := p.sinceWrite > time.Duration(p.skipped)*wire.BeatInterval || p.stretches && skip != p.skipped
 	if stalled {
-		k.out.Kick() // answers may be waiting behind a slow call
-	} else if p.beats && (p.mute > time.Duration(p.skipped)*wire.BeatInterval || p.stretches && skip != p.skipped) {
+		k.out.FlushAsync() // answers may be waiting behind a slow call
+	} else if p.wantsHeartbeats && due {
 		k.heartbeat(0, skip)
 	}
 	if len(k.connected) == 0 {
-		if p.unconnected += watchInterval; p.unconnected > k.server.handshakeTimeout {
+		p.unconnected += watchInterval
+		if p.unconnected > k.server.handshakeTimeout {
 			k.abort(fmt.Errorf("the client did not connect within %v", k.server.handshakeTimeout))
 		}
 		return
 	}
 	p.unconnected = 0
-	if k.dismissed {
-		if p.leaving += watchInterval; p.leaving > leaveTimeout {
+	if k.askedToLeave {
+		p.leaving += watchInterval
+		if p.leaving > leaveTimeout {
 			k.abort(nil)
 		}
 	}
 	heartbeat := k.channel.heartbeat
-	if most := k.server.watchedHeartbeat; p.watched && (heartbeat == 0 || heartbeat > most) {
+	if most := k.server.maxReconnectHeartbeat; p.reconnects && (heartbeat == 0 || heartbeat > most) {
 		heartbeat = most
 	}
-	switch {
+	switch limit := silenceLimit(heartbeat); {
 	case heartbeat == 0:
-	case p.deaf > silenceLimit(heartbeat):
-		k.abort(fmt.Errorf("the client was silent for %v, though the heartbeat interval is %v", silenceLimit(heartbeat), heartbeat))
-	case p.deaf >= heartbeat && !p.asked:
-		p.asked = true
+	case p.sinceRead > limit:
+		k.abort(fmt.Errorf("the client was silent for %v, though the heartbeat interval is %v", limit, heartbeat))
+	case p.sinceRead >= heartbeat && !p.probed:
+		p.probed = true
 		k.heartbeat(wire.FlagConfirm, p.skipped)
 	}
 }
@@ -117,10 +126,11 @@ func (k *socket) tick(skip int) {
 func (k *socket) heartbeat(flags wire.Flags, skip int) {
 	h := k.control
 	h.Type, h.Flags = wire.TypeHeartbeat, flags
-	if out := k.out.Begin(h); k.pulse.stretches && skip != k.pulse.skipped {
-		k.pulse.skipped = skip
+	out := k.out.Begin(h)
+	if k.liveness.stretches && skip != k.liveness.skipped {
+		k.liveness.skipped = skip
 		(&wire.Stretch{Factor: uint32(skip + 1)}).Code(out)
 	}
 	k.out.End(nil)
-	k.out.Kick()
+	k.out.FlushAsync()
 }

@@ -13,8 +13,8 @@ import (
 // longestTimeout is MQ's limit on a balancing timeout.
 const longestTimeout = 999_999_999 * time.Second
 
-// A seat is a conversation's place among the application instances. It implements balance.Mover.
-type seat struct {
+// A mover moves a conversation when a uniform cluster balances its application. It implements balance.Mover.
+type mover struct {
 	*conversation
 	leave func()
 
@@ -30,23 +30,25 @@ func (s *Server) SetRegistry(r *balance.Registry) {
 	s.registry = r
 }
 
-// enrol enters a conversation that has connected with these options.
-func (v *conversation) enrol(options uint32) {
+// joinBalancing registers a conversation that has connected with these options as part of an application instance.
+func (v *conversation) joinBalancing(options uint32) {
 	k, b := v.socket, v.balancing
 	if b.Flags&wire.BalanceScout != 0 {
 		return
 	}
-	v.seat = &seat{conversation: v}
-	c := balance.Connection{App: v.appName, Tag: fmt.Sprintf("%X", v.tag[:8]), Mover: v.seat, Policy: balance.Policy{Timeout: balance.DefaultTimeout}}
-	c.Usage, c.HasOwnMessages = &v.usage, v.conn.HasOwnMessages
+	v.mover = &mover{conversation: v}
+	c := balance.Connection{
+		App: v.appName, Tag: fmt.Sprintf("%X", v.tag[:8]), Policy: balance.Policy{Timeout: balance.DefaultTimeout},
+		Mover: v.mover, Usage: &v.usage, HasOwnMessages: v.conn.HasOwnMessages,
+	}
 	if v.has(wire.FeatureMove) {
-		c.Policy = balance.Policy{
-			Timeout:      max(time.Duration(min(max(b.TimeoutMillis, -1), longestTimeout.Milliseconds()))*time.Millisecond, balance.Never),
-			RequestReply: b.Flags&wire.BalanceRequestReply != 0, IgnoreTransactions: b.Flags&wire.BalanceIgnoreTransactions != 0,
-		}
+		millis := min(max(b.TimeoutMillis, -1), longestTimeout.Milliseconds())
+		c.Policy.Timeout = max(time.Duration(millis)*time.Millisecond, balance.Never)
+		c.Policy.RequestReply = b.Flags&wire.BalanceRequestReply != 0
+		c.Policy.IgnoreTransactions = b.Flags&wire.BalanceIgnoreTransactions != 0
 	}
 	switch {
-	case k.unix != nil:
+	case k.isLocal():
 		c.Obstacle = balance.NotClient
 	case options&wire.ConnectReconnect == 0 || options&wire.ConnectReconnectSame != 0:
 		c.Obstacle = balance.NotReconnectable
@@ -55,7 +57,7 @@ func (v *conversation) enrol(options uint32) {
 	case !v.has(wire.FeatureMove) || b.Flags&wire.BalanceStay != 0:
 		c.Obstacle = balance.NoRedirect
 	}
-	v.seat.leave = k.tenure.registry.Join(c)
+	v.mover.leave = k.tenure.registry.Join(c)
 }
 
 func (v *conversation) sharesWithAnotherName() bool {
@@ -68,10 +70,10 @@ func (v *conversation) sharesWithAnotherName() bool {
 }
 
 // Busy implements balance.Mover.
-func (s *seat) Busy() bool { return s.conn.InUnit() }
+func (s *mover) Busy() bool { return s.conn.InUnit() }
 
-// Move implements balance.Mover. The client finds the boundary, since only it knows of all its work.
-func (s *seat) Move(ctx context.Context, m balance.Move) balance.Reason {
+// Move implements balance.Mover. The client chooses the moment, since only it knows of all its work.
+func (s *mover) Move(ctx context.Context, m balance.Move) balance.Reason {
 	declined := make(chan balance.Reason, 1)
 	s.mu.Lock()
 	s.moves++
@@ -98,18 +100,17 @@ func (s *seat) Move(ctx context.Context, m balance.Move) balance.Reason {
 	}
 }
 
-func (s *seat) send(move wire.Move, hint []byte) {
+func (s *mover) send(move wire.Move, hint []byte) {
 	move.Code(s.begin(wire.TypeMove, 0))
 	s.socket.out.End(hint)
-	s.socket.out.Kick()
+	s.socket.out.FlushAsync()
 }
 
 // stay takes the client's refusal of a Move.
 func (v *conversation) stay(f *wire.Frame) error {
 	var stay wire.Stay
-	in := f.Decoder()
-	if stay.Code(&in); in.Err() != nil || v.seat == nil {
-		return in.Err()
+	if err := f.Decode(stay.Code); err != nil || v.mover == nil {
+		return err
 	}
 	why := balance.NoRedirect
 	switch stay.Reason {
@@ -118,7 +119,7 @@ func (v *conversation) stay(f *wire.Frame) error {
 	case wire.StayAwaitingReply:
 		why = balance.AwaitingReply
 	}
-	s := v.seat
+	s := v.mover
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if stay.ID == s.moves && s.declined != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/mca"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/wire"
@@ -22,12 +23,13 @@ const (
 // capabilities are those that the server can agree to, by the byte of the ID that holds them.
 // IBM's client offers distribution lists and XA before it knows whether it needs them. The calls fail.
 var capabilities = [3]uint8{
-	wire.Cap1Convert | wire.Cap1Split | wire.Cap1MQI, wire.Cap2DistributionLists | wire.Cap2XA | wire.Cap2SPI, wire.Cap3GenerateTag,
+	wire.Cap1Convert | wire.Cap1Split | wire.Cap1MQI,
+	wire.Cap2DistributionLists | wire.Cap2XA | wire.Cap2SPI, wire.Cap3GenerateTag,
 }
 
 // A channel is what a socket's two ends have agreed, or what a definition allows.
 type channel struct {
-	partner *catalog.Object // the definition, and nothing else, of one between queue managers
+	partner *catalog.Object // set, alone, for a channel between queue managers
 
 	name          string
 	product       string // the client's
@@ -49,9 +51,9 @@ func definedChannel(definition, queueManager *catalog.Object) channel {
 	}
 }
 
-// counter returns the server's answer to an offer, and whether that is the offer accepted. The
+// counterOffer returns the server's answer to an offer, and whether that is the offer accepted. The
 // smaller size and level win, and the larger heartbeat, unless either end wants none.
-func counter(offer wire.ID, allowed channel) (answer wire.ID, accepted bool) {
+func counterOffer(offer wire.ID, allowed channel) (answer wire.ID, accepted bool) {
 	answer = wire.ID{
 		Level:         min(offer.Level, wire.MaxLevel),
 		SegmentSize:   min(offer.SegmentSize, wire.MaxSegment),
@@ -70,17 +72,17 @@ func counter(offer wire.ID, allowed channel) (answer wire.ID, accepted bool) {
 	for i, offered := range offer.Capabilities {
 		answer.Capabilities[i], answer.Refused[i] = offered&capabilities[i], offered&^capabilities[i]
 	}
-	object := func(field int, bit uint8, changed bool) {
+	flag := func(field int, bit uint8, changed bool) {
 		if changed {
 			answer.Errors[field] |= bit
 		}
 	}
-	object(0, wire.BadLevel, answer.Level != offer.Level)
-	object(0, wire.BadSegmentSize, answer.SegmentSize != offer.SegmentSize)
-	object(0, wire.BadMessageSize, answer.MessageSize != offer.MessageSize)
-	object(0, wire.BadHeartbeat, answer.HeartbeatSeconds != offer.HeartbeatSeconds)
-	object(1, wire.BadHeaderCompression, !offer.PlainHeaders)
-	object(1, wire.BadDataCompression, !offer.PlainData)
+	flag(0, wire.BadLevel, answer.Level != offer.Level)
+	flag(0, wire.BadSegmentSize, answer.SegmentSize != offer.SegmentSize)
+	flag(0, wire.BadMessageSize, answer.MessageSize != offer.MessageSize)
+	flag(0, wire.BadHeartbeat, answer.HeartbeatSeconds != offer.HeartbeatSeconds)
+	flag(1, wire.BadHeaderCompression, !offer.PlainHeaders)
+	flag(1, wire.BadDataCompression, !offer.PlainData)
 	return answer, answer.Errors == [2]uint8{} && answer.Refused == [3]uint8{}
 }
 
@@ -90,9 +92,8 @@ func (k *socket) negotiate(f *wire.Frame) error {
 		return protocolError("a segment of type %#x before the initial data was agreed", uint8(f.Type))
 	}
 	var offer wire.ID
-	in := f.Decoder()
-	if offer.Code(&in); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(offer.Code); err != nil {
+		return err
 	}
 	allowed, refusal := k.findChannel(&offer)
 	if refusal != 0 {
@@ -103,7 +104,7 @@ func (k *socket) negotiate(f *wire.Frame) error {
 	if allowed.partner != nil {
 		return k.handOver(&offer, allowed.partner)
 	}
-	answer, accepted := counter(offer, allowed)
+	answer, accepted := counterOffer(offer, allowed)
 	answer.QueueManager, answer.QueueManagerID = k.tenure.qm.Name(), k.tenure.qm.ID()
 	h := wire.Header{Shape: f.Shape, Order: f.Order, Type: wire.TypeID, Conversation: f.Conversation, Request: f.Request}
 	switch {
@@ -122,11 +123,7 @@ func (k *socket) negotiate(f *wire.Frame) error {
 
 // findChannel ties the socket to the present tenure, and returns what the offer's channel allows.
 func (k *socket) findChannel(offer *wire.ID) (channel, wire.StatusCode) {
-	s := k.server
-	s.mu.Lock()
-	t := s.active()
-	quiescing := t != nil && t.quiescing
-	s.mu.Unlock()
+	t, quiescing := k.server.serving()
 	switch {
 	case t == nil || k.tenure != nil && k.tenure != t:
 		return channel{}, wire.StatusStandby
@@ -136,28 +133,30 @@ func (k *socket) findChannel(offer *wire.ID) (channel, wire.StatusCode) {
 		k.tenure, k.release = t, context.AfterFunc(t.ctx, func() { k.abort(nil) })
 	}
 	refuse := func(code wire.StatusCode, message string) (channel, wire.StatusCode) {
-		s.log.warn(message, "address", k.address, "channel", offer.Channel)
+		k.server.Acceptor.Warn(message, "address", k.conn.Address, "channel", offer.Channel)
 		return channel{}, code
 	}
+	isApplication := offer.Capabilities[0]&wire.Cap1MQI != 0
 	switch definition := t.channelNamed(offer.Channel); {
 	case offer.Level < leastLevel:
 		return refuse(wire.StatusLevel, "AMQ9503E: A client was refused: its protocol level is too old.")
 	case offer.SegmentSize < wire.MinSegment:
 		return refuse(wire.StatusNegotiationFailed, "AMQ9503E: A client was refused: its transmission size is too small.")
-	case k.unix != nil:
+	case k.isLocal():
 		return localChannel, 0
 	case definition == nil:
-		return refuse(wire.StatusNoChannel,
-			"AMQ9519E: A client was refused: its channel is not defined. Use DEFINE CHANNEL(name) CHLTYPE(SVRCONN), or for a queue manager CHLTYPE(RCVR).")
-	case k.isPartner(offer, definition):
+		return refuse(wire.StatusNoChannel, "AMQ9519E: A client was refused: its channel is not defined. "+
+			"Use DEFINE CHANNEL(name) CHLTYPE(SVRCONN), or for a queue manager CHLTYPE(RCVR).")
+	case !isApplication && definition.Type().CarriesMessages() && wire.IsTroika(offer.Product) && k.server.Partners != nil:
 		return channel{partner: definition}, k.checkTLS(definition)
-	case definition.Type() != catalog.SvrConn || offer.Capabilities[0]&wire.Cap1MQI == 0:
-		return refuse(wire.StatusWrongChannelType,
-			"AMQ9547E: A connection was refused: an application needs a channel of type SVRCONN, and the other types are for Troika queue managers.")
+	case definition.Type() != catalog.SvrConn || !isApplication:
+		return refuse(wire.StatusWrongChannelType, "AMQ9547E: A connection was refused: "+
+			"an application needs a channel of type SVRCONN, and the other types are for Troika queue managers.")
 	case definition.Stopped():
-		return refuse(wire.StatusChannelUnavailable, "AMQ9534E: A client was refused: its channel is stopped. Use START CHANNEL(name).")
+		return refuse(wire.StatusChannelUnavailable,
+			"AMQ9534E: A client was refused: its channel is stopped. Use START CHANNEL(name).")
 	default:
-		return definedChannel(definition, t.definition()), k.checkTLS(definition)
+		return definedChannel(definition, t.qm.Object(catalog.QMgr.Key(t.qm.Name()))), k.checkTLS(definition)
 	}
 }
 
@@ -170,8 +169,6 @@ func (t *tenure) channelNamed(name string) *catalog.Object {
 	}
 	return o
 }
-
-func (t *tenure) definition() *catalog.Object { return t.qm.Object(catalog.QMgr.Key(t.qm.Name())) }
 
 func (k *socket) agree(order wire.Order, offer, answer *wire.ID, name string) {
 	k.agreed = true
@@ -192,4 +189,22 @@ func (k *socket) agree(order wire.Order, offer, answer *wire.ID, name string) {
 // each be in the middle of a message.
 func (c channel) readLimit() int {
 	return (max(c.maxMessage, wire.MaxCommand) + wire.CallOverhead) * min(max(c.conversations, 1), 4)
+}
+
+// handOver gives the socket to the channels between queue managers.
+func (k *socket) handOver(offer *wire.ID, definition *catalog.Object) error {
+	k.channel.name = definition.Name()
+	partner := k.conn.Partner(definition, "")
+	partner.QueueManager = offer.QueueManager
+	k.server.Partners(k.tenure.qm, mca.Call{
+		Conn: k.conn.Socket, In: k.conn.In, Out: k.out, Offer: *offer, Definition: definition, Partner: *partner,
+		Security: k.conn.Security, Report: k.conn.Reporter(k.describe("qmgr", offer.QueueManager)...),
+		Admitted: func() {
+			k.conn.Admitted()
+			k.server.mu.Lock()
+			defer k.server.mu.Unlock()
+			k.liveness.partner = true
+		},
+	})
+	return errClosing
 }

@@ -15,24 +15,28 @@ type object struct {
 
 var (
 	errNoHandle = mq.Errorf(mq.HObjError, "the object is not open")
-	errExtras   = mq.Errorf(mq.FunctionNotSupported, "distribution lists, and object strings for anything but a topic, are not supported")
+	errExtras   = mq.Errorf(mq.FunctionNotSupported,
+		"distribution lists, and object strings for anything but a topic, are not supported")
 )
 
-func (v *conversation) object(handle wire.Handle) (*object, error) {
-	if o := v.objects[handle]; o != nil {
+// handles holds the objects that a conversation has open.
+type handles map[wire.Handle]*object
+
+func (h handles) find(handle wire.Handle) (*object, error) {
+	if o := h[handle]; o != nil {
 		return o, nil
 	}
 	return nil, errNoHandle
 }
 
 func targetOf(od *wire.OD) qmgr.Target {
-	return qmgr.Target{Type: od.Type, Name: od.Name, QMgr: od.QueueManager, DynamicName: od.DynamicName, Selector: od.Selection,
-		AlternateUser: od.AlternateUser, Topic: od.ObjectString}
+	return qmgr.Target{Type: od.Type, Name: od.Name, QMgr: od.QueueManager, DynamicName: od.DynamicName,
+		Selector: od.Selection, AlternateUser: od.AlternateUser, Topic: od.ObjectString}
 }
 
-// reopening is targetOf with the binding that Troika's client had before it reconnected. Other
+// reopenTarget adds to targetOf the cluster binding that Troika's client had before it reconnected. Other
 // clients may leave anything in that field.
-func (v *conversation) reopening(od *wire.OD) qmgr.Target {
+func (v *conversation) reopenTarget(od *wire.OD) qmgr.Target {
 	t := targetOf(od)
 	if v.has(wire.FeatureSession) {
 		t.Bound = od.ResolvedQueueManager
@@ -42,15 +46,14 @@ func (v *conversation) reopening(od *wire.OD) qmgr.Target {
 
 // open is MQOPEN.
 func (v *conversation) open(f *wire.Frame) error {
-	var (
-		od      wire.OD
-		options mq.OpenOptions
-		fopa    wire.FOPA
-		sub     wire.Subscribe
-	)
+	var od wire.OD
+	var options mq.OpenOptions
+	var fopa wire.FOPA
+	var sub wire.Subscribe
 	in := f.Decoder()
 	new(wire.API).Code(&in)
-	if od.Code(&in); !od.HasExtras() {
+	od.Code(&in)
+	if !od.HasExtras() {
 		wire.Word(&in, &options)
 		fopa.Code(&in)
 		sub.Code(&in)
@@ -63,7 +66,7 @@ func (v *conversation) open(f *wire.Frame) error {
 	if err != nil {
 		return err
 	}
-	od.Selection, od.ObjectString, fopa.Defaults = "", "", v.defaults(handle, od.Type)
+	od.Selection, od.ObjectString, fopa.Defaults = "", "", v.objects.defaults(handle, od.Type)
 	od.Code(out)
 	wire.Word(out, &options)
 	fopa.Code(out)
@@ -72,12 +75,13 @@ func (v *conversation) open(f *wire.Frame) error {
 }
 
 // defaults never asks for asynchronous puts or for read-ahead, which are not served.
-func (v *conversation) defaults(handle wire.Handle, kind mq.ObjectType) wire.Defaults {
-	o := v.objects[handle]
+func (h handles) defaults(handle wire.Handle, kind mq.ObjectType) wire.Defaults {
+	o := h[handle]
 	if o == nil || kind != mq.ObjectQueue && kind != mq.ObjectTopic {
 		return wire.NoDefaults
 	}
-	return wire.Defaults{Persistence: o.AnnouncePersistence(), PutResponse: wire.SynchronousPuts, PropertyControl: o.PropertyControl()}
+	persistence, control := o.AnnouncePersistence(), o.PropertyControl()
+	return wire.Defaults{Persistence: persistence, PutResponse: wire.SynchronousPuts, PropertyControl: control}
 }
 
 // openObject gives out the lowest free even number, as IBM's server does.
@@ -89,7 +93,7 @@ func (v *conversation) openObject(od *wire.OD, options mq.OpenOptions, sub *wire
 	if sub.Version != 0 {
 		opened, err = v.subscribe(od, sub)
 	} else {
-		opened, err = v.conn.Open(v.reopening(od), options)
+		opened, err = v.conn.Open(v.reopenTarget(od), options)
 	}
 	if opened == nil {
 		return wire.NoHandle, err
@@ -118,7 +122,7 @@ func (v *conversation) close(f *wire.Frame) error {
 	if in.Err() != nil {
 		return in.Err()
 	}
-	o, err := v.object(api.Handle)
+	o, err := v.objects.find(api.Handle)
 	if err == nil {
 		err = o.Close(options)
 	}
@@ -133,4 +137,19 @@ func (v *conversation) close(f *wire.Frame) error {
 		return v.replyEmpty(&f.Header, api.Handle, nil)
 	}
 	return v.replyEmpty(&f.Header, wire.NoHandle, nil)
+}
+
+// subscribe is an MQOPEN with a Subscribe. One that removes a subscription returns no handle.
+func (v *conversation) subscribe(od *wire.OD, s *wire.Subscribe) (*qmgr.Handle, error) {
+	switch {
+	case od.Type != mq.ObjectTopic:
+		return nil, mq.Errorf(mq.ObjectTypeError, "only a topic can be subscribed to")
+	case s.Flags&wire.SubscribeRemove != 0:
+		return nil, v.conn.Unsubscribe(s.Name)
+	}
+	return v.conn.Subscribe(qmgr.Subscription{
+		Object: od.Name, Topic: od.ObjectString, Selector: od.Selection, Name: s.Name, Queue: s.Queue,
+		Durable: s.Flags&wire.SubscribeDurable != 0, Shared: s.Flags&wire.SubscribeShared != 0,
+		Replace: s.Flags&wire.SubscribeReplace != 0,
+	})
 }

@@ -27,25 +27,26 @@ func (v *conversation) put(f *wire.Frame) error {
 	if f.Type == wire.TypePut1 {
 		p.od.Code(&in)
 	} else {
-		p.object, p.refusal = v.object(p.api.Handle)
+		p.object, p.refusal = v.objects.find(p.api.Handle)
 	}
 	if p.od.HasExtras() {
 		return v.replyEmpty(&f.Header, 0, errExtras)
 	}
 	p.Code(&in)
-	if p.body = in.Data(p.Length); in.Err() != nil {
+	p.body = in.Data(p.Length)
+	if in.Err() != nil {
 		return in.Err()
 	}
 	if p.PMO.Records != 0 {
 		p.refusal = errExtras
 	}
-	if err := v.fits(len(p.body)); err != nil {
+	if err := v.checkLength(len(p.body)); err != nil {
 		p.refusal = err
 	}
 	if v.sharesSocket() {
 		p.body = f.Keep(p.body)
 	}
-	v.number(f.Sequence)
+	v.setSequence(f.Sequence)
 	v.passContext(p.PMO.Options, p.PMO.Context)
 	return v.perform(func(ctx context.Context) error { return v.finishPut(ctx, p) })
 }
@@ -62,11 +63,15 @@ func (v *conversation) passContext(options mq.PutOptions, from wire.Handle) {
 	v.conn.PassContextFrom(source)
 }
 
-func (v *conversation) fits(length int) error {
+func (v *conversation) checkLength(length int) error {
 	if limit := v.socket.channel.maxMessage; length > limit {
-		return mq.Errorf(mq.DataLengthError, "the message has %d bytes and the channel's MAXMSGL is %d", length, limit)
+		return errTooLong(length, limit)
 	}
 	return nil
+}
+
+func errTooLong(length, limit int) error {
+	return mq.Errorf(mq.DataLengthError, "the message has %d bytes and the channel's MAXMSGL is %d", length, limit)
 }
 
 func (v *conversation) finishPut(ctx context.Context, p *putCall) error {
@@ -96,7 +101,8 @@ func (v *conversation) finishPut(ctx context.Context, p *putCall) error {
 	return nil
 }
 
-// put1 presumes for the client that the queue's default is persistent, unless the client says otherwise.
+// put1 is MQPUT1. The client does not know the queue's default persistence, so the outcome is recorded as
+// for a persistent message unless the client asks with PutUnrecorded that it not be.
 func (v *conversation) put1(ctx context.Context, p *putCall) error {
 	md, options, extended := &p.MD.Descriptor, p.PMO.Options, v.has(wire.FeatureDefaults)
 	if extended {
@@ -116,17 +122,17 @@ func (v *conversation) endUnit(f *wire.Frame) error {
 	if f.Type == wire.TypeCommit {
 		end = v.conn.Commit
 	}
-	v.number(f.Sequence)
+	v.setSequence(f.Sequence)
 	return v.perform(func(ctx context.Context) error { return v.replyEmpty(&header, 0, end(ctx)) })
 }
 
 // disconnect is MQDISC. Its reply follows every confirm.
 func (v *conversation) disconnect(f *wire.Frame) error {
-	if err := v.drain(); err != nil {
+	if err := v.pipeline.drain(); err != nil {
 		return err
 	}
 	v.cancel() // so that the end of its waits is not taken for a failure
-	v.number(f.Sequence)
+	v.setSequence(f.Sequence)
 	outcome := v.conn.Disconnect(v.socket.ctx)
 	v.conn.EndSession()
 	v.end()

@@ -125,7 +125,7 @@ func TestARequestWaitsUntilAMessageOrTheNextCall(t *testing.T) {
 // A client that is told of a failure takes it that the message is still there.
 func TestARequestOfUnknownOutcomeGetsNoAnswer(t *testing.T) {
 	v := &conversation{socket: &socket{}}
-	if err := v.push(&getCall{}, nil, mq.CallInterrupted); !fatal(err) {
+	if err := (&getCall{conversation: v}).push(nil, mq.CallInterrupted); !fatal(err) {
 		t.Fatal(err)
 	}
 }

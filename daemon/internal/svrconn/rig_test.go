@@ -16,6 +16,7 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/listener"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
@@ -67,14 +68,18 @@ func must[T any](value T, err error) T {
 }
 
 // newRig returns an open queue manager with the channel APP and the persistent queue Q.
-func newRig(t testing.TB) *rig {
+func newRig(t testing.TB) *rig { return newLimitedRig(t, 0, 0) }
+
+// newLimitedRig is newRig with limits on all connections and on those not yet admitted.
+func newLimitedRig(t testing.TB, sockets, pending int) *rig {
 	ctx, cancel := context.WithTimeout(context.Background(), 4*patience)
 	t.Cleanup(cancel)
 	r := &rig{TB: t, ctx: ctx, root: t.TempDir(), id: "QM1_ID"}
 	r.config = ha.Config{QueueManager: "QM1", Dir: filepath.Join(r.root, "log"), ExtentPages: 256, PrimaryExtents: 3, SecondaryExtents: 60}
 	r.ok(ha.Create(r.config))
 	for i := range r.servers {
-		s := New(Config{DataRoot: r.root, Logger: slog.New(slog.NewTextHandler(&r.log, nil))})
+		config := listener.Config{Logger: slog.New(slog.NewTextHandler(&r.log, nil)), MaxSockets: sockets, MaxPending: pending}
+		s := New(Config{DataRoot: r.root, Acceptor: listener.New(config)})
 		l := must(net.Listen("tcp", "127.0.0.1:0"))
 		r.servers[i], r.address[i] = s, l.Addr().String()
 		go s.Serve(l) //nolint:errcheck // it returns only nil
@@ -154,9 +159,9 @@ func (r *rig) awaitWaits(want int) {
 		count := 0
 		for k := range s.sockets {
 			for _, v := range k.connected {
-				v.mu.Lock()
-				count += len(v.tasks)
-				v.mu.Unlock()
+				v.tasks.mu.Lock()
+				count += len(v.tasks.running)
+				v.tasks.mu.Unlock()
 			}
 		}
 		return count == want
@@ -260,7 +265,7 @@ type relay struct {
 
 type relayed struct {
 	client, server net.Conn
-	deaf           atomic.Bool // what the server sends is dropped, and so is either end's close
+	sinceRead      atomic.Bool // what the server sends is dropped, and so is either end's close
 }
 
 func (r *rig) relay() *relay {
@@ -290,7 +295,7 @@ func (r *rig) relay() *relay {
 }
 
 func (p *relayed) Write(b []byte) (int, error) {
-	if p.deaf.Load() {
+	if p.sinceRead.Load() {
 		return len(b), nil
 	}
 	return p.client.Write(b)
@@ -298,7 +303,7 @@ func (p *relayed) Write(b []byte) (int, error) {
 
 func (p *relayed) pass(to io.Writer, from io.Reader) {
 	_, _ = io.Copy(to, from)
-	if !p.deaf.Load() {
+	if !p.sinceRead.Load() {
 		_, _ = p.client.Close(), p.server.Close()
 	}
 }
@@ -308,7 +313,7 @@ func (y *relay) deafen() {
 	y.mu.Lock()
 	defer y.mu.Unlock()
 	for _, p := range y.pairs {
-		p.deaf.Store(true)
+		p.sinceRead.Store(true)
 	}
 }
 

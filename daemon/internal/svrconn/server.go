@@ -2,9 +2,9 @@
 // into calls on a qmgr.Conn, and holds no queueing rule of its own.
 //
 // Invariants:
-//   - Whatever a peer sends, or fails to send or read, costs that socket only.
+//   - Whatever a peer sends, or fails to send or read, affects that socket only.
 //   - A conversation's calls reach the queue manager in the order of their arrival. Only a wait
-//     and an MQSC command step aside, so that the socket is still read meanwhile.
+//     and an MQSC command run in another goroutine, so that the socket is still read meanwhile.
 //   - A call whose outcome is unknown gets no answer: its socket is closed, and the client asks
 //     again when it resumes its session.
 //   - When a socket ends, its units of work are backed out and its waits end.
@@ -12,40 +12,33 @@ package svrconn
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"net"
 	"sync"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/balance"
+	"github.com/troika-mq/troika/daemon/internal/listener"
+	"github.com/troika-mq/troika/daemon/internal/mca"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqsc"
 )
 
 const (
-	// handshakeTimeout is how long a socket may exist without a connected conversation.
-	handshakeTimeout = 10 * time.Second
-	// watchedHeartbeat bounds the HBINT of a client that reconnects. One that vanishes is dropped after twice that.
-	watchedHeartbeat = 15 * time.Second
+	// maxReconnectHeartbeat bounds the HBINT of a client that reconnects. It is dropped after twice this much silence.
+	maxReconnectHeartbeat = 15 * time.Second
 	// leaveTimeout is how long a client that is told to leave has to finish its calls.
 	leaveTimeout = time.Second
-	// acceptPause follows a failed accept, as when file descriptors have run out.
-	acceptPause = 50 * time.Millisecond
 )
 
 // Config describes the instance that a Server belongs to.
 type Config struct {
 	// DataRoot is the directory whose owner is an administrator.
 	DataRoot string
-	Logger   *slog.Logger
-	TLS      TLS
-	// AdmitRemote, if set, may turn away an authorized client that does not come by the Unix socket.
-	AdmitRemote func() error
-	// Partners, if set, takes the connections of other queue managers.
-	Partners Partners
+	Acceptor *listener.Acceptor
+	// Partners, if set, serves the connection of another queue manager until it ends.
+	Partners func(*qmgr.QueueManager, mca.Call)
 }
 
 // An Executor runs one MQSC command for a user.
@@ -53,24 +46,16 @@ type Executor func(ctx context.Context, caller *access.Caller, command string) *
 
 // A Server lives as long as its instance. It turns clients away as a standby until Activate.
 type Server struct {
-	dataRoot          string
-	admitRemote       func() error
-	partners          Partners
-	tls               TLS
-	log               *throttle
-	refusals          *throttle // apart, so that a flood of broken connections hides none
-	maxSockets        int
-	maxPending        int
-	socketsPerStretch int
-	handshakeTimeout  time.Duration
-	watchedHeartbeat  time.Duration
-	goroutines        sync.WaitGroup
+	Config
+	socketsPerStretch     int
+	handshakeTimeout      time.Duration
+	maxReconnectHeartbeat time.Duration
+	goroutines            sync.WaitGroup
 
 	// mu guards what follows, each tenure's mutable fields, and what a socket shows to others.
 	mu        sync.Mutex
 	tenure    *tenure // nil on a standby
 	sockets   map[*socket]struct{}
-	pending   crowd
 	listeners map[net.Listener]struct{}
 	registry  *balance.Registry // for the next tenure
 	watching  bool
@@ -94,10 +79,9 @@ type tenure struct {
 // New returns a Server with no listener and no queue manager.
 func New(cfg Config) *Server {
 	return &Server{
-		dataRoot: cfg.DataRoot, admitRemote: cfg.AdmitRemote, tls: cfg.TLS, log: newThrottle(cfg.Logger), handshakeTimeout: handshakeTimeout,
-		refusals: newThrottle(cfg.Logger), maxSockets: socketLimit(), maxPending: maxPending, partners: cfg.Partners, watchedHeartbeat: watchedHeartbeat,
-		sockets: make(map[*socket]struct{}), listeners: make(map[net.Listener]struct{}), pastTraffic: map[string]Traffic{},
+		Config: cfg, handshakeTimeout: listener.HandshakeTimeout, maxReconnectHeartbeat: maxReconnectHeartbeat,
 		socketsPerStretch: socketsPerStretch,
+		sockets:           map[*socket]struct{}{}, listeners: map[net.Listener]struct{}{}, pastTraffic: map[string]Traffic{},
 	}
 }
 
@@ -110,45 +94,27 @@ func (s *Server) Serve(l net.Listener) error {
 		_ = l.Close()
 	}
 	s.mu.Unlock()
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.listeners, l)
-	}()
-	for {
-		conn, err := l.Accept()
-		switch {
-		case err == nil:
-			if !s.adopt(conn) {
-				s.log.warn("AMQ9513E: A connection was closed: clients have all the file descriptors that can be spared. "+
-					"Raise the instance's limit on open files.", "address", conn.RemoteAddr(), "connections", s.maxSockets)
-			}
-		case errors.Is(err, net.ErrClosed):
-			return nil
-		default:
-			s.log.warn("A connection could not be accepted.", "listener", l.Addr().String(), "cause", err)
-			time.Sleep(acceptPause)
-		}
-	}
-}
-
-// adopt serves a connection or closes it. It returns false if there was no room.
-func (s *Server) adopt(conn net.Conn) bool {
+	s.Acceptor.Serve(l, s.start)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, local := conn.(*net.UnixConn); s.closed || !s.makeRoom(local) {
-		_ = conn.Close()
-		return s.closed
+	delete(s.listeners, l)
+	return nil
+}
+
+func (s *Server) start(conn *listener.Conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		conn.Release()
+		return
 	}
 	k := newSocket(s, conn)
-	s.pending.add(k)
 	s.sockets[k] = struct{}{}
 	s.goroutines.Go(k.serve)
 	if !s.watching {
 		s.watching = true
 		s.goroutines.Go(s.watch)
 	}
-	return true
 }
 
 // Activate admits clients to qm. When qm is done they are dropped, and the Server is a standby again.
@@ -187,6 +153,14 @@ func (s *Server) active() *tenure {
 	return s.tenure
 }
 
+// serving returns the present tenure, or nil, and whether it is quiescing.
+func (s *Server) serving() (t *tenure, quiescing bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t = s.active()
+	return t, t != nil && t.quiescing
+}
+
 // Quiesce begins an orderly end: it refuses new clients and, with reconnect, tells reconnectable
 // ones to leave and waits up to a second for them to finish their calls. Call it before
 // qmgr's Quiesce or Stop and before a hand-over.
@@ -197,7 +171,7 @@ func (s *Server) Quiesce(ctx context.Context, reconnect bool) {
 	}
 	s.mu.Unlock()
 	if reconnect {
-		awaitEnd(ctx, s.dismiss(mq.QMgrQuiescing, true, (*socket).reconnectable))
+		awaitEnd(ctx, s.askToLeave(mq.QMgrQuiescing, true, (*socket).reconnectable))
 	}
 }
 
@@ -206,7 +180,7 @@ func (s *Server) Quiesce(ctx context.Context, reconnect bool) {
 func (s *Server) Stop() {
 	ctx := context.Background()
 	s.Quiesce(ctx, false)
-	awaitEnd(ctx, s.dismiss(mq.QMgrStopping, false, func(*socket) bool { return true }))
+	awaitEnd(ctx, s.askToLeave(mq.QMgrStopping, false, func(*socket) bool { return true }))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.tenure != nil {
@@ -214,18 +188,18 @@ func (s *Server) Stop() {
 	}
 }
 
-// dismiss tells the chosen sockets that have a connected conversation to leave, and returns them.
-func (s *Server) dismiss(reason mq.Reason, reconnect bool, chosen func(*socket) bool) []*socket {
+// askToLeave tells the chosen sockets that have a connected conversation to leave, and returns them.
+func (s *Server) askToLeave(reason mq.Reason, reconnect bool, chosen func(*socket) bool) []*socket {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var dismissed []*socket
+	var askedToLeave []*socket
 	for k := range s.sockets {
 		if len(k.connected) > 0 && chosen(k) {
-			k.dismiss(reason, reconnect)
-			dismissed = append(dismissed, k)
+			k.askToLeave(reason, reconnect)
+			askedToLeave = append(askedToLeave, k)
 		}
 	}
-	return dismissed
+	return askedToLeave
 }
 
 func awaitEnd(ctx context.Context, sockets []*socket) {

@@ -50,13 +50,13 @@ func (r *rig) returnsTo(was footprint) {
 
 // A member is a session with a consumer that has a selector, and a temporary queue.
 type member struct {
-	number   int
-	q, reply *client.Queue
-	consumer *client.Consumer
+	setSequence int
+	q, reply    *client.Queue
+	consumer    *client.Consumer
 }
 
 func (m *member) work(ctx context.Context, round int) error {
-	message := &client.Message{Body: fmt.Appendf(nil, "%d %d", m.number, round), Properties: map[string]any{"member": m.number}}
+	message := &client.Message{Body: fmt.Appendf(nil, "%d %d", m.setSequence, round), Properties: map[string]any{"member": m.setSequence}}
 	if _, err := m.q.Put(ctx, message, client.PutOptions{}); err != nil {
 		return err
 	}
@@ -88,16 +88,16 @@ func TestSessionsResumeAndLeaveNothingBehind(t *testing.T) {
 	conn := must(client.Connect(r.ctx, "QM1", client.Options{ConnName: connName(r.address[:]...), Channel: "APP", SilenceLimit: patience}))
 	defer conn.Close()
 	var members []*member
-	for number := range sessions {
+	for setSequence := range sessions {
 		// Each selector reads every message of its queue, so one queue for all would cost the square.
 		const perQueue = 20
-		queue := fmt.Sprint("Q", number/perQueue)
-		if number%perQueue == 0 {
+		queue := fmt.Sprint("Q", setSequence/perQueue)
+		if setSequence%perQueue == 0 {
 			r.ok(r.qm.Define(r.ctx, catalog.New(catalog.QLocal, queue).With("DEFPSIST", "YES"), false))
 		}
 		session := must(conn.Session(r.ctx))
-		m := &member{number: number, reply: must(session.Open(r.ctx, "MODEL", everything))}
-		m.q = must(session.Open(r.ctx, queue, client.OpenOptions{Input: true, Output: true, Selector: fmt.Sprint("member = ", number)}))
+		m := &member{setSequence: setSequence, reply: must(session.Open(r.ctx, "MODEL", everything))}
+		m.q = must(session.Open(r.ctx, queue, client.OpenOptions{Input: true, Output: true, Selector: fmt.Sprint("member = ", setSequence)}))
 		m.consumer = must(m.q.Consume(r.ctx, client.ConsumeOptions{}))
 		members = append(members, m)
 	}
@@ -195,7 +195,7 @@ func TestAVanishedClientIsDroppedWhateverHBINTIs(t *testing.T) {
 	must(a.q.Get(r.ctx, client.GetOptions{Syncpoint: true}))
 	y.deafen()
 	r.server().mu.Lock()
-	r.server().watchedHeartbeat = time.Second / 2
+	r.server().maxReconnectHeartbeat = time.Second / 2
 	r.server().mu.Unlock()
 	must(other.q.Get(r.ctx, client.GetOptions{Wait: patience}))
 	r.eventually("its handle is closed", func() bool { return r.qm.Connections() == 1 })

@@ -5,34 +5,30 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/listener"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/wire"
 )
 
-// maxBacklog is how much a client may leave unread before its requests are left unread too.
-const maxBacklog = 4 << 20
+// How much a client may leave unread before its requests are left unread too: once admitted, and before.
+const maxBacklog, pendingBacklog = 4 << 20, 16 << 10
 
 // A socket is one client's network connection. One goroutine reads it and makes most of its calls.
 type socket struct {
-	server  *Server
-	conn    net.Conn
-	unix    *net.UnixConn // nil for a remote client
-	address string
-	started time.Time
-	in      *wire.Reader
-	out     *wire.Writer
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	helpers sync.WaitGroup
-	done    chan struct{}
+	server     *Server
+	conn       *listener.Conn
+	in         *wire.Reader
+	out        *wire.Writer
+	ctx        context.Context
+	cancel     context.CancelCauseFunc
+	goroutines sync.WaitGroup
+	done       chan struct{}
 
 	received atomic.Uint64
 	calls    atomic.Uint64
@@ -46,39 +42,33 @@ type socket struct {
 	agreed  bool
 	user    string
 
-	source     io.Reader   // conn, or the TLS over it
-	protection *protection // nil without TLS; set before the first frame
-
-	screened    *tenure                       // the goroutine's own: whose BLOCKADDR it has passed
-	credentials map[uint32]access.Credentials // likewise: for each conversation's next MQCONN
-
-	conversations map[uint32]*conversation // the goroutine's own
-	settling      *consumer                // likewise: see settle
-	release       func() bool              // unties the socket from its tenure
+	// These belong to the socket's goroutine.
+	screened      *tenure                       // the tenure whose BLOCKADDR rules it has passed
+	credentials   map[uint32]access.Credentials // for each conversation's next MQCONN
+	conversations map[uint32]*conversation
+	settling      *consumer   // the one whose settlements are being batched
+	release       func() bool // unties the socket from its tenure
 
 	// Guarded by the Server's mu.
-	control   wire.Header // for segments that belong to no call
-	connected []*conversation
-	dismissed bool
-	pending   bool // it has never been admitted
-	pulse     pulse
+	control      wire.Header // for segments that belong to no call
+	connected    []*conversation
+	askedToLeave bool
+	liveness     liveness
 	// admittedOn is the channel, once a conversation has connected.
 	admittedOn string
 }
 
-func newSocket(s *Server, conn net.Conn) *socket {
+func newSocket(s *Server, conn *listener.Conn) *socket {
 	k := &socket{
-		server: s, conn: conn, source: conn, address: "local", started: time.Now(), out: wire.NewWriter(conn),
-		done: make(chan struct{}), conversations: make(map[uint32]*conversation),
-		credentials: make(map[uint32]access.Credentials),
-	}
-	if k.unix, _ = conn.(*net.UnixConn); k.unix == nil {
-		k.address, _, _ = net.SplitHostPort(conn.RemoteAddr().String())
+		server: s, conn: conn, out: wire.NewWriter(conn.Socket), done: make(chan struct{}),
+		conversations: map[uint32]*conversation{}, credentials: map[uint32]access.Credentials{},
 	}
 	k.in = wire.NewReader(k, wire.SmallLimit)
-	k.ctx, k.cancel = context.WithCancelCause(context.Background())
+	k.ctx, k.cancel = context.WithCancelCause(conn.Context)
 	return k
 }
+
+func (k *socket) isLocal() bool { return k.conn.Unix != nil }
 
 // abort closes the socket. A cause that is not nil goes to the error log.
 func (k *socket) abort(cause error) {
@@ -94,7 +84,7 @@ func (k *socket) Read(p []byte) (int, error) {
 	}
 	k.out.Flush()
 	k.reading.Store(true)
-	n, err := k.source.Read(p)
+	n, err := k.conn.In.Read(p)
 	k.reading.Store(false)
 	k.received.Add(uint64(n))
 	return n, err
@@ -110,14 +100,16 @@ func (k *socket) serve() {
 		if err == nil && k.stopping.Load() {
 			k.leaveChannel(false)
 		}
-		if err == nil {
-			err = k.out.WaitBelow(k.ctx, k.backlogLimit())
+		if err == nil && len(k.connected) == 0 {
+			err = k.out.WaitBelow(k.ctx, pendingBacklog)
+		} else if err == nil {
+			err = k.out.WaitBelow(k.ctx, maxBacklog)
 		}
 	}
 	k.finish(err)
 }
 
-// errClosing ends a socket whose client has said, or been told, all that there is to say.
+// errClosing ends a socket in good order, once its last frames have been sent.
 var errClosing = errors.New("the channel is closing")
 
 func (k *socket) finish(err error) {
@@ -128,44 +120,39 @@ func (k *socket) finish(err error) {
 	for _, v := range k.conversations {
 		v.end()
 	}
-	if worthLogging(err) {
-		k.server.log.warn("AMQ9209E: A client's connection was closed.", k.describe("cause", err)...)
+	if !errors.Is(err, errClosing) && !listener.IsDisconnect(err) && !fatal(err) {
+		k.warn("AMQ9209E: A client's connection was closed.", "cause", err)
 	}
 	switch {
 	case errors.Is(err, wire.ErrTooLong):
-		k.sayStatus(wire.StatusMessageLength)
+		k.sendStatus(wire.StatusMessageLength)
 		k.linger()
 	case errors.Is(err, wire.ErrMalformed) && k.agreed:
-		k.sayStatus(wire.StatusProtocolError)
+		k.sendStatus(wire.StatusProtocolError)
 		k.linger()
 	case errors.Is(err, errClosing), k.wasStopped(err):
 		k.linger()
 	}
 	k.out.Close()
-	k.helpers.Wait()
+	k.goroutines.Wait()
+	k.conn.Release()
 	if k.release != nil {
 		k.release()
 	}
 	k.server.mu.Lock()
 	delete(k.server.sockets, k)
 	k.addTraffic(k.server.pastTraffic)
-	k.server.pending.remove(k)
 	k.server.mu.Unlock()
 	close(k.done)
 }
 
-func worthLogging(err error) bool {
-	for _, ordinary := range []error{errClosing, io.EOF, net.ErrClosed, context.Canceled, syscall.ECONNRESET, syscall.EPIPE} {
-		if errors.Is(err, ordinary) {
-			return false
-		}
-	}
-	return !fatal(err)
+// warn logs a fault of this connection.
+func (k *socket) warn(message string, more ...any) {
+	k.server.Acceptor.Warn(message, append([]any{"address", k.conn.Address}, k.describe(more...)...)...)
 }
 
-// describe returns the attributes by which the error log names this client, and then more.
-func (k *socket) describe(more ...any) []any {
-	attrs := []any{"address", k.address}
+// describe returns the attributes by which the error log names this client besides its address, and then more.
+func (k *socket) describe(more ...any) (attrs []any) {
 	if k.channel.name != "" {
 		attrs = append(attrs, "channel", k.channel.name)
 	}
@@ -175,23 +162,26 @@ func (k *socket) describe(more ...any) []any {
 	return append(attrs, more...)
 }
 
-// linger lets the client read our last words. Closing with its requests unread would reset the
+// linger lets the client read our last frames. Closing with its requests unread would reset the
 // connection, and it could lose them.
 func (k *socket) linger() {
 	deadline := time.Now().Add(leaveTimeout)
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
-	half, ok := k.conn.(interface{ CloseWrite() error })
 	k.server.mu.Lock()
-	k.pulse.beats = false
+	k.liveness.wantsHeartbeats = false
 	k.server.mu.Unlock()
-	if k.out.WaitBelow(ctx, 0) == nil && ok && half.CloseWrite() == nil && k.conn.SetReadDeadline(deadline) == nil {
-		_, _ = io.Copy(io.Discard, k.conn)
+	half, ok := k.conn.Socket.(interface{ CloseWrite() error })
+	if err := k.out.WaitBelow(ctx, 0); err != nil || !ok {
+		return
 	}
+	_ = half.CloseWrite() // if either of these fails, so does the read
+	_ = k.conn.Socket.SetReadDeadline(deadline)
+	_, _ = io.Copy(io.Discard, k.conn.Socket)
 }
 
-// sayStatus queues a STATUS that closes the channel.
-func (k *socket) sayStatus(code wire.StatusCode) {
+// sendStatus queues a STATUS that closes the channel.
+func (k *socket) sendStatus(code wire.StatusCode) {
 	k.server.mu.Lock()
 	defer k.server.mu.Unlock()
 	k.status(code)
@@ -213,12 +203,12 @@ func (k *socket) reconnectable() bool {
 	return slices.ContainsFunc(k.connected, func(v *conversation) bool { return v.reconnectable })
 }
 
-// dismiss asks the client to leave; the clock ends the socket if it does not. It needs the Server's mu.
-func (k *socket) dismiss(reason mq.Reason, reconnect bool) {
-	if k.dismissed {
+// askToLeave asks the client to leave; tick ends the socket if it does not. It needs the Server's mu.
+func (k *socket) askToLeave(reason mq.Reason, reconnect bool) {
+	if k.askedToLeave {
 		return
 	}
-	k.dismissed = true
+	k.askedToLeave = true
 	leave := wire.Leave{Reason: reason}
 	if reconnect {
 		leave.Flags = wire.LeaveReconnect
@@ -233,14 +223,14 @@ func (k *socket) dismiss(reason mq.Reason, reconnect bool) {
 	}
 	switch {
 	case told:
-	case reconnect: // other clients take a broken connection as their cue
+	case reconnect: // other clients reconnect when their connection breaks
 		k.abort(nil)
 	case reason == mq.ConnectionStopping:
 		k.status(wire.StatusClosedByUser)
 	default:
 		k.status(wire.StatusEnding)
 	}
-	k.out.Kick()
+	k.out.FlushAsync()
 }
 
 func protocolError(format string, args ...any) error {
@@ -252,7 +242,9 @@ func (k *socket) handle(f *wire.Frame) error {
 	if !k.agreed {
 		return k.negotiate(f)
 	}
-	if f.Type != wire.TypeSettle && f.Type != wire.TypePutAsync && f.Type != wire.TypeCredit && f.Type != wire.TypeReceived {
+	switch f.Type {
+	case wire.TypeSettle, wire.TypePutAsync, wire.TypeCredit, wire.TypeReceived:
+	default:
 		if err := k.flushSettlements(); err != nil {
 			return err
 		}
@@ -306,9 +298,8 @@ func closeIfAsked(f *wire.Frame) error {
 
 func (k *socket) socketAction(f *wire.Frame) error {
 	var action wire.SocketAction
-	in := f.Decoder()
-	if action.Code(&in); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(action.Code); err != nil {
+		return err
 	}
 	switch v := k.conversations[action.Conversation]; {
 	case action.Kind == wire.ActionEnd:

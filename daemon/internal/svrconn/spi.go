@@ -14,23 +14,20 @@ var spiVerbs = wire.SPIVerbs{
 
 // spi serves the calls that IBM's Java client makes to open a queue.
 func (v *conversation) spi(f *wire.Frame) error {
-	var (
-		call wire.SPI
-		open wire.SPIOpen
-	)
+	var call wire.SPI
+	var open wire.SPIOpen
 	in := f.Decoder()
 	new(wire.API).Code(&in)
-	if call.Code(&in); call.Verb == wire.VerbOpen {
+	call.Code(&in)
+	if call.Verb == wire.VerbOpen {
 		open.Code(&in, false)
 	}
 	if in.Err() != nil {
 		return in.Err()
 	}
-	var (
-		handle  wire.Handle
-		outcome error
-		answer  = func(*wire.Codec) {}
-	)
+	var handle wire.Handle
+	var outcome error
+	answer := func(*wire.Codec) {}
 	switch {
 	case call.Verb == wire.VerbQuery:
 		answer = spiVerbs.Code
@@ -54,7 +51,7 @@ func (v *conversation) spi(f *wire.Frame) error {
 // spiOpen turns the request into its reply.
 func (v *conversation) spiOpen(open *wire.SPIOpen) (wire.Handle, error) {
 	handle, outcome := v.openObject(&open.OD, open.Options, new(wire.Subscribe))
-	open.OD.Selection, open.OD.ObjectString, open.Defaults = "", "", v.defaults(handle, open.OD.Type)
+	open.OD.Selection, open.OD.ObjectString, open.Defaults = "", "", v.objects.defaults(handle, open.OD.Type)
 	if outcome == nil && open.PolicyLength >= wire.PolicySize {
 		open.PolicyLength = wire.PolicySize
 	} else {
@@ -67,9 +64,8 @@ func (v *conversation) spiOpen(open *wire.SPIOpen) (wire.Handle, error) {
 // or not the application uses it.
 func (v *conversation) refuseXA(f *wire.Frame) error {
 	var xa wire.XA
-	in := f.Decoder()
-	if xa.Code(&in); in.Err() != nil {
-		return in.Err()
+	if err := f.Decode(xa.Code); err != nil {
+		return err
 	}
 	v.warnUnserved("XA")
 	xa.Result = wire.XAResourceError
@@ -80,5 +76,6 @@ func (v *conversation) refuseXA(f *wire.Frame) error {
 
 // warnUnserved logs what the reply cannot explain to a client that is not Troika's.
 func (v *conversation) warnUnserved(call string, more ...any) {
-	v.socket.reporter("application", v.appName, "call", call)("A client made a call that Troika does not serve.", more...)
+	report := v.socket.conn.Reporter(v.socket.describe("application", v.appName, "call", call)...)
+	report("A client made a call that Troika does not serve.", more...)
 }

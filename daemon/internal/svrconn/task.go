@@ -2,7 +2,9 @@ package svrconn
 
 import (
 	"context"
+	"sync"
 
+	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/wire"
 )
 
@@ -18,37 +20,47 @@ type task struct {
 	done     chan struct{}
 }
 
-// aside starts a task. One worker stays between tasks, so a loop of waiting gets starts no goroutine.
-func (v *conversation) aside(sequence uint64, run func(context.Context) error) error {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.tasks[sequence] != nil || len(v.tasks) >= maxTasks {
+// tasks runs a conversation's waits and commands. One idle worker is kept, so that a loop of waiting
+// gets starts no goroutine.
+type tasks struct {
+	conversation *conversation
+	next         chan *task // for the idle worker
+
+	mu      sync.Mutex
+	running map[uint64]*task // by sequence number
+	hasIdle bool
+}
+
+func (ts *tasks) start(sequence uint64, run func(context.Context) error) error {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	if ts.running[sequence] != nil || len(ts.running) >= maxTasks {
 		return protocolError("sequence number %d is in use, or more than %d calls are waiting", sequence, maxTasks)
 	}
-	if v.tasks == nil {
-		v.tasks, v.idleWorker = make(map[uint64]*task), make(chan *task, 1)
+	if ts.running == nil {
+		ts.running, ts.next = make(map[uint64]*task), make(chan *task, 1)
 	}
 	t := &task{sequence: sequence, run: run, done: make(chan struct{})}
-	t.ctx, t.cancel = context.WithCancel(v.ctx)
-	v.tasks[sequence] = t
-	if v.parked {
-		v.parked = false
-		v.idleWorker <- t
+	t.ctx, t.cancel = context.WithCancel(ts.conversation.ctx)
+	ts.running[sequence] = t
+	if ts.hasIdle {
+		ts.hasIdle = false
+		ts.next <- t
 	} else {
-		v.socket.helpers.Go(func() { v.work(t) })
+		ts.conversation.socket.goroutines.Go(func() { ts.work(t) })
 	}
 	return nil
 }
 
-func (v *conversation) work(t *task) {
-	for {
+func (ts *tasks) work(t *task) {
+	for v := ts.conversation; ; {
 		err := t.run(t.ctx)
 		t.cancel()
-		v.mu.Lock()
-		delete(v.tasks, t.sequence)
-		stays := !v.parked && len(v.idleWorker) == 0
-		v.parked = v.parked || stays
-		v.mu.Unlock()
+		ts.mu.Lock()
+		delete(ts.running, t.sequence)
+		stays := !ts.hasIdle && len(ts.next) == 0
+		ts.hasIdle = ts.hasIdle || stays
+		ts.mu.Unlock()
 		close(t.done)
 		v.fail(err)
 		v.socket.out.Flush()
@@ -56,7 +68,7 @@ func (v *conversation) work(t *task) {
 			return
 		}
 		select {
-		case t = <-v.idleWorker:
+		case t = <-ts.next:
 		case <-v.ctx.Done():
 			return
 		}
@@ -72,15 +84,15 @@ func (v *conversation) fail(err error) {
 }
 
 // interrupt ends a task's wait, and returns once its answer is queued.
-func (v *conversation) interrupt(sequence uint64) {
-	v.mu.Lock()
-	t := v.tasks[sequence]
-	v.mu.Unlock()
+func (ts *tasks) interrupt(sequence uint64) {
+	ts.mu.Lock()
+	t := ts.running[sequence]
+	ts.mu.Unlock()
 	if t != nil {
 		t.cancel()
 		select {
 		case <-t.done:
-		case <-v.ctx.Done():
+		case <-ts.conversation.ctx.Done():
 		}
 	}
 }
@@ -88,11 +100,11 @@ func (v *conversation) interrupt(sequence uint64) {
 // cancelWait finishes with the wait before the next request is read. A commit that follows thus
 // includes the get's message if, and only if, the get's reply has it.
 func (v *conversation) cancelWait(f *wire.Frame) error {
-	v.interrupt(f.Sequence)
+	v.tasks.interrupt(f.Sequence)
 	return nil
 }
 
-// sharesSocket reports whether a call that waits for the log has to step aside, so as not to hold
+// sharesSocket reports whether a call that waits for the log has to run as a task, so as not to hold
 // up other conversations. Otherwise the socket's goroutine makes it, which saves a wake-up.
 func (v *conversation) sharesSocket() bool {
 	return len(v.socket.conversations) > 1 && !v.has(wire.FeatureSession)
@@ -101,7 +113,34 @@ func (v *conversation) sharesSocket() bool {
 // perform makes a call that may wait for the log.
 func (v *conversation) perform(run func(context.Context) error) error {
 	if v.sharesSocket() {
-		return v.aside(0, run)
+		return v.tasks.start(0, run)
 	}
 	return run(v.ctx)
+}
+
+// maxCommands bounds the MQSC commands that one conversation has under way, and so their memory.
+const maxCommands = 64
+
+// command runs one MQSC command.
+func (v *conversation) command(f *wire.Frame) error {
+	sequence := f.Sequence
+	switch {
+	case len(f.Body) > wire.MaxCommand:
+		return v.result(sequence, mq.Errorf(mq.DataLengthError, "the command is longer than %d bytes", wire.MaxCommand), nil)
+	case v.commands.Load() >= maxCommands:
+		err := mq.Errorf(mq.CallInProgress, "%d commands are under way on this connection", maxCommands)
+		return v.result(sequence, err, nil)
+	}
+	v.commands.Add(1)
+	t, caller, command := v.socket.tenure, v.caller, string(f.Body)
+	return v.tasks.start(sequence, func(ctx context.Context) error {
+		result := t.execute(ctx, caller, command)
+		v.commands.Add(-1)
+		select {
+		case <-t.qm.Done():
+			return mq.CallInterrupted // a failure now says nothing of whether the change will stand
+		default:
+			return v.result(sequence, nil, result.Encode())
+		}
+	})
 }

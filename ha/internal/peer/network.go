@@ -309,7 +309,7 @@ func (n *Network) open(ctx context.Context, credential *pki.Credential, name, ad
 	}
 	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
 	var w welcome
-	conn, err := n.protect(direct.Conn(socket), name, credential)
+	conn, err := n.protect(ctx, direct.Conn(socket), name, credential)
 	if err == nil {
 		err = writeMessage(conn, h)
 	}
@@ -326,7 +326,7 @@ func (n *Network) open(ctx context.Context, credential *pki.Credential, name, ad
 		err = refusal{w.Refusal, w.Remedy}
 	}
 	if err != nil {
-		_ = conn.Close()
+		_ = socket.Close()
 		return nil, err
 	}
 	return conn, nil

@@ -28,21 +28,17 @@ func (n *Network) credential() *pki.Credential {
 }
 
 // protect makes the caller's side of the handshake with one instance.
-func (n *Network) protect(conn net.Conn, name string, credential *pki.Credential) (net.Conn, error) {
+func (n *Network) protect(ctx context.Context, conn net.Conn, name string, credential *pki.Credential) (net.Conn, error) {
 	if credential == nil {
 		return conn, nil
 	}
-	config := n.config.CipherSpec.Config()
-	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return credential.Own(), nil }
-	config.InsecureSkipVerify = true // the certificate must name the instance, not its host
-	config.VerifyConnection = func(state tls.ConnectionState) error {
+	config := n.config.CipherSpec.ClientConfig(credential.Own, func(state tls.ConnectionState) error {
 		if err := credential.VerifyInstance(state.PeerCertificates, n.config.Self().QueueManager, name); err != nil {
 			return refusal{fmt.Sprintf("this instance refuses its certificate (%v)", err), mendCertificate + ", there or here"}
 		}
 		return nil
-	}
-	secure := tls.Client(conn, config)
-	err := secure.Handshake()
+	})
+	secure, err := pki.Connect(ctx, conn, config)
 	switch header, plain := errors.AsType[tls.RecordHeaderError](err); {
 	case plain && strings.HasPrefix(magic, string(header.RecordHeader[:])):
 		err = refusal{"it has no TLS, and this instance has", mendOneSide}
@@ -52,7 +48,7 @@ func (n *Network) protect(conn net.Conn, name string, credential *pki.Credential
 		err = refusal{fmt.Sprintf("it refuses the TLS handshake (%v)", pki.Alert(err)),
 			"check its ReplicationAddress, and give all three instances one CipherSpec that suits their keys"}
 	}
-	return pki.Conn{Conn: secure}, err
+	return secure, err
 }
 
 // hear reads a caller's hello, through TLS if the caller and this instance both have it. A refusal

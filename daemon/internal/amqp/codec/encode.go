@@ -129,7 +129,7 @@ func appendSize(b []byte, code byte, size int) []byte {
 	return binary.BigEndian.AppendUint32(append(b, code+wide), uint32(size))
 }
 
-// appendText mends text that is not UTF-8, over which a peer would end the connection.
+// appendText replaces bytes that are not UTF-8, since a peer would close the connection over them.
 func appendText(b []byte, code byte, text string) []byte {
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\uFFFD")

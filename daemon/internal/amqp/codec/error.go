@@ -53,5 +53,6 @@ func (e *Error) append(b []byte) []byte {
 	if e.Info != nil {
 		info = e.Info
 	}
-	return Append(b, Composite(errorDescriptor, e.Condition, e.Description[:min(len(e.Description), maxDescription)], info))
+	description := e.Description[:min(len(e.Description), maxDescription)]
+	return Append(b, Composite(errorDescriptor, e.Condition, description, info))
 }

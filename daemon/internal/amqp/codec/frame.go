@@ -63,7 +63,8 @@ func ReadFrame(r *bufio.Reader) (Frame, error) {
 		return Frame{}, err
 	}
 	f.Descriptor, f.Fields = performative.Composite()
-	if f.Payload = payload; f.Descriptor == Unknown {
+	f.Payload = payload
+	if f.Descriptor == Unknown {
 		return Frame{}, Errorf(DecodeError, "a frame's body does not start with a performative")
 	}
 	return f, f.Fields.Err()

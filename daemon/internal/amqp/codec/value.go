@@ -45,7 +45,8 @@ const (
 
 var known = func() (table [256]bool) {
 	for _, code := range []byte{
-		codeNull, codeTrue, codeFalse, codeBool, codeUbyte, codeUshort, codeUint0, codeUint1, codeUint, codeUlong0, codeUlong1,
+		codeNull, codeTrue, codeFalse, codeBool, codeUbyte, codeUshort, codeUint0, codeUint1, codeUint, codeUlong0,
+		codeUlong1,
 		codeUlong, codeByte, codeShort, codeInt1, codeInt, codeLong1, codeLong, codeFloat, codeDouble, codeChar, codeTime,
 		codeUUID, codeDecimal32, codeDecimal64, codeDecimal128, codeList0,
 	} {
@@ -123,7 +124,8 @@ func checkItems(shape byte, count uint64, items []byte, depth int) (err error) {
 	case shape == codeMap && count%2 != 0:
 		return Errorf(DecodeError, "a map has a key without a value")
 	case shape == codeArray && (count > 0 || len(items) > 0):
-		if code, items, depth, err = checkConstructor(items, depth); err == nil && widths[code>>4] == 0 {
+		code, items, depth, err = checkConstructor(items, depth)
+		if err == nil && widths[code>>4] == 0 {
 			count = 0 // any number of these takes no bytes
 		}
 	}
@@ -248,7 +250,8 @@ func (v Value) Items() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		var item Value
 		for rest := v.items(); len(rest) > 0; {
-			if item, rest = next(rest); !yield(item) {
+			item, rest = next(rest)
+			if !yield(item) {
 				return
 			}
 		}
@@ -261,7 +264,8 @@ func (v Value) Pairs() iter.Seq2[Value, Value] {
 		var key, value Value
 		for rest := v.items(); len(rest) > 0 && v.IsMap(); {
 			key, rest = next(rest)
-			if value, rest = next(rest); !yield(key, value) {
+			value, rest = next(rest)
+			if !yield(key, value) {
 				return
 			}
 		}
@@ -289,7 +293,8 @@ func (v Value) Has(symbol Symbol) bool {
 	}
 	var item []byte
 	for code, rest := items[0], items[1:]; len(rest) > 0; {
-		if item, rest = cut(code, rest); string(item) == string(symbol) {
+		item, rest = cut(code, rest)
+		if string(item) == string(symbol) {
 			return true
 		}
 	}

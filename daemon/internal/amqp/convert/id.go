@@ -38,7 +38,8 @@ const uuidTextLength = 36
 func packID(v any) (id mq.ID, exact bool) {
 	switch v := v.(type) {
 	case []byte:
-		if copy(id[:], v); len(v) > len(id) {
+		copy(id[:], v)
+		if len(v) > len(id) {
 			return digest(v), false
 		}
 		back, _ := unpackID(id).([]byte)
@@ -50,7 +51,7 @@ func packID(v any) (id mq.ID, exact bool) {
 		id[0] = tagUlong
 		binary.BigEndian.PutUint64(id[1:], v)
 	case string:
-		if spelled, ok := spelledID(v); ok {
+		if spelled, ok := parseHexID(v); ok {
 			return spelled, false
 		}
 		if len(v) <= len(id) {
@@ -64,8 +65,8 @@ func packID(v any) (id mq.ID, exact bool) {
 	return id, unpackID(id) == v
 }
 
-// spelledID reads an id in the form in which JMS shows MQ's own.
-func spelledID(text string) (id mq.ID, ok bool) {
+// parseHexID reads an id in the form in which JMS shows MQ's own.
+func parseHexID(text string) (id mq.ID, ok bool) {
 	digits, prefixed := strings.CutPrefix(text, "ID:")
 	if !prefixed || len(digits) != 2*len(id) {
 		return id, false
@@ -121,7 +122,7 @@ func unpackID(id mq.ID) any {
 		if text, ok := qpidText(uuid, id[1+len(uuid):]); ok {
 			return text
 		}
-	case !bytes.HasPrefix(used, []byte("AMQ ")) && !bytes.ContainsFunc(used, func(r rune) bool { return r < ' ' || r > '~' }):
+	case !bytes.HasPrefix(used, []byte("AMQ ")) && !bytes.ContainsFunc(used, unprintable):
 		return string(used)
 	}
 	return id[:]
@@ -184,3 +185,5 @@ func Selector(selector string) string {
 		return fmt.Sprintf("(%s%s%s %s 'ID:%s')", test, join, name, operator, id)
 	})
 }
+
+func unprintable(r rune) bool { return r < ' ' || r > '~' }

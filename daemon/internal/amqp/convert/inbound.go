@@ -45,8 +45,11 @@ func (m *Message) ToMQ(md *mq.Descriptor, options Options) ([]byte, error) {
 	*md = mq.NewDescriptor()
 	md.CCSID = mq.CCSIDUTF8
 	in := inbound{Message: m, md: md}
-	if err := cmp.Or(in.takeAnnotations(), in.takeHeader(), in.takeProperties(), in.takeApplicationProperties()); err != nil {
-		return nil, err
+	steps := [...]func() error{in.takeAnnotations, in.takeHeader, in.takeProperties, in.takeApplicationProperties}
+	for _, take := range steps {
+		if err := take(); err != nil {
+			return nil, err
+		}
 	}
 	if !m.footer.IsNull() {
 		in.set(propFooter, []byte(m.footer))
@@ -63,11 +66,13 @@ func (in *inbound) takeAnnotations() error {
 	for key, value := range in.annotations.Pairs() {
 		n, small := value.Scalar().(int8)
 		switch name := codec.Symbol(key.Bytes()); {
-		case name == noteJMSType && small && n >= 0 && int(n) < len(domains):
+		case name == annotationJMSType && small && n >= 0 && int(n) < len(domains):
 			in.set(propDomain, domains[n])
-		case (name == noteDestination || name == noteReplyTo) && small && (n == 0 || n == jmsTopic): // the address says so
+		case (name == annotationDest || name == annotationReplyTo) && small && (n == 0 || n == jmsTopic):
+			// The address carries the same information.
 		case name == "x-opt-delivery-time" || name == "x-opt-delivery-delay":
-			return codec.Errorf(codec.NotImplemented, "a message asks for delayed delivery, which Troika lacks: leave out %s", name)
+			return codec.Errorf(codec.NotImplemented,
+				"a message asks for delayed delivery, which Troika lacks: leave out %s", name)
 		default:
 			others = append(others, key, value)
 		}
@@ -78,14 +83,15 @@ func (in *inbound) takeAnnotations() error {
 	return nil
 }
 
-// takeHeader leaves a message without a header to the queue's defaults, unless it comes from JMS,
-// which leaves out a header that holds only AMQP's.
+// takeHeader gives a message without a header the queue's defaults. A JMS message gets AMQP's defaults
+// instead, because JMS clients omit the header when it would hold only those.
 func (in *inbound) takeHeader() error {
 	if in.header == nil && in.stored[propDomain] == nil {
 		return nil
 	}
 	_, f := in.header.Composite()
-	if in.md.Persistence = mq.NotPersistent; f.Bool("durable") {
+	in.md.Persistence = mq.NotPersistent
+	if f.Bool("durable") {
 		in.md.Persistence = mq.Persistent
 	}
 	in.md.Priority = int32(min(f.Uint("priority", defaultPriority), mq.MaxPriority))
@@ -103,16 +109,17 @@ func (in *inbound) takeProperties() error {
 	_, f := in.properties.Composite()
 	if id := f.Next(); !id.IsNull() {
 		var exact bool
-		if in.md.MsgID, exact = packID(id.Scalar()); !exact {
+		in.md.MsgID, exact = packID(id.Scalar())
+		if !exact {
 			in.set(propMessageID, []byte(id))
 		}
 	}
 	f.Skip(1) // the user is the one who connected
-	if to := in.address(f.Next(), noteDestination); to.Name != "" {
+	if to := in.address(f.Next(), annotationDest); to.Name != "" {
 		in.set("JMSDestination", to.uri())
 	}
 	in.setText("JMSType", f.Text("subject"))
-	reply := in.address(f.Next(), noteReplyTo)
+	reply := in.address(f.Next(), annotationReplyTo)
 	if reply.fitsDescriptor() {
 		in.md.MsgType, in.md.ReplyToQ, in.md.ReplyToQMgr = mq.MsgTypeRequest, reply.Name, reply.QueueManager
 	}
@@ -123,7 +130,8 @@ func (in *inbound) takeProperties() error {
 	in.setText(propContentType, f.Text("content-type"))
 	in.setText(propEncoding, f.Text("content-encoding"))
 	if at, ok := f.Next().Scalar().(time.Time); ok && at.UnixMilli() > 0 {
-		if in.set("JMSExpiration", at.UnixMilli()); in.md.Expiry == mq.ExpiryUnlimited {
+		in.set("JMSExpiration", at.UnixMilli())
+		if in.md.Expiry == mq.ExpiryUnlimited {
 			in.expireIn(time.Until(at).Milliseconds())
 		}
 	}
@@ -146,7 +154,7 @@ func (in *inbound) takeCorrelation(id codec.Value) {
 	in.md.CorrelID, exact = packID(id.Scalar())
 	if id.IsString() { // a selector can then use LIKE or IN
 		in.set("JMSCorrelationID", id.Text())
-		_, spelled := spelledID(id.Text())
+		_, spelled := parseHexID(id.Text())
 		exact = !spelled
 	}
 	if !exact {
@@ -252,8 +260,8 @@ func (in *inbound) joinData() []byte {
 // maxElements bounds the maps and streams that become XML, which is many times their size.
 const maxElements = 10_000
 
-// takeElements writes a map or a stream as XML if that loses no more than that a number was unsigned,
-// which for JavaScript every positive one is.
+// takeElements writes a map or a stream as XML if nothing is lost by that, except that a number was
+// unsigned. JavaScript clients send every positive number as unsigned.
 func (in *inbound) takeElements(domain, root string) []byte {
 	var elements []header.Element
 	in.md.Format = FormatAMQP
@@ -270,7 +278,8 @@ func (in *inbound) takeElements(domain, root string) []byte {
 		elements = nil
 		for pair := range slices.Chunk(pairs, 2) {
 			name, ok := pair[0].Value.(string)
-			if elements = append(elements, header.Element{Name: name, Value: pair[1].Value}); !ok {
+			elements = append(elements, header.Element{Name: name, Value: pair[1].Value})
+			if !ok {
 				return in.body
 			}
 		}

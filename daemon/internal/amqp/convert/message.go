@@ -34,19 +34,19 @@ const (
 
 // Annotations of the AMQP JMS mapping, and Troika's own.
 const (
-	noteJMSType     codec.Symbol = "x-opt-jms-msg-type"
-	noteDestination codec.Symbol = "x-opt-jms-dest"
-	noteReplyTo     codec.Symbol = "x-opt-jms-reply-to"
-	noteFormat      codec.Symbol = "x-opt-mq-format"
-	noteCCSID       codec.Symbol = "x-opt-mq-ccsid"
-	noteFolders     codec.Symbol = "x-opt-mq-folders"
-	noteFeedback    codec.Symbol = "x-opt-mq-feedback"
+	annotationJMSType  codec.Symbol = "x-opt-jms-msg-type"
+	annotationDest     codec.Symbol = "x-opt-jms-dest"
+	annotationReplyTo  codec.Symbol = "x-opt-jms-reply-to"
+	annotationFormat   codec.Symbol = "x-opt-mq-format"
+	annotationCCSID    codec.Symbol = "x-opt-mq-ccsid"
+	annotationFolders  codec.Symbol = "x-opt-mq-folders"
+	annotationFeedback codec.Symbol = "x-opt-mq-feedback"
 )
 
-// The values of noteDestination and noteReplyTo that are for topics. Queues have 0, or 2 if temporary.
+// The values of annotationDest and annotationReplyTo that are for topics. Queues have 0, or 2 if temporary.
 const jmsTopic, jmsTemporaryTopic int8 = 1, 3
 
-// domains are the values of mcd.Msd, by those of noteJMSType.
+// domains are the values of mcd.Msd, by those of annotationJMSType.
 var domains = []string{"jms_none", "jms_object", domainMap, "jms_bytes", domainStream, "jms_text"}
 
 const domainMap, domainStream = "jms_map", "jms_stream"
@@ -85,7 +85,8 @@ func Parse(payload []byte) (m Message, err error) {
 		case isBody && m.sections == 0:
 			m.kind, m.first, m.body = d, content, start[:0]
 		}
-		switch last = d; d {
+		last = d
+		switch d {
 		case codec.Header:
 			m.header = section
 		case codec.DeliveryAnnotations: // for this hop only
@@ -102,7 +103,8 @@ func Parse(payload []byte) (m Message, err error) {
 		}
 	}
 	if outside := len(payload) - len(m.body); outside > maxOutsideBody {
-		return m, codec.Errorf(codec.MessageSizeExceeded, "a message has %d bytes outside its body, and the limit is %d", outside, maxOutsideBody)
+		return m, codec.Errorf(codec.MessageSizeExceeded,
+			"a message has %d bytes outside its body, and the limit is %d", outside, maxOutsideBody)
 	}
 	return m, nil
 }
@@ -135,7 +137,7 @@ func (m *Message) property(index int) codec.Value {
 }
 
 // To returns where a message on an anonymous link is to go. Its Name is empty if it does not say.
-func (m *Message) To() Address { return m.address(m.property(2), noteDestination) }
+func (m *Message) To() Address { return m.address(m.property(2), annotationDest) }
 
 func (m *Message) address(v codec.Value, note codec.Symbol) Address {
 	kind := m.annotations.Get(string(note)).Scalar()

@@ -31,7 +31,7 @@ var optionRanges = map[string]optionRange{
 }
 
 // clientOptions tune IBM's client and change no message.
-var clientOptions = []string{"readaheadallowed", "readaheadclosepolicy", "putasyncallowed", "failifquiesce", "brokerversion"}
+var clientOptions = strings.Fields("readaheadallowed readaheadclosepolicy putasyncallowed failifquiesce brokerversion")
 
 func startsWithOption(text string) bool {
 	name, _, valued := strings.Cut(strings.ToLower(text), "=")
@@ -57,7 +57,8 @@ func ParseOptions(text string) (Options, error) {
 			return nil, codec.Errorf(codec.InvalidField,
 				"the address has %s=%.40q, which takes %d to %d", spelling, value, limits.lowest, limits.highest)
 		case name == "ccsid" && !(ccsid.Set{CCSID: int32(n)}).Known():
-			return nil, codec.Errorf(codec.NotImplemented, "the address has %s=%d, to which text cannot be converted", spelling, n)
+			return nil, codec.Errorf(codec.NotImplemented,
+				"the address has %s=%d, to which text cannot be converted", spelling, n)
 		case options == nil:
 			options = Options{}
 		}
@@ -82,7 +83,8 @@ func (o Options) apply(in *inbound, body []byte) ([]byte, error) {
 	}
 	if expiry, given := o["expiry"]; given && expiry != byApplication {
 		delete(in.stored, "JMSExpiration")
-		if md.Expiry = mq.ExpiryUnlimited; expiry > 0 {
+		md.Expiry = mq.ExpiryUnlimited
+		if expiry > 0 {
 			in.expireIn(expiry)
 		}
 	}

@@ -16,11 +16,11 @@ import (
 
 // outbound is a message on its way to a receiver. Any MQ program may have written its properties.
 type outbound struct {
-	md     mq.Descriptor
-	stored header.Properties
-	data   []byte
-	local  string
-	notes  codec.Map
+	md          mq.Descriptor
+	stored      header.Properties
+	data        []byte
+	local       string
+	annotations codec.Map
 }
 
 // FromMQ encodes a message of the queue manager named local as head and then tail. It appends head
@@ -28,15 +28,16 @@ type outbound struct {
 func FromMQ(buf []byte, md *mq.Descriptor, data []byte, local string) (head, tail []byte) {
 	out := outbound{md: *md, local: local}
 	var folders []string
-	if out.stored, folders, out.data = header.Split(&out.md, data); folders != nil {
-		out.note(noteFolders, strings.Join(folders, ""))
+	out.stored, folders, out.data = header.Split(&out.md, data)
+	if folders != nil {
+		out.note(annotationFolders, strings.Join(folders, ""))
 	}
 	var start [16]byte
 	bodyStart, tail := out.body(start[:0])
 	properties := out.properties()
 	buf = codec.Append(buf, out.header())
-	if notes := out.annotations(); len(notes) > 0 {
-		buf = codec.Append(buf, codec.Described{Descriptor: codec.MessageAnnotations, Value: notes})
+	if annotations := out.messageAnnotations(); len(annotations) > 0 {
+		buf = codec.Append(buf, codec.Described{Descriptor: codec.MessageAnnotations, Value: annotations})
 	}
 	buf = codec.Append(buf, properties)
 	if application := out.applicationProperties(); len(application) > 0 {
@@ -75,18 +76,18 @@ func (out *outbound) header() codec.Described {
 
 func (out *outbound) note(name codec.Symbol, value any) {
 	if out.value(propAnnotations).Get(string(name)) == nil {
-		out.notes = append(out.notes, name, value)
+		out.annotations = append(out.annotations, name, value)
 	}
 }
 
-func (out *outbound) annotations() codec.Map {
+func (out *outbound) messageAnnotations() codec.Map {
 	if out.md.Feedback != 0 {
-		out.note(noteFeedback, out.md.Feedback)
+		out.note(annotationFeedback, out.md.Feedback)
 	}
 	for key, value := range out.value(propAnnotations).Pairs() {
-		out.notes = append(out.notes, key, value)
+		out.annotations = append(out.annotations, key, value)
 	}
-	return out.notes
+	return out.annotations
 }
 
 func (out *outbound) address(a Address, note codec.Symbol) any {
@@ -111,7 +112,8 @@ func (out *outbound) id(property string, id mq.ID) any {
 
 func (out *outbound) correlation() any {
 	text, ok := out.stored["JMSCorrelationID"].(string)
-	if b, err := hex.DecodeString(strings.TrimPrefix(text, "ID:")); !ok || err == nil && slices.Equal(b, out.md.CorrelID[:]) {
+	b, err := hex.DecodeString(strings.TrimPrefix(text, "ID:"))
+	if !ok || err == nil && slices.Equal(b, out.md.CorrelID[:]) {
 		return out.id(propCorrelationID, out.md.CorrelID)
 	}
 	return text
@@ -133,7 +135,7 @@ func (out *outbound) properties() codec.Described {
 	if md.UserID != "" {
 		user = []byte(md.UserID)
 	}
-	// A message that has been moved to another queue may have been given another life.
+	// A message that has been moved to another queue may have been given a new expiry.
 	if at, _ := out.stored["JMSExpiration"].(int64); at > 0 && md.Expiry != mq.ExpiryUnlimited {
 		expiry = time.UnixMilli(at)
 	}
@@ -149,8 +151,8 @@ func (out *outbound) properties() codec.Described {
 		group, sequence = "ID:"+md.GroupID.String(), uint32(md.MsgSeqNumber)
 	}
 	return codec.Composite(codec.Properties, out.id(propMessageID, md.MsgID), user,
-		out.address(to, noteDestination), codec.Optional(out.text("JMSType")),
-		out.address(reply, noteReplyTo), out.correlation(),
+		out.address(to, annotationDest), codec.Optional(out.text("JMSType")),
+		out.address(reply, annotationReplyTo), out.correlation(),
 		codec.Optional(codec.Symbol(out.text(propContentType))), codec.Optional(codec.Symbol(out.text(propEncoding))),
 		expiry, creation, codec.Optional(group), sequence, codec.Optional(out.text(propReplyGroup)))
 }
@@ -178,7 +180,7 @@ func (out *outbound) applicationProperties() (pairs codec.Map) {
 func (out *outbound) body(buf []byte) (start, tail []byte) {
 	format, form, domain, data := out.md.Format, out.text(propBody), out.text(propDomain), out.data
 	text := false
-	if format == mq.FormatString && (form != bodyData || !out.isAsTyped()) {
+	if format == mq.FormatString && (form != bodyData || !out.matchesContentType()) {
 		if decoded, err := ccsid.Of(&out.md).Decode(data); err == nil {
 			data, text = decoded, true
 		}
@@ -199,21 +201,22 @@ func (out *outbound) body(buf []byte) (start, tail []byte) {
 	case form == bodyValue:
 		data = codec.Append(nil, codec.Described{Descriptor: codec.AMQPValue, Value: data})
 	default:
-		buf, asDomain = codec.AppendBodyStart(buf, false, len(data)), domain == "jms_bytes" || domain == "jms_object" || form == bodyData
+		buf = codec.AppendBodyStart(buf, false, len(data))
+		asDomain = domain == "jms_bytes" || domain == "jms_object" || form == bodyData
 		if format != mq.FormatNone && form != bodyData {
-			out.note(noteFormat, format)
-			out.note(noteCCSID, out.md.CCSID)
+			out.note(annotationFormat, format)
+			out.note(annotationCCSID, out.md.CCSID)
 		}
 	}
 	// JMS fails on a message whose body is not of the kind that this names.
 	if n := slices.Index(domains, domain); n >= 0 && asDomain {
-		out.note(noteJMSType, int8(n))
+		out.note(annotationJMSType, int8(n))
 	}
 	return buf, data
 }
 
-// isAsTyped reports whether text is still in the character set that its content type names.
-func (out *outbound) isAsTyped() bool {
+// matchesContentType reports whether text is still in the character set that its content type names.
+func (out *outbound) matchesContentType() bool {
 	set, _ := textSet(out.text(propContentType))
 	return set.Same(ccsid.Of(&out.md))
 }

@@ -42,7 +42,9 @@ type blockCipher struct {
 // pkcs12Ciphers are those whose key and IV come from PKCS#12's own derivation, with SHA-1.
 var pkcs12Ciphers = map[string]blockCipher{
 	"1.2.840.113549.1.12.1.3": {24, des.NewTripleDESCipher},
-	"1.2.840.113549.1.12.1.4": {16, func(key []byte) (cipher.Block, error) { return des.NewTripleDESCipher(slices.Concat(key, key[:8])) }},
+	"1.2.840.113549.1.12.1.4": {16, func(key []byte) (cipher.Block, error) {
+		return des.NewTripleDESCipher(slices.Concat(key, key[:8]))
+	}},
 	"1.2.840.113549.1.12.1.5": {16, func(key []byte) (cipher.Block, error) { return newRC2(key), nil }},
 	"1.2.840.113549.1.12.1.6": {5, func(key []byte) (cipher.Block, error) { return newRC2(key), nil }},
 }
@@ -186,7 +188,8 @@ func decrypt(algorithm value, data []byte, password *secret) (value, error) {
 	cipher.NewCBCDecrypter(block, iv).CryptBlocks(plain, data)
 	v, err := parse(plain)
 	padding := plain[len(v.raw):]
-	if err != nil || v.tag != tagSequence || !bytes.Equal(padding, bytes.Repeat([]byte{byte(len(padding))}, len(padding))) {
+	wanted := bytes.Repeat([]byte{byte(len(padding))}, len(padding))
+	if err != nil || v.tag != tagSequence || !bytes.Equal(padding, wanted) {
 		return value{}, ErrPassword
 	}
 	return v, nil

@@ -27,7 +27,8 @@ const (
 	oidPBMAC1       = "1.2.840.113549.1.5.14"
 )
 
-var errKeyPassword = errors.New("a private key in it has a password of its own: give it the file's, as with `keytool -keypasswd`")
+var errKeyPassword = errors.New("a private key in it has a password of its own: " +
+	"give it the file's, as with `keytool -keypasswd`")
 
 func readPKCS12(file value, password string) ([]Entry, error) {
 	content, key := file.at(1, 1, 0).bytes(), newSecret(password)
@@ -156,5 +157,6 @@ func unsupported(oid string) error {
 	if oid == "" {
 		return errDamaged
 	}
-	return fmt.Errorf("it is protected by the algorithm %.60s, which Troika lacks: convert it to PEM with `openssl pkcs12 -nodes` or `openssl pkey`", oid)
+	return fmt.Errorf("it is protected by the algorithm %.60s, which Troika lacks: "+
+		"convert it to PEM with `openssl pkcs12 -nodes` or `openssl pkey`", oid)
 }

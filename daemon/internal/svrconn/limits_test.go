@@ -2,37 +2,28 @@ package svrconn
 
 import (
 	"io"
-	"log/slog"
 	"maps"
 	"net"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/troika-mq/troika/client"
+	"github.com/troika-mq/troika/daemon/internal/listener"
 	"github.com/troika-mq/troika/internal/wire"
 )
-
-func (r *rig) limit(sockets, pending int) {
-	s := r.server()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.maxSockets, s.maxPending = sockets, pending
-}
 
 // idle opens a connection that says nothing, from one of this host's loopback addresses.
 func (r *rig) idle(from string) net.Conn {
 	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(from)}}
 	conn := must(dialer.Dial("tcp", r.address[0]))
 	r.Cleanup(func() { _ = conn.Close() })
-	r.ok(conn.SetDeadline(time.Now().Add(handshakeTimeout / 2)))
+	r.ok(conn.SetDeadline(time.Now().Add(listener.HandshakeTimeout / 2)))
 	return conn
 }
 
-func TestANewcomerDisplacesTheOldestOfTheLargestCrowd(t *testing.T) {
-	r := newRig(t)
-	r.limit(100, 4)
+func TestANewcomerDisplacesTheOldestOfTheBusiestAddress(t *testing.T) {
+	r := newLimitedRig(t, 100, 4)
 	admitted := r.connect(client.Options{Reconnect: client.ReconnectOff})
 	r.idle("127.0.0.2")
 	oldest := r.idle("127.0.0.3")
@@ -45,8 +36,7 @@ func TestANewcomerDisplacesTheOldestOfTheLargestCrowd(t *testing.T) {
 }
 
 func TestAdmittedClientsCannotTakeEveryDescriptor(t *testing.T) {
-	r := newRig(t)
-	r.limit(2, 100)
+	r := newLimitedRig(t, 2, 100)
 	first := r.connect(client.Options{Reconnect: client.ReconnectOff})
 	r.connect(client.Options{})
 	_, err := r.idle("127.0.0.1").Read(make([]byte, 1))
@@ -60,13 +50,13 @@ func TestAStrangerThatDoesNotReadCostsLittle(t *testing.T) {
 	s := r.server()
 	ours, theirs := net.Pipe() // it buffers nothing
 	defer theirs.Close()
-	s.adopt(ours)
+	s.Acceptor.Add(ours, s.start)
 	s.mu.Lock()
 	k := slices.Collect(maps.Keys(s.sockets))[0]
 	k.status(wire.StatusEnding)
 	s.mu.Unlock()
 	// With the writer stuck in the background, only the limit keeps the socket from reading on.
-	k.out.Kick()
+	k.out.FlushAsync()
 	must(theirs.Read(make([]byte, 1)))
 
 	recorder, recorded := net.Pipe()
@@ -84,20 +74,5 @@ func TestAStrangerThatDoesNotReadCostsLittle(t *testing.T) {
 	r.ok(theirs.SetWriteDeadline(time.Now().Add(time.Second / 2)))
 	if taken, _ := theirs.Write(offers); taken > 2*pendingBacklog {
 		t.Errorf("%d of %d bytes were answered", taken, len(offers))
-	}
-}
-
-func TestAFloodOfWarningsIsCounted(t *testing.T) {
-	var log strings.Builder
-	throttle, now := newThrottle(slog.New(slog.NewTextHandler(&log, nil))), time.Now()
-	throttle.now = func() time.Time { return now }
-	for range warningBurst + 77 {
-		throttle.warn("flood")
-	}
-	now = now.Add(warningInterval)
-	throttle.warn("flood")
-	throttle.warn("flood")
-	if n := strings.Count(log.String(), "flood"); n != warningBurst+1 || !strings.HasSuffix(log.String(), "omitted=77\n") {
-		t.Fatalf("%d entries", n)
 	}
 }

@@ -1,4 +1,4 @@
-package svrconn
+package listener
 
 import (
 	"log/slog"
@@ -6,21 +6,20 @@ import (
 	"time"
 )
 
-// A throttle lets warningBurst entries through and then one each warningInterval, so that strangers
-// cannot flush the error log.
 const (
 	warningBurst    = 200
 	warningInterval = time.Second
 )
 
-// A throttle writes what peers cause to the error log.
+// A throttle writes what clients cause to the error log. It lets warningBurst entries through and then
+// one each warningInterval, so that strangers cannot push other entries out of the log.
 type throttle struct {
 	logger *slog.Logger
 	now    func() time.Time
 
-	mu      sync.Mutex
-	rested  time.Time // when a whole burst will be allowed again
-	omitted int
+	mu       sync.Mutex
+	refilled time.Time // when a whole burst will be allowed again
+	omitted  int
 }
 
 func newThrottle(logger *slog.Logger) *throttle {
@@ -33,13 +32,13 @@ func newThrottle(logger *slog.Logger) *throttle {
 func (t *throttle) warn(message string, args ...any) {
 	t.mu.Lock()
 	now := t.now()
-	debt := max(t.rested.Sub(now), 0)
+	debt := max(t.refilled.Sub(now), 0)
 	if debt > (warningBurst-1)*warningInterval {
 		t.omitted++
 		t.mu.Unlock()
 		return
 	}
-	t.rested = now.Add(debt + warningInterval)
+	t.refilled = now.Add(debt + warningInterval)
 	if t.omitted > 0 {
 		args, t.omitted = append(args, "omitted", t.omitted), 0
 	}
