@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hashicorp/raft"
-
 	"github.com/troika-mq/troika/ha/internal/extent"
 	"github.com/troika-mq/troika/ha/internal/peer"
 )
@@ -43,12 +41,12 @@ func (g *group) startPatiently() {
 	eventually(g.t, "the group has formed", func() bool {
 		return g.all[0].running() != nil && g.all[1].running() != nil && g.all[2].running() != nil
 	})
-	g.all[0].running().transport.CallElection()
+	g.all[0].running().raft.Transport.CallElection()
 	g.commit(keep(10, 0))
 	g.settle()
 }
 
-func TestSurvivorsElectAtOnceWhenTheProcessHasEnded(t *testing.T) {
+func TestGuardFastElection_SurvivorsElectAtOnceWhenTheProcessHasEnded(t *testing.T) {
 	g := patientGroup(t)
 	for round := range 6 {
 		active, one, _ := g.roles()
@@ -94,7 +92,7 @@ func TestIsolatedActiveAbdicatesAndItsRecordsGo(t *testing.T) {
 }
 
 // A leader whose main loop is held up, as by a freeze, cannot step down when the others go on.
-func TestDeposedActiveVouchesForNothing(t *testing.T) {
+func TestGuardReadLease_DeposedActiveVouchesForNothing(t *testing.T) {
 	g := runningGroup(t)
 	active, one, two := g.roles()
 	_, w := g.activeOf(active)
@@ -102,12 +100,7 @@ func TestDeposedActiveVouchesForNothing(t *testing.T) {
 	frozen := make(chan struct{})
 	thaw := sync.OnceFunc(func() { close(frozen) })
 	defer thaw()
-	active.running().raft.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
-		if _, ok := o.Data.(raft.LeaderObservation); ok {
-			<-frozen
-		}
-		return false
-	}))
+	active.running().raft.Observe(func() {}, func(string) { <-frozen })
 	g.isolate(active)
 	g.commitOn([]*instance{one, two}, keep(10, 1))
 	time.AfterFunc(50*time.Millisecond, thaw)
@@ -116,12 +109,12 @@ func TestDeposedActiveVouchesForNothing(t *testing.T) {
 	}
 }
 
-func TestReturningReplicaDeposesNobody(t *testing.T) {
+func TestGuardPreVote_ReturningReplicaDeposesNobody(t *testing.T) {
 	g := runningGroup(t)
 	_, away, _ := g.roles()
 	term := away.term()
 	g.isolate(away)
-	eventually(t, "it has given up on the active", func() bool { return away.running().raft.State() == raft.Candidate })
+	eventually(t, "it has given up on the active", func() bool { return away.running().raft.IsCandidate() })
 	staysLeaderless(t, away)
 	if away.term() != term {
 		t.Errorf("its term rose from %d to %d", term, away.term())
@@ -130,7 +123,7 @@ func TestReturningReplicaDeposesNobody(t *testing.T) {
 	g.settle()
 }
 
-func TestNewActiveServesOnlyAfterApplyingAllBefore(t *testing.T) {
+func TestGuardBarrierFirst_NewActiveServesOnlyAfterApplyingAllBefore(t *testing.T) {
 	g := patientGroup(t)
 	active, one, two := g.roles()
 	one.keeper.gate.Lock()
@@ -211,7 +204,7 @@ func TestReplicaCanAskForAHandOver(t *testing.T) {
 	g.activeOf(two)
 }
 
-func TestRaftStuckInATransferIsRestarted(t *testing.T) {
+func TestGuardStuckTransfer_RaftStuckInATransferIsRestarted(t *testing.T) {
 	g := runningGroup(t)
 	active, away, _ := g.roles()
 	id := away.card().ID
@@ -221,7 +214,7 @@ func TestRaftStuckInATransferIsRestarted(t *testing.T) {
 	stuck := active.running()
 	for range 2 {
 		eventually(t, "a transfer times out", func() bool {
-			err := stuck.raft.LeadershipTransferToServer(raft.ServerID(id), raft.ServerAddress(id)).Error()
+			err := stuck.raft.TransferLeadership(id).Error()
 			return err != nil && strings.Contains(err.Error(), "timeout")
 		})
 	}

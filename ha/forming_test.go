@@ -73,7 +73,7 @@ func (i *instance) wipe() {
 	must(i.t, os.RemoveAll(i.config.Dir))
 }
 
-func TestWipedInstanceCannotOutvoteTheData(t *testing.T) {
+func TestGuardDiskIdentity_WipedInstanceCannotOutvoteTheData(t *testing.T) {
 	g := runningGroup(t)
 	holder, wiped, behind := g.roles()
 	behind.stop()

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/raft"
-
 	"github.com/troika-mq/troika/ha/internal/peer"
 	"github.com/troika-mq/troika/ha/internal/storage"
 )
@@ -18,7 +16,7 @@ import (
 // have been appended are given time to commit first. If it fails, a new tenure may begin here.
 func (n *Node) HandOver(ctx context.Context, to string) error {
 	m := n.running()
-	if m == nil || m.raft.State() != raft.Leader {
+	if m == nil || !m.raft.IsLeader() {
 		return ErrNotActive
 	}
 	return m.handOver(ctx, to, cmp.Or(n.unfitness(), "it was asked to"))
@@ -38,13 +36,13 @@ func (m *member) handOver(ctx context.Context, to, reason string) error {
 	m.transitions.Lock()
 	defer m.transitions.Unlock()
 	n.writer.Load().finish(ctx)
-	err = await(ctx, m.raft.LeadershipTransferToServer(raft.ServerID(successor), raft.ServerAddress(successor)))
+	err = await(ctx, m.raft.TransferLeadership(successor))
 	// Raft reports success on any loss of the lead, so wait to see who has it.
 	for err == nil {
-		switch _, leader := m.Following(); {
+		switch _, leader := m.raft.Following(); {
 		case leader == successor || to == "" && leader != "" && leader != m.id:
 			return nil
-		case leader != "" && m.raft.CurrentTerm() > self.Term:
+		case leader != "" && m.raft.Term() > self.Term:
 			err = fmt.Errorf("%q was elected instead", peer.InstanceOf(leader))
 		default:
 			select {

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/raft"
-
+	"github.com/troika-mq/troika/ha/internal/consensus"
 	"github.com/troika-mq/troika/ha/internal/peer"
 )
 
-// errStuck restarts raft, which can hang in a transfer and then refuse every entry for good.
+// errStuck restarts raft. Guard StuckTransfer: raft can hang in a leadership transfer, and then
+// refuses every entry.
 var errStuck = errors.New("a hand-over never finished")
 
 // maxElections bounds the history.
@@ -27,7 +27,7 @@ func (m *member) lead(ctx context.Context) error {
 		var over <-chan struct{}
 		w, err := m.begin(ctx)
 		switch {
-		case !errors.Is(err, raft.ErrLeadershipTransferInProgress):
+		case !errors.Is(err, consensus.ErrTransferInProgress):
 			refusedSince = time.Time{}
 		case refusedSince.IsZero():
 			refusedSince = time.Now()
@@ -36,7 +36,7 @@ func (m *member) lead(ctx context.Context) error {
 		}
 		if w != nil {
 			over = w.Done()
-		} else if m.raft.State() == raft.Leader {
+		} else if m.raft.IsLeader() {
 			retry = time.After(10 * time.Millisecond)
 		}
 		select {
@@ -58,23 +58,23 @@ func (m *member) begin(ctx context.Context) (*Writer, error) {
 	if w := n.writer.Load(); w.serving() {
 		return w, nil
 	}
-	term := m.raft.CurrentTerm()
-	if m.raft.State() != raft.Leader {
-		return nil, raft.ErrNotLeader
+	term := m.raft.Term()
+	if !m.raft.IsLeader() {
+		return nil, consensus.ErrNotLeader
 	}
 	if n.config.fence.doubtful() {
 		return nil, errSilent
 	}
-	// Being elected is not enough: the machine must first have applied all that came before.
-	if err := await(ctx, m.raft.Barrier(0)); err != nil {
+	// Guard BarrierFirst: a new leader must apply every earlier entry before it serves.
+	if err := await(ctx, m.raft.Barrier()); err != nil {
 		return nil, err
 	}
 	election := m.explain(term)
 	w := newWriter(m, term)
 	n.writer.Store(w)
-	if now, leader := m.Following(); now != term || leader != m.id || ctx.Err() != nil {
+	if now, leader := m.raft.Following(); now != term || leader != m.id || ctx.Err() != nil {
 		w.end()
-		return nil, raft.ErrLeadershipLost
+		return nil, consensus.ErrLeadershipLost
 	}
 	w.open.Store(true)
 	n.yielding.Store(nil)
@@ -88,7 +88,7 @@ func (m *member) begin(ctx context.Context) (*Writer, error) {
 }
 
 // await waits for one of raft's futures, some of which are never answered after a shutdown.
-func await(ctx context.Context, future raft.Future) error {
+func await(ctx context.Context, future consensus.Future) error {
 	result := make(chan error, 1)
 	go func() { result <- future.Error() }()
 	select {

@@ -26,6 +26,7 @@ func (w *Writer) leased() bool { return uptime.Now() < uptime.Instant(w.lease.Lo
 
 // renewLease counts from when the last request that a voter accepted was sent. That voter, which
 // makes a majority with this instance, helps to elect nobody until HeartbeatTimeout later.
+// Guard ReadLease: raft's VerifyLeader also counts replies to requests that were sent before the call.
 func (w *Writer) renewLease() bool {
 	m := w.member
 	if fence := m.node.config.fence; fence != nil {
@@ -33,9 +34,9 @@ func (w *Writer) renewLease() bool {
 		return w.leased()
 	}
 	var from uptime.Instant
-	voters, _ := m.configuration()
+	voters, _ := m.raft.Configuration()
 	for _, id := range voters {
-		from = max(from, m.transport.Progress(w.term, id).Accepted)
+		from = max(from, m.raft.Transport.Progress(w.term, id).Accepted)
 	}
 	if len(voters) == 1 {
 		from = uptime.Now()

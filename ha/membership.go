@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/raft"
-
+	"github.com/troika-mq/troika/ha/internal/consensus"
 	"github.com/troika-mq/troika/ha/internal/peer"
 )
 
@@ -71,15 +70,14 @@ func (m *member) tendMembership(ctx context.Context) {
 		if !ok {
 			continue
 		}
-		id, address := raft.ServerID(next.id), raft.ServerAddress(next.id)
-		var future raft.Future
-		switch timeout := m.node.config.HeartbeatTimeout; next.action {
+		var future consensus.Future
+		switch next.action {
 		case remove:
-			future = m.raft.RemoveServer(id, 0, timeout)
+			future = m.raft.Remove(next.id)
 		case admit:
-			future = m.raft.AddNonvoter(id, address, 0, timeout)
+			future = m.raft.AddLearner(next.id)
 		case promote:
-			future = m.raft.AddVoter(id, address, 0, timeout)
+			future = m.raft.AddVoter(next.id)
 		}
 		if await(ctx, future) == nil {
 			m.node.config.Logger.Info("An instance's disk has been "+next.action+".", "id", next.id)
@@ -91,7 +89,7 @@ func (m *member) tendMembership(ctx context.Context) {
 // seeding reports that this instance was restored from a backup and is still the only one of its
 // three with the data. Unlike a forced one, it has no reason to confirm anything on its own.
 func (m *member) seeding() bool {
-	voters, _ := m.configuration()
+	voters, _ := m.raft.Configuration()
 	return !m.node.single() && len(voters) == 1 && m.node.card().Epoch == 0
 }
 

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troika-mq/troika/ha/internal/consensus"
 	"github.com/troika-mq/troika/ha/internal/peer"
 	"github.com/troika-mq/troika/ha/internal/storage"
 	"github.com/troika-mq/troika/internal/disk"
@@ -79,7 +80,10 @@ func (c Config) withDefaults() Config {
 }
 
 func (c Config) storageOptions() storage.Options {
-	options := storage.Options{FS: c.fs, Dir: c.Dir, Primary: c.PrimaryExtents, Secondary: c.SecondaryExtents, Logger: c.Logger, Synced: c.Synced}
+	options := storage.Options{
+		FS: c.fs, Dir: c.Dir, Primary: c.PrimaryExtents, Secondary: c.SecondaryExtents,
+		Logger: c.Logger, Synced: c.Synced, EncodeVoters: consensus.EncodeVoters,
+	}
 	if c.fence != nil {
 		return options.FencedBy(c.fence.owner)
 	}

@@ -54,8 +54,8 @@ func (n *Node) report() peer.Report {
 	if m == nil {
 		return r
 	}
-	r.Term, r.Leader = m.Following()
-	r.Voters, r.Learners = m.configuration()
+	r.Term, r.Leader = m.raft.Following()
+	r.Voters, r.Learners = m.raft.Configuration()
 	r.Loss = m.loss.Load()
 	if r.Leader != m.id {
 		return r
@@ -67,7 +67,7 @@ func (n *Node) report() peer.Report {
 		if id == m.id {
 			continue
 		}
-		p, progress := peers[peer.InstanceOf(id)], m.transport.Progress(r.Term, id)
+		p, progress := peers[peer.InstanceOf(id)], m.raft.Transport.Progress(r.Term, id)
 		progress.InSync = p.Up && !p.Gone && p.State == peer.Joined && p.ID == id && progress.SyncTime.After(p.Since) &&
 			time.Since(progress.SyncTime) < max(2*n.config.HeartbeatTimeout, time.Second)
 		if progress.Match == 0 {

@@ -15,8 +15,8 @@ import (
 // supervise acts on what the peers report, until ctx ends or the instance must leave its group.
 func (m *member) supervise(ctx context.Context) error {
 	n := m.node
-	if voters, _ := m.configuration(); slices.Equal(voters, []string{m.id}) {
-		m.transport.CallElection()
+	if voters, _ := m.raft.Configuration(); slices.Equal(voters, []string{m.id}) {
+		m.raft.Transport.CallElection()
 	}
 	var calledIn uint64
 	for alive := true; alive; alive = n.pause(ctx) {
@@ -32,7 +32,7 @@ func (m *member) supervise(ctx context.Context) error {
 		}
 		if self.Term != calledIn && succeeds(self, fellows) {
 			calledIn = self.Term
-			m.transport.CallElection()
+			m.raft.Transport.CallElection()
 		}
 		if self.Leader == m.id && m.Stalled() && !n.single() {
 			n.yielding.Store(&peer.Yield{Term: self.Term, Reason: "its disk stalled"})

@@ -8,8 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hashicorp/raft"
-
+	"github.com/troika-mq/troika/ha/internal/consensus"
 	"github.com/troika-mq/troika/ha/internal/record"
 	"github.com/troika-mq/troika/ha/internal/storage"
 	"github.com/troika-mq/troika/internal/disk"
@@ -38,7 +37,7 @@ type Writer struct {
 	open atomic.Bool
 	done chan struct{}
 	// sent carries raft's answers to the goroutine that watches for a refusal.
-	sent chan raft.Future
+	sent chan consensus.Future
 	// lease is the uptime.Instant until which no other instance can be elected.
 	lease atomic.Int64
 
@@ -71,7 +70,7 @@ type flight struct {
 func newWriter(m *member, term uint64) *Writer {
 	w := &Writer{
 		member: m, term: term, maxPack: m.storage.MaxPack(), next: m.storage.LSN() + 1,
-		done: make(chan struct{}), sent: make(chan raft.Future, 64),
+		done: make(chan struct{}), sent: make(chan consensus.Future, 64),
 	}
 	go w.watchRefusals()
 	return w
@@ -144,7 +143,7 @@ func (w *Writer) send() {
 		w.packs = slices.Delete(w.packs, 0, 1)
 		w.lastSize = len(p.data) - record.PackHeaderSize
 		w.flights = append(w.flights, flight{time.Now(), p.records})
-		future := w.member.raft.Apply(p.data, 0)
+		future := w.member.raft.Propose(p.data)
 		if len(w.sent) == cap(w.sent) {
 			select {
 			case <-w.sent: // far older than what is in flight, so it has committed

@@ -23,7 +23,7 @@ func TestSingleInstanceKeepsRecordsAcrossRestarts(t *testing.T) {
 	}
 }
 
-func TestWaitingRecordsShareEntriesOfBoundedSize(t *testing.T) {
+func TestGuardPackedEntries_WaitingRecordsShareEntriesOfBoundedSize(t *testing.T) {
 	g, i := runningSingle(t)
 	_, w := g.activeOf(i)
 	if _, err := w.Append(make([]byte, w.MaxRecord()+1)); !errors.Is(err, ErrTooLarge) {
@@ -98,7 +98,7 @@ func TestNothingIsConfirmedBeforeAReplicaHasSynced(t *testing.T) {
 	g.settle()
 }
 
-func TestActiveWithAStalledDiskConfirmsNothingAndYields(t *testing.T) {
+func TestGuardStalledLeader_ActiveWithAStalledDiskConfirmsNothingAndYields(t *testing.T) {
 	g := runningGroup(t)
 	active, one, two := g.roles()
 	_, w := g.activeOf(active)
@@ -152,7 +152,7 @@ func TestOneSlowReplicaHoldsNothingUp(t *testing.T) {
 	}
 }
 
-func TestFailedSyncEndsTheInstance(t *testing.T) {
+func TestGuardFatalWriteError_FailedSyncEndsTheInstance(t *testing.T) {
 	g := runningGroup(t)
 	active, _, _ := g.roles()
 	_, w := g.activeOf(active)

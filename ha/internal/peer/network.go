@@ -1,5 +1,5 @@
 // Package peer is the replication port: who may talk to whom, what each instance knows of the
-// others, and raft's transport with the guards that the library lacks.
+// others, and the connections that raft uses.
 //
 // Its invariants: raft traffic flows only between instances of one group and epoch, and only to the
 // disk that it was meant for; nothing is read from a stranger but a TLS handshake and one bounded
@@ -28,9 +28,9 @@ const (
 	// reportEvery is the longest that a watcher goes without a report.
 	reportEvery      = 200 * time.Millisecond
 	handshakeTimeout = 2 * time.Second
-	// maxStrangers bounds the connections that have not said hello, and the watches. The oldest
+	// MaxPending bounds the connections that have not said hello, and the watches. The oldest
 	// gives way, so idle strangers cannot keep a peer out.
-	maxStrangers         = 128
+	MaxPending           = 128
 	minRedial, maxRedial = 5 * time.Millisecond, 500 * time.Millisecond
 )
 
@@ -142,8 +142,11 @@ func (n *Network) Close() {
 		_ = n.listener.Close()
 	}
 	n.running.Wait()
-	n.cut(func(string) bool { return true })
+	n.Disconnect()
 }
+
+// Disconnect closes every raft connection.
+func (n *Network) Disconnect() { n.cut(func(string) bool { return true }) }
 
 // Peers returns what is known of the other instances, by name.
 func (n *Network) Peers() map[string]Peer {
@@ -152,7 +155,8 @@ func (n *Network) Peers() map[string]Peer {
 	return maps.Clone(n.peers)
 }
 
-func (n *Network) peer(name string) (Peer, bool) {
+// Peer returns what is known of one other instance.
+func (n *Network) Peer(name string) (Peer, bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	p, ok := n.peers[name]
@@ -190,7 +194,7 @@ func (n *Network) serve() {
 		}
 		conn = direct.Conn(conn)
 		n.mu.Lock()
-		if n.strangers = append(n.strangers, conn); len(n.strangers) > maxStrangers {
+		if n.strangers = append(n.strangers, conn); len(n.strangers) > MaxPending {
 			_ = n.strangers[0].Close()
 			n.strangers = n.strangers[1:]
 		}
@@ -336,7 +340,7 @@ func (n *Network) open(ctx context.Context, credential *pki.Credential, name, ad
 // that shows whether the process has gone: a stray reset must not depose a healthy leader.
 func (n *Network) watch(name string) {
 	for delay := minRedial; n.ctx.Err() == nil; delay = min(2*delay, maxRedial) {
-		before, _ := n.peer(name)
+		before, _ := n.Peer(name)
 		conn, err := n.dial(n.ctx, name, before.Address, "")
 		heard := false
 		if err == nil {

@@ -21,7 +21,7 @@ type reply struct {
 // Ask puts a question to a peer's Config.Answer, on a connection of its own, and decodes the answer.
 // The network need not have been started.
 func (n *Network) Ask(ctx context.Context, name, question string, answer any) error {
-	p, configured := n.peer(name)
+	p, configured := n.Peer(name)
 	if !configured {
 		return fmt.Errorf("%q is not one of the other instances", name)
 	}

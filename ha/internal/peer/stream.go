@@ -6,17 +6,14 @@ import (
 	"fmt"
 	"net"
 	"strings"
-	"time"
-
-	"github.com/hashicorp/raft"
 )
 
-// errUnreachable marks a failure to connect, as against that of a connection once made.
-var errUnreachable = errors.New("the peer cannot be reached")
+// ErrUnreachable marks a failure to connect, as against that of a connection once made.
+var ErrUnreachable = errors.New("the peer cannot be reached")
 
-// streamLayer gives raft's transport connections that have passed the handshake. Raft's addresses
+// A Stream gives raft's transport connections that have passed the handshake. Raft's addresses
 // are ids; the network knows where each name is.
-type streamLayer struct {
+type Stream struct {
 	network  *Network
 	id       string
 	incoming chan net.Conn
@@ -24,8 +21,9 @@ type streamLayer struct {
 	stop     context.CancelFunc
 }
 
-func (n *Network) newStreamLayer(id string) *streamLayer {
-	s := &streamLayer{network: n, id: id, incoming: make(chan net.Conn, 16)}
+// OpenStream returns the Stream for one run of raft. Only one may be open at a time.
+func (n *Network) OpenStream(id string) *Stream {
+	s := &Stream{network: n, id: id, incoming: make(chan net.Conn, 16)}
 	s.ctx, s.stop = context.WithCancel(n.ctx)
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -33,7 +31,11 @@ func (n *Network) newStreamLayer(id string) *streamLayer {
 	return s
 }
 
-func (s *streamLayer) Accept() (net.Conn, error) {
+// Done is closed when the stream or its network has been closed.
+func (s *Stream) Done() <-chan struct{} { return s.ctx.Done() }
+
+// Accept implements net.Listener.
+func (s *Stream) Accept() (net.Conn, error) {
 	select {
 	case conn := <-s.incoming:
 		return conn, nil
@@ -42,30 +44,33 @@ func (s *streamLayer) Accept() (net.Conn, error) {
 	}
 }
 
-func (s *streamLayer) Close() error {
+// Close also ends the open connections.
+func (s *Stream) Close() error {
 	s.stop()
 	s.network.mu.Lock()
 	s.network.accept = nil
 	s.network.mu.Unlock()
-	s.network.cut(func(string) bool { return true })
+	s.network.Disconnect()
 	return nil
 }
 
-func (s *streamLayer) Addr() net.Addr { return idAddress(s.id) }
+// Addr implements net.Listener.
+func (s *Stream) Addr() net.Addr { return idAddress(s.id) }
 
-func (s *streamLayer) Dial(id raft.ServerAddress, _ time.Duration) (net.Conn, error) {
-	name := InstanceOf(string(id))
-	p, ok := s.network.peer(name)
+// Dial connects to the instance with a raft id.
+func (s *Stream) Dial(id string) (net.Conn, error) {
+	name := InstanceOf(id)
+	p, ok := s.network.Peer(name)
 	if !ok {
-		return nil, fmt.Errorf("%w: instance %q is not configured", errUnreachable, name)
+		return nil, fmt.Errorf("%w: instance %q is not configured", ErrUnreachable, name)
 	}
-	conn, err := s.network.dial(s.ctx, name, p.Address, string(id))
+	conn, err := s.network.dial(s.ctx, name, p.Address, id)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	l := s.network.link(conn, name)
 	if s.ctx.Err() != nil {
-		return nil, errors.Join(errUnreachable, l.Close())
+		return nil, errors.Join(ErrUnreachable, l.Close())
 	}
 	return l, nil
 }

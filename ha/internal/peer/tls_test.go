@@ -50,7 +50,7 @@ func meet(t *testing.T, stemA, stemB string) (a, b *Network) {
 func await(t *testing.T, n *Network, name string, condition func(Peer) bool) Peer {
 	t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
-		if p, _ := n.peer(name); condition(p) {
+		if p, _ := n.Peer(name); condition(p) {
 			return p
 		} else if time.Now().After(deadline) {
 			t.Fatalf("%s stays at %+v", name, p)

@@ -52,6 +52,9 @@ func (s *Storage) advance(at extent.Position, step func() error) {
 	if s.applyErr != nil || at.Index <= s.applied.Applied.Index {
 		return
 	}
+	if err := s.halted.Load(); err != nil && disk.IsDamage(*err) {
+		return // raft has skipped an entry that could not be read
+	}
 	if err := step(); err != nil {
 		s.applyErr = s.fail(fmt.Errorf("applying entry %d: %w", at.Index, err))
 		return
@@ -59,8 +62,9 @@ func (s *Storage) advance(at extent.Position, step func() error) {
 	s.applied.Applied = at
 }
 
-// applyPack gives the machine the records of an entry that lies at a place. An entry whose LSNs do
-// not follow on is passed over: one before it was refused, and its writer has given up.
+// applyPack gives the machine the records of an entry that lies at a place.
+// Guard UnknownOutcome: an entry whose LSNs do not follow on is skipped, because an earlier entry of its
+// writer was lost with the leadership.
 func (s *Storage) applyPack(term uint64, pack []byte, at extent.Place) error {
 	frames, err := record.Unpack(s.frames[:0], pack, term)
 	if errors.Is(err, record.ErrChecksum) {

@@ -107,7 +107,7 @@ func (s *Storage) findRecords(file kept.File, rebuild kept.Rebuild) (*kept.View,
 func (s *Storage) scanExtent(number uint64, found func(lsn uint64, offset, size uint32)) (extent.Place, error) {
 	var frames []record.Frame
 	return s.files.Scan(number, func(e extent.Entry, at extent.Place) (err error) {
-		if e.Type != commandEntry {
+		if e.Type != CommandEntry {
 			return nil
 		}
 		if frames, err = record.Unpack(frames[:0], e.Data, e.Term); err != nil {

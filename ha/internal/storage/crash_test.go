@@ -10,8 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hashicorp/raft"
-
+	"github.com/troika-mq/troika/ha/internal/extent"
 	"github.com/troika-mq/troika/internal/disk"
 	"github.com/troika-mq/troika/tests/rig/simdisk"
 )
@@ -27,9 +26,9 @@ type crashRun struct {
 	// twin holds only committed entries and never crashes. It is the truth, and the source of installs.
 	twin *host
 	// pending holds the entries that the host has confirmed and that are not committed yet.
-	pending []*raft.Log
+	pending []extent.Entry
 	// writing holds those that it is storing.
-	writing              []*raft.Log
+	writing              []extent.Entry
 	installing           bool
 	term                 uint64
 	points, torn, copies int

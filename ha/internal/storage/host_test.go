@@ -54,10 +54,10 @@ func TestFullDiskThatCopiesOnWriteSpendsItsReserves(t *testing.T) {
 	h.restart().expect(h.keeper.kept)
 }
 
-func TestTermThatCannotBeStoredStopsVotesAndEntries(t *testing.T) {
+func TestGuardUnstoredTerm_TermThatCannotBeStoredStopsVotesAndEntries(t *testing.T) {
 	for _, refusal := range []error{syscall.ENOSPC, syscall.EIO} {
 		h := newHost(t)
-		stable := &stableStore{Storage: h.Storage}
+		stable := &StableStore{Storage: h.Storage}
 		h.meta.refusal = refusal
 		if err := stable.SetUint64([]byte("CurrentTerm"), 7); err != nil || !errors.Is(h.failure, refusal) {
 			t.Fatalf("raft, which would panic, was told %v, and the storage failed with %v", err, h.failure)

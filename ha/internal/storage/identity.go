@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/hashicorp/raft"
-
 	"github.com/troika-mq/troika/ha/internal/extent"
 	"github.com/troika-mq/troika/ha/internal/meta"
 )
@@ -32,8 +30,8 @@ const foundingIndex = 2
 type Identity struct {
 	QueueManager string
 	Instance     string
-	// Disk is drawn when the storage is created, so that an instance that lost its storage, and with
-	// it its promises, is a stranger to raft.
+	// Disk is chosen at random when the storage is created. Guard DiskIdentity: an instance that has
+	// lost its storage, and with it its votes and entries, must be a new server to raft.
 	Disk        string
 	ExtentPages int
 	// Group is the queue manager's id, and empty while the instance is blank.
@@ -97,14 +95,6 @@ func (s *Storage) SetHistory(history []byte) error {
 	return s.db.Update(meta.Values{historyKey: history})
 }
 
-func voters(ids []string) []byte {
-	var configuration raft.Configuration
-	for _, id := range ids {
-		configuration.Servers = append(configuration.Servers, raft.Server{ID: raft.ServerID(id), Address: raft.ServerAddress(id)})
-	}
-	return raft.EncodeConfiguration(configuration)
-}
-
 // Found makes blank storage that of a founder of a group, in one atomic step.
 func (s *Storage) Found(group string, founders []string) error {
 	return s.found(group, founders, &checkpoint{})
@@ -113,7 +103,7 @@ func (s *Storage) Found(group string, founders []string) error {
 // found founds a group whose state is that of a checkpoint.
 func (s *Storage) found(group string, founders []string, c *checkpoint) error {
 	c.Applied = extent.Position{Term: 1, Index: foundingIndex}
-	c.Members, c.MembersIndex = voters(founders), foundingIndex
+	c.Members, c.MembersIndex = s.options.EncodeVoters(founders), foundingIndex
 	return s.install(c, func(identity *Identity, election *election) {
 		identity.Group, identity.Founders, election.Term = group, founders, 1
 	})
@@ -131,9 +121,8 @@ func (s *Storage) Force(epoch uint64) error {
 	if err != nil {
 		return err
 	}
-	return s.log.Append([]extent.Entry{{
-		Index: s.log.Last().Index + 1, Term: term, Type: uint8(raft.LogConfiguration), Data: voters([]string{s.Identity().ID()}),
-	}})
+	alone := s.options.EncodeVoters([]string{s.Identity().ID()})
+	return s.log.Append([]extent.Entry{{Index: s.log.Last().Index + 1, Term: term, Type: ConfigurationEntry, Data: alone}})
 }
 
 // noteTornTail records the doubt that a torn batch leaves, before anything overwrites it.

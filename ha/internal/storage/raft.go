@@ -5,20 +5,21 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/hashicorp/raft"
-
 	"github.com/troika-mq/troika/ha/internal/extent"
 	"github.com/troika-mq/troika/ha/internal/meta"
+	"github.com/troika-mq/troika/internal/disk"
 )
 
-const commandEntry = uint8(raft.LogCommand)
+// The types of entry that the storage writes or interprets. The numbers are raft's, and are stored.
+const (
+	CommandEntry       = 0
+	NoopEntry          = 1
+	ConfigurationEntry = 5
+)
 
-// Raft returns the storage in the four shapes that raft asks for. Raft must be set never to take
-// snapshots or to compact: the storage does both itself, because only it knows which old entries
-// still hold live records. storing is shown each batch of entries before it is written.
-func (s *Storage) Raft(storing func([]*raft.Log)) (raft.FSM, raft.LogStore, raft.StableStore, raft.SnapshotStore) {
-	return fsm{s}, logStore{s, storing}, &stableStore{Storage: s}, snapshotStore{s}
-}
+// RaftStore is the storage as raft's log, state machine and snapshot store. Package consensus
+// converts between its types and the library's.
+type RaftStore struct{ *Storage }
 
 // Holds reports whether the instance has the entry at a position, or a checkpoint that covers it.
 func (s *Storage) Holds(at extent.Position) bool {
@@ -26,85 +27,69 @@ func (s *Storage) Holds(at extent.Position) bool {
 	return ok && term == at.Term || at.Index <= s.current().Applied.Index
 }
 
-type fsm struct{ *Storage }
-
-var _ raft.ConfigurationStore = fsm{}
-
-func (f fsm) Apply(entry *raft.Log) any {
-	f.advance(extent.Position{Term: entry.Term, Index: entry.Index}, func() error {
-		_, at, ok := f.log.Locate(entry.Index)
+// ApplyCommand gives the machine the records of a committed entry.
+func (l RaftStore) ApplyCommand(e extent.Entry) {
+	l.advance(extent.Position{Term: e.Term, Index: e.Index}, func() error {
+		_, at, ok := l.log.Locate(e.Index)
 		if !ok {
 			return extent.ErrNotFound
 		}
-		return f.applyPack(entry.Term, entry.Data, at)
+		return l.applyPack(e.Term, e.Data, at)
 	})
-	return nil
 }
 
-func (f fsm) StoreConfiguration(index uint64, configuration raft.Configuration) {
-	term, _, _ := f.log.Locate(index)
-	f.advance(extent.Position{Term: term, Index: index}, func() error {
-		f.applied.Members, f.applied.MembersIndex = raft.EncodeConfiguration(configuration), index
+// ApplyConfiguration notes a committed configuration for the next checkpoint.
+func (l RaftStore) ApplyConfiguration(index uint64, encoded []byte) {
+	term, _, _ := l.log.Locate(index)
+	l.advance(extent.Position{Term: term, Index: index}, func() error {
+		l.applied.Members, l.applied.MembersIndex = encoded, index
 		return nil
 	})
 }
 
-func (fsm) Snapshot() (raft.FSMSnapshot, error) { return nil, raft.ErrNothingNewToSnapshot }
-
-// Restore has nothing left to do: closing the sink has restored the machine.
-func (fsm) Restore(io.ReadCloser) error { return nil }
-
-type logStore struct {
-	*Storage
-	storing func([]*raft.Log)
-}
-
-var _ raft.MonotonicLogStore = logStore{}
-
-func (logStore) IsMonotonic() bool { return true }
-
-func (l logStore) FirstIndex() (uint64, error) {
+// FirstIndex returns 0 for an empty log.
+func (l RaftStore) FirstIndex() (uint64, error) {
 	if start, _ := l.log.Bounds(); l.log.Last() != start.Base {
 		return start.Base.Index + 1, nil
 	}
 	return 0, nil
 }
 
-func (l logStore) LastIndex() (uint64, error) {
+// LastIndex returns 0 for an empty log.
+func (l RaftStore) LastIndex() (uint64, error) {
 	if start, _ := l.log.Bounds(); l.log.Last() != start.Base {
 		return l.log.Last().Index, nil
 	}
 	return 0, nil
 }
 
-func (l logStore) GetLog(index uint64, into *raft.Log) error {
+// Entry returns an entry, or extent.ErrNotFound. With damage it returns the entry's index and term,
+// and from then on nothing is stored or applied.
+func (l RaftStore) Entry(index uint64) (extent.Entry, error) {
+	term, _, _ := l.log.Locate(index)
 	e, err := l.log.Get(index)
-	if errors.Is(err, extent.ErrNotFound) {
-		// Raft needs the term of the entry before the log, to check what follows it. It would send this
-		// stand-in as an entry only if it knew the term of the one before that, too.
-		start, _ := l.log.Bounds()
-		if index != start.Base.Index || index <= 1 || index-1 == l.raftSnapshot.Load() {
-			return raft.ErrLogNotFound // unwrapped, or raft never sends a checkpoint instead
-		}
-		e = extent.Entry{Index: index, Term: start.Base.Term, Type: uint8(raft.LogNoop)}
-	} else if err != nil {
-		return l.reportDamage(err)
+	if disk.IsDamage(err) {
+		l.halted.Store(&err)
+		return extent.Entry{Index: index, Term: term}, l.fail(err)
+	} else if !errors.Is(err, extent.ErrNotFound) {
+		return e, err
 	}
-	*into = raft.Log{Index: e.Index, Term: e.Term, Type: raft.LogType(e.Type), Data: e.Data}
-	return nil
+	// Raft needs the term of the entry before the log, to check what follows it. It would send this
+	// stand-in as an entry only if it knew the term of the one before that, too.
+	start, _ := l.log.Bounds()
+	if index != start.Base.Index || index <= 1 || index-1 == l.raftSnapshot.Load() {
+		return e, err
+	}
+	return extent.Entry{Index: index, Term: start.Base.Term, Type: NoopEntry}, nil
 }
 
-func (l logStore) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{entry}) }
-
-func (l logStore) StoreLogs(logs []*raft.Log) error {
-	if err := l.termLost.Load(); err != nil {
+// Append stores entries, and calls beforeWrite first.
+// Guard FatalWriteError: raft would let a leader whose write has failed be elected again.
+func (l RaftStore) Append(entries []extent.Entry, beforeWrite func()) error {
+	if err := l.halted.Load(); err != nil {
 		return *err
 	}
-	l.storing(logs)
-	entries := make([]extent.Entry, len(logs))
-	for i, e := range logs {
-		entries[i] = extent.Entry{Index: e.Index, Term: e.Term, Type: uint8(e.Type), Data: e.Data}
-	}
+	beforeWrite()
 	before := l.log.Last()
 	err := l.log.Append(entries)
 	if _, head := l.log.Bounds(); head.Extent != l.upkeep.head.Load() || err != nil {
@@ -116,7 +101,7 @@ func (l logStore) StoreLogs(logs []*raft.Log) error {
 	case !errors.Is(err, extent.ErrFull):
 		return l.fail(err)
 	case entries[0].Index <= before.Index && l.log.Last() != before:
-		// The first of several batches has cut the log, and raft goes on believing in the longer one.
+		// The first of several batches has cut the log, and raft remembers the longer one.
 		return l.fail(ErrReopen)
 	}
 	return err
@@ -124,21 +109,21 @@ func (l logStore) StoreLogs(logs []*raft.Log) error {
 
 // DeleteRange accepts only the end of the log, and leaves it to the entries that raft stores next
 // to replace it. The cut and its replacement are then one write, and a refused write cuts nothing.
-func (l logStore) DeleteRange(from, to uint64) error {
+func (l RaftStore) DeleteRange(from, to uint64) error {
 	if from <= l.appliedIndex() {
 		return l.fail(fmt.Errorf("raft asked to delete entries %d to %d, which have been applied", from, to))
 	}
 	return nil
 }
 
-// stableStore keeps raft's term and vote. Raft stores a vote's term and then its candidate; the
+// StableStore keeps raft's term and vote. Raft stores a vote's term and then its candidate; the
 // two are written together.
-type stableStore struct {
+type StableStore struct {
 	*Storage
 	voteTerm uint64
 }
 
-func (s *stableStore) SetUint64(key []byte, value uint64) error {
+func (s *StableStore) SetUint64(key []byte, value uint64) error {
 	if string(key) == "LastVoteTerm" {
 		s.voteTerm = value
 		return nil
@@ -146,26 +131,26 @@ func (s *stableStore) SetUint64(key []byte, value uint64) error {
 	if term, _ := s.GetUint64(key); term == value {
 		return nil
 	}
-	// Raft panics if it is told of a failure. The storage has failed instead, and until raft stops it
-	// stores no vote and no entry. To the others that is as if it had never heard of the term.
-	if err := s.promise(func(e *election) { e.Term = value }); err != nil {
-		s.termLost.Store(&err)
+	// Guard UnstoredTerm: raft panics if it is told of a failure. The storage fails instead, and stores no
+	// more votes or entries. To the others that is as if it had never heard of the term.
+	if err := s.storeElection(func(e *election) { e.Term = value }); err != nil {
+		s.halted.CompareAndSwap(nil, &err)
 	}
 	return nil
 }
 
-func (s *stableStore) Set(_, candidate []byte) error {
-	return s.promise(func(e *election) { e.VoteTerm, e.Vote = s.voteTerm, string(candidate) })
+func (s *StableStore) Set(_, candidate []byte) error {
+	return s.storeElection(func(e *election) { e.VoteTerm, e.Vote = s.voteTerm, string(candidate) })
 }
 
-func (s *stableStore) promise(change func(*election)) error {
+func (s *StableStore) storeElection(change func(*election)) error {
 	if err := s.update(meta.Values{}, func(_ *Identity, e *election) { change(e) }); err != nil {
 		return s.fail(err)
 	}
 	return nil
 }
 
-func (s *stableStore) GetUint64(key []byte) (uint64, error) {
+func (s *StableStore) GetUint64(key []byte) (uint64, error) {
 	s.stateMu.Lock()
 	defer s.stateMu.Unlock()
 	if string(key) == "LastVoteTerm" {
@@ -174,7 +159,7 @@ func (s *stableStore) GetUint64(key []byte) (uint64, error) {
 	return s.election.Term, nil
 }
 
-func (s *stableStore) Get([]byte) ([]byte, error) {
+func (s *StableStore) Get([]byte) ([]byte, error) {
 	s.stateMu.Lock()
 	defer s.stateMu.Unlock()
 	if s.election.Vote == "" {
@@ -183,28 +168,20 @@ func (s *stableStore) Get([]byte) ([]byte, error) {
 	return []byte(s.election.Vote), nil
 }
 
-type snapshotStore struct{ *Storage }
-
-func (c *checkpoint) snapshotMeta() *raft.SnapshotMeta {
-	return &raft.SnapshotMeta{
-		Version: raft.SnapshotVersionMax, ID: fmt.Sprint(c.Applied.Index), Index: c.Applied.Index, Term: c.Applied.Term,
-		Configuration: raft.DecodeConfiguration(c.Members), ConfigurationIndex: c.MembersIndex,
-	}
+// A Snapshot describes a checkpoint. Its LSN is not raft's concern, and Size is set by OpenSnapshot.
+type Snapshot struct {
+	progress
+	Size int64
 }
 
-func (s snapshotStore) List() ([]*raft.SnapshotMeta, error) {
-	if c := s.current(); c.Applied.Index > 0 {
-		return []*raft.SnapshotMeta{c.snapshotMeta()}, nil
-	}
-	return nil, nil
-}
+// LatestSnapshot describes the newest checkpoint. Its index is 0 if there is none.
+func (l RaftStore) LatestSnapshot() Snapshot { return Snapshot{progress: l.current().progress} }
 
-// Open returns the newest checkpoint, whichever was listed.
-func (s snapshotStore) Open(string) (*raft.SnapshotMeta, io.ReadCloser, error) {
-	export := s.Export()
-	described := export.checkpoint.snapshotMeta()
-	described.Size = export.Size
-	return described, snapshotSource{export}, nil
+// OpenSnapshot returns the newest checkpoint as a stream.
+// Guard StreamedSnapshot: raft's own store spools and rereads a snapshot, and starts over if the log moves on.
+func (l RaftStore) OpenSnapshot() (Snapshot, io.ReadCloser) {
+	export := l.Export()
+	return Snapshot{export.checkpoint.progress, export.Size}, snapshotSource{export}
 }
 
 // snapshotSource is read only by io.Copy, which calls WriteTo.
@@ -212,31 +189,30 @@ type snapshotSource struct{ *Export }
 
 func (snapshotSource) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }
 
-func (s snapshotStore) Create(_ raft.SnapshotVersion, index, term uint64, members raft.Configuration, membersIndex uint64, _ raft.Transport) (raft.SnapshotSink, error) {
-	return &snapshotSink{storage: s.Storage, progress: progress{
-		Applied: extent.Position{Term: term, Index: index}, Members: raft.EncodeConfiguration(members), MembersIndex: membersIndex,
-	}}, nil
+// CreateSnapshot returns the sink for a checkpoint that the leader sends.
+func (l RaftStore) CreateSnapshot(at extent.Position, members []byte, membersIndex uint64) *SnapshotSink {
+	return &SnapshotSink{storage: l.Storage, progress: progress{Applied: at, Members: members, MembersIndex: membersIndex}}
 }
 
-// snapshotSink is written only by io.Copy, which calls ReadFrom.
-type snapshotSink struct {
+// A SnapshotSink implements raft.SnapshotSink. It is written only by io.Copy, which calls ReadFrom.
+type SnapshotSink struct {
 	storage  *Storage
 	progress progress
 	received *checkpoint
 }
 
-func (k *snapshotSink) ID() string { return fmt.Sprint(k.progress.Applied.Index) }
+func (k *SnapshotSink) ID() string { return fmt.Sprint(k.progress.Applied.Index) }
 
-func (*snapshotSink) Write([]byte) (int, error) { return 0, errors.ErrUnsupported }
+func (*SnapshotSink) Write([]byte) (int, error) { return 0, errors.ErrUnsupported }
 
-func (k *snapshotSink) ReadFrom(r io.Reader) (n int64, err error) {
+func (k *SnapshotSink) ReadFrom(r io.Reader) (n int64, err error) {
 	const unbounded = 1 << 62
 	counted := &io.LimitedReader{R: r, N: unbounded}
 	k.received, err = k.storage.receive(counted)
 	return unbounded - counted.N, err
 }
 
-func (k *snapshotSink) Cancel() error {
+func (k *SnapshotSink) Cancel() error {
 	var err error
 	if k.received != nil {
 		for _, v := range k.received.views {
@@ -246,7 +222,7 @@ func (k *snapshotSink) Cancel() error {
 	return err
 }
 
-func (k *snapshotSink) Close() error {
+func (k *SnapshotSink) Close() error {
 	s, c := k.storage, k.received
 	k.progress.LSN = c.LSN
 	c.progress = k.progress
@@ -257,7 +233,7 @@ func (k *snapshotSink) Close() error {
 	case err != nil:
 		return s.fail(err)
 	case last.Index >= c.Applied.Index:
-		// Raft goes on believing in the longer log, and would refuse every entry after the checkpoint.
+		// Guard RestartAfterTruncation: raft remembers the longer log, and would reject every later entry.
 		return s.fail(ErrReopen)
 	}
 	s.options.Logger.Info("This instance has taken the queue manager's state from the active instance.", "lsn", c.LSN)

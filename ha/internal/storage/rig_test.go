@@ -11,8 +11,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/hashicorp/raft"
+	"strings"
 
+	"github.com/troika-mq/troika/ha/internal/extent"
 	"github.com/troika-mq/troika/ha/internal/meta"
 	"github.com/troika-mq/troika/ha/internal/record"
 	"github.com/troika-mq/troika/internal/disk"
@@ -125,8 +126,9 @@ func must(t testing.TB, err error) {
 func (h *host) settings() Options {
 	return Options{
 		FS: h.disk, Dir: "/log", Meta: h.meta, Primary: 2, Secondary: 1,
-		Laggard: func() (uint64, bool) { return h.laggard, h.laggard > 0 },
-		Failed:  func(err error) { h.failure = err },
+		EncodeVoters: func(ids []string) []byte { return []byte(strings.Join(ids, ",")) },
+		Laggard:      func() (uint64, bool) { return h.laggard, h.laggard > 0 },
+		Failed:       func(err error) { h.failure = err },
 	}
 }
 
@@ -140,22 +142,22 @@ func (h *host) crash(random *rand.Rand) *host {
 	return &host{t: h.t, disk: h.disk.Crash(random), meta: &memoryMeta{values: maps.Clone(h.meta.values)}}
 }
 
-func (h *host) store(entries ...*raft.Log) error {
-	return logStore{h.Storage, func([]*raft.Log) {}}.StoreLogs(entries)
+func (h *host) store(entries ...extent.Entry) error {
+	return RaftStore{h.Storage}.Append(entries, func() {})
 }
 
-func (h *host) entry(index uint64) *raft.Log {
+func (h *host) entry(index uint64) extent.Entry {
 	h.t.Helper()
-	var e raft.Log
-	must(h.t, logStore{Storage: h.Storage}.GetLog(index, &e))
-	return &e
+	e, err := RaftStore{h.Storage}.Entry(index)
+	must(h.t, err)
+	return e
 }
 
 // applyTo applies the log up to an index.
 func (h *host) applyTo(index uint64) {
 	h.t.Helper()
 	for next := h.appliedIndex() + 1; next <= index; next++ {
-		fsm{h.Storage}.Apply(h.entry(next))
+		RaftStore{h.Storage}.ApplyCommand(h.entry(next))
 	}
 	must(h.t, h.failure)
 }
@@ -189,8 +191,7 @@ func (h *host) churn(bytes int) {
 
 // take installs another host's checkpoint.
 func (h *host) take(from *host) error {
-	described, source, err := snapshotStore{from.Storage}.Open("")
-	must(h.t, err)
+	described, source := RaftStore{from.Storage}.OpenSnapshot()
 	defer func() { must(h.t, source.Close()) }()
 	var stream bytes.Buffer
 	if _, err := io.Copy(&stream, source); err != nil {
@@ -199,8 +200,7 @@ func (h *host) take(from *host) error {
 	if int64(stream.Len()) != described.Size {
 		h.t.Fatalf("the stream has %d bytes, but announced %d", stream.Len(), described.Size)
 	}
-	sink, err := snapshotStore{h.Storage}.Create(1, described.Index, described.Term, described.Configuration, described.ConfigurationIndex, nil)
-	must(h.t, err)
+	sink := RaftStore{h.Storage}.CreateSnapshot(described.Applied, described.Members, described.MembersIndex)
 	if _, err := io.Copy(sink, io.LimitReader(&stream, described.Size)); err != nil {
 		return err
 	}
@@ -220,12 +220,12 @@ func (h *host) expect(want map[uint64]string) {
 	}
 }
 
-func packed(index, term, lsn uint64, records ...[]byte) *raft.Log {
+func packed(index, term, lsn uint64, records ...[]byte) extent.Entry {
 	pack := record.NewPack(term, 0)
 	for i, data := range records {
 		pack = record.Append(pack, lsn+uint64(i), data)
 	}
-	return &raft.Log{Index: index, Term: term, Data: pack}
+	return extent.Entry{Index: index, Term: term, Data: pack}
 }
 
 func keep(size int, mark uint64) []byte {

@@ -53,6 +53,8 @@ type Options struct {
 	Meta               meta.Store
 	Primary, Secondary int
 	Logger             *slog.Logger
+	// EncodeVoters returns raft's encoding of a configuration in which all the ids vote.
+	EncodeVoters func(ids []string) []byte
 	// Laggard returns the last entry held by the replica that is furthest behind, if this instance
 	// is the one to refill it.
 	Laggard func() (index uint64, ok bool)
@@ -114,8 +116,8 @@ type Storage struct {
 	// raftSnapshot is the index of the checkpoint that raft last heard of.
 	raftSnapshot atomic.Uint64
 
-	// termLost holds the error of a term that raft believes to be stored, and that is not.
-	termLost atomic.Pointer[error]
+	// halted is set when raft was not told of a failure: a term that was not stored, or an unreadable entry.
+	halted atomic.Pointer[error]
 
 	upkeep upkeep
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/raft"
-
 	"github.com/troika-mq/troika/ha/internal/extent"
 	"github.com/troika-mq/troika/ha/internal/meta"
 	"github.com/troika-mq/troika/ha/internal/record"
@@ -30,7 +28,7 @@ func (h *host) restart() *host {
 // logUse leaves out the reserve, which is large beside the tests' extents.
 func (h *host) logUse() int64 { return h.disk.Used() - h.reserveSize() }
 
-func TestOldRecordsPinNoExtents(t *testing.T) {
+func TestGuardOwnCompaction_OldRecordsPinNoExtents(t *testing.T) {
 	h := newHost(t)
 	for i := range uint64(60) {
 		h.commit(keep(100, i))
@@ -77,7 +75,7 @@ func TestCheckpointStoresOnlyWhatChanged(t *testing.T) {
 	}
 }
 
-func TestEntriesOfAnEndedWriterArePassedOver(t *testing.T) {
+func TestGuardUnknownOutcome_EntriesOfAnEndedWriterArePassedOver(t *testing.T) {
 	h := newHost(t)
 	h.commit(keep(10, 1))
 	want := maps.Clone(h.keeper.kept)
@@ -100,19 +98,18 @@ func TestEntriesOfAnEndedWriterArePassedOver(t *testing.T) {
 	h.restart().expect(want)
 }
 
-func TestTrimmedEntriesAreNotFoundInRaftsOwnWords(t *testing.T) {
+func TestTrimmedEntriesAreNotFound(t *testing.T) {
 	h := newHost(t)
 	h.churn(8 * extentSize)
 	start, _ := h.log.Bounds()
-	var e raft.Log
-	if err := (logStore{Storage: h.Storage}).GetLog(start.Base.Index-1, &e); err != raft.ErrLogNotFound { //nolint:errorlint // raft compares with ==
+	if _, err := (RaftStore{h.Storage}).Entry(start.Base.Index - 1); !errors.Is(err, extent.ErrNotFound) {
 		t.Errorf("got %v", err)
 	}
 	if e := h.entry(start.Base.Index); e.Term != start.Base.Term {
 		t.Errorf("the entry before the log has term %d", e.Term)
 	}
 	h.raftSnapshot.Store(start.Base.Index - 1)
-	if err := (logStore{Storage: h.Storage}).GetLog(start.Base.Index, &e); !errors.Is(err, raft.ErrLogNotFound) {
+	if _, err := (RaftStore{h.Storage}).Entry(start.Base.Index); !errors.Is(err, extent.ErrNotFound) {
 		t.Errorf("raft could send the stand-in as an entry: %v", err)
 	}
 }
@@ -133,7 +130,7 @@ func TestLogHeldForALaggardIsBounded(t *testing.T) {
 	}
 }
 
-func TestTransferKeepsItsFilesAndTheLogAfterIt(t *testing.T) {
+func TestGuardStreamedSnapshot_TransferKeepsItsFilesAndTheLogAfterIt(t *testing.T) {
 	h := newHost(t)
 	var drops [][]byte
 	for i := range uint64(30) {
@@ -160,7 +157,7 @@ func TestTransferKeepsItsFilesAndTheLogAfterIt(t *testing.T) {
 	}
 }
 
-func TestInstallOverALongerLogAsksForRaftAnew(t *testing.T) {
+func TestGuardRestartAfterTruncation_InstallOverALongerLogAsksForRaftAnew(t *testing.T) {
 	leader, deposed := newHost(t), newHost(t)
 	leader.commit(keep(10, 1))
 	_, err := leader.Checkpoint()
@@ -213,7 +210,7 @@ func TestReplacementThatRunsOutOfRoomAsksForRaftAnew(t *testing.T) {
 	h := newHost(t)
 	h.disk.Capacity = h.disk.Used()
 	first := h.log.Last().Index + 1
-	var deposed, replacements []*raft.Log
+	var deposed, replacements []extent.Entry
 	for i := range uint64(40) {
 		deposed = append(deposed, packed(first+i, 1, i+1, keep(10, i)))
 		replacements = append(replacements, packed(first+i, 2, i+1, keep(12000, i)))

@@ -31,7 +31,7 @@ func Verify(ctx context.Context, options Options, machine Machine) (torn *disk.D
 func (s *Storage) playAll(ctx context.Context, recovered *extent.Recovered) error {
 	for index := s.applied.Applied.Index + 1; index <= recovered.Last().Index; index++ {
 		e, at, err := recovered.Get(index)
-		if err == nil && e.Type == commandEntry {
+		if err == nil && e.Type == CommandEntry {
 			err = s.applyPack(e.Term, e.Data, at)
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {

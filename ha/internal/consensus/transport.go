@@ -1,9 +1,11 @@
-package peer
+package consensus
 
 import (
 	"errors"
 	"io"
+	"net"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/troika-mq/troika/ha/internal/extent"
+	"github.com/troika-mq/troika/ha/internal/peer"
 	"github.com/troika-mq/troika/internal/uptime"
 )
 
@@ -22,17 +25,23 @@ const (
 )
 
 var (
-	errStalled    = errors.New("the leader's disk has stalled")
-	errNotLeading = errors.New("no longer the leader of this peer")
-	errNoStanding = errors.New("this instance may not stand for election")
+	errStalled     = errors.New("the leader's disk has stalled")
+	errNotLeading  = errors.New("no longer the leader of this peer")
+	errUnreadable  = errors.New("an entry of the leader's log cannot be read")
+	errNotEligible = errors.New("this instance may not stand for election")
 )
 
-// Local is what the transport must know of its own instance.
-type Local interface {
+// local is what the transport must know of its own instance and of raft.
+type local interface {
+	Instance
 	// Following returns the term, and the id of its leader if that is known.
 	Following() (term uint64, leader string)
-	// Leads reports whether the instance still leads in a term, and has that id to refill.
+	// Leads reports whether the instance still leads in a term, with that id in its configuration.
 	Leads(term uint64, id string) bool
+}
+
+// Instance is what the guards must know of the instance that runs raft.
+type Instance interface {
 	// Stalled reports that its disk has not answered for too long.
 	Stalled() bool
 	// MayElect reports whether it may help to elect a log that ends at a position.
@@ -48,32 +57,43 @@ type Local interface {
 // Transport is raft's network transport with guards around it.
 type Transport struct {
 	*raft.NetworkTransport
-	stream   *streamLayer
-	local    Local
+	network  *peer.Network
+	stream   *peer.Stream
+	local    local
 	requests chan raft.RPC
-	ahead    chan *early
+	ahead    chan *earlyAppend
 	running  sync.WaitGroup
 
 	mu       sync.Mutex
 	term     uint64
-	progress map[string]Progress
-	lanes    map[raft.ServerID]*lane
+	progress map[string]peer.Progress
+	replicas map[raft.ServerID]*replicaState
 }
 
-// Without pre-vote, an instance that comes back from a partition would depose the leader.
+// Guard PreVote: raft uses pre-vote only if the transport offers it. Without it,
+// an instance that comes back from a partition would depose the leader.
 var _ raft.WithPreVote = (*Transport)(nil)
 
-// NewTransport returns the transport for one run of raft. Only one may be open at a time.
-func (n *Network) NewTransport(id string, local Local, logger hclog.Logger) *Transport {
-	t := &Transport{stream: n.newStreamLayer(id), local: local, requests: make(chan raft.RPC), ahead: make(chan *early, couriers)}
+// streamLayer adapts a peer.Stream to raft.
+type streamLayer struct{ *peer.Stream }
+
+func (s streamLayer) Dial(id raft.ServerAddress, _ time.Duration) (net.Conn, error) {
+	return s.Stream.Dial(string(id))
+}
+
+func newTransport(network *peer.Network, id string, local local, logger hclog.Logger) *Transport {
+	t := &Transport{
+		network: network, stream: network.OpenStream(id), local: local,
+		requests: make(chan raft.RPC), ahead: make(chan *earlyAppend, earlySenders),
+	}
 	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
-		Stream: t.stream, Logger: logger, MaxPool: poolSize, Timeout: rpcTimeout, MsgpackUseNewTimeFormat: true,
-		// The library's pipeline strands a backlog, and hangs for good after a refusal.
+		Stream: streamLayer{t.stream}, Logger: logger, MaxPool: poolSize, Timeout: rpcTimeout, MsgpackUseNewTimeFormat: true,
+		// Guard NoPipeline: raft's pipeline leaves a backlog unsent, and deadlocks after a rejection.
 		MaxRPCsInFlight: 1,
 	})
 	t.running.Go(t.filter)
-	for range couriers {
-		t.running.Go(t.carry)
+	for range earlySenders {
+		t.running.Go(t.sendEarly)
 	}
 	return t
 }
@@ -85,14 +105,15 @@ func (t *Transport) Close() error {
 	return err
 }
 
-// SetHeartbeatHandler declines raft's fast path. That handler raises the term behind the back of a
-// leader's main loop, which then logs entries under its successor's term.
+// SetHeartbeatHandler does nothing. Guard SerialHeartbeats: raft's fast path raises the term outside
+// a leader's main loop, which then logs entries under its successor's term.
 func (*Transport) SetHeartbeatHandler(func(raft.RPC)) {}
 
 // Consumer returns the requests that have passed the guards.
 func (t *Transport) Consumer() <-chan raft.RPC { return t.requests }
 
-// CallElection makes this instance stand at once, even though the others still know a leader.
+// CallElection makes this instance a candidate at once, even though the others still know a leader.
+// Guard FastElection: raft's own timers take up to three timeouts to notice a lost leader.
 func (t *Transport) CallElection() {
 	t.deliver(raft.RPC{
 		Command:  &raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}},
@@ -103,7 +124,7 @@ func (t *Transport) CallElection() {
 func (t *Transport) deliver(rpc raft.RPC) {
 	select {
 	case t.requests <- rpc:
-	case <-t.stream.ctx.Done():
+	case <-t.stream.Done():
 	}
 }
 
@@ -111,18 +132,19 @@ func (t *Transport) filter() {
 	for {
 		select {
 		case rpc := <-t.NetworkTransport.Consumer():
-			t.screen(rpc)
-		case <-t.stream.ctx.Done():
+			t.guard(rpc)
+		case <-t.stream.Done():
 			return
 		}
 	}
 }
 
-// screen passes a request on to raft, or answers it in raft's place.
-func (t *Transport) screen(rpc raft.RPC) {
+// guard passes a request on to raft, or answers it in raft's place.
+func (t *Transport) guard(rpc raft.RPC) {
 	switch request := rpc.Command.(type) {
 	case *raft.AppendEntriesRequest:
-		// Raft would commit up to the end of its own log, which this request may not have checked.
+		// Guard CheckedCommitIndex: raft would commit up to the end of its own log, which this request
+		// may not have checked.
 		request.LeaderCommitIndex = min(request.LeaderCommitIndex, request.PrevLogEntry+uint64(len(request.Entries)))
 	case *raft.RequestPreVoteRequest:
 		if !t.local.MayElect(extent.Position{Term: request.LastLogTerm, Index: request.LastLogIndex}) {
@@ -130,15 +152,16 @@ func (t *Transport) screen(rpc raft.RPC) {
 			return
 		}
 	case *raft.RequestVoteRequest:
-		t.screenVote(rpc, request)
+		t.guardVote(rpc, request)
 		return
 	case *raft.TimeoutNowRequest:
+		// Guard LeaderOnlyTimeoutNow: raft would start an election at anyone's request.
 		if _, leader := t.local.Following(); leader == "" || leader != string(request.ID) || !t.local.MayStand() {
-			rpc.Respond(&raft.TimeoutNowResponse{}, errNoStanding)
+			rpc.Respond(&raft.TimeoutNowResponse{}, errNotEligible)
 			return
 		}
 	case *raft.InstallSnapshotRequest:
-		// Installing drops the whole log, also entries after the checkpoint that were confirmed.
+		// Guard RedundantSnapshot: installing drops the whole log, with any confirmed entries after the snapshot.
 		term, _ := t.local.Following()
 		if request.Term >= term && t.local.Holds(extent.Position{Term: request.LastLogTerm, Index: request.LastLogIndex}) {
 			t.running.Go(func() {
@@ -151,35 +174,37 @@ func (t *Transport) screen(rpc raft.RPC) {
 	t.deliver(rpc)
 }
 
-func (t *Transport) screenVote(rpc raft.RPC, request *raft.RequestVoteRequest) {
+func (t *Transport) guardVote(rpc raft.RPC, request *raft.RequestVoteRequest) {
 	candidate := extent.Position{Term: request.LastLogTerm, Index: request.LastLogIndex}
 	if !t.local.MayElect(candidate) {
 		rpc.Respond(&raft.RequestVoteResponse{}, nil)
 		return
 	}
 	term, leader := t.local.Following()
-	former, _ := t.stream.network.peer(InstanceOf(leader))
-	outruns := request.LeadershipTransfer && request.Term > term && former.Gone && candidate.Before(t.local.Last())
+	former, _ := t.network.Peer(peer.InstanceOf(leader))
+	longerLog := request.LeadershipTransfer && request.Term > term && former.Gone && candidate.Before(t.local.Last())
 	t.deliver(rpc)
-	if outruns {
-		// The other survivor stood first, but cannot win without this vote.
+	if longerLog {
+		// The other survivor became a candidate first, but cannot win without this vote.
 		t.CallElection()
 	}
 }
 
-// stand sends a request for a vote, unless the instance's own vote must not count.
-func (t *Transport) stand(last extent.Position, call func() error) error {
+// campaign sends a request for a vote, unless the instance's own vote must not count.
+// Guard TornTailVote: an instance that dropped a torn write helps to elect no log that lacks it.
+func (t *Transport) campaign(last extent.Position, call func() error) error {
 	if !t.local.MayElect(last) || !t.local.MayStand() {
-		return errNoStanding
+		return errNotEligible
 	}
-	return afresh(call)
+	return retryStale(call)
 }
 
-// afresh repeats a call that failed on a pooled connection, which the peer's restart has broken.
-func afresh(call func() error) error {
+// retryStale repeats a call that failed on a pooled connection, which the peer's restart has broken.
+// Guard StaleConnection: raft would lose that vote, and wait out an election timeout.
+func retryStale(call func() error) error {
 	err := call()
 	for range poolSize {
-		if err == nil || errors.Is(err, errUnreachable) || errors.Is(err, os.ErrDeadlineExceeded) {
+		if err == nil || errors.Is(err, peer.ErrUnreachable) || errors.Is(err, os.ErrDeadlineExceeded) {
 			break
 		}
 		err = call()
@@ -189,14 +214,14 @@ func afresh(call func() error) error {
 
 // RequestVote implements raft.Transport.
 func (t *Transport) RequestVote(id raft.ServerID, target raft.ServerAddress, request *raft.RequestVoteRequest, response *raft.RequestVoteResponse) error {
-	return t.stand(extent.Position{Term: request.LastLogTerm, Index: request.LastLogIndex}, func() error {
+	return t.campaign(extent.Position{Term: request.LastLogTerm, Index: request.LastLogIndex}, func() error {
 		return t.NetworkTransport.RequestVote(id, target, request, response)
 	})
 }
 
 // RequestPreVote implements raft.WithPreVote.
 func (t *Transport) RequestPreVote(id raft.ServerID, target raft.ServerAddress, request *raft.RequestPreVoteRequest, response *raft.RequestPreVoteResponse) error {
-	return t.stand(extent.Position{Term: request.LastLogTerm, Index: request.LastLogIndex}, func() error {
+	return t.campaign(extent.Position{Term: request.LastLogTerm, Index: request.LastLogIndex}, func() error {
 		return t.NetworkTransport.RequestPreVote(id, target, request, response)
 	})
 }
@@ -204,20 +229,24 @@ func (t *Transport) RequestPreVote(id raft.ServerID, target raft.ServerAddress, 
 // AppendEntries implements raft.Transport.
 func (t *Transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
 	if isHeartbeat(request) {
-		return t.offer(id, target, request, response)
+		return t.appendOnce(id, target, request, response)
+	}
+	if slices.ContainsFunc(request.Entries, isPlaceholder) {
+		return errUnreadable
 	}
 	var err error
-	switch e := t.enter(id, request); {
+	e := t.beginRequest(id, request)
+	switch {
 	case e == nil:
-		err = t.insist(id, target, request, response)
+		err = t.appendUntilAnswered(id, target, request, response)
 	case len(e.request.Entries) < len(request.Entries):
-		rest := after(request, len(e.request.Entries))
-		err = t.insist(id, target, &rest, response)
+		rest := withoutFirst(request, len(e.request.Entries))
+		err = t.appendUntilAnswered(id, target, &rest, response)
 	default:
 		*response = raft.AppendEntriesResponse{Term: request.Term, Success: true}
 		t.noteAccepted(id, request, e.sent)
 	}
-	t.leave(id, target, request, err == nil && response.Success)
+	t.endRequest(id, target, request, err == nil && response.Success)
 	return err
 }
 
@@ -225,11 +254,11 @@ func isHeartbeat(request *raft.AppendEntriesRequest) bool {
 	return request.PrevLogEntry == 0 && len(request.Entries) == 0
 }
 
-// insist keeps trying until the replica has given its verdict, because raft answers each failure with
-// a longer pause, up to ten seconds, that nothing cuts short.
-func (t *Transport) insist(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+// appendUntilAnswered retries until the replica accepts or rejects the entries.
+// Guard NoBackoff: raft waits longer after each failure, up to ten seconds, even if the replica is back.
+func (t *Transport) appendUntilAnswered(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
 	for {
-		err := t.offer(id, target, request, response)
+		err := t.appendOnce(id, target, request, response)
 		if err == nil && (response.Success || response.NoRetryBackoff || response.Term > request.Term) {
 			return nil
 		}
@@ -239,8 +268,8 @@ func (t *Transport) insist(id raft.ServerID, target raft.ServerAddress, request 
 	}
 }
 
-func (t *Transport) offer(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
-	// A leader whose disk hangs falls silent, or its heartbeats would keep it in office.
+func (t *Transport) appendOnce(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+	// Guard StalledLeader: a leader whose disk hangs stops sending, or its heartbeats would keep it the leader.
 	if t.local.Stalled() {
 		return errStalled
 	}
@@ -253,12 +282,13 @@ func (t *Transport) offer(id raft.ServerID, target raft.ServerAddress, request *
 }
 
 func (t *Transport) noteAccepted(id raft.ServerID, request *raft.AppendEntriesRequest, sent uptime.Instant) {
-	t.note(request.Term, id, func(p *Progress) {
+	t.updateProgress(request.Term, id, func(p *peer.Progress) {
 		p.Accepted = max(p.Accepted, sent) // heartbeats and entries travel side by side
 		if isHeartbeat(request) {
 			return
 		}
-		if p.Match = request.PrevLogEntry + uint64(len(request.Entries)); p.Match >= request.LeaderCommitIndex {
+		p.Match = request.PrevLogEntry + uint64(len(request.Entries))
+		if p.Match >= request.LeaderCommitIndex {
 			p.SyncTime = time.Now()
 		}
 	})
@@ -267,13 +297,13 @@ func (t *Transport) noteAccepted(id raft.ServerID, request *raft.AppendEntriesRe
 // InstallSnapshot implements raft.Transport. After a failure it lets go of the checkpoint, and
 // returns only when another try makes sense.
 func (t *Transport) InstallSnapshot(id raft.ServerID, target raft.ServerAddress, request *raft.InstallSnapshotRequest, response *raft.InstallSnapshotResponse, data io.Reader) error {
-	err := errUnreachable
-	if p, _ := t.stream.network.peer(InstanceOf(string(id))); !p.Full {
+	err := peer.ErrUnreachable
+	if p, _ := t.network.Peer(peer.InstanceOf(string(id))); !p.Full {
 		err = t.NetworkTransport.InstallSnapshot(id, target, request, response, data)
 	}
 	if err == nil {
 		if response.Success {
-			t.note(request.Term, id, func(p *Progress) { p.Match = request.LastLogIndex })
+			t.updateProgress(request.Term, id, func(p *peer.Progress) { p.Match = request.LastLogIndex })
 		}
 		return nil
 	}
@@ -283,32 +313,32 @@ func (t *Transport) InstallSnapshot(id raft.ServerID, target raft.ServerAddress,
 	return errors.Join(err, t.awaitPeer(request.Term, id, true))
 }
 
-// awaitPeer pauses, and then waits until a replica is there to be refilled.
+// awaitPeer pauses, and then waits until a replica is up and can take entries.
 func (t *Transport) awaitPeer(term uint64, id raft.ServerID, needsRoom bool) error {
 	for {
 		select {
-		case <-t.stream.ctx.Done():
+		case <-t.stream.Done():
 			return raft.ErrTransportShutdown
 		case <-time.After(retryEvery):
 		}
 		if !t.local.Leads(term, string(id)) {
 			return errNotLeading
 		}
-		p, _ := t.stream.network.peer(InstanceOf(string(id)))
-		if p.Up && p.ID == string(id) && p.State == Joined && (!needsRoom || !p.Full) {
+		p, _ := t.network.Peer(peer.InstanceOf(string(id)))
+		if p.Up && p.ID == string(id) && p.State == peer.Joined && (!needsRoom || !p.Full) {
 			return nil
 		}
 	}
 }
 
-func (t *Transport) note(term uint64, id raft.ServerID, change func(*Progress)) {
+func (t *Transport) updateProgress(term uint64, id raft.ServerID, change func(*peer.Progress)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if term < t.term {
 		return
 	}
 	if term > t.term {
-		t.term, t.progress, t.lanes = term, map[string]Progress{}, map[raft.ServerID]*lane{}
+		t.term, t.progress, t.replicas = term, map[string]peer.Progress{}, map[raft.ServerID]*replicaState{}
 	}
 	p := t.progress[string(id)]
 	change(&p)
@@ -316,11 +346,11 @@ func (t *Transport) note(term uint64, id raft.ServerID, change func(*Progress)) 
 }
 
 // Progress returns the Match, SyncTime and Accepted of a replica under this instance's lead in a term.
-func (t *Transport) Progress(term uint64, id string) Progress {
+func (t *Transport) Progress(term uint64, id string) peer.Progress {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if term != t.term {
-		return Progress{}
+		return peer.Progress{}
 	}
 	return t.progress[id]
 }

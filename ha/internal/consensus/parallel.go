@@ -1,4 +1,4 @@
-package peer
+package consensus
 
 import (
 	"slices"
@@ -8,29 +8,30 @@ import (
 	"github.com/troika-mq/troika/internal/uptime"
 )
 
-// Raft syncs an entry on the leader and only then replicates it: two syncs in a row. To overlap them,
-// the transport sends the request that raft is about to make, and keeps the answer until raft makes it.
+// Guard ParallelAppend: raft syncs an entry on the leader and only then replicates it. To overlap the
+// two syncs, the transport sends the request that raft is about to make, and keeps the answer until
+// raft makes it.
 //
 // So raft's own order stands. It counts no replica before the leader's sync has returned, and the
 // storage reports nothing early. The one new state is a replica with an entry that its leader never
 // stored. That leader has crashed or stepped down, and cannot lead in that term again, so no other
 // entry gets the same term and index.
 
-// couriers is how many requests may be ahead at once: one for each replica.
-const couriers = 2
+// earlySenders is how many requests may be ahead at once: one for each replica.
+const earlySenders = 2
 
-// A lane is the way to one replica in one term.
-type lane struct {
+// A replicaState is the state of replication to one replica in one term.
+type replicaState struct {
 	target raft.ServerAddress
 	// next is a request with no entries that follows the last one accepted.
 	next raft.AppendEntriesRequest
 	// busy says that raft has entries on their way, and early holds a request that it has yet to make.
 	busy  bool
-	early *early
+	early *earlyAppend
 }
 
-// An early request has been sent ahead of raft.
-type early struct {
+// An earlyAppend is a request that was sent before raft asked for it.
+type earlyAppend struct {
 	id      raft.ServerID
 	target  raft.ServerAddress
 	request raft.AppendEntriesRequest
@@ -48,11 +49,11 @@ func (t *Transport) SendAhead(entries []*raft.Log, committed uint64) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for id, l := range t.lanes {
+	for id, l := range t.replicas {
 		if l.busy || l.early != nil || l.next.Term != entries[0].Term || l.next.PrevLogEntry+1 != entries[0].Index {
 			continue
 		}
-		e := &early{id: id, target: l.target, request: l.next, sent: uptime.Now(), done: make(chan struct{})}
+		e := &earlyAppend{id: id, target: l.target, request: l.next, sent: uptime.Now(), done: make(chan struct{})}
 		e.request.Entries, e.request.LeaderCommitIndex = entries, committed
 		select {
 		case t.ahead <- e:
@@ -62,25 +63,25 @@ func (t *Transport) SendAhead(entries []*raft.Log, committed uint64) {
 	}
 }
 
-func (t *Transport) carry() {
+func (t *Transport) sendEarly() {
 	for {
 		select {
 		case e := <-t.ahead:
 			var response raft.AppendEntriesResponse
 			e.accepted = t.NetworkTransport.AppendEntries(e.id, e.target, &e.request, &response) == nil && response.Success
 			close(e.done)
-		case <-t.stream.ctx.Done():
+		case <-t.stream.Done():
 			return
 		}
 	}
 }
 
-// enter takes a replica's lane for a request of raft's. It returns the early request that the
+// beginRequest marks a replica as busy with a request of raft's. It returns the early request that the
 // replica has accepted and that this one starts with, if there is one.
-func (t *Transport) enter(id raft.ServerID, request *raft.AppendEntriesRequest) *early {
-	var e *early
+func (t *Transport) beginRequest(id raft.ServerID, request *raft.AppendEntriesRequest) *earlyAppend {
+	var e *earlyAppend
 	t.mu.Lock()
-	if l := t.lanes[id]; l != nil && l.next.Term == request.Term && len(request.Entries) > 0 {
+	if l := t.replicas[id]; l != nil && l.next.Term == request.Term && len(request.Entries) > 0 {
 		e, l.early, l.busy = l.early, nil, true
 	}
 	t.mu.Unlock()
@@ -92,33 +93,33 @@ func (t *Transport) enter(id raft.ServerID, request *raft.AppendEntriesRequest) 
 		if e.accepted {
 			return e
 		}
-	case <-t.stream.ctx.Done(): // the couriers have gone, perhaps without it
+	case <-t.stream.Done(): // the senders have stopped, perhaps without sending it
 	}
 	return nil
 }
 
-// leave frees the lane. It stays open for early requests only if the replica accepted this one.
-func (t *Transport) leave(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, accepted bool) {
+// endRequest ends raft's request. Early requests may follow only if the replica accepted it.
+func (t *Transport) endRequest(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, accepted bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	l := t.lanes[id]
+	l := t.replicas[id]
 	switch {
 	case request.Term != t.term:
 	case !accepted:
-		delete(t.lanes, id)
+		delete(t.replicas, id)
 	case l == nil:
-		t.lanes[id] = &lane{target: target, next: after(request, len(request.Entries))}
+		t.replicas[id] = &replicaState{target: target, next: withoutFirst(request, len(request.Entries))}
 	default:
-		l.busy, l.next = false, after(request, len(request.Entries))
+		l.busy, l.next = false, withoutFirst(request, len(request.Entries))
 	}
 }
 
-// after returns a request less its first n entries.
-func after(request *raft.AppendEntriesRequest, n int) raft.AppendEntriesRequest {
+// withoutFirst returns a request less its first n entries.
+func withoutFirst(request *raft.AppendEntriesRequest, n int) raft.AppendEntriesRequest {
 	rest := *request
 	if n > 0 {
 		rest.PrevLogEntry, rest.PrevLogTerm = request.Entries[n-1].Index, request.Entries[n-1].Term
 	}
-	rest.Entries = append([]*raft.Log(nil), request.Entries[n:]...) // a copy, so that a lane holds on to no data
+	rest.Entries = append([]*raft.Log(nil), request.Entries[n:]...) // a copy, so that no data stays referenced
 	return rest
 }

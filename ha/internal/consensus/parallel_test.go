@@ -1,4 +1,4 @@
-package peer
+package consensus
 
 import (
 	"slices"
@@ -43,7 +43,7 @@ func (e *end) expect(t *testing.T, success bool, want ...uint64) {
 	rpc.Respond(&raft.AppendEntriesResponse{Term: 5, Success: success}, nil)
 }
 
-func TestAnEarlyAnswerCountsOnlyWhenRaftAsks(t *testing.T) {
+func TestGuardParallelAppend_AnEarlyAnswerCountsOnlyWhenRaftAsks(t *testing.T) {
 	a, b := inStep(t)
 	a.SendAhead(commands(8, 9), 7)
 	b.expect(t, true, 8, 9)
@@ -80,7 +80,7 @@ func TestOnlyTheNextCommandsOfTheTermGoAhead(t *testing.T) {
 func TestNobodyWaitsForAnEarlyRequestOnceTheTransportIsClosed(t *testing.T) {
 	a, _ := inStep(t)
 	_ = a.Transport.Close()
-	a.lanes["b#1"].early = &early{request: *following(commands(8)), done: make(chan struct{})}
+	a.replicas["b#1"].early = &earlyAppend{request: *following(commands(8)), done: make(chan struct{})}
 	if within(t, inBackground(a.appendTo("b#1", following(commands(8))))) == nil {
 		t.Error("a closed transport sent a request")
 	}

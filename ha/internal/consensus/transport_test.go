@@ -1,7 +1,6 @@
-package peer
+package consensus
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,15 +14,16 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/troika-mq/troika/ha/internal/extent"
+	"github.com/troika-mq/troika/ha/internal/peer"
 )
 
 const patience = 20 * time.Second
 
 // An end is one instance's side, with the test in raft's place.
 type end struct {
-	card      Card
+	card      peer.Card
 	addresses map[string]string
-	network   *Network
+	network   *peer.Network
 	*Transport
 	leader       string
 	floor, holds extent.Position
@@ -45,7 +45,7 @@ var lastHost atomic.Uint32
 func newPair(t *testing.T) (a, b *end) {
 	addresses := map[string]string{}
 	for _, name := range []string{"a", "b", "gone"} {
-		listener, err := net.Listen("tcp", fmt.Sprintf("127.78.0.%d:0", lastHost.Add(1)%250+1))
+		listener, err := net.Listen("tcp", fmt.Sprintf("127.79.0.%d:0", lastHost.Add(1)%250+1))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -53,7 +53,7 @@ func newPair(t *testing.T) (a, b *end) {
 		_ = listener.Close()
 	}
 	newEnd := func(name string) *end {
-		e := &end{card: Card{QueueManager: "QM", Instance: name, ID: name + "#1", Group: "G"}, addresses: addresses}
+		e := &end{card: peer.Card{QueueManager: "QM", Instance: name, ID: name + "#1", Group: "G"}, addresses: addresses}
 		t.Cleanup(e.stop)
 		return e
 	}
@@ -62,9 +62,9 @@ func newPair(t *testing.T) (a, b *end) {
 
 func start(t *testing.T, ends ...*end) {
 	for _, e := range ends {
-		config := Config{
+		config := peer.Config{
 			Listen: e.addresses[e.card.Instance], Peers: map[string]string{}, Silence: patience, Changed: func() {},
-			Self: func() Report { return Report{Card: e.card, State: Joined} },
+			Self: func() peer.Report { return peer.Report{Card: e.card, State: peer.Joined} },
 		}
 		for name, address := range e.addresses {
 			if name != e.card.Instance {
@@ -72,10 +72,10 @@ func start(t *testing.T, ends ...*end) {
 			}
 		}
 		var err error
-		if e.network, err = Listen(config); err != nil {
+		if e.network, err = peer.Listen(config); err != nil {
 			t.Fatal(err)
 		}
-		e.Transport = e.network.NewTransport(e.card.ID, e, hclog.NewNullLogger())
+		e.Transport = newTransport(e.network, e.card.ID, e, hclog.NewNullLogger())
 		e.network.Start()
 	}
 }
@@ -133,7 +133,7 @@ func (e *end) voteOf(id string, request *raft.RequestVoteRequest) func() error {
 	}
 }
 
-func TestHeartbeatsGoThroughRaftsMainLoop(t *testing.T) {
+func TestGuardSerialHeartbeats_HeartbeatsGoThroughRaftsMainLoop(t *testing.T) {
 	a, b := newPair(t)
 	start(t, a, b)
 	b.SetHeartbeatHandler(func(rpc raft.RPC) { rpc.Respond(&raft.AppendEntriesResponse{}, nil) })
@@ -142,7 +142,7 @@ func TestHeartbeatsGoThroughRaftsMainLoop(t *testing.T) {
 	}
 }
 
-func TestThereIsNoPipeline(t *testing.T) {
+func TestGuardNoPipeline_ThereIsNoPipeline(t *testing.T) {
 	a, b := newPair(t)
 	start(t, a, b)
 	if _, err := a.AppendEntriesPipeline("b#1", "b#1"); !errors.Is(err, raft.ErrPipelineReplicationNotSupported) {
@@ -150,7 +150,7 @@ func TestThereIsNoPipeline(t *testing.T) {
 	}
 }
 
-func TestReplicationWaitsOutAbsenceAndRefusals(t *testing.T) {
+func TestGuardNoBackoff_ReplicationWaitsOutAbsenceAndRefusals(t *testing.T) {
 	a, b := newPair(t)
 	start(t, a)
 	result := inBackground(a.appendTo("b#1", &raft.AppendEntriesRequest{PrevLogEntry: 7}))
@@ -175,7 +175,7 @@ func TestReplicationWaitsOutAbsenceAndRefusals(t *testing.T) {
 	}
 }
 
-func TestCommitIndexStopsAtWhatWasChecked(t *testing.T) {
+func TestGuardCheckedCommitIndex_CommitIndexStopsAtWhatWasChecked(t *testing.T) {
 	a, b := newPair(t)
 	start(t, a, b)
 	command, _ := b.reachesRaft(t, a.appendTo("b#1", &raft.AppendEntriesRequest{PrevLogEntry: 7, Entries: []*raft.Log{{Index: 8}}, LeaderCommitIndex: 20}))
@@ -195,16 +195,13 @@ func TestTrafficOnlyWithinTheGroup(t *testing.T) {
 		a, b := newPair(t)
 		alter(a, b)
 		start(t, a, b)
-		if command, err := b.reachesRaft(t, a.voteOf("b#1", &raft.RequestVoteRequest{})); command != nil || !errors.Is(err, errUnreachable) {
+		if command, err := b.reachesRaft(t, a.voteOf("b#1", &raft.RequestVoteRequest{})); command != nil || !errors.Is(err, peer.ErrUnreachable) {
 			t.Errorf("%s: got %v, %v", name, command, err)
 		}
 	}
-	if w := answer(hello{MinVersion: 7, MaxVersion: 9}, Card{}, nil); !strings.Contains(w.Refusal, "protocol 1 to 1") {
-		t.Errorf("a later protocol got %+v", w)
-	}
 }
 
-func TestOnlyTheLeaderMayOrderAnElection(t *testing.T) {
+func TestGuardLeaderOnlyTimeoutNow_OnlyTheLeaderMayOrderAnElection(t *testing.T) {
 	for leader, want := range map[string]bool{"a#1": true, "gone#1": false, "": false} {
 		a, b := newPair(t)
 		b.leader = leader
@@ -218,7 +215,7 @@ func TestOnlyTheLeaderMayOrderAnElection(t *testing.T) {
 	}
 }
 
-func TestDoubtBlocksVotesBothWays(t *testing.T) {
+func TestGuardTornTailVote_DoubtBlocksVotesBothWays(t *testing.T) {
 	for _, doubter := range []string{"a", "b"} {
 		a, b := newPair(t)
 		map[string]*end{"a": a, "b": b}[doubter].floor = extent.Position{Term: 3, Index: 9}
@@ -235,14 +232,14 @@ func TestDoubtBlocksVotesBothWays(t *testing.T) {
 	}
 }
 
-func TestVoteSurvivesAConnectionFromBeforeARestart(t *testing.T) {
+func TestGuardStaleConnection_VoteSurvivesAConnectionFromBeforeARestart(t *testing.T) {
 	a, b := newPair(t)
 	start(t, a, b)
 	for range 2 {
 		if command, err := b.reachesRaft(t, a.voteOf("b#1", &raft.RequestVoteRequest{})); command == nil {
 			t.Fatal(err)
 		}
-		b.network.cut(func(string) bool { return true })
+		b.network.Disconnect()
 	}
 }
 
@@ -259,7 +256,7 @@ func TestSurvivorWithTheLongerLogStandsAfterTheOther(t *testing.T) {
 	}
 }
 
-func TestCheckpointThatIsAlreadyHeldIsNotInstalled(t *testing.T) {
+func TestGuardRedundantSnapshot_CheckpointThatIsAlreadyHeldIsNotInstalled(t *testing.T) {
 	a, b := newPair(t)
 	b.holds = extent.Position{Term: 4, Index: 9}
 	start(t, a, b)
@@ -275,7 +272,7 @@ func TestCheckpointThatIsAlreadyHeldIsNotInstalled(t *testing.T) {
 func TestStrangersCostOnlyTheirConnections(t *testing.T) {
 	a, b := newPair(t)
 	start(t, b)
-	for n := range 2 * maxStrangers {
+	for n := range 2 * peer.MaxPending {
 		conn, err := net.Dial("tcp", b.addresses["b"])
 		if err != nil {
 			t.Fatal(err)
@@ -292,20 +289,4 @@ func TestStrangersCostOnlyTheirConnections(t *testing.T) {
 	if command, err := b.reachesRaft(t, a.voteOf("b#1", &raft.RequestVoteRequest{})); command == nil {
 		t.Error(err)
 	}
-}
-
-func FuzzHello(f *testing.F) {
-	var b bytes.Buffer
-	_ = writeMessage(&b, hello{MinVersion: 1, MaxVersion: 1, From: Card{QueueManager: "QM", Instance: "a", Group: "G"}, To: "b#1"})
-	f.Add(b.Bytes())
-	f.Fuzz(func(t *testing.T, message []byte) {
-		var h hello
-		if readMessage(bytes.NewReader(message), &h) != nil {
-			return
-		}
-		w := answer(h, Card{QueueManager: "QM", ID: "b#1", Group: "G"}, func(name string) bool { return name == "a" })
-		if w.Refusal == "" && h.To != "" && (h.To != "b#1" || h.From.Group != "G") {
-			t.Fatalf("%+v was let in", h)
-		}
-	})
 }
