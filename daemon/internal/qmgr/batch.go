@@ -67,7 +67,7 @@ func (m *QueueManager) Waiting(xmitq, clusterSender string) bool {
 	m.lock()
 	defer m.unlock()
 	messages := m.store.Queue(xmitq)
-	return m.stopped == nil && messages != nil && m.store.First(messages, m.store.Match(mq.ID{}, correlationOf(clusterSender))) != 0
+	return m.stopped == nil && messages != nil && messages.First(store.MatchIDs(mq.ID{}, correlationOf(clusterSender))) != 0
 }
 
 func correlationOf(clusterSender string) mq.ID {
@@ -220,7 +220,7 @@ func (in *Inbound) Commit(ctx context.Context, batch store.Batch) error {
 		c.stage(u)
 		c.append(c.m.channelRecord(state, u.staged, nil), nil)
 		u.staged, c.unit = nil, &unit{}
-		c.finish(u, store.Caller{}) // which has nothing left to log
+		c.finish(u, store.CallID{}) // which has nothing left to log
 		return nil
 	})
 }

@@ -16,8 +16,8 @@ type browser struct {
 }
 
 func (h *Handle) rewind() {
-	h.c.m.store.Rewind(h.cursor)
-	h.c.m.store.Rewind(h.groupCursor)
+	h.cursor.Rewind()
+	h.groupCursor.Rewind()
 	h.browseGroup, h.browsing = groupState{}, false
 }
 
@@ -35,14 +35,14 @@ func (g *get) from() *store.Cursor {
 
 // browseTo moves the cursors to a message.
 func (g *get) browseTo(ref store.Ref) {
-	h, st := g.h, g.h.c.m.store
+	h := g.h
 	if g.Options&getUnderCursor != 0 {
 		return
 	}
 	if g.logical() && !h.browseGroup.open() {
-		st.Move(h.groupCursor, ref)
+		h.groupCursor.Move(ref)
 	}
-	st.Move(h.cursor, ref)
+	h.cursor.Move(ref)
 	h.browsing, h.browsingLogically = true, g.logical()
 }
 

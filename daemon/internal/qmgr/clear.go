@@ -79,10 +79,10 @@ func (m *QueueManager) drain(q *queue) {
 	for m.stopped == nil && q.messages.Available() > clearStep {
 		step := make([]taken, clearStep)
 		for i := range step {
-			ref := m.store.First(q.messages, store.Match{})
+			ref := q.messages.First(store.Match{})
 			step[i] = m.take(q, ref, m.store.Entry(ref))
 		}
-		m.self.remove(store.Caller{}, step)
+		m.self.remove(store.CallID{}, step)
 		m.self.catchUp()
 	}
 }

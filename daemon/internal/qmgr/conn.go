@@ -94,7 +94,7 @@ func (c *Conn) SetSequence(n uint64) { c.sequence.Store(n - 1) }
 // options say so.
 func (c *Conn) PassContextFrom(h *Handle) { c.passing.Store(h) }
 
-func (c *Conn) nextCall() store.Caller { return c.call(c.sequence.Add(1)) }
+func (c *Conn) nextCall() store.CallID { return c.call(c.sequence.Add(1)) }
 
 func (c *Conn) usable(failIfQuiescing bool) error {
 	switch {

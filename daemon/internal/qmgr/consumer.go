@@ -78,7 +78,7 @@ func (h *Handle) Consume(req ConsumeRequest) (*Consumer, error) {
 		return nil, mq.Errorf(mq.CallInProgress, "the handle for queue %q already has a consumer", h.q.name)
 	}
 	h.consumer = &Consumer{
-		h: h, req: req, match: m.store.Match(req.MsgID, req.CorrelID),
+		h: h, req: req, match: store.MatchIDs(req.MsgID, req.CorrelID),
 		room: make(chan struct{}, 1), unsettled: map[uint64]taken{}, reportable: map[uint64]*Message{},
 	}
 	return h.consumer, nil
@@ -248,7 +248,7 @@ func (m *QueueManager) MaxAcks() int { return m.lsnsPerRecord() / 2 } // each ma
 
 // ackWithReports removes messages in one record with their confirmations of delivery. It gives the
 // lock up for a report that needs chunks.
-func (k *Consumer) ackWithReports(caller store.Caller, tags []uint64, messages []taken) error {
+func (k *Consumer) ackWithReports(caller store.CallID, tags []uint64, messages []taken) error {
 	c := k.h.c
 	stored := make([]*Message, len(tags))
 	for i, tag := range tags {

@@ -60,7 +60,7 @@ func (m *QueueManager) OldestAge(queue string, mayRead bool) (age time.Duration,
 	if m.stopped != nil || q == nil {
 		return 0, false
 	}
-	ref := m.store.Oldest(q.messages)
+	ref := q.messages.Oldest()
 	if ref == 0 {
 		return 0, true
 	}

@@ -81,7 +81,7 @@ func (c *Conn) createDynamic(model *catalog.Object, name string) (_ *catalog.Obj
 
 // doom deletes a temporary queue as far as applications can tell.
 func (m *QueueManager) doom(q *queue) {
-	m.store.Unname(q.messages)
+	q.messages.FreeName()
 	m.markDeleted(q)
 	m.doomed = append(m.doomed, q)
 }
@@ -102,7 +102,7 @@ func (m *QueueManager) buryDoomed() {
 			return false
 		}
 		bury := func() {
-			m.store.DeleteTemporary(q.messages)
+			q.messages.DeleteTemporary()
 			delete(m.queues, q.messages)
 		}
 		if m.pending.len() == 0 {

@@ -44,7 +44,7 @@ func (m *QueueManager) expireWithReport(t taken, msg *Message) {
 	case err != nil:
 		m.keepUnreported(t, err)
 	default:
-		m.self.commitAlone(store.Caller{}, []taken{t}, report)
+		m.self.commitAlone(store.CallID{}, []taken{t}, report)
 		m.counters.expired++
 	}
 }

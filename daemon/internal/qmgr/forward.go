@@ -168,6 +168,6 @@ func (h *Handle) forwardNext(ctx context.Context, wants func(string, int) bool) 
 		c.unpack(parcel)
 		return false, nil
 	}
-	c.commitAlone(store.Caller{}, []taken{m.take(h.q, ref, m.store.Entry(ref))}, parcel)
+	c.commitAlone(store.CallID{}, []taken{m.take(h.q, ref, m.store.Entry(ref))}, parcel)
 	return true, nil
 }

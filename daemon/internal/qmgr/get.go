@@ -50,7 +50,7 @@ type get struct {
 	GetRequest
 	h          *Handle
 	match      store.Match
-	caller     store.Caller
+	caller     store.CallID
 	impossible bool           // no message has what it matches on
 	awaiting   bool           // it only wants to know that there is a message
 	fits       store.Bookmark // a message that is short enough without its properties
@@ -80,7 +80,7 @@ func (h *Handle) newGet(req GetRequest) *get {
 		g.Sequence = 0
 	}
 	g.impossible = g.Match&mq.MatchSequence != 0 && g.Sequence < 1 || g.Match&mq.MatchOffset != 0 && g.Offset != 0
-	g.match = h.c.m.store.Match(g.MsgID, g.CorrelID)
+	g.match = store.MatchIDs(g.MsgID, g.CorrelID)
 	return g
 }
 
@@ -210,7 +210,7 @@ func (g *get) pick() (ref store.Ref, result finding) {
 	h, m := g.h, g.h.c.m
 	if g.Options&getUnderCursor != 0 {
 		g.relock = h.unlockMessage()
-		if ref = m.store.Under(h.cursor); ref == 0 {
+		if ref = h.cursor.Under(); ref == 0 {
 			return 0, nothing
 		}
 		if g.entry = m.store.Entry(ref); m.expired(&g.entry) {

@@ -14,15 +14,15 @@ type groupState struct {
 
 func (g *groupState) open() bool { return g.sequence != 0 }
 
-func memberOf(md *mq.Descriptor) store.Member {
+func memberOf(md *mq.Descriptor) store.GroupPosition {
 	if md.MsgFlags&groupFlags == 0 {
-		return store.Member{}
+		return store.GroupPosition{}
 	}
-	return store.Member{Group: md.GroupID, Sequence: md.MsgSeqNumber, Last: md.MsgFlags&mq.FlagLastInGroup != 0}
+	return store.GroupPosition{Group: md.GroupID, Sequence: md.MsgSeqNumber, Last: md.MsgFlags&mq.FlagLastInGroup != 0}
 }
 
 // advance moves a handle past a message. A backout of the unit moves it back.
-func (c *Conn) advance(state *groupState, member store.Member, inUnit, persistent bool) {
+func (c *Conn) advance(state *groupState, member store.GroupPosition, inUnit, persistent bool) {
 	var next groupState
 	if member.Sequence != 0 && !member.Last {
 		next = groupState{member.Group, member.Sequence, inUnit, persistent}

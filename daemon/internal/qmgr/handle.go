@@ -52,7 +52,7 @@ type Handle struct {
 
 	closed             bool
 	waiting            []*waiter
-	sieve              *store.Sieve
+	sieve              *store.SelectorCache
 	consumer           *Consumer
 	context            *mq.Descriptor // of the last message got, if the handle saves context
 	putGroup, getGroup groupState
@@ -202,7 +202,7 @@ func (h *Handle) attach(o *catalog.Object) error {
 			h.cursor, h.groupCursor = store.NewCursor(q.messages), store.NewCursor(q.messages)
 		}
 		if h.selector != nil {
-			h.sieve = store.NewSieve(q.messages)
+			h.sieve = store.NewSelectorCache(q.messages)
 		}
 		if h.opts&openInput != 0 && q.inputs == 1 {
 			m.triggerServedBy(q)
@@ -330,7 +330,7 @@ func (h *Handle) close() {
 		h.rewind()
 	}
 	if h.sieve != nil {
-		m.store.Discard(h.sieve)
+		h.sieve.Close()
 	}
 	if h.creator {
 		m.doom(q)

@@ -34,7 +34,7 @@ type line struct {
 
 // serving is what serveWaiters keeps between its passes.
 type serving struct {
-	arrived []store.Shown
+	arrived []store.Arrival
 	pass    uint64
 }
 
@@ -63,7 +63,7 @@ func (l lines) leave(w *waiter) {
 // serveWaiters serves those who wait for an id before those who would take any message.
 func (m *QueueManager) serveWaiters() {
 	for {
-		if m.arrived = m.store.TakeShown(m.arrived); len(m.arrived) > 0 {
+		if m.arrived = m.store.TakeArrivals(m.arrived); len(m.arrived) > 0 {
 			m.serveByID()
 		} else if messages := m.store.NextReady(); messages != nil {
 			m.serveLine(m.queues[messages], store.Match{})

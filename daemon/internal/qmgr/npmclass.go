@@ -85,7 +85,7 @@ func (m *QueueManager) stopAndCollect(ctx context.Context) (messages []store.Sav
 		}
 	}
 	for _, q := range m.keepingQueues() {
-		messages = append(messages, m.store.Unsaved(q, inDoubt)...)
+		messages = append(messages, q.Unsaved(inDoubt)...)
 	}
 	m.stop(errStopping)
 	return messages, nil
@@ -179,7 +179,7 @@ func (m *QueueManager) reloadMessages() error {
 		return err
 	}
 	for part := range slices.Chunk(lsns, m.lsnsPerRecord()) {
-		m.append(store.AppendCommit(nil, store.Caller{}, nil, part), nil)
+		m.append(store.AppendCommit(nil, store.CallID{}, nil, part), nil)
 	}
 	return m.unlockAndAwait(func() { m.store.Reload(messages) })
 }

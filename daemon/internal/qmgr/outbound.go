@@ -80,7 +80,7 @@ func (o *Outbound) dispose(t *Transfer, cause error, rules Undeliverable) error 
 	case err != nil:
 		m.putBack(last)
 	default:
-		c.commitAlone(store.Caller{}, last, letter, report)
+		c.commitAlone(store.CallID{}, last, letter, report)
 	}
 	return err
 }
@@ -173,6 +173,6 @@ func (h *Handle) rerouteNext(ctx context.Context, channel string) (moved bool, e
 		c.unpack(report)
 		return false, nil
 	}
-	c.commitAlone(store.Caller{}, []taken{m.take(h.q, ref, m.store.Entry(ref))}, parcel, report)
+	c.commitAlone(store.CallID{}, []taken{m.take(h.q, ref, m.store.Entry(ref))}, parcel, report)
 	return true, nil
 }

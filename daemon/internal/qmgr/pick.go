@@ -28,9 +28,9 @@ const (
 // expired messages that it meets, and for a consumer the poison ones.
 func (h *Handle) pick(query store.Query, beyond *store.Cursor, consumer bool) (store.Ref, store.Entry, finding) {
 	m := h.c.m
-	query.Sieve = h.sieve
+	query.SelectorCache = h.sieve
 	for range sweepBatch {
-		ref, unread := m.store.Find(h.q.messages, &query, beyond)
+		ref, unread := h.q.messages.Find(&query, beyond)
 		if unread {
 			return 0, store.Entry{}, mustSift
 		}
@@ -58,7 +58,7 @@ func (h *Handle) sift() error {
 	m := h.c.m
 	var batch []candidate
 	bytes := 0
-	for _, ref := range m.store.Unread(h.sieve, siftMessages) {
+	for _, ref := range h.sieve.Unevaluated(siftMessages) {
 		batch = append(batch, candidate{message: m.store.Bookmark(ref), entry: m.store.Entry(ref)})
 		if bytes += batch[len(batch)-1].entry.Length; bytes >= siftBytes {
 			break
@@ -77,7 +77,7 @@ func (h *Handle) sift() error {
 		return err
 	}
 	for _, c := range batch[:judged] {
-		m.store.Sift(h.sieve, c.message, c.selected)
+		h.sieve.Record(c.message, c.selected)
 	}
 	if err != nil && judged == 0 { // otherwise it may not be needed
 		return m.unreadable(h.q, batch[0].entry.LSN, err)

@@ -62,7 +62,7 @@ func (m *QueueManager) movePoison(t taken, msg *Message) {
 			"Give the queue a BOQNAME or the queue manager a DEADQ that takes it.", "queue", t.q.name, "boqname", refusal, "deadq", err)
 		m.putAside(t)
 	default:
-		c.commitAlone(store.Caller{}, []taken{t}, moved, report)
+		c.commitAlone(store.CallID{}, []taken{t}, moved, report)
 	}
 }
 

@@ -212,7 +212,7 @@ func (p *publication) pack(o *offprint) error {
 	switch {
 	case refusal == nil:
 		if p.parcels = append(p.parcels, packed); !way.leaves() {
-			o.caller = store.Caller{}
+			o.caller = store.CallID{}
 			p.parcels = append(p.parcels, c.packReport(arrivalReport, &o.Message))
 		}
 		return nil
@@ -268,7 +268,7 @@ func (p *publication) accept() error {
 			return err
 		}
 	} else {
-		u, caller := &unit{logged: p.persistent()}, store.Caller{}
+		u, caller := &unit{logged: p.persistent()}, store.CallID{}
 		if u.add(p.parcels...); u.logged {
 			caller = p.caller
 		}

@@ -24,14 +24,14 @@ type put struct {
 	h        *Handle
 	q        *queue // the handle's, or where a remote handle's name leads
 	opts     mq.PutOptions
-	caller   store.Caller
-	sender   *store.Caller // takes its place, for a Sender
+	caller   store.CallID
+	sender   *store.CallID // takes its place, for a Sender
 	head     store.Head
 	md       mq.Descriptor
 	body     []byte
 	record   []byte  // the whole record, if the message is to wait in memory
 	report   *parcel // its confirmation of arrival
-	member   store.Member
+	member   store.GroupPosition
 	immortal bool
 	presumed bool // its client takes it for persistent by default
 
@@ -249,7 +249,7 @@ func (m *QueueManager) headOf(q *queue, md *mq.Descriptor, length int, expires i
 	}
 	head := store.Head{
 		QueueID: q.messages.ID(), Lane: uint8(min(max(lane, 0), mq.MaxPriority)), Length: length,
-		MsgID: md.MsgID, CorrelID: md.CorrelID, Expires: m.capped(expires, attrs), Member: memberOf(md),
+		MsgID: md.MsgID, CorrelID: md.CorrelID, Expires: m.capped(expires, attrs), GroupPosition: memberOf(md),
 	}
 	head.ExpiryReport = head.Expires != 0 && md.Report&mq.ReportExpiration != 0
 	return head
@@ -363,5 +363,5 @@ func (p *put) accept() error {
 // addVolatile hands a non-persistent message to the store, held if it belongs to a unit.
 func (m *QueueManager) addVolatile(q *queue, head store.Head, record []byte) store.Ref {
 	m.reserveMemory(q, -store.VolatileCost(record))
-	return m.store.AddVolatile(q.messages, &head, record, head.Staged)
+	return q.messages.AddVolatile(&head, record, head.Staged)
 }

@@ -18,7 +18,7 @@ type Message struct {
 	unbound bool
 	// These are for packing a publication.
 	volatile bool // it stays in memory, whatever its descriptor says
-	caller   store.Caller
+	caller   store.CallID
 }
 
 // read fetches a message, with at most maxLength bytes of its body. It runs without the lock, so

@@ -84,9 +84,9 @@ func (m *QueueManager) entries(queue string) (all []store.Entry) {
 		return nil
 	}
 	cursor := store.NewCursor(messages)
-	defer m.store.Rewind(cursor)
-	for ref := m.store.Next(cursor, store.Match{}); ref != 0; ref = m.store.Next(cursor, store.Match{}) {
-		m.store.Move(cursor, ref)
+	defer cursor.Rewind()
+	for ref := cursor.Next(store.Match{}); ref != 0; ref = cursor.Next(store.Match{}) {
+		cursor.Move(ref)
 		all = append(all, m.store.Entry(ref))
 	}
 	return all

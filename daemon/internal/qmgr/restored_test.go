@@ -32,7 +32,7 @@ func TestARestoreHoldsEachSenderThatHasAnApplicationsMessage(t *testing.T) {
 		md.Priority = 0
 		p, err := c.pack(Target{Name: to.Queue, QMgr: to.QMgr}, &Message{Descriptor: *md, Body: []byte("x")})
 		r.ok(err)
-		c.commitAlone(store.Caller{}, nil, p)
+		c.commitAlone(store.CallID{}, nil, p)
 		r.ok(r.m.unlockAndAwait(func() {}))
 	}
 	r.ok(r.takes("DOUBTING", ClusterTransmitQueue, "x").Prepare(t.Context(), "B", store.Batch{ID: 1, Sequence: 1, Count: 1}))

@@ -29,7 +29,7 @@ type Sender struct {
 	// stored. The first that is new ends the resends.
 	suspects map[mq.ID][]bool
 	// refusals have yet to be logged. They matter only once a later message is stored.
-	refusals fifo[store.Caller]
+	refusals fifo[store.CallID]
 }
 
 // refusedBit, in the first byte of a message's key, says in the history that it was not stored.
@@ -150,12 +150,12 @@ func (s *Sender) storedAlready(key mq.ID) bool {
 	return stored
 }
 
-func (s *Sender) next(key mq.ID) store.Caller {
+func (s *Sender) next(key mq.ID) store.CallID {
 	s.sequence++
-	return store.Caller{Session: s.id, Sequence: s.sequence, Tracked: true, Received: s.sequence - min(s.sequence, ResendWindow), MsgID: key}
+	return store.CallID{Session: s.id, Sequence: s.sequence, Tracked: true, Received: s.sequence - min(s.sequence, ResendWindow), MsgID: key}
 }
 
-func (s *Sender) noteRefusal(caller store.Caller) {
+func (s *Sender) noteRefusal(caller store.CallID) {
 	caller.MsgID[0] |= refusedBit
 	if s.refusals.push(caller); s.refusals.len() > ResendWindow {
 		s.refusals.pop()

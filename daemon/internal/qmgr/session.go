@@ -163,8 +163,8 @@ func (s *session) advance(to uint64) {
 }
 
 // call names one call in the log.
-func (c *Conn) call(sequence uint64) store.Caller {
-	caller := store.Caller{Session: c.identity.Session, Sequence: sequence}
+func (c *Conn) call(sequence uint64) store.CallID {
+	caller := store.CallID{Session: c.identity.Session, Sequence: sequence}
 	if s := c.session; s != nil && sequence > 0 {
 		if sequence > maxCallsRemembered {
 			s.advance(sequence - maxCallsRemembered)
@@ -175,7 +175,7 @@ func (c *Conn) call(sequence uint64) store.Caller {
 }
 
 // rememberVolatile notes the outcome of a call that writes no record. It lasts as long as the tenure.
-func (c *Conn) rememberVolatile(caller store.Caller, staged bool, got *store.Entry) {
+func (c *Conn) rememberVolatile(caller store.CallID, staged bool, got *store.Entry) {
 	if !caller.Tracked {
 		return
 	}

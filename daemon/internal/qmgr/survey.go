@@ -1,6 +1,9 @@
 package qmgr
 
-import "github.com/troika-mq/troika/internal/mq"
+import (
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/mq"
+)
 
 // skipBatch is how many messages Skip passes before it lets others have the lock.
 const skipBatch = 1024
@@ -53,13 +56,13 @@ func (h *Handle) skipSome(n int, msgID, correlID mq.ID) (int, error) {
 	if err := h.gettable(true); err != nil {
 		return 0, err
 	}
-	match := m.store.Match(msgID, correlID)
+	match := store.MatchIDs(msgID, correlID)
 	for passed := range n {
-		ref := m.store.Next(h.cursor, match)
+		ref := h.cursor.Next(match)
 		if ref == 0 {
 			return passed, nil
 		}
-		m.store.Move(h.cursor, ref)
+		h.cursor.Move(ref)
 	}
 	return n, nil
 }

@@ -119,7 +119,7 @@ func (m *QueueManager) removeUnreported() (rest []retiree) {
 			gone = append(gone, m.take(r.q, ref, m.store.Entry(ref)))
 		}
 	}
-	m.self.remove(store.Caller{}, gone)
+	m.self.remove(store.CallID{}, gone)
 	m.counters.expired += uint64(len(gone))
 	return rest
 }
@@ -152,7 +152,7 @@ func (m *QueueManager) dispose(r retiree) {
 		m.putAside(t)
 	case err != nil:
 		m.warn("An expired message cannot be read from the log, so it goes without its report.", "queue", r.q.name, "cause", err)
-		m.self.remove(store.Caller{}, []taken{t})
+		m.self.remove(store.CallID{}, []taken{t})
 		m.counters.expired++
 	case !r.poison || m.expired(&entry):
 		m.expireWithReport(t, &msg)

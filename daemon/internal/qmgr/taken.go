@@ -34,7 +34,7 @@ func persistentLSNs(messages []taken) []ha.LSN {
 }
 
 // remove removes messages outside a unit of work.
-func (c *Conn) remove(caller store.Caller, messages []taken) {
+func (c *Conn) remove(caller store.CallID, messages []taken) {
 	m := c.m
 	lsns := persistentLSNs(messages)
 	if len(lsns) == 0 && len(messages) > 0 {

@@ -155,7 +155,7 @@ func (c *Conn) endUnit(ctx context.Context, end func() error) error {
 	return cmp.Or(err, c.m.await(done))
 }
 
-func (c *Conn) commit(caller store.Caller) error {
+func (c *Conn) commit(caller store.CallID) error {
 	u := c.unit
 	if u.abandoned != nil || u.failedPut != nil {
 		c.backout()
@@ -171,14 +171,14 @@ func (c *Conn) commit(caller store.Caller) error {
 }
 
 // commitAlone commits a few gets and parcels as a unit of their own.
-func (c *Conn) commitAlone(caller store.Caller, gets []taken, parcels ...*parcel) {
+func (c *Conn) commitAlone(caller store.CallID, gets []taken, parcels ...*parcel) {
 	u := &unit{gets: gets}
 	u.add(parcels...)
 	c.finish(u, caller) // so few always fit
 }
 
 // finish commits a unit, unless one record cannot list its messages.
-func (c *Conn) finish(u *unit, caller store.Caller) bool {
+func (c *Conn) finish(u *unit, caller store.CallID) bool {
 	m := c.m
 	c.stage(u)
 	if remove := persistentLSNs(u.gets); len(u.staged)+len(remove) > 0 || u.logged {

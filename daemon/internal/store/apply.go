@@ -14,7 +14,7 @@ import (
 var ErrUnapplicable = errors.New("the record cannot be applied")
 
 // Apply implements ha.Machine. A record that contradicts the state is an error, since going on could
-// lose or repeat a message. The one exception is in Store.subject.
+// lose or repeat a message. The one exception is in applier.target.
 func (s *Store) Apply(records []ha.Record, retention ha.Retention) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -22,7 +22,7 @@ func (s *Store) Apply(records []ha.Record, retention ha.Retention) error {
 	for _, r := range records {
 		err := rec.decode(r.Data)
 		if err == nil {
-			err = s.apply(r.LSN, &rec, retention)
+			err = applier{s, retention}.apply(r.LSN, &rec)
 		}
 		if err == nil {
 			s.noteSaved(r, &rec)
@@ -46,62 +46,68 @@ func recordError(kind string, lsn ha.LSN, cause error) error {
 	return fmt.Errorf("%s %d: %w; %w", kind, lsn, cause, ErrUnapplicable)
 }
 
-func (s *Store) apply(lsn ha.LSN, rec *record, retention ha.Retention) error {
+// An applier changes the store as one record says, and tells the log which records to keep.
+type applier struct {
+	*Store
+	retention ha.Retention
+}
+
+func (a applier) apply(lsn ha.LSN, rec *record) error {
 	switch rec.typ {
 	case typeBegin:
-		s.level = max(s.level, rec.level)
-		staged := slices.AppendSeq(slices.Collect(maps.Keys(s.staged)), maps.Keys(s.looseChunks))
+		a.level = max(a.level, rec.level)
+		staged := slices.AppendSeq(slices.Collect(maps.Keys(a.staged)), maps.Keys(a.looseChunks))
 		slices.Sort(staged)
-		return s.discard(staged, retention)
+		return a.discard(staged)
 	case typeRaise:
-		s.level = max(s.level, rec.level)
+		a.level = max(a.level, rec.level)
 		return nil
 	case typeDefine:
-		return s.define(lsn, rec, retention)
+		return a.define(lsn, rec)
 	case typeDelete:
-		return s.delete(rec.key, retention)
+		return a.delete(rec.key)
 	case typeClear:
-		q := s.queues[rec.queueID]
+		q := a.queues[rec.queueID]
 		if q == nil {
 			return fmt.Errorf("it clears queue %d, which does not exist", rec.queueID)
 		}
-		s.removeAll(q, isStaged, retention)
+		q.removeAll(isStaged, a.retention)
 		return nil
 	case typeMessage:
-		if rec.caller.Tracked {
-			s.remember(rec, nil, retention)
+		if rec.call.Tracked {
+			a.sessions.remember(rec, nil, a.retention)
 		}
-		return s.addMessage(lsn, &rec.head, retention)
+		return a.addMessage(lsn, &rec.head)
 	case typeChunk:
-		s.looseChunks[lsn] = struct{}{}
-		retention.Keep(lsn)
+		a.looseChunks[lsn] = struct{}{}
+		a.retention.Keep(lsn)
 		return nil
 	case typeCommit:
-		if rec.caller.Tracked {
-			return s.commitTracked(lsn, rec, retention)
+		if rec.call.Tracked {
+			return a.commitTracked(lsn, rec)
 		}
-		return s.commit(lsn, rec, retention)
+		return a.commit(lsn, rec)
 	case typeDiscard:
-		return s.discard(rec.remove, retention)
+		return a.discard(rec.remove)
 	case typeChannel:
-		return s.saveChannel(lsn, rec, retention)
+		return a.saveChannel(lsn, rec)
 	case typeSession:
-		s.changeSession(rec, retention)
+		a.sessions.change(rec, a.retention)
 		return nil
 	default:
-		return s.countBackouts(lsn, rec, retention)
+		return a.countBackouts(lsn, rec)
 	}
 }
 
-func (s *Store) define(lsn ha.LSN, rec *record, retention ha.Retention) error {
+func (a applier) define(lsn ha.LSN, rec *record) error {
 	key := rec.object.Key()
 	next := definition{object: rec.object, lsn: lsn}
 	if (rec.queueID != 0) != (rec.object.Type() == catalog.QLocal) {
 		return fmt.Errorf("it gives %s %q the queue id %d", rec.object.Type(), key.Name, rec.queueID)
 	}
-	old, replaces := s.definitions[key]
+	old, replaces := a.definitions[key]
 	if rec.queueID != 0 {
-		next.queue = s.ensureQueue(rec.queueID)
+		next.queue = a.ensureQueue(rec.queueID)
 	}
 	if replaces && old.queue != next.queue || !replaces && next.queue != nil && next.queue.defined {
 		return fmt.Errorf("it gives queue %q the id of another", key.Name)
@@ -110,66 +116,66 @@ func (s *Store) define(lsn ha.LSN, rec *record, retention ha.Retention) error {
 		next.queue.defined, next.queue.name = true, key.Name
 	}
 	if replaces {
-		retention.Drop(old.lsn)
+		a.retention.Drop(old.lsn)
 	}
-	s.definitions[key] = next
-	retention.Keep(lsn)
+	a.definitions[key] = next
+	a.retention.Keep(lsn)
 	return nil
 }
 
-func (s *Store) delete(key catalog.Key, retention ha.Retention) error {
-	d, ok := s.definitions[key]
+func (a applier) delete(key catalog.Key) error {
+	d, ok := a.definitions[key]
 	if !ok {
 		return fmt.Errorf("it deletes %s %q, which does not exist", key.Family, key.Name)
 	}
 	if q := d.queue; q != nil {
-		s.removeAll(q, 0, retention)
-		delete(s.queues, q.id)
-		s.freeSlot(q)
+		q.removeAll(0, a.retention)
+		delete(a.queues, q.id)
+		a.freeSlot(q)
 	}
-	delete(s.definitions, key)
-	retention.Drop(d.lsn)
+	delete(a.definitions, key)
+	a.retention.Drop(d.lsn)
 	return nil
 }
 
-func (s *Store) removeAll(q *Queue, except nodeFlags, retention ha.Retention) {
+func (q *Queue) removeAll(except nodeFlags, retention ha.Retention) {
 	for lane := range q.lanes {
 		for ref := q.lanes[lane].head; ref != 0; {
-			n := s.nodes.at(ref)
+			n := q.store.nodes.at(ref)
 			next := n.next
 			if n.flags&except == 0 {
-				s.remove(ref, retention)
+				q.store.remove(ref, retention)
 			}
 			ref = next
 		}
 	}
 }
 
-func (s *Store) addMessage(lsn ha.LSN, head *Head, retention ha.Retention) error {
-	q := s.queues[head.QueueID]
-	if q == nil && s.salvaging && head.QueueID != 0 && head.QueueID < temporaryIDs {
-		q = s.ensureQueue(head.QueueID)
+func (a applier) addMessage(lsn ha.LSN, head *Head) error {
+	q := a.queues[head.QueueID]
+	if q == nil && a.salvaging && head.QueueID != 0 && head.QueueID < temporaryIDs {
+		q = a.ensureQueue(head.QueueID)
 	}
 	if q == nil {
 		return fmt.Errorf("it puts to queue %d, which does not exist", head.QueueID)
 	}
 	var flags nodeFlags
 	for _, chunk := range head.Chunks {
-		if _, ok := s.looseChunks[chunk]; !ok {
+		if _, ok := a.looseChunks[chunk]; !ok {
 			return fmt.Errorf("it lists chunk %d, which is not staged", chunk)
 		}
-		delete(s.looseChunks, chunk)
+		delete(a.looseChunks, chunk)
 		flags = hasChunks
 	}
 	if head.Staged {
 		flags |= isStaged
-		s.staged[lsn] = struct{}{}
+		a.staged[lsn] = struct{}{}
 	}
-	ref := s.add(q, head, lsn, flags)
+	ref := q.add(head, lsn, flags)
 	if flags&hasChunks != 0 {
-		s.chunks[ref] = head.Chunks
+		a.chunks[ref] = head.Chunks
 	}
-	retention.Keep(lsn)
+	a.retention.Keep(lsn)
 	return nil
 }
 
@@ -186,77 +192,77 @@ func (s *Store) message(lsn ha.LSN, state nodeFlags) (Ref, error) {
 	}
 }
 
-// subject finds the message that the record at lsn removes or backs out. It returns zero, and no
+// target finds the message that the record at lsn removes or backs out. It returns zero, and no
 // error, if that is an earlier message which is gone: the queues then are as the record wants them.
 // Logs hold such records where a queue was cleared or deleted under an open get, which the first
 // release allowed. An active instance must never write one, so it does not confirm one of its own.
-func (s *Store) subject(lsn, message ha.LSN) (Ref, error) {
-	ref, err := s.message(message, 0)
-	if err == nil || s.observer != nil || message >= lsn || s.tables[byLSN].findLSN(uint64(message)) != 0 {
+func (a applier) target(lsn, message ha.LSN) (Ref, error) {
+	ref, err := a.message(message, 0)
+	if err == nil || a.observer != nil || message >= lsn || a.tables[byLSN].findLSN(uint64(message)) != 0 {
 		return ref, err
 	}
-	s.passOver(lsn, err)
+	a.skip(lsn, err)
 	return 0, nil
 }
 
-func (s *Store) passOver(lsn ha.LSN, cause error) {
+func (s *Store) skip(lsn ha.LSN, cause error) {
 	if s.PassedOver != nil {
 		s.PassedOver(lsn, cause)
 	}
 }
 
-func (s *Store) commit(lsn ha.LSN, rec *record, retention ha.Retention) error {
+func (a applier) commit(lsn ha.LSN, rec *record) error {
 	for _, message := range rec.reveal {
-		ref, err := s.message(message, isStaged)
-		if err := s.unlessSalvaging(lsn, err); err != nil {
+		ref, err := a.message(message, isStaged)
+		if err := a.unlessSalvaging(lsn, err); err != nil {
 			return err
 		}
 		if ref != 0 {
-			delete(s.staged, message)
-			s.setFlags(ref, 0, isStaged)
+			delete(a.staged, message)
+			a.setFlags(ref, 0, isStaged)
 		}
 	}
 	for _, message := range rec.remove {
-		ref, err := s.subject(lsn, message)
-		if err := s.unlessSalvaging(lsn, err); err != nil {
+		ref, err := a.target(lsn, message)
+		if err := a.unlessSalvaging(lsn, err); err != nil {
 			return err
 		}
 		if ref != 0 {
-			s.remove(ref, retention)
+			a.remove(ref, a.retention)
 		}
 	}
 	return nil
 }
 
-func (s *Store) discard(staged []ha.LSN, retention ha.Retention) error {
+func (a applier) discard(staged []ha.LSN) error {
 	for _, lsn := range staged {
-		if _, ok := s.looseChunks[lsn]; ok {
-			delete(s.looseChunks, lsn)
-			retention.Drop(lsn)
+		if _, ok := a.looseChunks[lsn]; ok {
+			delete(a.looseChunks, lsn)
+			a.retention.Drop(lsn)
 			continue
 		}
-		ref, err := s.message(lsn, isStaged)
+		ref, err := a.message(lsn, isStaged)
 		if err != nil {
 			return err
 		}
-		s.remove(ref, retention)
+		a.remove(ref, a.retention)
 	}
 	return nil
 }
 
-func (s *Store) countBackouts(lsn ha.LSN, rec *record, retention ha.Retention) error {
-	ref, err := s.subject(lsn, rec.message)
+func (a applier) countBackouts(lsn ha.LSN, rec *record) error {
+	ref, err := a.target(lsn, rec.message)
 	if ref == 0 {
 		return err
 	}
-	if old, ok := s.backouts[ref]; ok {
-		retention.Drop(old.lsn)
+	if old, ok := a.backouts[ref]; ok {
+		a.retention.Drop(old.lsn)
 	}
-	s.backouts[ref] = backoutCount{lsn: lsn, count: rec.backouts}
-	s.setFlags(ref, hasBackouts, 0)
-	retention.Keep(lsn)
-	if s.raised[ref] <= rec.backouts {
-		delete(s.raised, ref)
+	a.backouts[ref] = backoutCount{lsn: lsn, count: rec.backouts}
+	a.setFlags(ref, hasBackouts, 0)
+	a.retention.Keep(lsn)
+	if a.raised[ref] <= rec.backouts {
+		delete(a.raised, ref)
 	}
 	return nil
 }

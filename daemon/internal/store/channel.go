@@ -73,7 +73,7 @@ type keptChannel struct {
 
 // AppendChannel encodes a channel's state, and a commit that happens with it. Both lists must ascend.
 func AppendChannel(b []byte, c *Channel, reveal, remove []ha.LSN) []byte {
-	b = append(appendPrefix(b, typeChannel, 0, Caller{}), byte(c.Role))
+	b = append(appendPrefix(b, typeChannel, 0, CallID{}), byte(c.Role))
 	b = appendText(append(appendText(appendText(b, c.Name), c.Partner), byte(c.Flags)), c.Receiver)
 	for _, batch := range [...]Batch{c.Last, c.Doubted} {
 		b = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(b, batch.ID), uint64(batch.Sequence)), uint64(batch.Count))
@@ -98,17 +98,17 @@ func (rec *record) decodeChannel(r *reader) {
 	rec.remove = r.lsns(rec.remove)
 }
 
-func (s *Store) saveChannel(lsn ha.LSN, rec *record, retention ha.Retention) error {
+func (a applier) saveChannel(lsn ha.LSN, rec *record) error {
 	key := rec.channel.ChannelKey
-	if old, ok := s.channels[key]; ok {
-		retention.Drop(old.lsn)
-		delete(s.channels, key)
+	if old, ok := a.channels[key]; ok {
+		a.retention.Drop(old.lsn)
+		delete(a.channels, key)
 	}
 	if !rec.channel.Blank() {
-		s.channels[key] = keptChannel{*rec.channel, lsn}
-		retention.Keep(lsn)
+		a.channels[key] = keptChannel{*rec.channel, lsn}
+		a.retention.Keep(lsn)
 	}
-	return s.commit(lsn, rec, retention)
+	return a.commit(lsn, rec)
 }
 
 // Channels returns every channel state, in no order.

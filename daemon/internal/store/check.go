@@ -9,7 +9,7 @@ import (
 )
 
 // CheckIndexes walks every queue, and returns the first way in which an index or a count disagrees
-// with what it finds. It changes nothing, and its cost grows with the number of messages. The caller
+// with what it finds. It changes nothing, and its cost grows with the number of messages. The call
 // holds the mutex.
 func (s *Store) CheckIndexes() error {
 	a := audit{Store: s}
@@ -32,10 +32,10 @@ func (s *Store) CheckIndexes() error {
 type audit struct {
 	*Store
 	want struct {
-		nodes, staged, saved, held, volatiles, chunked    int
-		backouts, raised, timers, members, seats, anchors int
-		keys                                              [keyKinds]int
-		volatileBytes                                     int64
+		nodes, staged, saved, held, volatiles, chunked      int
+		backouts, raised, timers, members, entries, anchors int
+		keys                                                [keyKinds]int
+		volatileBytes                                       int64
 	}
 }
 
@@ -141,7 +141,7 @@ func (a *audit) checkMessage(ref Ref, n *node) error {
 		{"non-persistent messages", isVolatile, listed(a.volatiles, ref, &want.volatiles)},
 		{"chunks", hasChunks, listed(a.chunks, ref, &want.chunked)},
 		{"backout counts", hasBackouts, listed(a.backouts, ref, &want.backouts)},
-		{"group members", inGroup, listed(a.members, ref, &want.members)},
+		{"group members", inGroup, listed(a.groups.positions, ref, &want.members)},
 	} {
 		if index.listed != (n.flags&index.flag != 0) {
 			return fmt.Errorf("its flags disagree with the list of %s", index.name)
@@ -170,7 +170,7 @@ func (a *audit) checkMessage(ref Ref, n *node) error {
 	if !n.available() {
 		return nil
 	}
-	return errors.Join(a.checkRing(byMsgID, ref, n), a.checkRing(byCorrelID, ref, n), a.checkTimer(ref, n), a.checkSeat(ref, n))
+	return errors.Join(a.checkRing(byMsgID, ref, n), a.checkRing(byCorrelID, ref, n), a.checkTimer(ref, n), a.checkGroupEntry(ref, n))
 }
 
 // checkRing checks a message's link to the next with its id. Rings ascend but for one step, which
@@ -180,13 +180,13 @@ func (a *audit) checkRing(kind keyKind, ref Ref, n *node) error {
 		return nil
 	}
 	t, name := &a.tables[kind], [...]string{byMsgID: "MsgId", byCorrelID: "CorrelId"}[kind]
-	first, next := t.findID(t.keyOf(ref)), a.siblings(kind, ref).next
+	first, next := t.findID(t.keyOf(ref)), a.nodes.ring(kind, ref).next
 	switch {
 	case first == 0 || next == 0:
 		return fmt.Errorf("it is not found by its %s", name)
 	case !a.Available(next) || !a.nodes.at(next).has(kind) || t.keyOf(next) != t.keyOf(ref):
 		return fmt.Errorf("its %s leads to a message that is not available, or has another id or queue", name)
-	case a.siblings(kind, next).prev != ref || (next == first) == a.before(ref, next):
+	case a.nodes.ring(kind, next).prev != ref || (next == first) == a.before(ref, next):
 		return fmt.Errorf("the messages with its %s are out of order", name)
 	case first == ref:
 		a.want.keys[kind]++
@@ -200,32 +200,32 @@ func (a *audit) checkTimer(ref Ref, n *node) error {
 	}
 	a.want.timers++
 	i := a.nodes.timer(ref).index
-	if i >= len(a.timers) || a.timers[i] != ref || a.expiresAt((i-1)/2) > a.expiresAt(i) {
+	if i >= len(a.timers.refs) || a.timers.refs[i] != ref || a.timers.expiresAt((i-1)/2) > a.timers.expiresAt(i) {
 		return errors.New("its timer is missing or out of order")
 	}
 	return nil
 }
 
-func (a *audit) checkSeat(ref Ref, n *node) error {
+func (a *audit) checkGroupEntry(ref Ref, n *node) error {
 	if n.flags&inGroup == 0 {
 		return nil
 	}
-	a.want.seats++
-	m := a.members[ref]
-	seats := a.groups[groupKey{n.slot, m.Group}]
-	if i := a.seatOf(seats, ref); i == len(seats) || seats[i] != (seat{ref, m.Sequence, m.Last}) {
+	a.want.entries++
+	m := a.groups.positions[ref]
+	entries := a.groups.available[groupKey{n.slot, m.Group}]
+	if i := a.groups.entryIndex(entries, ref); i == len(entries) || entries[i] != (groupEntry{ref, m.Sequence, m.Last}) {
 		return errors.New("it is not found in its group")
 	}
 	return nil
 }
 
 func (a *audit) checkTotals() error {
-	nodes, seats := 0, 0
+	nodes, entries := 0, 0
 	for _, p := range a.nodes.pages {
 		nodes += int(p.used)
 	}
-	for _, group := range a.groups {
-		seats += len(group)
+	for _, group := range a.groups.available {
+		entries += len(group)
 	}
 	for _, total := range [...]struct {
 		name      string
@@ -243,9 +243,9 @@ func (a *audit) checkTotals() error {
 		{"messages in chunks", len(a.chunks), a.want.chunked},
 		{"backout counts", len(a.backouts), a.want.backouts},
 		{"raised backout counts", len(a.raised), a.want.raised},
-		{"timers", len(a.timers), a.want.timers},
-		{"group members", len(a.members), a.want.members},
-		{"available group members", seats, a.want.seats},
+		{"timers", len(a.timers.refs), a.want.timers},
+		{"group members", len(a.groups.positions), a.want.members},
+		{"available group members", entries, a.want.entries},
 		{"messages under cursors", len(a.cursors), a.want.anchors},
 	} {
 		if total.has != total.want {

@@ -20,7 +20,7 @@ func (s *Store) State() []byte {
 	defer s.mu.Unlock()
 	b := binary.AppendUvarint(binary.AppendUvarint(nil, s.level), s.lastQueueID)
 	b = appendLSNs(b, slices.Sorted(maps.Keys(s.staged)))
-	return appendSection(b, sectionSessions, s.appendSessions(nil))
+	return appendSection(b, sectionSessions, s.sessions.append(nil))
 }
 
 // The kinds of section. An empty section is left out.
@@ -42,7 +42,7 @@ func (s *Store) readSections(r *reader) error {
 		switch {
 		case r.damaged:
 		case kind == sectionSessions:
-			s.readSessions(&section)
+			s.sessions.read(&section)
 		default:
 			return tooNew("section %d", kind)
 		}
@@ -87,8 +87,8 @@ func (s *Store) Restore(r ha.Record) error {
 }
 
 func (s *Store) restore(r ha.Record) error {
-	if _, got := s.gotRecords[r.LSN]; got {
-		delete(s.gotRecords, r.LSN)
+	if _, got := s.sessions.gotRecords[r.LSN]; got {
+		delete(s.sessions.gotRecords, r.LSN)
 		return nil
 	}
 	var rec record
@@ -110,11 +110,11 @@ func (s *Store) restore(r ha.Record) error {
 	default:
 		return fmt.Errorf("a record of type %d is never kept", rec.typ)
 	}
-	if rec.caller.Tracked {
-		rec.caller = Caller{} // the state has the outcomes
+	if rec.call.Tracked {
+		rec.call = CallID{} // the state has the outcomes
 	}
 	s.applied = r.LSN
-	if err := s.apply(r.LSN, &rec, alreadyKept{}); err != nil {
+	if err := (applier{s, alreadyKept{}}).apply(r.LSN, &rec); err != nil {
 		return err
 	}
 	s.noteSaved(r, &rec)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/troika-mq/troika/internal/mq"
@@ -18,7 +19,8 @@ type Cursor struct {
 func NewCursor(q *Queue) *Cursor { return &Cursor{queue: q, lane: mq.MaxPriority} }
 
 // Rewind returns a cursor to the start of its queue. It is also how a cursor is given up.
-func (s *Store) Rewind(c *Cursor) {
+func (c *Cursor) Rewind() {
+	s := c.queue.store
 	if others := slices.DeleteFunc(s.cursors[c.at], func(o *Cursor) bool { return o == c }); len(others) > 0 {
 		s.cursors[c.at] = others
 	} else {
@@ -28,35 +30,74 @@ func (s *Store) Rewind(c *Cursor) {
 }
 
 // Next returns the first available match beyond the cursor, or zero.
-func (s *Store) Next(c *Cursor, match Match) Ref { return s.search(c.queue, match, c.lane, c.at) }
+func (c *Cursor) Next(match Match) Ref { return c.queue.search(match, c.lane, c.at) }
 
 // Move puts the cursor on a message.
-func (s *Store) Move(c *Cursor, ref Ref) {
-	s.Rewind(c)
-	c.lane, c.on = int(s.nodes.at(ref).lane), true
-	s.anchor(c, ref)
+func (c *Cursor) Move(ref Ref) {
+	c.Rewind()
+	c.lane, c.on = int(c.queue.store.nodes.at(ref).lane), true
+	c.anchor(ref)
 }
 
 // Under returns the message under the cursor, or zero if there is none or it is not available.
-func (s *Store) Under(c *Cursor) Ref {
-	if c.on && s.nodes.at(c.at).available() {
+func (c *Cursor) Under() Ref {
+	if c.on && c.queue.store.nodes.at(c.at).available() {
 		return c.at
 	}
 	return 0
 }
 
-func (s *Store) anchor(c *Cursor, ref Ref) {
-	if c.at = ref; ref != 0 {
+func (c *Cursor) anchor(ref Ref) {
+	s := c.queue.store
+	c.at = ref
+	if ref != 0 {
 		s.nodes.at(ref).flags |= hadCursor
 		s.cursors[ref] = append(s.cursors[ref], c)
 	}
 }
 
-// stepBack moves the cursors off a message that is being removed.
-func (s *Store) stepBack(ref Ref, n *node) {
+// moveCursorsOff moves the cursors off a message that is being removed.
+func (s *Store) moveCursorsOff(ref Ref, n *node) {
 	for _, c := range s.cursors[ref] {
 		c.on = false
-		s.anchor(c, n.prev)
+		c.anchor(n.prev)
 	}
 	delete(s.cursors, ref)
+}
+
+// A Bookmark names a message for the length of a tenure. Unlike a Ref it can outlive the message.
+type Bookmark struct {
+	lsn     uint64
+	arrival uint64 // of a non-persistent message
+	ref     Ref
+}
+
+// Bookmark returns a message's bookmark.
+func (s *Store) Bookmark(ref Ref) Bookmark {
+	n := s.nodes.at(ref)
+	b := Bookmark{lsn: n.lsn, ref: ref}
+	if n.flags&isVolatile != 0 {
+		b.arrival = s.volatiles[ref].arrival
+	}
+	return b
+}
+
+// Locate returns the message, or zero if it has been removed.
+func (s *Store) Locate(b Bookmark) Ref {
+	switch {
+	case b.arrival == 0:
+		return s.tables[byLSN].findLSN(b.lsn)
+	case s.volatiles[b.ref].arrival == b.arrival:
+		return b.ref
+	default:
+		return 0
+	}
+}
+
+// Available reports whether a message is neither staged nor held.
+func (s *Store) Available(ref Ref) bool { return s.nodes.at(ref).available() }
+
+// Compare orders bookmarks by arrival.
+func (b Bookmark) Compare(other Bookmark) int {
+	return cmp.Or(cmp.Compare(b.lsn, other.lsn), cmp.Compare(b.arrival, other.arrival))
 }

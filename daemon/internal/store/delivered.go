@@ -64,7 +64,7 @@ func (s *Store) InheritDeliveryWindows() (windows []DeliveryWindow) {
 		if q := s.queues[w.QueueID]; q != nil {
 			for i := range q.lanes {
 				l := &q.lanes[i]
-				l.redelivered = max(old.Redelivered[i], s.lastWithin(l, old.Size[i]))
+				l.redelivered = max(old.Redelivered[i], s.nodes.lastWithin(l, old.Size[i]))
 				w.Redelivered[i] = l.redelivered
 			}
 		}
@@ -74,7 +74,7 @@ func (s *Store) InheritDeliveryWindows() (windows []DeliveryWindow) {
 }
 
 // lastWithin returns the LSN of the last of a lane's first so many messages, or zero.
-func (s *Store) lastWithin(l *lane, size int) ha.LSN {
+func (s *slab) lastWithin(l *lane, size int) ha.LSN {
 	if size == 0 || l.length == 0 {
 		return 0
 	}
@@ -82,17 +82,17 @@ func (s *Store) lastWithin(l *lane, size int) ha.LSN {
 	if size < l.length {
 		ref = l.head
 		for range size - 1 {
-			ref = s.nodes.at(ref).next
+			ref = s.at(ref).next
 		}
 	}
-	return ha.LSN(s.nodes.at(ref).lsn)
+	return ha.LSN(s.at(ref).lsn)
 }
 
 // ForgetRedelivered takes out of a window what no longer applies to any message.
 func (s *Store) ForgetRedelivered(w *DeliveryWindow) {
 	q := s.queues[w.QueueID]
 	for lane, last := range w.Redelivered {
-		if last != 0 && (q == nil || q.lanes[lane].length == 0 || s.lastWithin(&q.lanes[lane], 1) > last) {
+		if last != 0 && (q == nil || q.lanes[lane].length == 0 || s.nodes.lastWithin(&q.lanes[lane], 1) > last) {
 			w.Redelivered[lane] = 0
 		}
 	}
@@ -112,7 +112,8 @@ func (s *Store) Position(ref Ref, w *DeliveryWindow) (lane, place int) {
 		if ref == l.first { // whatever is ahead of this one is unavailable
 			place = min(place, counted+l.length-l.available)
 		}
-		if ref = s.nodes.at(ref).prev; ref == 0 {
+		ref = s.nodes.at(ref).prev
+		if ref == 0 {
 			return lane, counted
 		}
 		if place <= w.Size[lane] {

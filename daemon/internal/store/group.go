@@ -7,11 +7,18 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// A Member is a message's place in a message group. The zero Member is in none.
-type Member struct {
+// A GroupPosition is a message's place in a message group. The zero GroupPosition is in none.
+type GroupPosition struct {
 	Group    mq.ID
 	Sequence int32 // from 1
 	Last     bool
+}
+
+// A groupIndex finds the messages of a message group.
+type groupIndex struct {
+	store     *Store
+	positions map[Ref]GroupPosition
+	available map[groupKey][]groupEntry
 }
 
 type groupKey struct {
@@ -19,66 +26,58 @@ type groupKey struct {
 	id   mq.ID
 }
 
-// A seat is an available message of a group. A group's seats are in order of delivery.
-type seat struct {
+// A groupEntry is an available message of a group. A group's entries are in order of delivery.
+type groupEntry struct {
 	ref      Ref
 	sequence int32
 	last     bool
 }
 
-func (s *Store) setMember(ref Ref, n *node, m Member) {
+func (g *groupIndex) setPosition(ref Ref, n *node, m GroupPosition) {
 	n.flags |= inGroup
 	if m.Sequence > 1 {
 		n.flags |= isFollower
 	}
-	s.members[ref] = m
+	g.positions[ref] = m
 }
 
-// Member returns a message's place in its group.
-func (s *Store) Member(ref Ref) Member {
-	if s.nodes.at(ref).flags&inGroup == 0 {
-		return Member{}
-	}
-	return s.members[ref]
-}
-
-// seatOf returns the index at which a message sits, or would.
-func (s *Store) seatOf(seats []seat, ref Ref) int {
-	lane, mark := s.nodes.at(ref).lane, s.Bookmark(ref)
-	i, _ := slices.BinarySearchFunc(seats, mark, func(other seat, mark Bookmark) int {
-		return cmp.Or(cmp.Compare(lane, s.nodes.at(other.ref).lane), s.Bookmark(other.ref).Compare(mark))
+// entryIndex returns the index that a message has among a group's entries, or would have.
+func (g *groupIndex) entryIndex(entries []groupEntry, ref Ref) int {
+	lane, bookmark := g.store.nodes.at(ref).lane, g.store.Bookmark(ref)
+	i, _ := slices.BinarySearchFunc(entries, bookmark, func(other groupEntry, b Bookmark) int {
+		return cmp.Or(cmp.Compare(lane, g.store.nodes.at(other.ref).lane), g.store.Bookmark(other.ref).Compare(b))
 	})
 	return i
 }
 
-func (s *Store) joinGroup(ref Ref, n *node) {
-	m := s.members[ref]
+func (g *groupIndex) join(ref Ref, n *node) {
+	m := g.positions[ref]
 	key := groupKey{n.slot, m.Group}
-	seats := s.groups[key]
-	s.groups[key] = slices.Insert(seats, s.seatOf(seats, ref), seat{ref, m.Sequence, m.Last})
+	entries := g.available[key]
+	g.available[key] = slices.Insert(entries, g.entryIndex(entries, ref), groupEntry{ref, m.Sequence, m.Last})
 }
 
-func (s *Store) leaveGroup(ref Ref, n *node) {
-	key := groupKey{n.slot, s.members[ref].Group}
-	switch seats := s.groups[key]; {
-	case len(seats) == 1:
-		delete(s.groups, key)
-	case seats[0].ref == ref:
-		s.groups[key] = seats[1:]
+func (g *groupIndex) leave(ref Ref, n *node) {
+	key := groupKey{n.slot, g.positions[ref].Group}
+	switch entries := g.available[key]; {
+	case len(entries) == 1:
+		delete(g.available, key)
+	case entries[0].ref == ref:
+		g.available[key] = entries[1:]
 	default:
-		i := s.seatOf(seats, ref)
-		s.groups[key] = slices.Delete(seats, i, i+1)
+		i := g.entryIndex(entries, ref)
+		g.available[key] = slices.Delete(entries, i, i+1)
 	}
 }
 
 // whole reports whether a group's last message is available, and every one before it.
-func whole(seats []seat) bool {
-	i := slices.IndexFunc(seats, func(t seat) bool { return t.last })
-	if i < 0 || int(seats[i].sequence) > len(seats) {
+func whole(entries []groupEntry) bool {
+	i := slices.IndexFunc(entries, func(t groupEntry) bool { return t.last })
+	if i < 0 || int(entries[i].sequence) > len(entries) {
 		return false
 	}
-	present := make([]bool, seats[i].sequence)
-	for _, t := range seats {
+	present := make([]bool, entries[i].sequence)
+	for _, t := range entries {
 		if int(t.sequence) <= len(present) {
 			present[t.sequence-1] = true
 		}

@@ -42,11 +42,11 @@ func TestALookUpFindsOnlyItsOwnQueueAndID(t *testing.T) {
 		switch action := random.IntN(10); {
 		case action < 6 || len(model[q]) == 0:
 			m.head.Expires = random.Int64N(9)
-			m.head.Member = Member{Group: numbered(random.IntN(3)), Sequence: random.Int32N(3)}
+			m.head.GroupPosition = GroupPosition{Group: numbered(random.IntN(3)), Sequence: random.Int32N(3)}
 			if q.Temporary() {
-				m.ref = r.AddVolatile(q, &m.head, []byte{1}, false)
+				m.ref = q.AddVolatile(&m.head, []byte{1}, false)
 			} else {
-				m.ref, _ = r.Persistent(r.must(AppendMessage(nil, Caller{}, &m.head, &plainDescriptor)))
+				m.ref, _ = r.Persistent(r.must(AppendMessage(nil, CallID{}, &m.head, &plainDescriptor)))
 			}
 			model[q] = append(model[q], m)
 		case action < 8:
@@ -61,20 +61,20 @@ func TestALookUpFindsOnlyItsOwnQueueAndID(t *testing.T) {
 			r.remove(model[q][i].ref, r)
 			model[q] = slices.Delete(model[q], i, i+1)
 		}
-		query := Query{Match: r.Match(someID(200), someID(5))}
+		query := Query{Match: MatchIDs(someID(200), someID(5))}
 		if step%3 == 0 {
-			query = Query{Match: r.Match(mq.ID{}, someID(5)), Group: numbered(random.IntN(3))}
+			query = Query{Match: MatchIDs(mq.ID{}, someID(5)), Group: numbered(random.IntN(3))}
 		}
 		want := &message{}
 		for _, m := range model[q] {
 			msgID, correlID := query.Match[byMsgID], query.Match[byCorrelID]
 			if !m.held && (msgID.IsZero() || msgID == m.head.MsgID) && (correlID.IsZero() || correlID == m.head.CorrelID) &&
-				(query.Group.IsZero() || m.head.Member.Sequence != 0 && query.Group == m.head.Member.Group) &&
+				(query.Group.IsZero() || m.head.GroupPosition.Sequence != 0 && query.Group == m.head.GroupPosition.Group) &&
 				(want.ref == 0 || m.head.Lane > want.head.Lane) {
 				want = m
 			}
 		}
-		if got, _ := r.Find(q, &query, nil); got != want.ref {
+		if got, _ := q.Find(&query, nil); got != want.ref {
 			t.Fatalf("step %d: a look-up on %s finds %d, want %d", step, q.name, got, want.ref)
 		}
 		if step%200 == 0 {
@@ -94,10 +94,10 @@ func TestCheckIndexesFindsEachKindOfDamage(t *testing.T) {
 		"the slot":          func(r *replica, _ *Queue, ref Ref) { r.nodes.at(ref).slot++ },
 		"the LSNs":          func(r *replica, _ *Queue, ref Ref) { r.tables[byLSN].remove(ref) },
 		"the MsgIds":        func(r *replica, _ *Queue, ref Ref) { r.tables[byMsgID].remove(ref) },
-		"a ring":            func(r *replica, _ *Queue, ref Ref) { r.leaveSiblings(byCorrelID, ref, r.nodes.at(ref)) },
+		"a ring":            func(r *replica, q *Queue, ref Ref) { q.leaveRing(byCorrelID, ref, r.nodes.at(ref)) },
 		"an id":             func(r *replica, _ *Queue, ref Ref) { r.nodes.entry(byCorrelID, ref).id = numbered(9) },
-		"the timers":        func(r *replica, _ *Queue, ref Ref) { r.stopTimer(ref) },
-		"the group":         func(r *replica, _ *Queue, ref Ref) { r.leaveGroup(ref, r.nodes.at(ref)) },
+		"the timers":        func(r *replica, _ *Queue, ref Ref) { r.timers.stop(ref) },
+		"the group":         func(r *replica, _ *Queue, ref Ref) { r.groups.leave(ref, r.nodes.at(ref)) },
 		"the held":          func(r *replica, _ *Queue, ref Ref) { r.held[ref] = struct{}{} },
 		"the staged":        func(r *replica, _ *Queue, _ Ref) { r.staged[99] = struct{}{} },
 		"the memory":        func(r *replica, _ *Queue, _ Ref) { r.volatileBytes++ },
@@ -107,11 +107,11 @@ func TestCheckIndexesFindsEachKindOfDamage(t *testing.T) {
 		q := r.defineQueue()
 		r.Attach(r)
 		for i := range 3 {
-			head := Head{QueueID: 1, MsgID: numbered(i), CorrelID: numbered(0), Expires: 5, Member: Member{Sequence: 1}}
-			r.must(AppendMessage(nil, Caller{}, &head, &plainDescriptor))
+			head := Head{QueueID: 1, MsgID: numbered(i), CorrelID: numbered(0), Expires: 5, GroupPosition: GroupPosition{Sequence: 1}}
+			r.must(AppendMessage(nil, CallID{}, &head, &plainDescriptor))
 		}
 		r.check()
-		damage(r, q, r.First(q, Match{}))
+		damage(r, q, q.First(Match{}))
 		if r.CheckIndexes() == nil {
 			t.Errorf("damage to %s goes unnoticed", name)
 		}

@@ -9,8 +9,8 @@ import "github.com/troika-mq/troika/internal/mq"
 // A Match selects messages by id. The zero Match selects all.
 type Match [idKinds]mq.ID
 
-// Match returns the Match for these ids. A zero id matches any.
-func (*Store) Match(msgID, correlID mq.ID) Match { return Match{byMsgID: msgID, byCorrelID: correlID} }
+// MatchIDs returns the Match for these ids. A zero id matches any.
+func MatchIDs(msgID, correlID mq.ID) Match { return Match{byMsgID: msgID, byCorrelID: correlID} }
 
 // Parts returns the Match for each of its ids alone.
 func (m Match) Parts() (msgID, correlID Match) {
@@ -18,13 +18,13 @@ func (m Match) Parts() (msgID, correlID Match) {
 }
 
 // ids returns a message's own ids.
-func (s *Store) ids(ref Ref) Match {
-	return Match{s.nodes.id(byMsgID, ref), s.nodes.id(byCorrelID, ref)}
+func (s *slab) ids(ref Ref) Match {
+	return Match{s.id(byMsgID, ref), s.id(byCorrelID, ref)}
 }
 
-func (s *Store) matches(ref Ref, match Match) bool {
+func (s *slab) matches(ref Ref, match Match) bool {
 	for kind := range idKinds {
-		if !match[kind].IsZero() && s.nodes.id(kind, ref) != match[kind] {
+		if !match[kind].IsZero() && s.id(kind, ref) != match[kind] {
 			return false
 		}
 	}
@@ -32,22 +32,22 @@ func (s *Store) matches(ref Ref, match Match) bool {
 }
 
 // First returns the available message that a get would take, or zero.
-func (s *Store) First(q *Queue, match Match) Ref {
-	return s.search(q, match, mq.MaxPriority, 0)
+func (q *Queue) First(match Match) Ref {
+	return q.search(match, mq.MaxPriority, 0)
 }
 
 // search returns the first available match that follows a place: in lane from, the node after,
 // or the lane's start if that is zero.
-func (s *Store) search(q *Queue, match Match, from int, after Ref) Ref {
+func (q *Queue) search(match Match, from int, after Ref) Ref {
 	for lane := from; lane >= 0; lane, after = lane-1, 0 {
 		if q.lanes[lane].available == 0 {
 			continue
 		}
 		var ref Ref
 		if match == (Match{}) {
-			ref = s.searchLane(&q.lanes[lane], after)
+			ref = q.searchLane(&q.lanes[lane], after)
 		} else {
-			ref = s.searchRings(q, uint8(lane), match, after)
+			ref = q.searchRings(uint8(lane), match, after)
 		}
 		if ref != 0 {
 			return ref
@@ -56,23 +56,25 @@ func (s *Store) search(q *Queue, match Match, from int, after Ref) Ref {
 	return 0
 }
 
-func (s *Store) searchLane(l *lane, after Ref) Ref {
-	l.first = s.skipUnavailable(l.first)
+func (q *Queue) searchLane(l *lane, after Ref) Ref {
+	s := q.store
+	l.first = s.nodes.skipUnavailable(l.first)
 	if after == 0 || s.before(after, l.first) {
 		return l.first
 	}
-	return s.skipUnavailable(s.nodes.at(after).next)
+	return s.nodes.skipUnavailable(s.nodes.at(after).next)
 }
 
-func (s *Store) skipUnavailable(ref Ref) Ref {
-	for ref != 0 && !s.nodes.at(ref).available() {
-		ref = s.nodes.at(ref).next
+func (s *slab) skipUnavailable(ref Ref) Ref {
+	for ref != 0 && !s.at(ref).available() {
+		ref = s.at(ref).next
 	}
 	return ref
 }
 
 // searchRings walks the rings of the wanted ids in step, so it costs no more than the shorter.
-func (s *Store) searchRings(q *Queue, lane uint8, match Match, after Ref) Ref {
+func (q *Queue) searchRings(lane uint8, match Match, after Ref) Ref {
+	s := q.store
 	var first, at [idKinds]Ref
 	for kind := range idKinds {
 		if match[kind].IsZero() {
@@ -93,10 +95,10 @@ func (s *Store) searchRings(q *Queue, lane uint8, match Match, after Ref) Ref {
 			if ref == 0 {
 				continue
 			}
-			if s.matches(ref, match) && (after == 0 || s.before(after, ref)) {
+			if s.nodes.matches(ref, match) && (after == 0 || s.before(after, ref)) {
 				return ref
 			}
-			at[kind] = s.siblings(kind, ref).next
+			at[kind] = s.nodes.ring(kind, ref).next
 			if at[kind] == first[kind] {
 				return 0
 			}
@@ -104,60 +106,170 @@ func (s *Store) searchRings(q *Queue, lane uint8, match Match, after Ref) Ref {
 	}
 }
 
-func (s *Store) siblings(kind keyKind, ref Ref) *links { return &s.nodes.entry(kind, ref).siblings }
+func (s *slab) ring(kind keyKind, ref Ref) *links { return &s.entry(kind, ref).ring }
 
-func (s *Store) joinSiblings(kind keyKind, ref Ref, n *node) {
+func (q *Queue) joinRing(kind keyKind, ref Ref, n *node) {
+	s := q.store
 	if !n.has(kind) {
 		return
 	}
 	t := &s.tables[kind]
 	first := t.findID(t.keyOf(ref))
 	if first == 0 {
-		*s.siblings(kind, ref) = links{ref, ref}
+		*s.nodes.ring(kind, ref) = links{ref, ref}
 		t.insert(ref)
 		return
 	}
-	prev := s.siblings(kind, first).prev
+	prev := s.nodes.ring(kind, first).prev
 	switch {
 	case n.next == 0:
 	case s.before(ref, first):
 		t.replace(first, ref)
 	default:
-		prev = s.elderSibling(kind, ref, first)
+		prev = q.previousInRing(kind, ref, first)
 	}
-	next := s.siblings(kind, prev).next
-	*s.siblings(kind, ref) = links{prev, next}
-	s.siblings(kind, prev).next = ref
-	s.siblings(kind, next).prev = ref
+	next := s.nodes.ring(kind, prev).next
+	*s.nodes.ring(kind, ref) = links{prev, next}
+	s.nodes.ring(kind, prev).next = ref
+	s.nodes.ring(kind, next).prev = ref
 }
 
-// elderSibling returns the last of the ring that arrived before ref. A backed-out message belongs
+// previousInRing returns the last of the ring that arrived before ref. A backed-out message belongs
 // near the ring's start and a committed one near its end, so it searches from both.
-func (s *Store) elderSibling(kind keyKind, ref, first Ref) Ref {
+func (q *Queue) previousInRing(kind keyKind, ref, first Ref) Ref {
+	s := q.store
 	if prev := s.nodes.at(ref).prev; s.Available(prev) && s.nodes.id(kind, prev) == s.nodes.id(kind, ref) {
 		return prev
 	}
 	for front, back := first, first; ; {
-		back, front = s.siblings(kind, back).prev, s.siblings(kind, front).next
+		back, front = s.nodes.ring(kind, back).prev, s.nodes.ring(kind, front).next
 		if s.before(back, ref) {
 			return back
 		}
 		if s.before(ref, front) {
-			return s.siblings(kind, front).prev
+			return s.nodes.ring(kind, front).prev
 		}
 	}
 }
 
-func (s *Store) leaveSiblings(kind keyKind, ref Ref, n *node) {
+func (q *Queue) leaveRing(kind keyKind, ref Ref, n *node) {
+	s := q.store
 	if !n.has(kind) {
 		return
 	}
-	t, ring := &s.tables[kind], *s.siblings(kind, ref)
+	t, ring := &s.tables[kind], *s.nodes.ring(kind, ref)
 	if ring.next == ref {
 		t.remove(ref)
 		return
 	}
-	s.siblings(kind, ring.prev).next = ring.next
-	s.siblings(kind, ring.next).prev = ring.prev
+	s.nodes.ring(kind, ring.prev).next = ring.next
+	s.nodes.ring(kind, ring.next).prev = ring.prev
 	t.replace(ref, ring.next)
+}
+
+// A Query says which messages a reader wants. The zero Query wants all.
+type Query struct {
+	Match         Match
+	Group         mq.ID // zero is any group or none
+	Sequence      int32 // zero is any; a message outside a group has 1
+	Whole         bool  // no message of a group that is not all available
+	SelectorCache *SelectorCache
+	Skip          func(Ref) bool
+}
+
+// Find returns the first available message that the query wants, beyond the cursor if there is
+// one, or zero. If it returns unevaluated, the answer depends on messages that the selector has not evaluated.
+func (q *Queue) Find(query *Query, beyond *Cursor) (ref Ref, unevaluated bool) {
+	f := finder{Store: q.store, Query: query, queue: q}
+	lane, after := mq.MaxPriority, Ref(0)
+	if beyond != nil {
+		lane, after = beyond.lane, beyond.at
+	}
+	if !query.Group.IsZero() {
+		return f.inGroup(lane, after)
+	}
+	for {
+		ref, unevaluated = f.candidate(lane, after)
+		if ref == 0 {
+			return 0, unevaluated
+		}
+		if f.wants(ref) {
+			if selected, evaluated := f.selects(ref); selected {
+				return ref, false
+			} else if !evaluated {
+				return 0, true
+			}
+		}
+		lane, after = int(q.store.nodes.at(ref).lane), ref
+	}
+}
+
+type finder struct {
+	*Store
+	*Query
+	queue *Queue
+	// The group that was last found incomplete, whose messages tend to follow one another.
+	incomplete mq.ID
+}
+
+// candidate uses the narrowest index that there is.
+func (f *finder) candidate(from int, after Ref) (ref Ref, unevaluated bool) {
+	if f.SelectorCache == nil || f.Query.Match != (Match{}) {
+		return f.queue.search(f.Query.Match, from, after), false
+	}
+	for lane := from; lane >= 0; lane, after = lane-1, 0 {
+		if f.queue.lanes[lane].available == 0 {
+			continue
+		}
+		if ref := f.SelectorCache.nextSelected(lane, after); ref != 0 {
+			return ref, false
+		}
+		if f.SelectorCache.firstUnevaluated(lane) != 0 {
+			return 0, true
+		}
+	}
+	return 0, false
+}
+
+func (f *finder) inGroup(lane int, after Ref) (ref Ref, unevaluated bool) {
+	for _, t := range f.groups.available[groupKey{f.queue.slot, f.Group}] {
+		if f.Sequence != 0 && t.sequence != f.Sequence {
+			continue
+		}
+		n := f.nodes.at(t.ref)
+		beyond := int(n.lane) < lane || int(n.lane) == lane && (after == 0 || f.before(after, t.ref))
+		if !beyond || !f.nodes.matches(t.ref, f.Query.Match) || !f.wants(t.ref) {
+			continue
+		}
+		if selected, evaluated := f.selects(t.ref); selected {
+			return t.ref, false
+		} else if !evaluated {
+			return 0, true
+		}
+	}
+	return 0, false
+}
+
+func (f *finder) wants(ref Ref) bool {
+	n := f.nodes.at(ref)
+	switch {
+	case f.Sequence == 1 && n.flags&isFollower != 0,
+		f.Sequence > 1 && f.groups.positions[ref].Sequence != f.Sequence,
+		f.Skip != nil && f.Skip(ref):
+		return false
+	case f.Whole && n.flags&inGroup != 0:
+		id := f.groups.positions[ref].Group
+		if id == f.incomplete || !whole(f.groups.available[groupKey{n.slot, id}]) {
+			f.incomplete = id
+			return false
+		}
+	}
+	return true
+}
+
+func (f *finder) selects(ref Ref) (selected, evaluated bool) {
+	if f.SelectorCache == nil {
+		return true, true
+	}
+	return f.SelectorCache.result(ref)
 }

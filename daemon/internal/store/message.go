@@ -33,7 +33,7 @@ type Head struct {
 	Chunks          []ha.LSN // hold the body, if there are any
 	Expires         int64    // in milliseconds since 1970; zero is never
 	ExpiryReport    bool     // its expiry has to be reported
-	Member          Member
+	GroupPosition   GroupPosition
 }
 
 func (head *Head) flags() (flags byte) {
@@ -46,7 +46,7 @@ func (head *Head) flags() (flags byte) {
 	if head.Expires != 0 {
 		flags |= flagExpires
 	}
-	if head.Member.Sequence != 0 {
+	if head.GroupPosition.Sequence != 0 {
 		flags |= flagGrouped
 	}
 	if head.ExpiryReport {
@@ -59,7 +59,7 @@ func appendSections(b []byte, head *Head) []byte {
 	if head.Expires != 0 {
 		b = binary.AppendUvarint(b, uint64(head.Expires))
 	}
-	if m := &head.Member; m.Sequence != 0 {
+	if m := &head.GroupPosition; m.Sequence != 0 {
 		b = append(binary.AppendUvarint(append(b, m.Group[:]...), uint64(m.Sequence)), 0)
 		if m.Last {
 			b[len(b)-1] = 1
@@ -73,7 +73,7 @@ func (head *Head) decodeSections(r *reader, flags byte) {
 	if flags&flagExpires != 0 {
 		head.Expires = int64(r.number(math.MaxInt64))
 	}
-	if m := &head.Member; flags&flagGrouped != 0 {
+	if m := &head.GroupPosition; flags&flagGrouped != 0 {
 		copy(m.Group[:], r.take(len(m.Group)))
 		m.Sequence = int32(r.number(math.MaxInt32))
 		m.Last = r.number(1) == 1
@@ -114,11 +114,11 @@ func bytesOf(md *mq.Descriptor) [bytesFields][]byte {
 
 // AppendMessage encodes a message record up to its body, which follows unless it is in chunks.
 // The ids are the head's, and the backout count is not part of the record.
-func AppendMessage(b []byte, caller Caller, head *Head, md *mq.Descriptor) []byte {
-	if caller.MsgID == head.MsgID {
-		caller.MsgID = mq.ID{}
+func AppendMessage(b []byte, call CallID, head *Head, md *mq.Descriptor) []byte {
+	if call.MsgID == head.MsgID {
+		call.MsgID = mq.ID{}
 	}
-	b = binary.AppendUvarint(appendPrefix(b, typeMessage, head.flags(), caller), head.QueueID)
+	b = binary.AppendUvarint(appendPrefix(b, typeMessage, head.flags(), call), head.QueueID)
 	b = binary.AppendUvarint(append(b, head.Lane), uint64(head.Length))
 	b = appendSections(append(append(b, head.MsgID[:]...), head.CorrelID[:]...), head)
 
@@ -131,6 +131,12 @@ func AppendMessage(b []byte, caller Caller, head *Head, md *mq.Descriptor) []byt
 		b = appendLSNs(b, head.Chunks)
 	}
 	return b
+}
+
+// AppendChunkList completes a record from AppendMessage with the chunks to which its body has since been written.
+func AppendChunkList(record []byte, chunks []ha.LSN) []byte {
+	record[1] |= flagChunked
+	return appendLSNs(record, chunks)
 }
 
 func (rec *record) decodeMessage(r *reader, flags byte) {
@@ -177,7 +183,8 @@ func decodeDescriptor(data []byte, md *mq.Descriptor) error {
 	r := reader{rest: data}
 	present := r.number(1<<(putTimeBit+1) - 1)
 	for i, field := range integersOf(md) {
-		if *field = usualIntegers[i]; present&(1<<i) != 0 {
+		*field = usualIntegers[i]
+		if present&(1<<i) != 0 {
 			*field = int32(r.signed())
 		}
 	}

@@ -2,18 +2,20 @@ package store
 
 import (
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
 // A Queue is a local queue's messages. A message is available unless it is staged or held.
 type Queue struct {
+	store     *Store
 	id        uint64
 	name      string
 	slot      uint32
 	lanes     [mq.MaxPriority + 1]lane
 	available int
 	defined   bool
-	ready     bool // it is in marks.ready
+	ready     bool // it is in activeState.ready
 
 	volatileBytes int64
 }
@@ -47,25 +49,27 @@ func (q *Queue) AvailableFrom(priority int) (count int) {
 func (q *Queue) Available() int { return q.available }
 
 // add puts a message at the end of its lane.
-func (s *Store) add(q *Queue, head *Head, lsn ha.LSN, flags nodeFlags) Ref {
+func (q *Queue) add(head *Head, lsn ha.LSN, flags nodeFlags) Ref {
+	s := q.store
 	ref, n := s.nodes.alloc()
 	n.slot, n.lane, n.length, n.flags = q.slot, head.Lane, uint32(head.Length), flags
 	n.lsn = uint64(lsn)
-	for kind, id := range s.Match(head.MsgID, head.CorrelID) {
+	for kind, id := range MatchIDs(head.MsgID, head.CorrelID) {
 		if !id.IsZero() {
 			n.flags |= hasMsgID << kind
 			s.nodes.entry(keyKind(kind), ref).id = id
 		}
 	}
 	if head.Expires != 0 {
-		s.setExpiry(ref, n, head)
+		s.timers.set(ref, n, head)
 	}
-	if head.Member.Sequence != 0 {
-		s.setMember(ref, n, head.Member)
+	if head.GroupPosition.Sequence != 0 {
+		s.groups.setPosition(ref, n, head.GroupPosition)
 	}
 	l := &q.lanes[n.lane]
 	l.length++
-	if n.prev, l.tail = l.tail, ref; n.prev == 0 {
+	n.prev, l.tail = l.tail, ref
+	if n.prev == 0 {
 		l.head = ref
 	} else {
 		s.nodes.at(n.prev).next = ref
@@ -85,9 +89,9 @@ func (s *Store) remove(ref Ref, retention ha.Retention) {
 	if n.available() {
 		s.hide(ref, n)
 	}
-	s.unmark(ref, n)
+	s.forgetActiveState(ref, n)
 	if n.flags&inGroup != 0 {
-		delete(s.members, ref)
+		delete(s.groups.positions, ref)
 	}
 	if n.flags&isVolatile == 0 {
 		s.dropRecords(ref, n, retention)
@@ -153,18 +157,18 @@ func (s *Store) show(ref Ref, n *node) {
 	l.available++
 	q.available++
 	for kind := range idKinds {
-		s.joinSiblings(kind, ref, n)
+		q.joinRing(kind, ref, n)
 	}
 	if n.flags&hasExpiry != 0 {
-		s.startTimer(ref)
+		s.timers.start(ref)
 	}
 	if n.flags&inGroup != 0 {
-		s.joinGroup(ref, n)
+		s.groups.join(ref, n)
 	}
 	if s.observer == nil {
 		return
 	}
-	s.shown = append(s.shown, Shown{q, s.ids(ref)})
+	s.newlyAvailable = append(s.newlyAvailable, Arrival{q, s.nodes.ids(ref)})
 	if !q.ready {
 		q.ready = true
 		s.ready = append(s.ready, q)
@@ -174,18 +178,19 @@ func (s *Store) show(ref Ref, n *node) {
 func (s *Store) hide(ref Ref, n *node) {
 	q := s.slots[n.slot]
 	l := &q.lanes[n.lane]
-	if l.available--; l.available == 0 {
+	l.available--
+	if l.available == 0 {
 		l.first = 0
 	}
 	q.available--
 	for kind := range idKinds {
-		s.leaveSiblings(kind, ref, n)
+		q.leaveRing(kind, ref, n)
 	}
 	if n.flags&hasExpiry != 0 {
-		s.stopTimer(ref)
+		s.timers.stop(ref)
 	}
 	if n.flags&inGroup != 0 {
-		s.leaveGroup(ref, n)
+		s.groups.leave(ref, n)
 	}
 }
 
@@ -199,13 +204,10 @@ func (s *Store) before(a, b Ref) bool {
 }
 
 // Oldest returns the available message that arrived first, whatever its priority, or zero.
-func (s *Store) Oldest(q *Queue) (oldest Ref) {
+func (q *Queue) Oldest() (oldest Ref) {
 	for _, l := range q.lanes {
-		ref := l.first
-		for ref != 0 && !s.nodes.at(ref).available() {
-			ref = s.nodes.at(ref).next
-		}
-		if ref != 0 && (oldest == 0 || s.before(ref, oldest)) {
+		ref := q.store.nodes.skipUnavailable(l.first)
+		if ref != 0 && (oldest == 0 || q.store.before(ref, oldest)) {
 			oldest = ref
 		}
 	}
@@ -241,4 +243,33 @@ func (s *Store) Entry(ref Ref) Entry {
 		e.Expires, e.ExpiryReport = s.nodes.timer(ref).expires, n.flags&hasExpiryReport != 0
 	}
 	return e
+}
+
+// temporaryIDs is where the ids of temporary queues start. No record names one.
+const temporaryIDs = 1 << 59
+
+// DefineTemporary makes or alters a local queue of the active instance only: it is in no record, takes only
+// non-persistent messages, and goes with Detach. No other queue may have its name.
+func (s *Store) DefineTemporary(o *catalog.Object) {
+	q := s.temporaries[o.Key()].queue
+	if q == nil {
+		s.lastTemporary++
+		q = s.newQueue(temporaryIDs + s.lastTemporary)
+		q.name = o.Name()
+		s.temporaryQueues[q] = struct{}{}
+	}
+	s.temporaries[o.Key()] = definition{object: o, queue: q}
+}
+
+// Temporary reports whether DefineTemporary made the queue.
+func (q *Queue) Temporary() bool { return q.id > temporaryIDs }
+
+// FreeName frees a temporary queue's name. Its messages stay until DeleteTemporary.
+func (q *Queue) FreeName() { delete(q.store.temporaries, catalog.QLocal.Key(q.name)) }
+
+// DeleteTemporary removes a temporary queue that has no name, with all its messages.
+func (q *Queue) DeleteTemporary() {
+	q.removeAll(0, nil)
+	delete(q.store.temporaryQueues, q)
+	q.store.freeSlot(q)
 }

@@ -7,13 +7,14 @@ import (
 
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
 )
 
 // Every record starts alike. Numbers are unsigned varints unless a size is given.
 //
 //	+--------+---------+------------------------------+----------------+
-//	| type 1 | flags 1 | if flagCaller:               | fields of type |
-//	|        |         | see caller.go                |                |
+//	| type 1 | flags 1 | if flagCallID:               | fields of type |
+//	|        |         | see CallID                   |                |
 //	+--------+---------+------------------------------+----------------+
 type recordType byte
 
@@ -33,7 +34,7 @@ const (
 )
 
 const (
-	flagCaller  = 1 << iota
+	flagCallID  = 1 << iota
 	flagStaged  // messages only
 	flagChunked // and so are the rest
 	flagExpires
@@ -52,47 +53,47 @@ const ListOverhead = 80
 
 // AppendBegin encodes the first record of a tenure, which discards all that is staged.
 func AppendBegin(b []byte, level uint64) []byte {
-	return binary.AppendUvarint(appendPrefix(b, typeBegin, 0, Caller{}), level)
+	return binary.AppendUvarint(appendPrefix(b, typeBegin, 0, CallID{}), level)
 }
 
 // AppendDefine encodes a definition. Only a local queue has an id, which a replacement must keep.
 func AppendDefine(b []byte, queueID uint64, o *catalog.Object) []byte {
-	return append(binary.AppendUvarint(appendPrefix(b, typeDefine, 0, Caller{}), queueID), o.Encode()...)
+	return append(binary.AppendUvarint(appendPrefix(b, typeDefine, 0, CallID{}), queueID), o.Encode()...)
 }
 
 // AppendDelete encodes the deletion of an object, and of a queue's messages with it.
 func AppendDelete(b []byte, key catalog.Key) []byte {
-	return appendText(appendText(appendPrefix(b, typeDelete, 0, Caller{}), string(key.Family)), key.Name)
+	return appendText(appendText(appendPrefix(b, typeDelete, 0, CallID{}), string(key.Family)), key.Name)
 }
 
 // AppendClear encodes the removal of all a queue's messages but the staged ones.
 func AppendClear(b []byte, queueID uint64) []byte {
-	return binary.AppendUvarint(appendPrefix(b, typeClear, 0, Caller{}), queueID)
+	return binary.AppendUvarint(appendPrefix(b, typeClear, 0, CallID{}), queueID)
 }
 
 // AppendChunk encodes the start of a chunk record. A piece of a body follows it.
-func AppendChunk(b []byte) []byte { return appendPrefix(b, typeChunk, 0, Caller{}) }
+func AppendChunk(b []byte) []byte { return appendPrefix(b, typeChunk, 0, CallID{}) }
 
 // AppendCommit encodes a commit. Both lists must ascend.
-func AppendCommit(b []byte, caller Caller, reveal, remove []ha.LSN) []byte {
-	return appendLSNs(appendLSNs(appendPrefix(b, typeCommit, 0, caller), reveal), remove)
+func AppendCommit(b []byte, call CallID, reveal, remove []ha.LSN) []byte {
+	return appendLSNs(appendLSNs(appendPrefix(b, typeCommit, 0, call), reveal), remove)
 }
 
 // AppendDiscard encodes the backout of staged messages and chunks. The list must ascend.
 func AppendDiscard(b []byte, staged []ha.LSN) []byte {
-	return appendLSNs(appendPrefix(b, typeDiscard, 0, Caller{}), staged)
+	return appendLSNs(appendPrefix(b, typeDiscard, 0, CallID{}), staged)
 }
 
 // AppendBackouts encodes a message's backout count.
 func AppendBackouts(b []byte, message ha.LSN, count int32) []byte {
-	b = binary.AppendUvarint(appendPrefix(b, typeBackouts, 0, Caller{}), uint64(message))
+	b = binary.AppendUvarint(appendPrefix(b, typeBackouts, 0, CallID{}), uint64(message))
 	return binary.AppendUvarint(b, uint64(count))
 }
 
 // A record is any record, decoded. Its type says which fields are set.
 type record struct {
-	typ    recordType
-	caller Caller
+	typ  recordType
+	call CallID
 
 	level          uint64
 	queueID        uint64
@@ -114,18 +115,18 @@ func (rec *record) decode(data []byte) error {
 		return errDamaged
 	}
 	*rec = record{typ: recordType(data[0]), reveal: rec.reveal[:0], remove: rec.remove[:0]}
-	flags, known := data[1], byte(flagCaller)
+	flags, known := data[1], byte(flagCallID)
 	if rec.typ == typeMessage {
 		known |= messageFlags
 	}
-	if flags&flagCaller != 0 && (rec.typ == typeMessage || rec.typ == typeCommit) {
+	if flags&flagCallID != 0 && (rec.typ == typeMessage || rec.typ == typeCommit) {
 		known |= flagTracked
 	}
 	if flags&^known != 0 {
 		return tooNew("record type %d with flags %#02x", rec.typ, flags)
 	}
 	r := reader{rest: data[2:]}
-	rec.caller.decode(&r, flags)
+	rec.call.decode(&r, flags)
 	if err := rec.decodeFields(&r, flags); err != nil {
 		return err
 	}
@@ -179,4 +180,79 @@ type levelError struct{ error }
 func tooNew(format string, args ...any) error {
 	return fmt.Errorf("%s is unknown to this release, which reads format level %d: run the release that wrote it",
 		fmt.Sprintf(format, args...), FormatLevel)
+}
+
+// FirstLevel is the format level of a new queue manager, whichever release makes it, so that a group
+// can form from adjacent releases. Only a raise changes it.
+const FirstLevel = 1
+
+// AppendRaise encodes a rise of the format level.
+func AppendRaise(b []byte, level uint64) []byte {
+	return binary.AppendUvarint(appendPrefix(b, typeRaise, 0, CallID{}), level)
+}
+
+// A CallID names the call that a record comes from. The zero CallID is none.
+//
+//	+------------+-----------------+------------------------------------------------------------+
+//	| session 16 | sequence number | if flagTracked: lag | options | if optionMsgID: MsgId 24   |
+//	+------------+-----------------+------------------------------------------------------------+
+//
+// The lag is the sequence number less Received.
+type CallID struct {
+	Session  SessionID
+	Sequence uint64
+
+	// Tracked has the call's Outcome remembered, if the session is open. The rest applies only then.
+	Tracked bool
+	// Received is below Sequence. The client has the answers to all calls up to it.
+	Received uint64
+	// Keep, in a commit that removes one message, keeps that message with the Outcome.
+	Keep bool
+	// MsgID is what a put answers. A message record leaves it out if it is the message's own.
+	MsgID mq.ID
+}
+
+const (
+	optionKeep = 1 << iota
+	optionMsgID
+)
+
+func appendPrefix(b []byte, t recordType, flags byte, call CallID) []byte {
+	if call.Sequence == 0 && call.Session == (SessionID{}) {
+		return append(b, byte(t), flags)
+	}
+	flags |= flagCallID
+	if call.Tracked {
+		flags |= flagTracked
+	}
+	b = binary.AppendUvarint(append(append(b, byte(t), flags), call.Session[:]...), call.Sequence)
+	if !call.Tracked {
+		return b
+	}
+	var options byte
+	if call.Keep {
+		options = optionKeep
+	}
+	b = binary.AppendUvarint(b, call.Sequence-call.Received)
+	if call.MsgID.IsZero() {
+		return append(b, options)
+	}
+	return append(append(b, options|optionMsgID), call.MsgID[:]...)
+}
+
+func (c *CallID) decode(r *reader, flags byte) {
+	if flags&flagCallID != 0 {
+		copy(c.Session[:], r.take(len(c.Session)))
+		c.Sequence = r.number(math.MaxUint64)
+	}
+	c.Tracked = flags&flagTracked != 0
+	if !c.Tracked {
+		return
+	}
+	c.Received = c.Sequence - r.number(c.Sequence)
+	options := r.number(optionKeep | optionMsgID)
+	c.Keep = options&optionKeep != 0
+	if options&optionMsgID != 0 {
+		copy(c.MsgID[:], r.take(len(c.MsgID)))
+	}
 }

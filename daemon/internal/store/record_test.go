@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	someCaller = Caller{Session: [16]byte{0xaa, 15: 0xbb}, Sequence: 300}
+	someCaller = CallID{Session: [16]byte{0xaa, 15: 0xbb}, Sequence: 300}
 	callerHex  = "aa0000000000000000000000000000bb ac02"
 	idsHex     = "01" + strings.Repeat("00", 23) + "02" + strings.Repeat("00", 23)
 
@@ -30,7 +30,7 @@ var (
 	plainHead    = Head{QueueID: 1, Length: 2, MsgID: mq.ID{1}, CorrelID: mq.ID{2}}
 	sectionsHead = Head{
 		QueueID: 1, MsgID: mq.ID{1}, CorrelID: mq.ID{2}, Expires: 1000, ExpiryReport: true,
-		Member: Member{Group: mq.ID{4}, Sequence: 3, Last: true},
+		GroupPosition: GroupPosition{Group: mq.ID{4}, Sequence: 3, Last: true},
 	}
 	chunkedHead = Head{QueueID: 1, Lane: 9, Staged: true, Length: 1000, MsgID: mq.ID{1}, CorrelID: mq.ID{2}, Chunks: []ha.LSN{2, 3}}
 )
@@ -49,23 +49,23 @@ var golden = []struct {
 	{
 		"message", append(AppendMessage(nil, someCaller, &plainHead, &plainDescriptor), "hi"...),
 		"0501" + callerHex + "01 00 02" + idsHex + "01 00 6869",
-		record{typ: typeMessage, caller: someCaller, head: plainHead, body: []byte("hi")},
+		record{typ: typeMessage, call: someCaller, head: plainHead, body: []byte("hi")},
 	},
 	{
-		"staged chunked message", AppendMessage(nil, Caller{}, &chunkedHead, &fullDescriptor),
+		"staged chunked message", AppendMessage(nil, CallID{}, &chunkedHead, &fullDescriptor),
 		"0506 01 09 e807" + idsHex + "5b ffffff03 020006080a0c0e1012141618 19 0161016201630164016501660167" +
 			"2003" + strings.Repeat("00", 31) + "1804" + strings.Repeat("00", 23) + "c801 020201",
 		record{typ: typeMessage, head: chunkedHead},
 	},
 	{
-		"expiring message in a group", AppendMessage(nil, Caller{}, &sectionsHead, &plainDescriptor),
+		"expiring message in a group", AppendMessage(nil, CallID{}, &sectionsHead, &plainDescriptor),
 		"0538 01 00 00" + idsHex + "e807 04" + strings.Repeat("00", 23) + "03 01 01 00",
 		record{typ: typeMessage, head: sectionsHead, body: []byte{}},
 	},
 	{"chunk", append(AppendChunk(nil), "hi"...), "0600 6869", record{typ: typeChunk, body: []byte("hi")}},
 	{
 		"commit", AppendCommit(nil, someCaller, []ha.LSN{200, 201}, []ha.LSN{2}), "0701" + callerHex + "02c80101 0102",
-		record{typ: typeCommit, caller: someCaller, reveal: []ha.LSN{200, 201}, remove: []ha.LSN{2}},
+		record{typ: typeCommit, call: someCaller, reveal: []ha.LSN{200, 201}, remove: []ha.LSN{2}},
 	},
 	{"discard", AppendDiscard(nil, []ha.LSN{2, 7}), "0800 020205", record{typ: typeDiscard, remove: []ha.LSN{2, 7}}},
 	{"backouts", AppendBackouts(nil, 2, 3), "0900 02 03", record{typ: typeBackouts, message: 2, backouts: 3}},
@@ -93,7 +93,7 @@ func TestGoldenRecords(t *testing.T) {
 func TestDescriptorsSurvive(t *testing.T) {
 	for _, want := range []mq.Descriptor{plainDescriptor, fullDescriptor} {
 		var got mq.Descriptor
-		if _, _, err := DecodeMessage(AppendMessage(nil, Caller{}, &chunkedHead, &want), &got); err != nil || got != want {
+		if _, _, err := DecodeMessage(AppendMessage(nil, CallID{}, &chunkedHead, &want), &got); err != nil || got != want {
 			t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 		}
 	}
@@ -123,7 +123,7 @@ func FuzzDecodeMessage(f *testing.F) {
 		}
 		md.PutTime = time.Time{} // not every number is a time that the clock could give
 		head := Head{MsgID: md.MsgID, CorrelID: md.CorrelID}
-		if _, _, err := DecodeMessage(AppendMessage(nil, Caller{}, &head, &md), &again); err != nil || again != md {
+		if _, _, err := DecodeMessage(AppendMessage(nil, CallID{}, &head, &md), &again); err != nil || again != md {
 			t.Fatalf("%+v came back as %+v, %v", md, again, err)
 		}
 	})

@@ -31,7 +31,7 @@ func (s *Store) unlessSalvaging(lsn ha.LSN, fault error) error {
 	if fault == nil || !s.salvaging || errors.As(fault, new(levelError)) {
 		return fault
 	}
-	s.passOver(lsn, fault)
+	s.skip(lsn, fault)
 	return nil
 }
 
@@ -64,7 +64,7 @@ func (v *Salvager) Amendments() (drop []ha.LSN, add [][]byte) {
 		o := catalog.New(catalog.QLocal, name).With("MAXMSGL", strconv.Itoa(mq.MaxMessageLength))
 		add = append(add, AppendDefine(nil, id, o))
 		cause := fmt.Errorf("it puts to queue %d, which has no definition: that queue's messages are on %s", id, name)
-		v.passOver(v.Entry(q.lanes[lane].head).LSN, cause)
+		v.skip(v.Entry(q.lanes[lane].head).LSN, cause)
 	}
 	return v.unrestored, add
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func (r *replica) putTo(queueID uint64, staged bool) ha.LSN {
-	return r.must(AppendMessage(nil, Caller{}, &Head{QueueID: queueID, Staged: staged}, &plainDescriptor))
+	return r.must(AppendMessage(nil, CallID{}, &Head{QueueID: queueID, Staged: staged}, &plainDescriptor))
 }
 
 func (r *replica) holds(queue string, want ...ha.LSN) {
@@ -34,15 +34,15 @@ func (r *replica) holds(queue string, want ...ha.LSN) {
 func TestALogOpensThatEndsAGetAfterItsQueueWasEmptied(t *testing.T) {
 	const stolen, other, staged = 4, 5, 6
 	session := SessionID{1}
-	tracked := Caller{Session: session, Sequence: 1, Tracked: true}
-	keeping := Caller{Session: session, Sequence: 1, Tracked: true, Keep: true}
+	tracked := CallID{Session: session, Sequence: 1, Tracked: true}
+	keeping := CallID{Session: session, Sequence: 1, Tracked: true, Keep: true}
 	reveal, remove := []ha.LSN{staged}, []ha.LSN{stolen, other}
 	for name, end := range map[string]struct {
 		record   []byte
 		left     []ha.LSN
 		outcomes int
 	}{
-		"commit":             {AppendCommit(nil, Caller{}, reveal, remove), reveal, 0},
+		"commit":             {AppendCommit(nil, CallID{}, reveal, remove), reveal, 0},
 		"tracked commit":     {AppendCommit(nil, tracked, reveal, remove), reveal, 1},
 		"get outside a unit": {AppendCommit(nil, keeping, nil, remove[:1]), []ha.LSN{other}, 0},
 		"backout":            {AppendBackouts(nil, stolen, 1), []ha.LSN{other}, 0},
@@ -79,7 +79,7 @@ func TestTheActiveDoesNotConfirmASecondRemoval(t *testing.T) {
 	r := newReplica(t)
 	r.defineQueue()
 	r.Attach(r)
-	get := AppendCommit(nil, Caller{}, nil, []ha.LSN{r.put(mq.ID{}, mq.ID{})})
+	get := AppendCommit(nil, CallID{}, nil, []ha.LSN{r.put(mq.ID{}, mq.ID{})})
 	r.must(get)
 	if err := r.try(get); !errors.Is(err, ErrUnapplicable) {
 		t.Fatalf("got %v", err)
@@ -97,7 +97,7 @@ func TestSalvageKeepsAllThatCanBeApplied(t *testing.T) {
 	r.defineQueue()
 	got, left, staged, homeless := r.putTo(1, false), r.putTo(1, false), r.putTo(1, true), r.putTo(7, false)
 	unknown := r.must([]byte{200, 0})
-	partly := r.must(AppendCommit(nil, Caller{}, []ha.LSN{left, staged}, []ha.LSN{got}))
+	partly := r.must(AppendCommit(nil, CallID{}, []ha.LSN{left, staged}, []ha.LSN{got}))
 	if err := r.try(AppendRaise(nil, FormatLevel+1)); err == nil || errors.Is(err, ErrUnapplicable) {
 		t.Fatalf("a level that is too high gives %v", err)
 	}

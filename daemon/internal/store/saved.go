@@ -12,7 +12,7 @@ import (
 )
 
 // A saved message is a non-persistent one that an active instance has logged as it ended, for the next
-// to take back into memory. Its record is an ordinary message's, with this for a caller:
+// to take back into memory. Its record is an ordinary message's, with this for a CallID:
 //
 //	+-----------------+--------------+-----------------------------------------+
 //	| NPMCLASSHIGH 12 | deliveries 4 | the last LSN applied before its arrival |
@@ -41,10 +41,10 @@ func (m *Saved) Decode() (head Head, md mq.Descriptor, body []byte, err error) {
 
 // Append encodes the message's record for the log, up to its body, as AppendMessage does.
 func (m *Saved) Append(b []byte, head *Head, md *mq.Descriptor) []byte {
-	caller := Caller{Sequence: m.after}
-	copy(caller.Session[:], savedTag)
-	binary.BigEndian.PutUint32(caller.Session[len(savedTag):], m.deliveries)
-	return AppendMessage(b, caller, head, md)
+	call := CallID{Sequence: m.after}
+	copy(call.Session[:], savedTag)
+	binary.BigEndian.PutUint32(call.Session[len(savedTag):], m.deliveries)
+	return AppendMessage(b, call, head, md)
 }
 
 // Join makes a message whole if its body is in chunks, which read fetches.
@@ -58,7 +58,7 @@ func (m *Saved) Join(read func(chunks []ha.LSN, length int) ([]byte, error)) err
 		return err
 	}
 	head.Chunks = nil
-	m.record = slices.Concat(AppendMessage(nil, Caller{}, &head, &md), body)
+	m.record = slices.Concat(AppendMessage(nil, CallID{}, &head, &md), body)
 	return nil
 }
 
@@ -66,13 +66,13 @@ func (m *Saved) Join(read func(chunks []ha.LSN, length int) ([]byte, error)) err
 // need not wait for the disk once for each. A client chooses its own session id, but can log only
 // persistent messages.
 func (s *Store) noteSaved(r ha.Record, rec *record) {
-	tail, tagged := bytes.CutPrefix(rec.caller.Session[:], []byte(savedTag))
+	tail, tagged := bytes.CutPrefix(rec.call.Session[:], []byte(savedTag))
 	if !tagged || rec.typ != typeMessage {
 		return
 	}
 	var md mq.Descriptor
 	if err := decodeDescriptor(rec.descriptor, &md); err == nil && md.Persistence == mq.NotPersistent {
-		s.saved[r.LSN] = Saved{bytes.Clone(r.Data), rec.caller.Sequence, binary.BigEndian.Uint32(tail)}
+		s.saved[r.LSN] = Saved{bytes.Clone(r.Data), rec.call.Sequence, binary.BigEndian.Uint32(tail)}
 	}
 }
 
@@ -87,7 +87,8 @@ func (s *Store) forgetSaved(lsn ha.LSN) {
 }
 
 // Unsaved returns a queue's committed non-persistent messages, in order, whether or not they are held.
-func (s *Store) Unsaved(q *Queue, except map[Ref]bool) (messages []Saved) {
+func (q *Queue) Unsaved(except map[Ref]bool) (messages []Saved) {
+	s := q.store
 	if q.volatileBytes == 0 {
 		return nil
 	}
@@ -127,13 +128,13 @@ func (s *Store) Reload(messages []Saved) {
 	for _, m := range messages {
 		_ = rec.decode(m.record) // It has been decoded before.
 		q := s.queues[rec.head.QueueID]
-		ref := s.AddVolatile(q, &rec.head, m.record, true)
+		ref := q.AddVolatile(&rec.head, m.record, true)
 		s.nodes.at(ref).lsn = m.after
 		if m.deliveries > 0 {
 			s.raised[ref] = int32(m.deliveries - 1)
 		}
 		l := &q.lanes[rec.head.Lane]
-		s.moveForward(l, ref, last[l])
+		q.moveForward(l, ref, last[l])
 		last[l] = ref
 		s.setFlags(ref, 0, isHeld)
 	}
@@ -141,7 +142,8 @@ func (s *Store) Reload(messages []Saved) {
 
 // moveForward moves a lane's last message, which is not available, to its place in the order of arrival.
 // That is beyond prev, unless prev is zero.
-func (s *Store) moveForward(l *lane, ref, prev Ref) {
+func (q *Queue) moveForward(l *lane, ref, prev Ref) {
+	s := q.store
 	next := l.head
 	if prev != 0 {
 		next = s.nodes.at(prev).next

@@ -16,6 +16,12 @@ import (
 // A SessionID names an application's connection across its reconnections.
 type SessionID = [16]byte
 
+// A sessionTable holds the open sessions.
+type sessionTable struct {
+	open       map[SessionID]*Session
+	gotRecords map[ha.LSN]struct{} // kept for a session and on no queue; emptied by Restore
+}
+
 // A Session is what the log says of the calls whose answers a client may not have. A tracked call
 // above Received that has no Outcome has left no record.
 type Session struct {
@@ -25,7 +31,7 @@ type Session struct {
 	Outcomes []Outcome
 }
 
-// An Outcome is the mark that a call has left.
+// An Outcome is what the log knows of a call that took effect.
 type Outcome struct {
 	Sequence uint64
 	MsgID    mq.ID // of a put
@@ -55,7 +61,7 @@ const (
 
 // AppendSession encodes a session record.
 func AppendSession(b []byte, action SessionAction, id SessionID, number uint64) []byte {
-	b = append(appendPrefix(b, typeSession, 0, Caller{}), byte(action))
+	b = append(appendPrefix(b, typeSession, 0, CallID{}), byte(action))
 	return binary.AppendUvarint(append(b, id[:]...), number)
 }
 
@@ -64,22 +70,22 @@ func (rec *record) decodeSession(r *reader) error {
 	if !r.damaged && (rec.action < OpenSession || rec.action > EndSession) {
 		return tooNew("session action %d", rec.action)
 	}
-	copy(rec.caller.Session[:], r.take(len(rec.caller.Session)))
-	rec.caller.Received = r.number(math.MaxUint64)
+	copy(rec.call.Session[:], r.take(len(rec.call.Session)))
+	rec.call.Received = r.number(math.MaxUint64)
 	return nil
 }
 
 // Session returns an open session, or nil. It is valid for as long as the mutex is held.
-func (s *Store) Session(id SessionID) *Session { return s.sessions[id] }
+func (s *Store) Session(id SessionID) *Session { return s.sessions.open[id] }
 
 // Sessions returns the open sessions.
-func (s *Store) Sessions() iter.Seq2[SessionID, *Session] { return maps.All(s.sessions) }
+func (s *Store) Sessions() iter.Seq2[SessionID, *Session] { return maps.All(s.sessions.open) }
 
-func (s *Store) changeSession(rec *record, retention ha.Retention) {
-	id, number := rec.caller.Session, rec.caller.Received
-	switch session := s.sessions[id]; {
+func (t *sessionTable) change(rec *record, retention ha.Retention) {
+	id, number := rec.call.Session, rec.call.Received
+	switch session := t.open[id]; {
 	case session == nil && rec.action == OpenSession:
-		s.sessions[id] = &Session{Received: number}
+		t.open[id] = &Session{Received: number}
 	case session == nil:
 	case rec.action == TrimSession:
 		session.Received = max(session.Received, number)
@@ -94,7 +100,7 @@ func (s *Store) changeSession(rec *record, retention ha.Retention) {
 		for _, o := range session.Outcomes {
 			o.drop(retention)
 		}
-		delete(s.sessions, id)
+		delete(t.open, id)
 	}
 }
 
@@ -107,19 +113,19 @@ func (o *Outcome) drop(retention ha.Retention) {
 	}
 }
 
-// remember adds the outcome of a tracked record, and forgets those that its caller has received.
-func (s *Store) remember(rec *record, got *Got, retention ha.Retention) {
-	caller := &rec.caller
-	o := Outcome{Sequence: caller.Sequence, MsgID: caller.MsgID, Staged: rec.head.Staged, Got: got}
+// remember adds the outcome of a tracked record, and forgets those that its client has received.
+func (t *sessionTable) remember(rec *record, got *Got, retention ha.Retention) {
+	call := &rec.call
+	o := Outcome{Sequence: call.Sequence, MsgID: call.MsgID, Staged: rec.head.Staged, Got: got}
 	if o.MsgID.IsZero() {
 		o.MsgID = rec.head.MsgID
 	}
-	session := s.sessions[caller.Session]
+	session := t.open[call.Session]
 	if session == nil {
 		o.drop(retention)
 		return
 	}
-	session.Received = max(session.Received, caller.Received)
+	session.Received = max(session.Received, call.Received)
 	stale := 0
 	for ; stale < len(session.Outcomes) && session.Outcomes[stale].Sequence <= session.Received; stale++ {
 		session.Outcomes[stale].drop(retention)
@@ -133,26 +139,26 @@ func (s *Store) remember(rec *record, got *Got, retention ha.Retention) {
 }
 
 // commitTracked applies a commit whose outcome is to be remembered.
-func (s *Store) commitTracked(lsn ha.LSN, rec *record, retention ha.Retention) error {
+func (a applier) commitTracked(lsn ha.LSN, rec *record) error {
 	var got *Got
-	if rec.caller.Keep {
+	if rec.call.Keep {
 		if len(rec.remove) != 1 {
 			return errors.New("it keeps a message, but does not remove exactly one")
 		}
-		ref, _ := s.Persistent(rec.remove[0])
+		ref, _ := a.Persistent(rec.remove[0])
 		if ref == 0 { // The get has no message to return, so it has no outcome either.
-			return s.commit(lsn, rec, retention)
+			return a.commit(lsn, rec)
 		}
-		e := s.Entry(ref) // whose backout count may be a mark
-		got = &Got{Entry{LSN: e.LSN, Length: e.Length, Backouts: s.backouts[ref].count, Expires: e.Expires}, s.chunks[ref]}
-		if count, ok := s.backouts[ref]; ok {
-			retention.Drop(count.lsn)
+		e := a.Entry(ref) // Its backout count may be ahead of the log'a.
+		got = &Got{Entry{LSN: e.LSN, Length: e.Length, Backouts: a.backouts[ref].count, Expires: e.Expires}, a.chunks[ref]}
+		if count, ok := a.backouts[ref]; ok {
+			a.retention.Drop(count.lsn)
 		}
-		s.remove(ref, alreadyKept{})
+		a.remove(ref, alreadyKept{})
 		rec.remove = rec.remove[:0]
 	}
-	s.remember(rec, got, retention)
-	return s.commit(lsn, rec, retention)
+	a.sessions.remember(rec, got, a.retention)
+	return a.commit(lsn, rec)
 }
 
 // The sessions' part of the checkpoint state is, for each in the order of the ids:
@@ -166,9 +172,9 @@ const (
 	partGot
 )
 
-func (s *Store) appendSessions(b []byte) []byte {
-	for _, id := range slices.SortedFunc(maps.Keys(s.sessions), func(a, b SessionID) int { return bytes.Compare(a[:], b[:]) }) {
-		session := s.sessions[id]
+func (t *sessionTable) append(b []byte) []byte {
+	for _, id := range slices.SortedFunc(maps.Keys(t.open), func(a, b SessionID) int { return bytes.Compare(a[:], b[:]) }) {
+		session := t.open[id]
 		b = binary.AppendUvarint(binary.AppendUvarint(append(b, id[:]...), session.Received), uint64(len(session.Outcomes)))
 		for i := range session.Outcomes {
 			b = session.Outcomes[i].append(b)
@@ -197,22 +203,23 @@ func (o *Outcome) append(b []byte) []byte {
 	return b
 }
 
-func (s *Store) readSessions(r *reader) {
+func (t *sessionTable) read(r *reader) {
 	for len(r.rest) > 0 {
 		var id SessionID
 		copy(id[:], r.take(len(id)))
 		session := &Session{Received: r.number(math.MaxUint64)}
 		for n := r.number(uint64(len(r.rest))); n > 0 && !r.damaged; n-- {
-			session.Outcomes = append(session.Outcomes, s.readOutcome(r))
+			session.Outcomes = append(session.Outcomes, t.readOutcome(r))
 		}
-		s.sessions[id] = session
+		t.open[id] = session
 	}
 }
 
-func (s *Store) readOutcome(r *reader) Outcome {
+func (t *sessionTable) readOutcome(r *reader) Outcome {
 	o := Outcome{Sequence: r.number(math.MaxUint64)}
 	parts := r.number(partStaged | partMsgID | partGot)
-	if o.Staged = parts&partStaged != 0; parts&partMsgID != 0 {
+	o.Staged = parts&partStaged != 0
+	if parts&partMsgID != 0 {
 		copy(o.MsgID[:], r.take(len(o.MsgID)))
 	}
 	if parts&partGot != 0 {
@@ -220,9 +227,9 @@ func (s *Store) readOutcome(r *reader) Outcome {
 			LSN: ha.LSN(r.number(math.MaxUint64)), Length: int(r.number(mq.MaxMessageLength)),
 			Backouts: int32(r.number(maxBackouts)), Expires: int64(r.number(math.MaxInt64)),
 		}, r.lsns(nil)}
-		s.gotRecords[o.Got.LSN] = struct{}{}
+		t.gotRecords[o.Got.LSN] = struct{}{}
 		for _, chunk := range o.Got.chunks {
-			s.gotRecords[chunk] = struct{}{}
+			t.gotRecords[chunk] = struct{}{}
 		}
 	}
 	return o

@@ -32,9 +32,9 @@ type node struct {
 
 // An idEntry is one of a message's ids, and the message's place in the index of such ids.
 type idEntry struct {
-	id       mq.ID
-	chain    Ref   // the next node in the hash bucket
-	siblings links // the ring of available messages with the same id, in order
+	id    mq.ID
+	chain Ref   // the next node in the hash bucket
+	ring  links // the ring of available messages with the same id, in order
 }
 
 type links struct{ prev, next Ref }
@@ -122,7 +122,8 @@ func (s *slab) alloc() (Ref, *node) {
 	number := s.open[len(s.open)-1]
 	p := &s.pages[number]
 	if p.nodes == nil {
-		if p.nodes, s.spare = s.spare, nil; p.nodes == nil {
+		p.nodes, s.spare = s.spare, nil
+		if p.nodes == nil {
 			p.nodes = new([pageNodes]node)
 		}
 	}
@@ -133,7 +134,8 @@ func (s *slab) alloc() (Ref, *node) {
 		p.fresh++
 		ref = Ref(number*pageNodes + uint32(p.fresh))
 	}
-	if p.used++; p.used == pageNodes {
+	p.used++
+	if p.used == pageNodes {
 		s.open = s.open[:len(s.open)-1]
 	}
 	n := s.at(ref)
@@ -148,7 +150,8 @@ func (s *slab) release(ref Ref) {
 		s.open = append(s.open, number)
 	}
 	s.at(ref).next, p.free = p.free, ref
-	if p.used--; p.used == 0 {
+	p.used--
+	if p.used == 0 {
 		if p.correlIDs != nil {
 			s.spareIDs = p.correlIDs
 		}

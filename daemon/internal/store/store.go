@@ -6,9 +6,9 @@
 //     record; the index holds no body and no descriptor of a persistent message.
 //   - A persistent message is named by its record's LSN, and within a queue and priority such
 //     messages are in LSN order, so restoring the kept records rebuilds the order.
-//   - The active instance marks the index: it holds messages, adds non-persistent ones and
-//     temporary queues, and keeps cursors. What Apply does to persistent state never depends on a
-//     mark or a clock, and Detach removes all marks at a cost that does not depend on depth.
+//   - The active instance adds state of its own: it holds messages, adds non-persistent ones and
+//     temporary queues, and keeps cursors. What Apply does to persistent state never depends on that
+//     or on a clock, and Detach removes it at a cost that does not depend on depth.
 //   - The ha.Machine methods take the store's mutex. The caller holds it for all others.
 package store
 
@@ -51,15 +51,12 @@ type contents struct {
 	saved       map[ha.LSN]Saved    // non-persistent messages that await the next active instance
 	chunks      map[Ref][]ha.LSN
 	backouts    map[Ref]backoutCount
-	timers      []Ref // a heap of the available messages that expire
-	members     map[Ref]Member
-	groups      map[groupKey][]seat
+	timers      timerHeap
+	groups      groupIndex
 	channels    map[ChannelKey]keptChannel
+	sessions    sessionTable
 
-	sessions   map[SessionID]*Session
-	gotRecords map[ha.LSN]struct{} // kept for a session and on no queue; emptied by Restore
-
-	marks
+	activeState
 }
 
 type definition struct {
@@ -90,11 +87,10 @@ func (s *Store) forget() {
 		saved:       map[ha.LSN]Saved{},
 		chunks:      map[Ref][]ha.LSN{},
 		backouts:    map[Ref]backoutCount{},
-		members:     map[Ref]Member{},
-		groups:      map[groupKey][]seat{},
+		groups:      groupIndex{s, map[Ref]GroupPosition{}, map[groupKey][]groupEntry{}},
+		timers:      timerHeap{nodes: &s.nodes},
 		channels:    map[ChannelKey]keptChannel{},
-		sessions:    map[SessionID]*Session{},
-		gotRecords:  map[ha.LSN]struct{}{},
+		sessions:    sessionTable{map[SessionID]*Session{}, map[ha.LSN]struct{}{}},
 	}
 	for kind := range s.tables {
 		s.tables[kind] = newTable(&s.nodes, keyKind(kind))
@@ -159,7 +155,7 @@ func (s *Store) ensureQueue(id uint64) *Queue {
 }
 
 func (s *Store) newQueue(id uint64) *Queue {
-	q := &Queue{id: id}
+	q := &Queue{store: s, id: id}
 	if last := len(s.freeSlots) - 1; last >= 0 {
 		q.slot, s.freeSlots = s.freeSlots[last], s.freeSlots[:last]
 		s.slots[q.slot] = q

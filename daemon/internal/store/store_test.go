@@ -56,7 +56,7 @@ func (r *replica) defineQueue() *Queue {
 }
 
 func (r *replica) put(msgID, correlID mq.ID) ha.LSN {
-	return r.must(AppendMessage(nil, Caller{}, &Head{QueueID: 1, MsgID: msgID, CorrelID: correlID}, &plainDescriptor))
+	return r.must(AppendMessage(nil, CallID{}, &Head{QueueID: 1, MsgID: msgID, CorrelID: correlID}, &plainDescriptor))
 }
 
 func (r *replica) restore() {
@@ -85,7 +85,7 @@ func TestANodeIs72Bytes(t *testing.T) {
 func TestStateIsGoldenAndOutlivesTheQueue(t *testing.T) {
 	r := newReplica(t)
 	r.defineQueue()
-	r.must(AppendMessage(nil, Caller{}, &Head{QueueID: 1, Staged: true}, &plainDescriptor))
+	r.must(AppendMessage(nil, CallID{}, &Head{QueueID: 1, Staged: true}, &plainDescriptor))
 	if got := r.State(); !bytes.Equal(got, []byte{1, 1, 1, 2}) {
 		t.Fatalf("state %x", got)
 	}
@@ -98,12 +98,12 @@ func TestStateIsGoldenAndOutlivesTheQueue(t *testing.T) {
 func TestARecordThatContradictsTheStateIsAnError(t *testing.T) {
 	const committed, staged = 2, 3
 	for name, data := range map[string][]byte{
-		"remove what is not there":  AppendCommit(nil, Caller{}, nil, []ha.LSN{9}),
-		"remove what is staged":     AppendCommit(nil, Caller{}, nil, []ha.LSN{staged}),
-		"reveal twice":              AppendCommit(nil, Caller{}, []ha.LSN{committed}, nil),
+		"remove what is not there":  AppendCommit(nil, CallID{}, nil, []ha.LSN{9}),
+		"remove what is staged":     AppendCommit(nil, CallID{}, nil, []ha.LSN{staged}),
+		"reveal twice":              AppendCommit(nil, CallID{}, []ha.LSN{committed}, nil),
 		"discard what is committed": AppendDiscard(nil, []ha.LSN{committed}),
-		"put to no queue":           AppendMessage(nil, Caller{}, &Head{QueueID: 2}, &plainDescriptor),
-		"list missing chunks":       AppendMessage(nil, Caller{}, &chunkedHead, &plainDescriptor),
+		"put to no queue":           AppendMessage(nil, CallID{}, &Head{QueueID: 2}, &plainDescriptor),
+		"list missing chunks":       AppendMessage(nil, CallID{}, &chunkedHead, &plainDescriptor),
 		"change a queue's id":       AppendDefine(nil, 2, catalog.New(catalog.QLocal, "Q")),
 		"share a queue's id":        AppendDefine(nil, 1, catalog.New(catalog.QLocal, "R")),
 		"clear no queue":            AppendClear(nil, 2),
@@ -112,7 +112,7 @@ func TestARecordThatContradictsTheStateIsAnError(t *testing.T) {
 		r := newReplica(t)
 		r.defineQueue()
 		r.put(mq.ID{}, mq.ID{})
-		r.must(AppendMessage(nil, Caller{}, &Head{QueueID: 1, Staged: true}, &plainDescriptor))
+		r.must(AppendMessage(nil, CallID{}, &Head{QueueID: 1, Staged: true}, &plainDescriptor))
 		if r.try(data) == nil {
 			t.Errorf("%s: accepted", name)
 		}
@@ -130,11 +130,11 @@ func TestTheIndexGrowsAndGivesItsMemoryBack(t *testing.T) {
 	r.restore()
 	q := r.Queue("Q")
 	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(depth) {
-		match := r.Match(numbered(i), numbered(i%3))
-		if got := r.Entry(r.First(q, match)).LSN; got != lsns[i] {
+		match := MatchIDs(numbered(i), numbered(i%3))
+		if got := r.Entry(q.First(match)).LSN; got != lsns[i] {
 			t.Fatalf("message %d has LSN %d, want %d", i, got, lsns[i])
 		}
-		if r.must(AppendCommit(nil, Caller{}, nil, lsns[i:i+1])); r.First(q, match) != 0 {
+		if r.must(AppendCommit(nil, CallID{}, nil, lsns[i:i+1])); q.First(match) != 0 {
 			t.Fatalf("message %d is still there", i)
 		}
 	}
@@ -157,11 +157,11 @@ func TestReleaseRestoresTheOrderOfAnIDsMessages(t *testing.T) {
 		want = append(want, r.put(numbered(i), numbered(0)))
 		r.put(mq.ID{}, mq.ID{})
 	}
-	match := r.Match(mq.ID{}, numbered(0))
+	match := MatchIDs(mq.ID{}, numbered(0))
 	for range 2 {
 		var refs []Ref
 		for _, lsn := range want {
-			refs = append(refs, r.First(q, match))
+			refs = append(refs, q.First(match))
 			if got := r.Entry(refs[len(refs)-1]).LSN; got != lsn {
 				t.Fatalf("got %d, want %d", got, lsn)
 			}
@@ -206,7 +206,7 @@ func BenchmarkGetByCorrelID(b *testing.B) {
 			for next := depth; b.Loop(); next++ {
 				i := rand.IntN(depth)
 				id := numbered(i * (i % 2))
-				r.must(AppendCommit(nil, Caller{}, nil, []ha.LSN{r.Entry(r.First(q, r.Match(mq.ID{}, id))).LSN}))
+				r.must(AppendCommit(nil, CallID{}, nil, []ha.LSN{r.Entry(q.First(MatchIDs(mq.ID{}, id))).LSN}))
 				r.put(numbered(next), id)
 			}
 		})

@@ -101,7 +101,8 @@ func (t *table) findID(key idKey) Ref {
 // insert adds a node whose key is not in the table.
 func (t *table) insert(ref Ref) {
 	t.push(ref)
-	if t.keys++; t.keys > t.buckets+t.buckets/2 {
+	t.keys++
+	if t.keys > t.buckets+t.buckets/2 {
 		t.split()
 	}
 }
@@ -115,7 +116,8 @@ func (t *table) replace(old, ref Ref) {
 
 func (t *table) remove(ref Ref) {
 	*t.link(ref) = *t.chain(ref)
-	for t.keys--; t.buckets > segmentBuckets && t.keys < t.buckets/2; {
+	t.keys--
+	for t.buckets > segmentBuckets && t.keys < t.buckets/2 {
 		t.merge()
 	}
 }
@@ -130,14 +132,16 @@ func (t *table) split() {
 		t.segments = append(t.segments, new([segmentBuckets]Ref))
 	}
 	from := t.bucket(t.buckets - t.round)
-	if t.buckets++; t.buckets == 2*t.round {
+	t.buckets++
+	if t.buckets == 2*t.round {
 		t.round *= 2
 	}
 	t.rehash(from)
 }
 
 func (t *table) merge() {
-	if t.buckets--; t.buckets < t.round {
+	t.buckets--
+	if t.buckets < t.round {
 		t.round /= 2
 	}
 	t.rehash(t.bucket(t.buckets))

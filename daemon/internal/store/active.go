@@ -12,12 +12,12 @@ import (
 type Observer interface {
 	// Applied follows each record.
 	Applied(ha.LSN)
-	// Detached says that the marks are gone, and that every Ref and Cursor is void.
+	// Detached says that the active state is gone, and that every Ref and Cursor is void.
 	Detached()
 }
 
-// marks is what exists only on the active instance, and only while an Observer is attached.
-type marks struct {
+// activeState is what exists only on the active instance, and only while an Observer is attached.
+type activeState struct {
 	observer        Observer
 	held            map[Ref]struct{}
 	volatiles       map[Ref]volatile
@@ -27,7 +27,7 @@ type marks struct {
 	raised          map[Ref]int32 // backout counts that run ahead of the log's
 	cursors         map[Ref][]*Cursor
 	ready           []*Queue
-	shown           []Shown
+	newlyAvailable  []Arrival
 	temporaries     map[catalog.Key]definition
 	temporaryQueues map[*Queue]struct{} // also those that have lost their names
 	lastTemporary   uint64
@@ -39,8 +39,8 @@ type volatile struct {
 	arrival uint64 // from 1
 }
 
-// Shown is a message that has become available.
-type Shown struct {
+// An Arrival is a message that has become available.
+type Arrival struct {
 	Queue *Queue
 	IDs   Match
 }
@@ -48,7 +48,7 @@ type Shown struct {
 // Attach makes o the observer, in place of any other.
 func (s *Store) Attach(o Observer) {
 	s.Detach()
-	s.marks = marks{
+	s.activeState = activeState{
 		observer:  o,
 		held:      map[Ref]struct{}{},
 		volatiles: map[Ref]volatile{},
@@ -60,7 +60,7 @@ func (s *Store) Attach(o Observer) {
 	}
 }
 
-// Detach removes the observer and all its marks.
+// Detach removes the observer and all the active state.
 func (s *Store) Detach() {
 	o := s.observer
 	if o == nil {
@@ -77,7 +77,7 @@ func (s *Store) Detach() {
 	for q := range s.temporaryQueues {
 		s.freeSlot(q)
 	}
-	s.marks = marks{}
+	s.activeState = activeState{}
 	o.Detached()
 }
 
@@ -92,18 +92,22 @@ func (s *Store) NextReady() *Queue {
 	return q
 }
 
-// TakeShown returns the messages that have become available since its last call, in that order. Some
-// may have gone again. It keeps spare for the next ones.
-func (s *Store) TakeShown(spare []Shown) []Shown {
-	shown := s.shown
-	s.shown = spare[:0]
-	return shown
+// TakeArrivals returns the messages that have become available since its last call, in that order. Some
+// may have gone again. The store reuses the memory of spare.
+func (s *Store) TakeArrivals(spare []Arrival) []Arrival {
+	arrivals := s.newlyAvailable
+	s.newlyAvailable = spare[:0]
+	return arrivals
 }
 
-// Hold makes a message unavailable until it is released or removed.
-func (s *Store) Hold(ref Ref) {
+// Hold makes a message unavailable until it is released or removed. It returns the LSN of a persistent one.
+func (s *Store) Hold(ref Ref) ha.LSN {
 	s.held[ref] = struct{}{}
 	s.setFlags(ref, isHeld, 0)
+	if n := s.nodes.at(ref); n.flags&isVolatile == 0 {
+		return ha.LSN(n.lsn)
+	}
+	return 0
 }
 
 // Release makes held messages available in their old places. It reorders refs.
@@ -130,9 +134,10 @@ func (s *Store) RaiseBackouts(ref Ref) Entry {
 }
 
 // AddVolatile puts a non-persistent message at the end of its lane, and keeps its record.
-func (s *Store) AddVolatile(q *Queue, head *Head, record []byte, held bool) Ref {
+func (q *Queue) AddVolatile(head *Head, record []byte, held bool) Ref {
+	s := q.store
 	// It is shown only once it has its place in the order of arrival.
-	ref := s.add(q, head, s.applied, isVolatile|isHeld)
+	ref := q.add(head, s.applied, isVolatile|isHeld)
 	s.arrivals++
 	s.volatiles[ref] = volatile{record: record, arrival: s.arrivals}
 	if n := s.nodes.at(ref); !held {
@@ -157,14 +162,14 @@ func (s *Store) VolatileBytes() int64 { return s.volatileBytes }
 // VolatileBytes returns the cost of the queue's non-persistent messages.
 func (q *Queue) VolatileBytes() int64 { return q.volatileBytes }
 
-// unmark forgets the marks of a message that is being removed.
-func (s *Store) unmark(ref Ref, n *node) {
+// forgetActiveState forgets the active state of a message that is being removed.
+func (s *Store) forgetActiveState(ref Ref, n *node) {
 	delete(s.raised, ref)
 	if n.flags&isHeld != 0 {
 		delete(s.held, ref)
 	}
 	if n.flags&hadCursor != 0 {
-		s.stepBack(ref, n)
+		s.moveCursorsOff(ref, n)
 	}
 	if n.flags&isVolatile == 0 {
 		return
