@@ -101,11 +101,11 @@ func depthsOf(qm *qmgr.QueueManager) (depths []Depth) {
 
 // emptyQueues goes round again, because a message that expires meanwhile may send a report.
 func emptyQueues(ctx context.Context, qm *qmgr.QueueManager) error {
-	for _, channel := range qm.Channels() {
+	for _, channel := range qm.ChannelStates().All() {
 		if !channel.InDoubt() {
 			continue
 		}
-		if err := qm.Settle(channel.Name, channel.Doubted); err != nil { // which removes its messages
+		if err := qm.ChannelStates().Settle(channel.Name, channel.Doubted); err != nil { // which removes its messages
 			return fmt.Errorf("emptying channel %q: %w", channel.Name, err)
 		}
 	}

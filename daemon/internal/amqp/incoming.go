@@ -23,7 +23,7 @@ const (
 type incoming struct {
 	link
 	coordinator bool
-	sender      *qmgr.Sender
+	sender      *qmgr.Deduplicator
 	anonymous   bool
 	missing     convert.Address // the target, if that did not exist at the attach
 	last        convert.Address // what has been opened for a message
@@ -58,7 +58,7 @@ func (s *session) attachIncoming(a *attach) error {
 	if err == nil && !l.coordinator {
 		target = codec.Composite(codec.Target, codec.Optional(t.address), nil, t.expiry, nil, t.dynamic, nil, t.capabilities)
 		s.mu.Unlock()
-		l.sender = s.conn.Sender(streamName(s.container, a.name, &t))
+		l.sender = s.conn.Deduplicate(streamName(s.container, a.name, &t))
 		s.mu.Lock()
 	}
 	if fatal(err) {

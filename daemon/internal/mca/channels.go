@@ -115,9 +115,9 @@ func (c *Channels) supervise() {
 	ticker := time.NewTicker(lookInterval)
 	defer ticker.Stop()
 	var defined []*catalog.Object
-	changes, resuming := c.qm.ChannelChanges()-1, true
+	changes, resuming := c.qm.ChannelStates().DefinitionChanges()-1, true
 	for {
-		if now := c.qm.ChannelChanges(); now != changes {
+		if now := c.qm.ChannelStates().DefinitionChanges(); now != changes {
 			changes, defined = now, slices.DeleteFunc(c.qm.Objects(catalog.Channels), func(o *catalog.Object) bool { return !calls(o) })
 		}
 		if !c.cfg.Held() {
@@ -126,7 +126,7 @@ func (c *Channels) supervise() {
 		}
 		time.Sleep(lookPause)
 		select {
-		case <-c.qm.Demand():
+		case <-c.qm.ChannelStates().Demand():
 		case <-ticker.C:
 		case <-c.qm.Quiescing():
 			return
@@ -195,18 +195,18 @@ func controlKey(name string) store.ChannelKey {
 }
 
 func (c *Channels) control(name string) store.ChannelFlags {
-	return c.qm.Channel(controlKey(name)).Flags
+	return c.qm.ChannelStates().Get(controlKey(name)).Flags
 }
 
 func (c *Channels) stopped(name string) bool { return c.control(name)&store.ChannelStopped != 0 }
 
 func (c *Channels) inDoubt(name string) bool {
-	state := c.qm.Channel(qmgr.SenderKey(name))
+	state := c.qm.ChannelStates().Get(qmgr.SenderKey(name))
 	return state.InDoubt()
 }
 
 func (c *Channels) restored(name string) bool {
-	return c.qm.Channel(qmgr.SenderKey(name)).Flags&store.ChannelRestored != 0
+	return c.qm.ChannelStates().Get(qmgr.SenderKey(name)).Flags&store.ChannelRestored != 0
 }
 
 func (c *Channels) idle(name string) bool {
@@ -283,14 +283,14 @@ func (c *Channels) takeOver(key store.ChannelKey, a *agent, partner string) erro
 }
 
 func (c *Channels) roomFor(key store.ChannelKey) error {
-	if state := c.qm.Channel(key); state.Blank() && len(c.states(key.Name)) > maxPartners {
+	if state := c.qm.ChannelStates().Get(key); state.Blank() && len(c.states(key.Name)) > maxPartners {
 		return refusal(wire.StatusChannelUnavailable, "AMQ9513E: the channel has had %d senders: delete it and define it again", maxPartners)
 	}
 	return nil
 }
 
 func (c *Channels) states(name string) []store.Channel {
-	return slices.DeleteFunc(c.qm.Channels(), func(s store.Channel) bool { return s.Name != name })
+	return slices.DeleteFunc(c.qm.ChannelStates().All(), func(s store.Channel) bool { return s.Name != name })
 }
 
 func (c *Channels) retire(a *agent) {
@@ -313,6 +313,6 @@ func (c *Channels) setControl(name string, flags store.ChannelFlags, reason stri
 		c.reasons[name] = reason
 	}
 	c.mu.Unlock()
-	_, err := c.qm.UpdateChannel(controlKey(name), func(state *store.Channel) { state.Flags = flags })
+	_, err := c.qm.ChannelStates().Update(controlKey(name), func(state *store.Channel) { state.Flags = flags })
 	return err
 }

@@ -28,7 +28,7 @@ func (c *Channels) Dismiss(name string) {
 
 // StoppedChannels names the channels that wait for START CHANNEL.
 func (c *Channels) StoppedChannels() (names []string) {
-	for _, state := range c.qm.Channels() {
+	for _, state := range c.qm.ChannelStates().All() {
 		if state.Role == store.Control && state.Flags&store.ChannelStopped != 0 {
 			names = append(names, state.Name)
 		}

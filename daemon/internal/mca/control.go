@@ -151,7 +151,7 @@ func (c *Channels) Reset(ctx context.Context, o *catalog.Object, next uint32) er
 			return errors.New("no sender has called it yet: reset the sender, or let that try once")
 		}
 		for _, key := range keys {
-			if _, err := c.qm.UpdateChannel(key, func(state *store.Channel) { state.Flags, state.Last.Sequence = flags, next-1 }); err != nil {
+			if _, err := c.qm.ChannelStates().Update(key, func(state *store.Channel) { state.Flags, state.Last.Sequence = flags, next-1 }); err != nil {
 				return err
 			}
 		}
@@ -162,17 +162,17 @@ func (c *Channels) Reset(ctx context.Context, o *catalog.Object, next uint32) er
 // Resolve is RESOLVE CHANNEL: the batch in doubt is removed as arrived, or is sent again.
 func (c *Channels) Resolve(ctx context.Context, o *catalog.Object, commit bool) error {
 	return c.whileStill(ctx, o, func() error {
-		state := c.qm.Channel(qmgr.SenderKey(o.Name()))
+		state := c.qm.ChannelStates().Get(qmgr.SenderKey(o.Name()))
 		if !state.InDoubt() {
 			return ErrNoDoubt
 		}
 		if !commit {
 			state.Doubted = store.Batch{}
 		}
-		if err := c.qm.Settle(o.Name(), state.Doubted); err != nil {
+		if err := c.qm.ChannelStates().Settle(o.Name(), state.Doubted); err != nil {
 			return err
 		}
-		_, err := c.qm.UpdateChannel(state.ChannelKey, func(*store.Channel) {}) // which waits for the log
+		_, err := c.qm.ChannelStates().Update(state.ChannelKey, func(*store.Channel) {}) // which waits for the log
 		return err
 	})
 }
@@ -212,7 +212,7 @@ func (c *Channels) Delete(ctx context.Context, o *catalog.Object, remove func() 
 			if state.Role == store.Receiving && state.Last.Count > 0 && len(states) <= maxPartners {
 				left.Last = store.Batch{ID: state.Last.ID, Count: state.Last.Count}
 			}
-			if _, err := c.qm.UpdateChannel(state.ChannelKey, func(s *store.Channel) { *s = left }); err != nil {
+			if _, err := c.qm.ChannelStates().Update(state.ChannelKey, func(s *store.Channel) { *s = left }); err != nil {
 				return err
 			}
 		}

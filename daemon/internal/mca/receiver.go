@@ -73,7 +73,7 @@ func (r *receiver) run(ctx context.Context, conn *qmgr.Conn) error {
 
 // report logs the last batch, as change leaves it, and then tells the sender.
 func (r *receiver) report(change func(*store.Batch)) error {
-	state, err := r.c.qm.UpdateChannel(r.key, func(state *store.Channel) { change(&state.Last) })
+	state, err := r.c.qm.ChannelStates().Update(r.key, func(state *store.Channel) { change(&state.Last) })
 	if err == nil {
 		r.last = state.Last
 		r.l.send(wire.TypePosition, (*wire.Batch)(&r.last), nil)

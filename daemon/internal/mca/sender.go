@@ -119,11 +119,11 @@ func (s *sender) resync(ctx context.Context) error {
 	}
 	s.c.deciding.Lock() // against RESET and RESOLVE
 	defer s.c.deciding.Unlock()
-	state := qm.Channel(key)
+	state := qm.ChannelStates().Get(key)
 	a, disagreement := resync(meeting{state, s.l.partner, position, s.o.Type() == catalog.ClusterSender})
 	if a.settle {
 		s.c.cfg.Logger.Info("A batch that was in doubt has been settled.", "channel", s.name, "messages", state.Doubted.Count, "arrived", a.done.Count)
-		if err := qm.Settle(s.name, a.done); err != nil {
+		if err := qm.ChannelStates().Settle(s.name, a.done); err != nil {
 			return err
 		}
 	}
@@ -141,10 +141,10 @@ func (s *sender) resync(ctx context.Context) error {
 			return violation("the receiver has not taken the sequence number over")
 		}
 	}
-	if now := qm.Channel(key); a.renumber && (now.Flags != state.Flags || now.Flags&store.ChannelReset != 0 && now.Last != state.Last) {
+	if now := qm.ChannelStates().Get(key); a.renumber && (now.Flags != state.Flags || now.Flags&store.ChannelReset != 0 && now.Last != state.Last) {
 		return refusal(wire.StatusSequence, "AMQ9526E: the channel was reset while it was starting")
 	}
-	_, err = qm.UpdateChannel(key, func(now *store.Channel) { now.Flags, now.Last = 0, s.last })
+	_, err = qm.ChannelStates().Update(key, func(now *store.Channel) { now.Flags, now.Last = 0, s.last })
 	s.update(func(status *Status) { status.State = Running })
 	return err
 }
@@ -188,11 +188,11 @@ func (s *sender) batch(ctx, idle context.Context) error {
 	case s.prepares() && done != batch:
 		return violation("the confirmation of another batch")
 	case done.ID == s.last.ID: // the receiver has declined the batch
-		return cmp.Or(s.c.qm.Settle(s.name, store.Batch{}), stop)
+		return cmp.Or(s.c.qm.ChannelStates().Settle(s.name, store.Batch{}), stop)
 	case done.ID != batch.ID || done.Count == 0 || done.Count > batch.Count:
 		return violation("the confirmation of another batch")
 	}
-	if err := s.c.qm.Settle(s.name, done); err != nil {
+	if err := s.c.qm.ChannelStates().Settle(s.name, done); err != nil {
 		return err
 	}
 	s.last, s.retries = done, retries{}
@@ -235,7 +235,7 @@ func (s *sender) prepare(ctx context.Context, d *draft) (store.Batch, error) {
 	}
 	switch {
 	case err != nil || accepted.Count == 0: // No commit has been asked for, so there is no doubt.
-		settleErr := s.c.qm.Settle(s.name, store.Batch{})
+		settleErr := s.c.qm.ChannelStates().Settle(s.name, store.Batch{})
 		return store.Batch{}, cmp.Or(err, settleErr)
 	case accepted.Count < batch.Count:
 		batch.Sequence, batch.Count = after(d.follows, accepted.Count, s.l.bind.Wrap), accepted.Count

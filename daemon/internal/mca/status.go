@@ -93,7 +93,7 @@ func (c *Channels) Statuses() (all []Status) {
 		all, listed[a.name] = append(all, a.snapshot()), true
 	}
 	held := c.cfg.Held()
-	for _, state := range c.qm.Channels() {
+	for _, state := range c.qm.ChannelStates().All() {
 		if halted := held || state.Flags&(store.ChannelStopped|store.ChannelRestored) != 0; listed[state.Name] || !halted {
 			continue
 		}
@@ -110,8 +110,8 @@ func (c *Channels) Statuses() (all []Status) {
 	}
 	for i := range all {
 		s := &all[i]
-		if s.Saved = c.qm.Channel(qmgr.SenderKey(s.Name)); !sends(s.Type) {
-			s.Saved = c.qm.Channel(store.ChannelKey{Role: store.Receiving, Name: s.Name, Partner: s.Partner})
+		if s.Saved = c.qm.ChannelStates().Get(qmgr.SenderKey(s.Name)); !sends(s.Type) {
+			s.Saved = c.qm.ChannelStates().Get(store.ChannelKey{Role: store.Receiving, Name: s.Name, Partner: s.Partner})
 		}
 		if hold := ErrRestored.Error(); s.Saved.Flags&store.ChannelRestored != 0 && !strings.Contains(s.Reason, hold) {
 			s.Reason = strings.TrimSuffix(hold+". "+s.Reason, ". ")
@@ -125,7 +125,7 @@ func (c *Channels) Statuses() (all []Status) {
 // Each has the state that Statuses gives it, so that one that is running does not pass for inactive.
 // It waits for the log, since an administrator resolves a batch by what it says.
 func (c *Channels) Saved() (all []Status, err error) {
-	saved, err := c.qm.CommittedChannels()
+	saved, err := c.qm.ChannelStates().Committed()
 	if err != nil {
 		return nil, err
 	}

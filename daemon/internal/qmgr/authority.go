@@ -8,7 +8,7 @@ import (
 
 // Guard returns what admits clients to this queue manager. It has heard of each change of a
 // definition by the time that the change returns.
-func (m *QueueManager) Guard() *access.Guard { return m.guard }
+func (m *QueueManager) Guard() *access.Guard { return m.definitions.guard }
 
 // opening describes the open of an object that the handle's user has named.
 func (h *Handle) opening(o *catalog.Object, opts mq.OpenOptions) access.Opening {
@@ -38,11 +38,11 @@ func (h *Handle) authorizeReports(md *mq.Descriptor) error {
 		return nil
 	}
 	var d Destination
-	d.Queue, d.QMgr = m.replyTo(md)
+	d.Queue, d.QMgr = m.router.replyTo(md)
 	m.lock()
 	defer m.unlock()
 	if !m.isLocal(d.QMgr) {
-		way, _ := m.follow(d, func(Destination) (Route, error) { return Route{}, errChooseLater }) // as far as definitions lead
+		way, _ := m.router.resolveUnlocking(d, func(Destination) (Route, error) { return Route{}, errChooseLater }) // as far as definitions lead
 		return h.authorizePath(d, &way, mq.OpenOutput|h.opts&mq.OpenAlternateUser, true)
 	}
 	o := m.store.Object(catalog.QLocal.Key(d.Queue))

@@ -2,64 +2,69 @@ package qmgr
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// transfers is the state of messages between queue managers.
-type transfers struct {
-	channels map[store.ChannelKey]store.Channel // as last appended
-	doubts   map[string][]taken                 // by sender; a zero one was not persistent, and is gone
+// ChannelStates keeps what channels between queue managers must not forget, and holds the batches that are in doubt.
+type ChannelStates struct {
+	*core
+	queues *queueTable
 
-	remoteQueues   sync.Map // of *catalog.Object, by name
-	channelChanges atomic.Uint64
-	demand         chan struct{}
-	steered        atomic.Pointer[func(queue string) bool] // nil until Steer
+	states  map[store.ChannelKey]store.Channel // as last appended
+	inDoubt map[string]*uow.Unit               // by sender; each has outlived the connection that prepared it
+	changes atomic.Uint64
+	demand  chan struct{}
 }
 
-// beginTransfers holds the messages that are in doubt, before anything else can see them.
-func (m *QueueManager) beginTransfers() {
-	m.channels, m.doubts = map[store.ChannelKey]store.Channel{}, map[string][]taken{}
-	for _, o := range m.store.Objects(catalog.Queues) {
-		m.refreshRemote(o.Name(), o)
-	}
-	for _, state := range m.store.Channels() {
-		m.channels[state.ChannelKey] = state
+// ChannelStates returns the state of the channels to other queue managers.
+func (m *QueueManager) ChannelStates() *ChannelStates { return &m.channels }
+
+// begin holds the messages that are in doubt, before anything else can see them.
+func (cs *ChannelStates) begin() {
+	cs.states, cs.inDoubt = map[store.ChannelKey]store.Channel{}, map[string]*uow.Unit{}
+	for _, state := range cs.store.Channels() {
+		cs.states[state.ChannelKey] = state
+		batch := cs.stream.Begin()
 		for _, lsn := range state.Messages {
-			var t taken
-			if ref, messages := m.store.Persistent(lsn); lsn != 0 && ref != 0 {
-				t = m.take(m.queueOf(messages), ref, m.store.Entry(ref))
+			var t uow.Taken // It stays zero for a non-persistent message, which is gone.
+			if ref, messages := cs.store.Persistent(lsn); lsn != 0 && ref != 0 {
+				t = cs.queues.of(messages).Take(ref)
 			}
-			m.doubts[state.Name] = append(m.doubts[state.Name], t)
+			batch.Get(t)
+			cs.inDoubt[state.Name] = batch
 		}
 	}
 }
 
-// refreshTransfers is told of every change to a definition, which is nil once deleted.
-func (m *QueueManager) refreshTransfers(key catalog.Key, o *catalog.Object) {
-	if key.Family == catalog.Queues {
-		m.refreshRemote(key.Name, o)
-	}
+// noteDefinition is told of every change to a definition.
+func (cs *ChannelStates) noteDefinition(key catalog.Key) {
 	if key.Family == catalog.Channels {
-		m.channelChanges.Add(1)
+		cs.changes.Add(1)
 	}
-	signal(m.demand)
+	signal(cs.demand)
+}
+
+func (cs *ChannelStates) messagesInDoubt() (all []uow.Taken) {
+	for _, batch := range cs.inDoubt {
+		all = append(all, batch.Gets()...)
+	}
+	return all
 }
 
 // Demand has a token after a message has reached a transmission queue or a definition has changed.
 // It is for one receiver.
-func (m *QueueManager) Demand() <-chan struct{} { return m.demand }
+func (cs *ChannelStates) Demand() <-chan struct{} { return cs.demand }
 
-// ChannelChanges counts the changes to channel definitions.
-func (m *QueueManager) ChannelChanges() uint64 { return m.channelChanges.Load() }
+// DefinitionChanges counts the changes to channel definitions.
+func (cs *ChannelStates) DefinitionChanges() uint64 { return cs.changes.Load() }
 
 // Waiting reports whether a transmission queue has a message to send: for that cluster sender, if
 // one is named.
@@ -67,7 +72,7 @@ func (m *QueueManager) Waiting(xmitq, clusterSender string) bool {
 	m.lock()
 	defer m.unlock()
 	messages := m.store.Queue(xmitq)
-	return m.stopped == nil && messages != nil && messages.First(store.MatchIDs(mq.ID{}, correlationOf(clusterSender))) != 0
+	return m.stopped() == nil && messages != nil && messages.First(store.MatchIDs(mq.ID{}, correlationOf(clusterSender))) != 0
 }
 
 func correlationOf(clusterSender string) mq.ID {
@@ -77,62 +82,67 @@ func correlationOf(clusterSender string) mq.ID {
 	return ChannelID(clusterSender)
 }
 
-// Channel returns a channel's state, which may be blank. Its record may still be on its way.
-func (m *QueueManager) Channel(key store.ChannelKey) store.Channel {
-	m.lock()
-	defer m.unlock()
-	return m.channel(key)
+// Get returns a channel's state, which may be blank. Its record may still be on its way.
+func (cs *ChannelStates) Get(key store.ChannelKey) store.Channel {
+	cs.lock()
+	defer cs.unlock()
+	return cs.get(key)
 }
 
-func (m *QueueManager) channel(key store.ChannelKey) store.Channel {
-	state := m.channels[key]
+func (cs *ChannelStates) get(key store.ChannelKey) store.Channel {
+	state := cs.states[key]
 	state.ChannelKey = key
 	return state
 }
 
-// Channels returns the states that are not blank, in order.
-func (m *QueueManager) Channels() []store.Channel {
-	m.lock()
-	all := slices.Collect(maps.Values(m.channels))
-	m.unlock()
+// All returns the states that are not blank, in order.
+func (cs *ChannelStates) All() []store.Channel {
+	cs.lock()
+	all := slices.Collect(maps.Values(cs.states))
+	cs.unlock()
 	slices.SortFunc(all, func(a, b store.Channel) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Role, b.Role), cmp.Compare(a.Partner, b.Partner))
 	})
 	return all
 }
 
-// CommittedChannels is Channels, but returns only when no failure can undo those states.
-func (m *QueueManager) CommittedChannels() ([]store.Channel, error) {
-	all := m.Channels()
-	m.lock()
-	if err := m.stopped; err != nil || m.appended <= m.applied {
-		m.unlock()
+// Committed is All, but returns only when no failure can undo those states.
+func (cs *ChannelStates) Committed() ([]store.Channel, error) {
+	all := cs.All()
+	cs.lock()
+	defer cs.unlock()
+	if err := cs.stopped(); err != nil {
 		return all, err
 	}
-	return all, m.unlockAndAwait(func() {})
+	return all, cs.journal.AwaitUnlocking()
 }
 
-// channelRecord notes a state, and returns its record for the caller to append.
-func (m *QueueManager) channelRecord(state store.Channel, reveal, remove []ha.LSN) []byte {
-	if m.channels[state.ChannelKey] = state; state.Blank() {
-		delete(m.channels, state.ChannelKey)
+// commit logs a channel's state, in one record with the commit of a batch.
+func (cs *ChannelStates) commit(state store.Channel, batch *uow.Unit) {
+	cs.states[state.ChannelKey] = state
+	if state.Blank() {
+		delete(cs.states, state.ChannelKey)
 	}
-	m.scratch = store.AppendChannel(m.scratch[:0], &state, reveal, remove)
-	return m.scratch
+	batch.CommitBatch(&state)
 }
 
-// UpdateChannel logs what change makes of a state, and returns that once it is committed. change
+// saveUnlocking logs a channel's state by itself, and waits for the log.
+func (cs *ChannelStates) saveUnlocking(state store.Channel) error {
+	cs.commit(state, cs.stream.Begin())
+	return cs.journal.AwaitUnlocking()
+}
+
+// Update logs what change makes of a state, and returns that once it is committed. change
 // runs under the lock, and must leave a batch that is in doubt as it is.
-func (m *QueueManager) UpdateChannel(key store.ChannelKey, change func(*store.Channel)) (store.Channel, error) {
-	m.lock()
-	if err := m.stopped; err != nil {
-		m.unlock()
+func (cs *ChannelStates) Update(key store.ChannelKey, change func(*store.Channel)) (store.Channel, error) {
+	cs.lock()
+	defer cs.unlock()
+	if err := cs.stopped(); err != nil {
 		return store.Channel{}, err
 	}
-	state := m.channel(key)
+	state := cs.get(key)
 	change(&state)
-	m.append(m.channelRecord(state, nil, nil), nil)
-	return state, m.unlockAndAwait(func() {})
+	return state, cs.saveUnlocking(state)
 }
 
 // SenderKey returns the key of a sender's state.
@@ -143,84 +153,37 @@ func SenderKey(channel string) store.ChannelKey {
 // Settle ends a sender's doubt: the first done.Count messages of the batch are removed, and the rest
 // can be sent again. done becomes the last batch, unless it has no messages. Settle does not wait
 // for the log: if its record is lost, the batch is in doubt again and is settled the same way.
-func (m *QueueManager) Settle(channel string, done store.Batch) error {
-	m.lock()
-	defer m.unlock()
-	state, held := m.channel(SenderKey(channel)), m.doubts[channel]
+func (cs *ChannelStates) Settle(channel string, done store.Batch) error {
+	cs.lock()
+	defer cs.unlock()
+	state, batch := cs.get(SenderKey(channel)), cmp.Or(cs.inDoubt[channel], cs.stream.Begin())
 	switch {
-	case m.stopped != nil:
-		return m.stopped
-	case int(done.Count) > len(held):
-		return mq.Errorf(mq.UnexpectedError, "%d messages cannot be committed of the %d that are in doubt", done.Count, len(held))
+	case cs.stopped() != nil:
+		return cs.stopped()
+	case int(done.Count) > batch.Size():
+		return mq.Errorf(mq.UnexpectedError, "%d messages cannot be committed of the %d that are in doubt", done.Count, batch.Size())
 	case done.Count > 0:
 		state.Last = done
 	}
 	state.Doubted, state.Messages = store.Batch{}, nil
-	delete(m.doubts, channel)
-	gone := func(t taken) bool { return t.ref == 0 }
-	sent, unsent := slices.DeleteFunc(held[:done.Count:done.Count], gone), slices.DeleteFunc(held[done.Count:], gone)
-	m.append(m.channelRecord(state, nil, persistentLSNs(sent)), nil)
-	m.forget(sent)
-	m.putBack(unsent)
+	delete(cs.inDoubt, channel)
+	cs.stream.Release(batch.KeepGets(int(done.Count))...)
+	cs.commit(state, batch)
 	return nil
+}
+
+// holdUnlocking takes over a sender's unit, and logs its messages as the batch that is in doubt.
+func (cs *ChannelStates) holdUnlocking(state store.Channel, batch store.Batch, u *uow.Unit) error {
+	state.Doubted, state.Messages = batch, make([]ha.LSN, u.Size())
+	for i, t := range u.Gets() {
+		state.Messages[i] = t.LSN
+	}
+	u.MoveTo(cs.stream)
+	cs.inDoubt[state.Name] = u
+	return cs.saveUnlocking(state)
 }
 
 // BatchLimit returns the most messages that a batch can have.
 func (m *QueueManager) BatchLimit() int {
-	return max(min(m.limits.Load().maxUncommitted, m.lsnsPerRecord()/4), 1)
-}
-
-// Prepare logs the messages that the sender has taken as in doubt. They then stay held, also in
-// later tenures, until Settle.
-func (o *Outbound) Prepare(ctx context.Context, receiver string, batch store.Batch) error {
-	c, m := o.h.c, o.h.c.m
-	m.lock()
-	state, gets := m.channel(SenderKey(o.channel)), c.unit.gets
-	err := cmp.Or(c.usable(false), ctx.Err())
-	if err == nil && (state.InDoubt() || len(gets) != int(batch.Count)) {
-		err = mq.Errorf(mq.UnexpectedError, "channel %s has taken %d messages for a batch of %d, with %d in doubt",
-			o.channel, len(gets), batch.Count, state.Doubted.Count)
-	}
-	if err != nil {
-		m.unlock()
-		return err
-	}
-	state.Receiver, state.Doubted, state.Messages = receiver, batch, make([]ha.LSN, len(gets))
-	for i, t := range gets {
-		state.Messages[i] = t.lsn
-	}
-	m.doubts[o.channel], c.unit = gets, &unit{}
-	m.append(m.channelRecord(state, nil, nil), nil)
-	return m.unlockAndAwait(func() {})
-}
-
-// Shorten makes the first batch.Count messages of the prepared batch the whole of it, and waits for the
-// log. The others can be sent again. The receiver must not have been asked to commit them.
-func (o *Outbound) Shorten(batch store.Batch) error {
-	m := o.h.c.m
-	m.lock()
-	if err := m.stopped; err != nil {
-		m.unlock()
-		return err
-	}
-	state, held := m.channel(SenderKey(o.channel)), m.doubts[o.channel]
-	state.Doubted, state.Messages = batch, state.Messages[:batch.Count]
-	m.doubts[o.channel] = held[:batch.Count:batch.Count]
-	m.append(m.channelRecord(state, nil, nil), nil)
-	m.putBack(held[batch.Count:])
-	return m.unlockAndAwait(func() {})
-}
-
-// Commit commits the messages that have been delivered, and in the same record the batch that they are.
-func (in *Inbound) Commit(ctx context.Context, batch store.Batch) error {
-	c := in.h.c
-	return c.endUnit(ctx, func() error {
-		u, state := c.unit, c.m.channel(in.key)
-		state.Last = batch
-		c.stage(u)
-		c.append(c.m.channelRecord(state, u.staged, nil), nil)
-		u.staged, c.unit = nil, &unit{}
-		c.finish(u, store.CallID{}) // which has nothing left to log
-		return nil
-	})
+	return max(min(m.limits.Load().maxUncommitted, m.journal.LSNsPerRecord()/4), 1)
 }

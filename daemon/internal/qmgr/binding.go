@@ -15,12 +15,12 @@ func (b *binding) binds(md *mq.Descriptor) bool {
 	return md != nil && (b.bind == "OPEN" || b.bind == "GROUP" && md.MsgFlags&groupFlags != 0)
 }
 
-// follow is the queue manager's, and asks only for what is not bound yet.
-func (b *binding) follow(m *QueueManager, d Destination, md *mq.Descriptor, ask chooser) (path, error) {
+// resolveUnlocking is the queue manager's, and asks only for what is not bound yet.
+func (b *binding) resolveUnlocking(rt *router, d Destination, md *mq.Descriptor, ask chooser) (path, error) {
 	if b.bind == "GROUP" && b.binds(md) && md.GroupID != b.group {
 		clear(b.bound)
 	}
-	way, err := m.follow(d, func(d Destination) (Route, error) {
+	way, err := rt.resolveUnlocking(d, func(d Destination) (Route, error) {
 		if route, ok := b.bound[d]; ok && b.binds(md) {
 			return route, nil
 		}

@@ -2,6 +2,7 @@ package qmgr
 
 import (
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -12,7 +13,7 @@ type browser struct {
 	groupCursor                 *store.Cursor
 	browseGroup                 groupState
 	browsing, browsingLogically bool
-	locked                      taken
+	locked                      uow.Taken
 }
 
 func (h *Handle) rewind() {
@@ -47,20 +48,20 @@ func (g *get) browseTo(ref store.Ref) {
 }
 
 // lockMessage keeps a browsed message from every other handle.
-func (h *Handle) lockMessage(t taken) {
+func (h *Handle) lockMessage(t uow.Taken) {
 	h.unlockMessage()
 	h.locked = t
-	h.q.parked++
+	h.q.heldInDepth++
 }
 
 // unlockMessage reports whether the handle had a message locked.
 func (h *Handle) unlockMessage() bool {
-	if h.locked.ref == 0 {
+	if h.locked.Ref == 0 {
 		return false
 	}
-	h.c.m.putBack([]taken{h.locked})
-	h.locked = taken{}
-	h.q.parked--
+	h.c.stream.Release(h.locked)
+	h.locked = uow.Taken{}
+	h.q.heldInDepth--
 	return true
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -15,18 +16,18 @@ const clearStep = 8192
 
 // Clear empties a local queue. It fails with mq.UnknownObjectName or mq.ObjectInUse.
 func (m *QueueManager) Clear(ctx context.Context, name string) error {
-	return m.empty(ctx, false, func() (*queue, error) { return m.unusedQueue(name) })
+	return m.definitions.empty(ctx, false, func() (*queue, error) { return m.queues.unused(name) })
 }
 
-func (m *QueueManager) unusedQueue(name string) (*queue, error) {
-	switch q := m.queue(name); {
+func (qt *queueTable) unused(name string) (*queue, error) {
+	switch q := qt.local(name); {
 	case q == nil:
 		return nil, mq.Errorf(mq.UnknownObjectName, "local queue %q does not exist", name)
 	case q.emptying != nil:
 		return nil, mq.Errorf(mq.ObjectInUse, "queue %q is being cleared or deleted: wait for that to end", name)
 	case q.handles > 0:
 		return nil, mq.Errorf(mq.ObjectInUse, "queue %q is open: end the applications that use it", name)
-	case q.incoming+q.taken > 0:
+	case q.Uncommitted() > 0:
 		return nil, mq.Errorf(mq.ObjectInUse, "queue %q has uncommitted messages: wait for their units of work to end", name)
 	default:
 		return q, nil
@@ -36,53 +37,55 @@ func (m *QueueManager) unusedQueue(name string) (*queue, error) {
 // empty clears or deletes the queue that admit, which runs under the lock, returns. The queue
 // cannot be opened until the last record is applied: otherwise a later record could name a message
 // or a queue that is gone.
-func (m *QueueManager) empty(ctx context.Context, deleting bool, admit func() (*queue, error)) error {
-	m.lock()
+func (defs *definitions) empty(ctx context.Context, deleting bool, admit func() (*queue, error)) error {
+	defs.lock()
 	var q *queue
-	err := cmp.Or(m.stopped, ctx.Err())
+	err := cmp.Or(defs.stopped(), ctx.Err())
 	if err == nil {
 		q, err = admit()
 	}
 	if err == nil {
 		q.emptying = make(chan struct{})
-		m.drain(q)
+		defs.drainUnlocking(q)
 	}
-	m.unlock()
+	defs.unlock()
 	if err != nil {
 		return err
 	}
 
-	m.admin.Lock()
-	defer m.admin.Unlock()
-	m.lock()
-	if m.stopped != nil {
-		m.unlock()
-		return errInterrupted
+	defs.changing.Lock()
+	defer defs.changing.Unlock()
+	defs.lock()
+	defer defs.unlock()
+	if defs.stopped() != nil {
+		return uow.ErrInterrupted
 	}
-	if q.sealed = true; deleting {
-		m.markDeleted(q)
-		m.append(store.AppendDelete(nil, catalog.QLocal.Key(q.name)), nil)
+	q.sealed = true
+	if deleting {
+		defs.queues.markDeleted(q)
+		defs.journal.Append(store.AppendDelete(nil, catalog.QLocal.Key(q.name)))
 	} else {
-		m.append(store.AppendClear(nil, q.messages.ID()), nil)
+		defs.journal.Append(store.AppendClear(nil, q.Messages.ID()))
 	}
-	return m.unlockAndAwait(func() {
+	return defs.journal.AwaitUnlocking(func() {
 		close(q.emptying)
 		q.unreported = nil
-		if q.emptying, q.sealed = nil, false; deleting {
-			delete(m.queues, q.messages)
+		q.emptying, q.sealed = nil, false
+		if deleting {
+			delete(defs.queues.byMessages, q.Messages)
 		}
 	})
 }
 
-// drain removes all but the last step's messages, and gives the lock up after each step.
-func (m *QueueManager) drain(q *queue) {
-	for m.stopped == nil && q.messages.Available() > clearStep {
-		step := make([]taken, clearStep)
+// drainUnlocking removes all but the last step's messages, and gives the lock up after each step.
+func (defs *definitions) drainUnlocking(q *queue) {
+	for defs.stopped() == nil && q.Messages.Available() > clearStep {
+		step := make([]uow.Taken, clearStep)
 		for i := range step {
-			ref := q.messages.First(store.Match{})
-			step[i] = m.take(q, ref, m.store.Entry(ref))
+			ref := q.Messages.First(store.Match{})
+			step[i] = q.Take(ref)
 		}
-		m.self.remove(store.CallID{}, step)
-		m.self.catchUp()
+		defs.stream.Commit(store.CallID{}, step)
+		defs.stream.CatchUpUnlocking()
 	}
 }

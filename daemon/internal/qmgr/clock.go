@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/daemon/internal/uptime"
 	"github.com/troika-mq/troika/internal/catalog"
 )
@@ -29,6 +30,7 @@ const (
 // An expiryClock tells the time by which messages expire, in milliseconds since 1970. It starts from the
 // time of day and then follows the host's uptime, so that setting the time of day ages no message.
 type expiryClock struct {
+	wall   Clock
 	host   UptimeClock // nil if the time of day is never set
 	origin int64       // the time at uptime zero
 }
@@ -69,7 +71,7 @@ func startExpiryClock(host UptimeClock, own *catalog.Object, messagesExpire bool
 	switch carried := last.expiry + passed.Milliseconds(); {
 	case !marked:
 	case measured && here.Boot == last.Boot && (messagesExpire || within(stepTolerance, carried, timeOfDay)):
-		return expiryClock{host, last.origin()}
+		return expiryClock{host, host, last.origin()}
 	case !messagesExpire:
 	case measured:
 		now = carried
@@ -78,20 +80,20 @@ func startExpiryClock(host UptimeClock, own *catalog.Object, messagesExpire bool
 		// have outlasted the reboot, so take the reading by which messages live longer.
 		now = max(timeOfDay-max(last.lead(), 0), last.expiry)
 	}
-	return expiryClock{host, now - here.Uptime.Milliseconds()}
+	return expiryClock{host, host, now - here.Uptime.Milliseconds()}
 }
 
-func (c expiryClock) mark() clockMark {
+func (c *expiryClock) mark() clockMark {
 	here := c.host.Read()
 	return clockMark{here, c.origin + here.Uptime.Milliseconds(), c.host.Now().UnixMilli()}
 }
 
 // now returns the time on the clock by which messages expire.
-func (m *QueueManager) now() int64 {
-	if c := m.expiryClock; c.host != nil {
+func (c *expiryClock) now() int64 {
+	if c.host != nil {
 		return c.origin + c.host.Read().Uptime.Milliseconds()
 	}
-	return m.opts.Clock.Now().UnixMilli()
+	return c.wall.Now().UnixMilli()
 }
 
 // startClock runs before anything reads the time of expiry.
@@ -101,9 +103,9 @@ func (m *QueueManager) startClock() error {
 		return nil
 	}
 	m.lock()
-	err := m.stopped
+	err := m.stopped()
 	if err == nil {
-		m.expiryClock = startExpiryClock(host, m.store.Object(catalog.QMgr.Key(m.opts.Name)), m.store.Expiring())
+		m.expiry = startExpiryClock(host, m.store.Object(catalog.QMgr.Key(m.opts.Name)), m.store.Expiring())
 	}
 	m.unlock()
 	if err != nil {
@@ -114,13 +116,13 @@ func (m *QueueManager) startClock() error {
 
 // markClock logs a mark if the last is of another boot or origin, or the time of day has been set since.
 func (m *QueueManager) markClock() error {
-	if m.expiryClock.host == nil {
+	if m.expiry.host == nil {
 		return nil
 	}
 	key := catalog.QMgr.Key(m.opts.Name)
-	own, mark := m.Object(key), m.expiryClock.mark()
+	own, mark := m.Object(key), m.expiry.mark()
 	if own == nil { // the tenure is over, and the store is being filled anew
-		return errNotActive
+		return uow.ErrNotActive
 	}
 	last, _ := clockMarkOf(own)
 	stepped := !within(stepTolerance, mark.lead(), last.lead())
@@ -131,10 +133,11 @@ func (m *QueueManager) markClock() error {
 		m.opts.Logger.Warn("This host's clock has been set, or differs from that of the last active instance. "+
 			"Messages go on expiring by the time that has really passed.", "ahead", time.Duration(mark.lead())*time.Millisecond)
 	}
-	m.admin.Lock()
-	defer m.admin.Unlock()
-	if own = m.Object(key); own == nil {
-		return errNotActive
+	m.definitions.changing.Lock()
+	defer m.definitions.changing.Unlock()
+	own = m.Object(key)
+	if own == nil {
+		return uow.ErrNotActive
 	}
-	return m.replace(context.Background(), own, own.With(clockAttr, mark.String()), func() {})
+	return m.definitions.replace(context.Background(), own, own.With(clockAttr, mark.String()), func() {})
 }

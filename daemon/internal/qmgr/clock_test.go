@@ -129,7 +129,7 @@ func TestTheClockOfExpiryReturnsToTheTimeOfDayWhenNothingExpires(t *testing.T) {
 	r.moveTo(h)
 	r.setClock(h, 0)
 	r.moveTo(h)
-	if got, want := r.m.now(), h.Now().UnixMilli(); got != want {
+	if got, want := r.m.expiry.now(), h.Now().UnixMilli(); got != want {
 		t.Fatalf("it is %d ms off", got-want)
 	}
 	before := r.m.Object(catalog.QMgr.Key("QM1"))

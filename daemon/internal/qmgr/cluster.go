@@ -79,7 +79,7 @@ type Route struct {
 }
 
 // SetCluster names the resolver. It is called once, before applications connect.
-func (m *QueueManager) SetCluster(c Cluster) { m.cluster.Store(&c) }
+func (m *QueueManager) SetCluster(c Cluster) { m.router.cluster.Store(&c) }
 
 // definition returns the queue as a local definition would describe it.
 func (a Advertised) definition(name string) *catalog.Object {

@@ -3,6 +3,7 @@ package qmgr
 import (
 	"context"
 
+	"github.com/troika-mq/troika/daemon/internal/fifo"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -17,20 +18,11 @@ type Confirm struct {
 }
 
 type confirmations struct {
-	confirms    fifo[Confirm]
+	confirms    fifo.Queue[Confirm]
 	confirmed   int // how many of them are due
 	confirmNext func()
 	due         chan struct{}
 	unconfirmed chan struct{} // a token for each
-}
-
-func (c *Conn) initConfirms() {
-	c.due, c.unconfirmed = make(chan struct{}, 1), make(chan struct{}, maxUnconfirmed)
-	c.confirmNext = func() {
-		if c.confirmed++; c.confirmed == 1 {
-			signal(c.due)
-		}
-	}
 }
 
 // reserveConfirm waits for room for one confirm. The caller then confirms or takes the token back.
@@ -47,14 +39,14 @@ func (c *Conn) reserveConfirm(ctx context.Context) error {
 		return ctx.Err()
 	case <-c.closed:
 		return errDisconnected
-	case <-c.m.done:
-		return c.m.stopped
+	case <-c.m.journal.Done():
+		return c.m.stopped()
 	}
 }
 
 func (c *Conn) confirm(outcome Confirm) {
-	c.confirms.push(outcome)
-	c.then(c.confirmNext)
+	c.confirms.Push(outcome)
+	c.stream.Then(c.confirmNext)
 }
 
 // Confirms waits for at least one confirm and appends all that are due to buf, in the order of
@@ -65,7 +57,7 @@ func (c *Conn) Confirms(ctx context.Context, buf []Confirm) ([]Confirm, error) {
 		c.m.lock()
 		count, err := c.confirmed, c.usable(false)
 		for ; c.confirmed > 0; c.confirmed-- {
-			buf = append(buf, c.confirms.pop())
+			buf = append(buf, c.confirms.Pop())
 		}
 		c.m.unlock()
 		for range count {
@@ -80,7 +72,7 @@ func (c *Conn) Confirms(ctx context.Context, buf []Confirm) ([]Confirm, error) {
 		select {
 		case <-c.due:
 		case <-c.closed:
-		case <-c.m.done:
+		case <-c.m.journal.Done():
 		case <-ctx.Done():
 			return buf, ctx.Err()
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/store"
-	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -48,9 +48,11 @@ type Conn struct {
 	calls sync.Mutex // admits one put, commit or backout at a time; taken before the store's
 	head  []byte     // under calls
 
-	handles map[*Handle]struct{}
-	unit    *unit
-	last    ha.LSN // what the connection's next completion must wait for
+	handles  map[*Handle]struct{}
+	unit     *uow.Unit
+	stream   *uow.Stream
+	reserver reserver
+	groups   map[*groupState]groupState // where its handles stood before the unit
 	confirmations
 }
 
@@ -63,9 +65,7 @@ func (m *QueueManager) Connect(id Identity) (*Conn, error) {
 	}
 	id.UserID, id.ApplName = clip(id.UserID, mq.UserIDLength), clip(id.ApplName, mq.ApplNameLength)
 	id.ApplType = cmp.Or(id.ApplType, mq.ApplTypeUnix)
-	c := &Conn{m: m, identity: id, closed: make(chan struct{}), handles: map[*Handle]struct{}{}, unit: &unit{}}
-	c.initConfirms()
-
+	c := m.newConn(id)
 	m.lock()
 	defer m.unlock()
 	if err := c.usable(true); err != nil {
@@ -76,6 +76,28 @@ func (m *QueueManager) Connect(id Identity) (*Conn, error) {
 	c.id = m.lastConnection
 	m.connections[c.id] = c
 	return c, nil
+}
+
+// ConnectInternal returns a connection for a part of the queue manager. It has every authority, is
+// not shown or counted, and does not hold up a stop.
+func (m *QueueManager) ConnectInternal(applName string) *Conn {
+	return m.newConn(Identity{ApplName: applName, ApplType: mq.ApplTypeQMgr})
+}
+
+func (m *QueueManager) newConn(id Identity) *Conn {
+	stream := uow.NewStream(m.quota)
+	c := &Conn{
+		m: m, identity: id, closed: make(chan struct{}), handles: map[*Handle]struct{}{},
+		stream: stream, unit: stream.Begin(), reserver: reserver{core: m.core, stream: stream, router: &m.router},
+	}
+	c.due, c.unconfirmed = make(chan struct{}, 1), make(chan struct{}, maxUnconfirmed)
+	c.confirmNext = func() {
+		c.confirmed++
+		if c.confirmed == 1 {
+			signal(c.due)
+		}
+	}
+	return c
 }
 
 // clip cuts text to a field's width without leaving part of a character.
@@ -94,12 +116,12 @@ func (c *Conn) SetSequence(n uint64) { c.sequence.Store(n - 1) }
 // options say so.
 func (c *Conn) PassContextFrom(h *Handle) { c.passing.Store(h) }
 
-func (c *Conn) nextCall() store.CallID { return c.call(c.sequence.Add(1)) }
+func (c *Conn) nextCall() store.CallID { return c.callID(c.sequence.Add(1)) }
 
 func (c *Conn) usable(failIfQuiescing bool) error {
 	switch {
-	case c.m.stopped != nil:
-		return c.m.stopped
+	case c.m.stopped() != nil:
+		return c.m.stopped()
 	case isClosed(c.closed):
 		return errDisconnected
 	case failIfQuiescing && isClosed(c.m.quiescing):
@@ -107,37 +129,6 @@ func (c *Conn) usable(failIfQuiescing bool) error {
 	default:
 		return nil
 	}
-}
-
-func (c *Conn) append(head, body []byte) ha.LSN {
-	c.last = c.m.append(head, body)
-	return c.last
-}
-
-// then runs a completion once the connection's records are applied and its earlier completions
-// have run, which may be at once. This is what keeps a non-persistent message in its place.
-func (c *Conn) then(run func()) {
-	if c.last <= c.m.applied {
-		run()
-		return
-	}
-	c.last = c.m.appended
-	c.m.afterAppended(run)
-}
-
-// caughtUp returns a channel that is closed as a completion.
-func (c *Conn) caughtUp() <-chan struct{} {
-	done := make(chan struct{})
-	c.then(func() { close(done) })
-	return done
-}
-
-// catchUp gives the lock up until the connection's records are applied or the queue manager stops.
-func (c *Conn) catchUp() {
-	done := c.caughtUp()
-	c.m.unlock()
-	_ = c.m.await(done) // the caller looks for a stop
-	c.m.lock()
 }
 
 // Disconnect is MQDISC: it commits the open unit and closes the connection.
@@ -161,7 +152,7 @@ func (c *Conn) close() {
 	}
 	close(c.closed)
 	c.leaveSession()
-	if m.stopped == nil {
+	if m.stopped() == nil {
 		c.backout()
 		for h := range c.handles {
 			h.close()

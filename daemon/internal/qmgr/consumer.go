@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -46,17 +47,17 @@ type Consumer struct {
 	closed     bool
 	lastTag    uint64
 	settledTo  uint64 // no delivery up to this one is unsettled
-	unsettled  map[uint64]taken
-	settling   []taken
+	unsettled  map[uint64]uow.Taken
+	settling   []uow.Taken
 	reportable map[uint64]*Message // the unsettled whose delivery has to be reported
 
 	// These tell which delivery is to blame if the consumer ends.
-	leading    uint64 // the last that was made with none unsettled
-	failed     bool   // the last to be acknowledged or backed out was backed out
-	acceptedIn *unit  // the unit in which the last was acknowledged, if it was in one
+	leading    uint64    // the last that was made with none unsettled
+	failed     bool      // the last to be acknowledged or backed out was backed out
+	acceptedIn *uow.Unit // the unit in which the last was acknowledged, if it was in one
 
 	// The batch that Next is reading.
-	batch   []taken
+	batch   []uow.Taken
 	entries []store.Entry
 }
 
@@ -79,7 +80,7 @@ func (h *Handle) Consume(req ConsumeRequest) (*Consumer, error) {
 	}
 	h.consumer = &Consumer{
 		h: h, req: req, match: store.MatchIDs(req.MsgID, req.CorrelID),
-		room: make(chan struct{}, 1), unsettled: map[uint64]taken{}, reportable: map[uint64]*Message{},
+		room: make(chan struct{}, 1), unsettled: map[uint64]uow.Taken{}, reportable: map[uint64]*Message{},
 	}
 	return h.consumer, nil
 }
@@ -96,14 +97,14 @@ func (k *Consumer) usable() error {
 
 func (k *Consumer) allowed() error { return cmp.Or(k.usable(), k.h.gettable(k.req.FailIfQuiescing)) }
 
-func (k *Consumer) seek() finding {
+func (k *Consumer) seek() searchResult {
 	m, q := k.h.c.m, k.h.q
 	ref, entry, result := k.h.pick(store.Query{Match: k.match, Skip: k.skip()}, nil, true)
 	if result == found {
 		if entry.LSN != 0 {
 			m.windows.include(q, ref)
 		}
-		k.batch, k.entries = append(k.batch, m.take(q, ref, entry)), append(k.entries, entry)
+		k.batch, k.entries = append(k.batch, q.Take(ref)), append(k.entries, entry)
 	}
 	return result
 }
@@ -114,20 +115,20 @@ func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error)
 	m := k.h.c.m
 	m.lock()
 	defer m.unlock()
-	if err := k.fillBatch(ctx); err != nil {
+	if err := k.fillBatchUnlocking(ctx); err != nil {
 		return buf, err
 	}
-	m.windows.awaitLogged(ctx, k.h.q)
+	m.windows.awaitLoggedUnlocking(ctx, k.h.q)
 	m.unlock()
 	start := len(buf)
 	buf, readErr := k.readBatch(buf)
 	m.lock()
-	if m.stopped != nil {
-		return buf[:start], m.stopped
+	if m.stopped() != nil {
+		return buf[:start], m.stopped()
 	}
 	err := cmp.Or(k.usable(), ctx.Err())
 	if err == nil && len(buf) == start {
-		err = m.unreadable(k.h.q, k.batch[0].lsn, readErr)
+		err = m.unreadable(k.h.q, k.batch[0].LSN, readErr)
 	}
 	if err != nil {
 		buf = buf[:start]
@@ -139,23 +140,23 @@ func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error)
 		if len(k.unsettled) == 0 {
 			k.leading = k.lastTag
 		}
-		k.batch[i].persistent = buf[start+i].Descriptor.Persistence == mq.Persistent
+		k.batch[i].Persistent = buf[start+i].Descriptor.Persistence == mq.Persistent
 		buf[start+i].Tag, k.unsettled[k.lastTag] = k.lastTag, k.batch[i]
 		if msg := &buf[start+i].Message; msg.Descriptor.Report&mq.ReportCOD != 0 {
 			k.reportable[k.lastTag] = new(*msg)
 		}
 	}
-	m.putBack(k.batch[len(buf)-start:])
+	k.h.c.stream.Release(k.batch[len(buf)-start:]...)
 	return buf, err
 }
 
-// fillBatch takes at least one message. It is called with the lock held, and gives it up while it waits.
-func (k *Consumer) fillBatch(ctx context.Context) error {
+// fillBatchUnlocking takes at least one message. It is called with the lock held, and gives it up while it waits.
+func (k *Consumer) fillBatchUnlocking(ctx context.Context) error {
 	k.batch, k.entries = k.batch[:0], k.entries[:0]
-	if err := k.awaitRoom(ctx); err != nil {
+	if err := k.awaitRoomUnlocking(ctx); err != nil {
 		return err
 	}
-	if err := k.h.find(ctx, k, deadline{never: !k.hurried}); err != nil {
+	if err := k.h.findUnlocking(ctx, k, deadline{never: !k.noWait}); err != nil {
 		return err
 	}
 	limit := min(k.req.Window-len(k.unsettled), batchMessages, cmp.Or(k.most, batchMessages))
@@ -165,7 +166,7 @@ func (k *Consumer) fillBatch(ctx context.Context) error {
 	return nil
 }
 
-func (k *Consumer) awaitRoom(ctx context.Context) error {
+func (k *Consumer) awaitRoomUnlocking(ctx context.Context) error {
 	m := k.h.c.m
 	var quiescing <-chan struct{}
 	if k.req.FailIfQuiescing {
@@ -179,7 +180,7 @@ func (k *Consumer) awaitRoom(ctx context.Context) error {
 		select {
 		case <-k.room:
 		case <-quiescing:
-		case <-m.done:
+		case <-m.journal.Done():
 		case <-ctx.Done():
 		}
 		m.lock()
@@ -200,7 +201,7 @@ func (k *Consumer) readBatch(buf []Delivery) ([]Delivery, error) {
 }
 
 // settle takes deliveries out of the window: all of them or none. The result lasts as long as the lock.
-func (k *Consumer) settle(tags []uint64) ([]taken, error) {
+func (k *Consumer) settle(tags []uint64) ([]uow.Taken, error) {
 	if err := k.usable(); err != nil {
 		return nil, err
 	}
@@ -224,11 +225,11 @@ func (k *Consumer) settle(tags []uint64) ([]taken, error) {
 func (k *Consumer) Ack(tags ...uint64) error {
 	k.h.c.m.lock()
 	defer k.h.c.m.unlock()
-	return k.ack(tags)
+	return k.ackUnlocking(tags)
 }
 
-func (k *Consumer) ack(tags []uint64) error {
-	caller := k.h.c.nextCall()
+func (k *Consumer) ackUnlocking(tags []uint64) error {
+	call := k.h.c.nextCall()
 	messages, err := k.settle(tags)
 	if err != nil {
 		return err
@@ -237,18 +238,18 @@ func (k *Consumer) ack(tags []uint64) error {
 		k.failed, k.acceptedIn = false, nil
 	}
 	if len(k.reportable) > 0 {
-		return k.ackWithReports(caller, tags, slices.Clone(messages))
+		return k.ackWithReportsUnlocking(call, tags, slices.Clone(messages))
 	}
-	k.h.c.remove(caller, messages)
+	k.h.c.commitAlone(call, messages)
 	return nil
 }
 
 // MaxAcks is how many messages an acknowledgement is sure to remove in one record, all or none.
-func (m *QueueManager) MaxAcks() int { return m.lsnsPerRecord() / 2 } // each may have a report
+func (m *QueueManager) MaxAcks() int { return m.journal.LSNsPerRecord() / 2 } // each may have a report
 
-// ackWithReports removes messages in one record with their confirmations of delivery. It gives the
+// ackWithReportsUnlocking removes messages in one record with their confirmations of delivery. It gives the
 // lock up for a report that needs chunks.
-func (k *Consumer) ackWithReports(caller store.CallID, tags []uint64, messages []taken) error {
+func (k *Consumer) ackWithReportsUnlocking(call store.CallID, tags []uint64, messages []uow.Taken) error {
 	c := k.h.c
 	stored := make([]*Message, len(tags))
 	for i, tag := range tags {
@@ -256,16 +257,17 @@ func (k *Consumer) ackWithReports(caller store.CallID, tags []uint64, messages [
 		delete(k.reportable, tag)
 	}
 	for part := range slices.Chunk(messages, c.m.MaxAcks()) {
-		var reports []*parcel
+		var reports []*uow.Reservation
 		for _, msg := range stored[:len(part)] {
 			if msg == nil {
 				continue
 			}
-			if reports = append(reports, c.packReport(deliveryReport, msg)); c.m.stopped != nil {
-				return errInterrupted
+			reports = append(reports, c.reserver.reportUnlocking(deliveryReport, msg))
+			if c.m.stopped() != nil {
+				return uow.ErrInterrupted
 			}
 		}
-		c.commitAlone(caller, part, reports...)
+		c.commitAlone(call, part, reports...)
 		stored = stored[len(part):]
 	}
 	return nil
@@ -280,7 +282,7 @@ func (k *Consumer) AckConfirmed(ctx context.Context, confirmTag uint64, tags ...
 	}
 	c.m.lock()
 	defer c.m.unlock()
-	if err := k.ack(tags); err != nil {
+	if err := k.ackUnlocking(tags); err != nil {
 		<-c.unconfirmed
 		return err
 	}
@@ -300,7 +302,7 @@ func (k *Consumer) Nack(tags ...uint64) error {
 	for _, tag := range tags {
 		delete(k.reportable, tag)
 	}
-	k.giveBack(messages)
+	k.backOut(messages)
 	return nil
 }
 
@@ -312,7 +314,7 @@ func (k *Consumer) ReleaseAfter(seen uint64) {
 	if k.usable() != nil {
 		return
 	}
-	var unseen []taken
+	var unseen []uow.Taken
 	for tag, t := range k.unsettled {
 		if tag > seen {
 			unseen = append(unseen, t)
@@ -320,17 +322,17 @@ func (k *Consumer) ReleaseAfter(seen uint64) {
 			delete(k.reportable, tag)
 		}
 	}
-	k.h.c.m.putBack(unseen)
+	k.h.c.stream.Release(unseen...)
 	signal(k.room)
 }
 
-func (k *Consumer) giveBack(messages []taken) {
+func (k *Consumer) backOut(messages []uow.Taken) {
 	m := k.h.c.m
 	k.failed = k.failed || len(messages) > 0
-	k.h.c.giveBack(messages)
+	k.h.c.stream.BackOut(messages...)
 	for _, t := range messages {
-		if m.poisoned(t.q, m.store.Entry(t.ref).Backouts) {
-			m.retire(t.q, t.ref, true)
+		if k.h.q.poisoned(m.store.Entry(t.Ref).Backouts) {
+			m.sweeper.add(t.Ref, sweepItem{q: k.h.q, poison: true})
 		}
 	}
 }
@@ -360,7 +362,7 @@ func (k *Consumer) closeWith(end func()) {
 }
 
 func (k *Consumer) close() {
-	if k.failed || k.acceptedIn != nil && !k.acceptedIn.committed {
+	if k.failed || k.acceptedIn != nil && !k.acceptedIn.Committed() {
 		k.end(0, 0)
 	} else {
 		k.end(k.lastTag, 0)
@@ -372,19 +374,19 @@ func (k *Consumer) close() {
 func (k *Consumer) end(suspect, seen uint64) {
 	k.closed, k.h.consumer = true, nil
 	m := k.h.c.m
-	var counted, spared []taken
+	var counted, spared []uow.Taken
 	for i, tag := range slices.Sorted(maps.Keys(k.unsettled)) {
 		t := k.unsettled[tag]
-		if i == 0 && tag <= suspect || tag <= seen && !m.poisoned(t.q, m.store.Entry(t.ref).Backouts+1) {
+		if i == 0 && tag <= suspect || tag <= seen && !k.h.q.poisoned(m.store.Entry(t.Ref).Backouts+1) {
 			counted = append(counted, t)
 		} else {
 			spared = append(spared, t)
 		}
 	}
-	k.h.c.markRedelivered(spared)
-	k.giveBack(counted)
+	k.h.c.stream.MarkRedelivered(spared...)
+	k.backOut(counted)
 	clear(k.reportable)
 	clear(k.unsettled)
 	signal(k.room)
-	k.h.rouse()
+	k.h.wakeWaiters()
 }

@@ -92,7 +92,7 @@ func (c *contender) administer() {
 			"TRIGGER=TRIGGER", "TRIGTYPE="+[]string{"EVERY", "DEPTH"}[c.IntN(2)], "PROCESS=P", "INITQ="+c.name()), true)
 	case 5:
 		c.clock.advance(time.Duration(c.IntN(20)) * time.Second)
-		signal(c.m.work)
+		signal(c.m.sweepDue)
 	}
 }
 

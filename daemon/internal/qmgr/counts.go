@@ -18,8 +18,8 @@ type Counts struct {
 
 // counters are under the lock, but for those of calls that end without it.
 type counters struct {
-	connects, opens, removed, expired, commits, backouts uint64
-	persistentPuts, otherPuts, failedPuts, failedGets    atomic.Uint64
+	connects, opens, expired, commits, backouts       uint64
+	persistentPuts, otherPuts, failedPuts, failedGets atomic.Uint64
 }
 
 func (c *counters) put(p *put, refusal error) {
@@ -41,7 +41,7 @@ func (m *QueueManager) Counts() Counts {
 	return Counts{
 		Connects: c.connects, Opens: c.opens,
 		PersistentPuts: c.persistentPuts.Load(), OtherPuts: c.otherPuts.Load(), FailedPuts: c.failedPuts.Load(),
-		Gets: c.removed - c.expired, FailedGets: c.failedGets.Load(), Expired: c.expired, Commits: c.commits, Backouts: c.backouts,
+		Gets: m.journal.Removed() - c.expired, FailedGets: c.failedGets.Load(), Expired: c.expired, Commits: c.commits, Backouts: c.backouts,
 	}
 }
 
@@ -56,11 +56,11 @@ type putTime struct {
 func (m *QueueManager) OldestAge(queue string, mayRead bool) (age time.Duration, known bool) {
 	m.lock()
 	defer m.unlock()
-	q := m.queue(queue)
-	if m.stopped != nil || q == nil {
+	q := m.queues.local(queue)
+	if m.stopped() != nil || q == nil {
 		return 0, false
 	}
-	ref := q.messages.Oldest()
+	ref := q.Messages.Oldest()
 	if ref == 0 {
 		return 0, true
 	}
@@ -72,7 +72,8 @@ func (m *QueueManager) OldestAge(queue string, mayRead bool) (age time.Duration,
 		var msg Message
 		m.unlock()
 		err := m.read(entry, 0, &msg)
-		if m.lock(); err != nil { // most likely it has just been got
+		m.lock()
+		if err != nil { // most likely it has just been got
 			return 0, false
 		}
 		oldest = putTime{entry.LSN, msg.Descriptor.PutTime}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -16,20 +17,20 @@ const maxDeclined = 10_000
 // pacing is what NextUpTo and Decline add to a Consumer.
 type pacing struct {
 	most     int // in one batch; zero for no bound of the caller's
-	hurried  bool
+	noWait   bool
 	declined map[store.Bookmark]struct{}
 }
 
 // NextUpTo is Next for at most so many messages. Without wait it returns mq.NoMsgAvailable if there
 // is none, counting the connection's own asynchronous puts.
 func (k *Consumer) NextUpTo(ctx context.Context, buf []Delivery, most int, wait bool) ([]Delivery, error) {
-	k.most, k.hurried = most, !wait
+	k.most, k.noWait = most, !wait
 	if wait {
 		return k.Next(ctx, buf)
 	}
 	c := k.h.c
 	c.m.lock()
-	c.catchUp()
+	c.stream.CatchUpUnlocking()
 	full := len(k.unsettled) >= k.req.Window
 	c.m.unlock()
 	if full {
@@ -48,12 +49,13 @@ func (k *Consumer) AwaitSettled(ctx context.Context) error {
 	for {
 		m.lock()
 		left, err := len(k.unsettled), cmp.Or(k.usable(), ctx.Err())
-		if m.unlock(); left == 0 || err != nil {
+		m.unlock()
+		if left == 0 || err != nil {
 			return err
 		}
 		select {
 		case <-k.room:
-		case <-m.done:
+		case <-m.journal.Done():
 		case <-ctx.Done():
 		}
 	}
@@ -62,7 +64,7 @@ func (k *Consumer) AwaitSettled(ctx context.Context) error {
 // skip returns the consumer's store.Query.Skip.
 func (k *Consumer) skip() func(store.Ref) bool {
 	m := k.h.c.m
-	aside := m.skipSetAside(k.h.q)
+	aside := m.sweeper.skipSetAside(k.h.q)
 	if len(k.declined) == 0 {
 		return aside
 	}
@@ -73,7 +75,7 @@ func (k *Consumer) skip() func(store.Ref) bool {
 }
 
 // settleWith takes deliveries out of the window and hands them to do, under the lock.
-func (k *Consumer) settleWith(tags []uint64, do func([]taken) error) error {
+func (k *Consumer) settleWith(tags []uint64, do func([]uow.Taken) error) error {
 	k.h.c.m.lock()
 	defer k.h.c.m.unlock()
 	messages, err := k.settle(tags)
@@ -89,8 +91,8 @@ func (k *Consumer) settleWith(tags []uint64, do func([]taken) error) error {
 
 // Release returns delivered messages with their backout counts as they were.
 func (k *Consumer) Release(tags ...uint64) error {
-	return k.settleWith(tags, func(messages []taken) error {
-		k.h.c.m.putBack(messages)
+	return k.settleWith(tags, func(messages []uow.Taken) error {
+		k.h.c.stream.Release(messages...)
 		return nil
 	})
 }
@@ -110,7 +112,7 @@ func (k *Consumer) IsOldest(tag uint64) bool {
 // Decline returns delivered messages for other consumers only, as Nack does if failed is set and else
 // as Release does. Past maxDeclined it is Reject.
 func (k *Consumer) Decline(failed bool, tags ...uint64) error {
-	return k.settleWith(tags, func(messages []taken) error {
+	return k.settleWith(tags, func(messages []uow.Taken) error {
 		m := k.h.c.m
 		if k.declined == nil {
 			k.declined = map[store.Bookmark]struct{}{}
@@ -127,12 +129,12 @@ func (k *Consumer) Decline(failed bool, tags ...uint64) error {
 			return nil
 		}
 		for _, t := range messages {
-			k.declined[m.store.Bookmark(t.ref)] = struct{}{}
+			k.declined[m.store.Bookmark(t.Ref)] = struct{}{}
 		}
 		if failed {
-			k.giveBack(messages)
+			k.backOut(messages)
 		} else {
-			m.putBack(messages)
+			k.h.c.stream.Release(messages...)
 		}
 		return nil
 	})
@@ -140,23 +142,22 @@ func (k *Consumer) Decline(failed bool, tags ...uint64) error {
 
 // Reject has delivered messages moved at once, as if they had reached BOTHRESH.
 func (k *Consumer) Reject(tags ...uint64) error {
-	return k.settleWith(tags, func(messages []taken) error {
+	return k.settleWith(tags, func(messages []uow.Taken) error {
 		k.reject(messages)
 		return nil
 	})
 }
 
-func (k *Consumer) reject(messages []taken) {
+func (k *Consumer) reject(messages []uow.Taken) {
 	m := k.h.c.m
 	k.failed = true
-	k.h.c.giveBack(messages)
+	k.h.c.stream.BackOut(messages...)
 	for _, t := range messages {
-		if t.q.name == m.resolvedName(m.limits.Load().deadLetterQueue) { // it could only come back
-			m.putAside(m.take(t.q, t.ref, m.store.Entry(t.ref)))
+		if k.h.q.name == m.queues.deadLetterName() { // it could only come back
+			m.sweeper.setAside(k.h.q, k.h.q.Take(t.Ref))
 			continue
 		}
-		m.retire(t.q, t.ref, true)
-		m.retiring.items[len(m.retiring.items)-1].rejected = true
+		m.sweeper.add(t.Ref, sweepItem{q: k.h.q, poison: true, rejected: true})
 	}
 }
 
@@ -165,22 +166,23 @@ func (k *Consumer) reject(messages []taken) {
 func (k *Consumer) AckInUnit(tags ...uint64) error {
 	c := k.h.c
 	for _, tag := range tags {
-		err := k.settleWith([]uint64{tag}, func(messages []taken) error {
+		err := k.settleWith([]uint64{tag}, func(messages []uow.Taken) error {
 			t := messages[0]
-			var report *parcel
+			var report *uow.Reservation
 			if msg := k.reportable[tag]; msg != nil {
-				if report = c.packReport(deliveryReport, msg); c.m.stopped != nil {
-					return c.m.stopped
+				report = c.reserver.reportUnlocking(deliveryReport, msg)
+				if c.m.stopped() != nil {
+					return c.m.stopped()
 				}
 			}
 			if err := cmp.Or(c.usable(false), c.roomInUnit()); err != nil {
-				c.unpack(report)
-				c.markRedelivered([]taken{t})
-				c.unit.failedPut = cmp.Or(c.unit.failedPut, err)
+				c.stream.Cancel(report)
+				c.stream.MarkRedelivered(t)
+				c.unit.FailedPut = cmp.Or(c.unit.FailedPut, err)
 				return nil
 			}
-			c.unit.gets = append(c.unit.gets, t)
-			c.unit.logged = c.unit.logged || c.session != nil && t.persistent // as for a get
+			c.unit.Get(t)
+			c.unit.NeedsRecord = c.unit.NeedsRecord || c.session != nil && t.Persistent // as for a get
 			k.failed, k.acceptedIn = false, c.unit
 			_ = c.addToUnit(report) // the commit reports an abandoned unit
 			return nil
@@ -192,67 +194,10 @@ func (k *Consumer) AckInUnit(tags ...uint64) error {
 	return nil
 }
 
-// EndUnitAsync is Commit or Backout without the wait. If it returns nil, a Confirm with this tag follows.
-func (c *Conn) EndUnitAsync(ctx context.Context, tag uint64, commit bool) error {
-	if err := c.reserveConfirm(ctx); err != nil {
-		return err
-	}
-	c.calls.Lock()
-	defer c.calls.Unlock()
-	c.m.lock()
-	defer c.m.unlock()
-	if err := c.usable(false); err != nil {
-		<-c.unconfirmed
-		return err
-	}
-	outcome := Confirm{Tag: tag}
-	if commit {
-		outcome.Err = c.commit(c.nextCall())
-	} else {
-		c.backout()
-	}
-	c.confirm(outcome)
-	return nil
-}
-
-// AwaitApplied returns once all that the connection has done is durable.
-func (c *Conn) AwaitApplied() error {
-	c.m.lock()
-	done, err := c.caughtUp(), c.usable(false)
-	c.m.unlock()
-	if err != nil {
-		return err
-	}
-	return c.m.await(done)
-}
-
 // Temporary reports whether the handle's queue takes only messages that are not persistent.
-func (h *Handle) Temporary() bool { return h.q != nil && h.q.messages.Temporary() }
+func (h *Handle) Temporary() bool { return h.q != nil && h.q.Messages.Temporary() }
 
 // persists reports whether a put with this descriptor would be persistent.
 func (h *Handle) persists(md *mq.Descriptor) bool {
 	return md.Persistence == mq.Persistent || md.Persistence == mq.PersistenceAsQueue && h.DefaultPersistence() == mq.Persistent
-}
-
-// Excuse has a backout of the open unit mark its messages, and leave their backout counts.
-func (c *Conn) Excuse() {
-	c.m.lock()
-	defer c.m.unlock()
-	c.unit.excused = true
-}
-
-// Withhold has a backout of the open unit return its messages as they were, since no application has seen them.
-func (c *Conn) Withhold() {
-	c.m.lock()
-	defer c.m.unlock()
-	c.unit.unseen = true
-}
-
-// Abandon is Backout for a caller that wants no answer.
-func (c *Conn) Abandon() {
-	c.m.lock()
-	defer c.m.unlock()
-	if c.usable(false) == nil {
-		c.backout()
-	}
 }

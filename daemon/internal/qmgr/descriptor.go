@@ -82,12 +82,12 @@ func checkWidths(md *mq.Descriptor) error {
 }
 
 // stamp fills in the descriptor's output fields: the ids, and the context that the caller does not set.
-func (c *Conn) stamp(md *mq.Descriptor, opts mq.PutOptions) {
+func (c *core) stamp(md *mq.Descriptor, opts mq.PutOptions, putter *Identity) {
 	if opts&mq.PutNewMsgID != 0 || md.MsgID.IsZero() {
-		md.MsgID = c.m.ids.next()
+		md.MsgID = c.ids.next()
 	}
 	if opts&mq.PutNewCorrelID != 0 {
-		md.CorrelID = c.m.ids.next()
+		md.CorrelID = c.ids.next()
 	}
 	if opts&(mq.PutSetAllContext|mq.PutPassAllContext) != 0 {
 		return
@@ -95,7 +95,7 @@ func (c *Conn) stamp(md *mq.Descriptor, opts mq.PutOptions) {
 	var id Identity
 	var now time.Time
 	if opts&mq.PutNoContext == 0 {
-		id, now = c.identity, time.UnixMilli(c.m.opts.Clock.Now().UnixMilli()/10*10).UTC()
+		id, now = *putter, time.UnixMilli(c.opts.Clock.Now().UnixMilli()/10*10).UTC()
 	}
 	md.PutApplType, md.PutApplName, md.PutTime, md.ApplOriginData = id.ApplType, id.ApplName, now, ""
 	if opts&(mq.PutSetIdentity|mq.PutPassIdentity) == 0 {
@@ -124,7 +124,7 @@ func (c *Conn) passContext(md *mq.Descriptor, opts mq.PutOptions) error {
 
 // applyDefaults resolves what the descriptor leaves to the queue and the queue manager. These are
 // input fields, so it works on a copy and the caller can use theirs again on another queue.
-func (m *QueueManager) applyDefaults(md *mq.Descriptor, attrs *attributes) {
+func (c *core) applyDefaults(md *mq.Descriptor, attrs *attributes) {
 	if md.Priority == mq.PriorityAsQueue {
 		md.Priority = attrs.priority
 	}
@@ -132,7 +132,6 @@ func (m *QueueManager) applyDefaults(md *mq.Descriptor, attrs *attributes) {
 		md.Persistence = int32(oneIf(attrs.persistent))
 	}
 	if md.CCSID == mq.CCSIDQueueManager {
-		md.CCSID = m.limits.Load().ccsid
+		md.CCSID = c.limits.Load().ccsid
 	}
-	md.ReplyToQ, md.ReplyToQMgr = m.replyTo(md)
 }

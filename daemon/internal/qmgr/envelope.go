@@ -40,7 +40,8 @@ func (p *path) wrap(md *mq.Descriptor, body []byte, hops uint32) []byte {
 		md.ApplIdentityData = strconv.FormatUint(uint64(hops), 10)
 	}
 	if p.channel != "" {
-		switch md.CorrelID = ChannelID(p.channel); {
+		md.CorrelID = ChannelID(p.channel)
+		switch {
 		case p.asked.QMgr == "" && !p.bound:
 			md.ApplOriginData = anyMember
 		case p.asked.QMgr == "" || !p.bound: // a bound one must not pass to another member with that alias
@@ -70,6 +71,6 @@ func unwrapped(q *queue, msg *Message) *Message {
 	return &Message{Descriptor: t.Descriptor, Body: t.Body, Length: len(t.Body), expires: msg.expires}
 }
 
-func (m *QueueManager) messageOf(t *Transfer) *Message {
-	return &Message{Descriptor: t.Descriptor, Body: t.Body, Length: len(t.Body), expires: m.expiresAfter(t.Descriptor.Expiry)}
+func (c *core) messageOf(t *Transfer) *Message {
+	return &Message{Descriptor: t.Descriptor, Body: t.Body, Length: len(t.Body), expires: c.expiry.expiresAfter(t.Descriptor.Expiry)}
 }

@@ -2,6 +2,7 @@ package qmgr
 
 import (
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -9,42 +10,42 @@ import (
 const tenth = 100
 
 // expiresAfter returns when a message that is put now expires, or zero for never.
-func (m *QueueManager) expiresAfter(expiry int32) int64 {
+func (c *expiryClock) expiresAfter(expiry int32) int64 {
 	if expiry <= 0 {
 		return 0
 	}
-	return m.now() + int64(expiry)*tenth
+	return c.now() + int64(expiry)*tenth
 }
 
 // capped applies a queue's CAPEXPRY to a time of expiry.
-func (m *QueueManager) capped(expires int64, attrs *attributes) int64 {
-	if limit := m.expiresAfter(attrs.maxExpiry); limit != 0 && (expires == 0 || limit < expires) {
+func (c *expiryClock) capped(expires int64, maxExpiry int32) int64 {
+	if limit := c.expiresAfter(maxExpiry); limit != 0 && (expires == 0 || limit < expires) {
 		return limit
 	}
 	return expires
 }
 
 // remaining returns the MQMD.Expiry of a message that is being delivered, which is never zero.
-func (m *QueueManager) remaining(expires int64) int32 {
+func (c *expiryClock) remaining(expires int64) int32 {
 	if expires == 0 {
 		return mq.ExpiryUnlimited
 	}
-	return int32(min(max((expires-m.now()+tenth-1)/tenth, 1), maxDescriptorNumber))
+	return int32(min(max((expires-c.now()+tenth-1)/tenth, 1), maxDescriptorNumber))
 }
 
-func (m *QueueManager) expired(entry *store.Entry) bool {
-	return entry.Expires != 0 && entry.Expires <= m.now()
+func (c *expiryClock) expired(entry *store.Entry) bool {
+	return entry.Expires != 0 && entry.Expires <= c.now()
 }
 
-// expireWithReport removes an expired message and puts its report. It may give the lock up.
-func (m *QueueManager) expireWithReport(t taken, msg *Message) {
-	report, err := m.self.packExpiryReport(unwrapped(t.q, msg))
+// expireUnlocking removes an expired message and puts its report. It may give the lock up.
+func (sw *sweeper) expireUnlocking(q *queue, t uow.Taken, msg *Message) {
+	report, err := sw.internal.expiryReportUnlocking(unwrapped(q, msg))
 	switch {
-	case m.stopped != nil:
+	case sw.stopped() != nil:
 	case err != nil:
-		m.keepUnreported(t, err)
+		sw.keepUnreported(q, t, err)
 	default:
-		m.self.commitAlone(store.CallID{}, []taken{t}, report)
-		m.counters.expired++
+		sw.stream.Commit(store.CallID{}, []uow.Taken{t}, report)
+		sw.counters.expired++
 	}
 }

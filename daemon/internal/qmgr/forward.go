@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -33,38 +35,38 @@ func takeForwardingFlags(md *mq.Descriptor) (unbound, redelivered bool) {
 // Steer names the cluster queues whose messages follow the consumers. From then on unbound messages are
 // marked for Forward, and no channel discards a message for such a queue unless that asks for it: it
 // is the queue manager that has sent it there, and not the application.
-func (m *QueueManager) Steer(steered func(queue string) bool) { m.steered.Store(&steered) }
+func (m *QueueManager) Steer(steered func(queue string) bool) { m.router.steered.Store(&steered) }
 
-func (m *QueueManager) steers(queue string) bool {
-	steered := m.steered.Load()
+func (rt *router) steers(queue string) bool {
+	steered := rt.steered.Load()
 	return steered != nil && (*steered)(queue)
 }
 
 // unavailable are the refusals of a queue that may yet take the message, or whose other instances may.
 var unavailable = []mq.Reason{mq.QFull, mq.PutInhibited, mq.UnknownObjectName, mq.QDeleted, mq.ObjectInUse}
 
-// mayWait reports whether a message that its queue has refused for cause is one for wait.
-func (in *Inbound) mayWait(t *Transfer, cause error) bool {
+// mayPark reports whether a message that its queue has refused for cause is one for parkUnlocking.
+func (in *Inbound) mayPark(t *Transfer, cause error) bool {
 	return cause != nil && in.cluster && t.Descriptor.MsgFlags&unboundFlag != 0 &&
-		in.h.c.m.steers(t.Queue) && slices.Contains(unavailable, mq.ReasonOf(cause))
+		in.h.c.m.router.steers(t.Queue) && slices.Contains(unavailable, mq.ReasonOf(cause))
 }
 
-// wait adds a steered message to the batch as one for UnresolvedChannel, so that it holds up no other.
+// parkUnlocking adds a steered message to the batch as one for UnresolvedChannel, so that it holds up no other.
 // Reroute puts it on its queue when that has room, or on another instance if this one takes no puts.
-func (in *Inbound) wait(t *Transfer) error {
+func (in *Inbound) parkUnlocking(t *Transfer) error {
 	m := in.h.c.m
 	d, way := Destination{Queue: t.Queue}, path{}
-	if err := m.toCluster(&way, d, Route{Channel: UnresolvedChannel, QMgr: m.opts.Name}); err != nil {
+	if err := m.router.toCluster(&way, d, Route{Channel: UnresolvedChannel, QMgr: m.opts.Name}); err != nil {
 		return err
 	}
 	if err := in.h.authorizePath(d, &way, mq.OpenOutput|mq.OpenSetAllContext, false); err != nil {
 		return err
 	}
-	if err := cmp.Or(in.authorizeReports(&t.Descriptor), in.room(t)); err != nil {
+	if err := in.admit(t); err != nil {
 		return err
 	}
-	parcel, err := in.h.c.packOn(&way, m.messageOf(t), t.Hops)
-	return in.add(err, parcel)
+	reserved, err := in.h.c.reserver.reserveOnPathUnlocking(&way, m.messageOf(t), t.Hops)
+	return in.add(err, reserved)
 }
 
 // unbound reports whether a put left the choice of the instance to the cluster, for this message alone.
@@ -87,8 +89,8 @@ func (p *path) viaRemote() bool {
 func (m *QueueManager) Consumption(name string) (consumed, waiting bool) {
 	m.lock()
 	defer m.unlock()
-	q := m.queue(name)
-	return q != nil && q.inputs > 0, q != nil && q.messages.Available() > 0
+	q := m.queues.local(name)
+	return q != nil && q.inputs > 0, q != nil && q.Messages.Available() > 0
 }
 
 // Room is what a queue can take.
@@ -101,7 +103,7 @@ type Room struct {
 func (m *QueueManager) Room(name string) Room {
 	m.lock()
 	defer m.unlock()
-	q := m.queue(name)
+	q := m.queues.local(name)
 	if q == nil || !q.attrs.Load().putAllowed {
 		return Room{}
 	}
@@ -112,31 +114,59 @@ func (m *QueueManager) Room(name string) Room {
 // Forward moves up to limit of a local queue's unbound messages to the members that the cluster chooses,
 // each in one record. It ends when the queue is opened for input. A message stays if it is too long to
 // leave, or if the member that is chosen does not want one of its length. wants is called without the lock.
-func (m *QueueManager) Forward(ctx context.Context, queue string, limit int, wants func(member string, length int) bool) (moved int, err error) {
-	c := m.ConnectInternal(m.self.identity.ApplName)
+func (m *QueueManager) Forward(
+	ctx context.Context, queue string, limit int, wants func(member string, length int) bool,
+) (moved int, err error) {
+	return m.moveEach(ctx, queue, mq.OpenBrowse, GetRequest{}, limit, func(g *get, msg *Message) (bool, error) {
+		return g.forwardUnlocking(msg, wants)
+	})
+}
+
+// moveEach browses the messages that req matches, and calls moveUnlocking for each until that has moved limit of them.
+func (m *QueueManager) moveEach(
+	ctx context.Context, queue string, opts mq.OpenOptions, req GetRequest, limit int,
+	moveUnlocking func(*get, *Message) (bool, error),
+) (count int, err error) {
+	c := m.ConnectInternal(m.self.ApplName)
 	defer c.Close()
-	h, err := c.Open(localQueue(queue), mq.OpenBrowse)
-	for err == nil && moved < limit {
-		var ok bool
-		if ok, err = h.forwardNext(ctx, wants); ok {
-			moved++
-			err = m.waitRoom(ctx)
+	h, err := c.Open(localQueue(queue), opts)
+	req.Options, req.MaxLength = mq.GetBrowseNext|mq.GetPropertiesAsRFH2|mq.GetFailIfQuiescing, mq.MaxMessageLength
+	for err == nil && count < limit {
+		g, msg, moved := h.newGet(req), Message{}, false
+		m.lock()
+		if _, err = g.runUnlocking(ctx, &msg); err == nil {
+			moved, err = moveUnlocking(g, &msg)
+		}
+		m.unlock()
+		if moved {
+			count++
+			err = m.journal.WaitRoom(ctx)
 		}
 	}
 	if errors.Is(err, mq.NoMsgAvailable) {
 		err = nil
 	}
-	return moved, cmp.Or(err, c.Commit(ctx))
+	uncommitted := c.Commit(ctx) // It waits for the moves, also after an error.
+	return count, cmp.Or(err, uncommitted)
 }
 
-func (h *Handle) forwardNext(ctx context.Context, wants func(string, int) bool) (moved bool, err error) {
-	c, m := h.c, h.c.m
-	g := h.newGet(GetRequest{Options: mq.GetBrowseNext | mq.GetPropertiesAsRFH2 | mq.GetFailIfQuiescing, MaxLength: mq.MaxMessageLength})
-	var msg Message
-	m.lock()
-	defer m.unlock()
-	if _, err := g.run(ctx, &msg); err != nil || !msg.unbound {
-		return false, err
+// replaceWith removes the browsed message in one record with these puts. If somebody has taken the
+// message while the lock was released, it cancels them.
+func (g *get) replaceWith(puts ...*uow.Reservation) bool {
+	c, q := g.h.c, g.h.q
+	ref := c.m.store.Locate(g.message)
+	if ref == 0 || !c.m.store.Available(ref) || q.checkAvailable() != nil {
+		c.stream.Cancel(puts...)
+		return false
+	}
+	c.stream.Commit(store.CallID{}, []uow.Taken{q.Take(ref)}, puts...)
+	return true
+}
+
+func (g *get) forwardUnlocking(msg *Message, wants func(string, int) bool) (moved bool, err error) {
+	h, c, m := g.h, g.h.c, g.h.c.m
+	if !msg.unbound {
+		return false, nil
 	}
 	md, d := &msg.Descriptor, Destination{Queue: h.q.name}
 	if md.BackoutCount > 0 {
@@ -145,29 +175,80 @@ func (h *Handle) forwardNext(ctx context.Context, wants func(string, int) bool) 
 	md.MsgFlags, md.BackoutCount = md.MsgFlags|unboundFlag, 0
 	md.Report &^= mq.ReportCOAWithFullData // its arrival has been reported
 	m.unlock()
-	route, err := m.resolver().Choose(Choice{Destination: d, Descriptor: md, Body: msg.Body})
+	route, err := m.router.resolver().Choose(Choice{Destination: d, Descriptor: md, Body: msg.Body})
 	wanted := err == nil && route.Channel != "" && wants(route.QMgr, len(msg.Body))
 	m.lock()
-	if m.stopped != nil || h.q.inputs > 0 {
-		return false, cmp.Or(m.stopped, error(errNoMessage))
+	if m.stopped() != nil || h.q.inputs > 0 {
+		return false, cmp.Or(m.stopped(), error(errNoMessage))
 	} else if !wanted {
 		return false, nil
 	}
 	var way path
-	if err := m.toCluster(&way, d, route); err != nil {
+	if err := m.router.toCluster(&way, d, route); err != nil {
 		return false, err
 	}
-	parcel, err := c.packOn(&way, &msg, 0)
+	reserved, err := c.reserver.reserveOnPathUnlocking(&way, msg, 0)
 	if errors.Is(err, mq.MsgTooBigForQ) || errors.Is(err, mq.MsgTooBigForQMgr) {
 		return false, nil
 	} else if err != nil {
-		return false, cmp.Or(m.stopped, err)
+		return false, cmp.Or(m.stopped(), err)
 	}
-	ref := m.store.Locate(g.message)
-	if ref == 0 || !m.store.Available(ref) || h.q.steady() != nil { // the lock has been given up
-		c.unpack(parcel)
+	return g.replaceWith(reserved), nil
+}
+
+// Reroute offers each message that waits for a cluster sender to Choose again, in order, and returns
+// how many it moved. A bound message is offered with its member as the Destination's QMgr, or not at
+// all if its application named a queue manager. Messages in a batch, and thus all that are in
+// doubt, are never offered. A message for which Choose fails stays, and so do all while the channel
+// has store.ChannelRestored.
+func (m *QueueManager) Reroute(ctx context.Context, channel string) (moved int, err error) {
+	if m.router.resolver() == nil || !m.Waiting(ClusterTransmitQueue, channel) || m.channels.Get(SenderKey(channel)).Flags&store.ChannelRestored != 0 {
+		return 0, nil
+	}
+	req := GetRequest{Match: mq.MatchCorrelID, CorrelID: ChannelID(channel)}
+	moved, err = m.moveEach(ctx, ClusterTransmitQueue, mq.OpenInputShared|mq.OpenBrowse, req, math.MaxInt,
+		func(g *get, msg *Message) (bool, error) { return g.rerouteUnlocking(msg, channel) })
+	if errors.Is(err, mq.QMgrQuiescing) {
+		err = nil
+	}
+	return moved, err
+}
+
+// rerouteUnlocking only browses until it knows that the message moves. Its sender would overtake one that was held.
+func (g *get) rerouteUnlocking(msg *Message, channel string) (moved bool, err error) {
+	c, m := g.h.c, g.h.c.m
+	t, damage := unwrap(msg)
+	freedom := msg.Descriptor.ApplOriginData
+	if damage != nil || freedom != anyMember && (freedom != anyChannel || t.QMgr == "") {
 		return false, nil
 	}
-	c.commitAlone(store.CallID{}, []taken{m.take(h.q, ref, m.store.Entry(ref))}, parcel)
-	return true, nil
+	if freedom == anyMember {
+		t.QMgr = ""
+	}
+	way, refusal := m.router.resolveUnlocking(t.Destination, func(d Destination) (Route, error) {
+		m.unlock()
+		defer m.lock()
+		arrived := channel == UnresolvedChannel && freedom == anyMember // see Inbound.parkUnlocking
+		route, err := m.router.resolver().Choose(Choice{Destination: d, Descriptor: &t.Descriptor, Body: t.Body, Leaving: channel, FromCluster: arrived})
+		if unknownToCluster(err) && channel != UnresolvedChannel {
+			return route, errChooseLater // and not by DEFXMITQ
+		}
+		return route, err
+	})
+	var reserved, report *uow.Reservation
+	switch {
+	case m.stopped() != nil || refusal == nil && way.channel == channel:
+		return false, m.stopped()
+	case refusal == nil:
+		own := &Message{Descriptor: t.Descriptor, Body: t.Body, Length: len(t.Body), expires: msg.expires}
+		reserved, report, refusal = c.reserver.arrivalUnlocking(&way, own, t.Hops)
+	case errors.Is(refusal, ErrObsolete):
+		refusal = nil
+	case errors.Is(refusal, mq.UnknownRemoteQMgr) && channel == UnresolvedChannel:
+		reserved, report, refusal = c.reserver.undeliverableUnlocking(&t, refusal, Undeliverable{DeadLetters: true, DiscardNonPersistent: true})
+	}
+	if refusal != nil || m.stopped() != nil {
+		return false, m.stopped()
+	}
+	return g.replaceWith(reserved, report), nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -50,7 +51,7 @@ type get struct {
 	GetRequest
 	h          *Handle
 	match      store.Match
-	caller     store.CallID
+	callID     store.CallID
 	impossible bool           // no message has what it matches on
 	awaiting   bool           // it only wants to know that there is a message
 	fits       store.Bookmark // a message that is short enough without its properties
@@ -59,8 +60,8 @@ type get struct {
 	message store.Bookmark
 	entry   store.Entry
 	tooLong bool
-	taken   taken    // zero if the message is only looked at
-	stored  *Message // as it is on the queue, if its delivery has to be reported
+	taken   uow.Taken // zero if the message is only looked at
+	stored  *Message  // as it is on the queue, if its delivery has to be reported
 
 	unconverted error // the warning of mq.GetConvert
 }
@@ -89,9 +90,9 @@ func (h *Handle) newGet(req GetRequest) *get {
 func (h *Handle) Get(ctx context.Context, req GetRequest) (Message, error) {
 	g := h.newGet(req)
 	if req.Call != 0 {
-		g.caller = h.c.call(req.Call)
+		g.callID = h.c.callID(req.Call)
 	} else if g.Options&(getBrowse|mq.GetUnlock) == 0 {
-		g.caller = h.c.nextCall()
+		g.callID = h.c.nextCall()
 	}
 	if err := g.check(); err != nil {
 		return Message{}, err
@@ -102,10 +103,10 @@ func (h *Handle) Get(ctx context.Context, req GetRequest) (Message, error) {
 	var msg Message
 	m := h.c.m
 	m.lock()
-	done, err := g.run(ctx, &msg)
+	done, err := g.runUnlocking(ctx, &msg)
 	m.unlock()
 	if done != nil {
-		err = m.await(done)
+		err = m.journal.Await(done)
 	} else {
 		err = m.unlessDeposed(err)
 	}
@@ -126,7 +127,7 @@ func (h *Handle) Await(ctx context.Context, req GetRequest) error {
 	}
 	m := h.c.m
 	m.lock()
-	err := h.find(ctx, g, g.deadline())
+	err := h.findUnlocking(ctx, g, g.deadline())
 	m.unlock()
 	return m.unlessDeposed(err)
 }
@@ -177,7 +178,7 @@ func (g *get) awaitedID() store.Match {
 
 func (g *get) allowed() error { return g.h.gettable(g.Options&mq.GetFailIfQuiescing != 0) }
 
-func (g *get) seek() finding {
+func (g *get) seek() searchResult {
 	h, m := g.h, g.h.c.m
 	ref, result := g.pick()
 	if result != found || g.awaiting {
@@ -187,18 +188,18 @@ func (g *get) seek() finding {
 	g.tooLong = g.entry.Length > g.MaxLength && g.Options&mq.GetAcceptTruncated == 0 && g.message != g.fits
 	switch {
 	case g.tooLong && g.relock:
-		h.lockMessage(m.take(h.q, ref, g.entry))
+		h.lockMessage(h.q.Take(ref))
 	case g.tooLong:
 	case g.Options&getBrowse != 0 && g.Options&mq.GetLock == 0:
 		g.browseTo(ref)
 	case g.Options&getBrowse != 0:
 		g.browseTo(ref)
-		g.taken = m.take(h.q, ref, g.entry)
+		g.taken = h.q.Take(ref)
 	default:
 		if g.needsWindow() {
 			m.windows.include(h.q, ref)
 		}
-		g.taken = m.take(h.q, ref, g.entry)
+		g.taken = h.q.Take(ref)
 	}
 	return found
 }
@@ -206,14 +207,16 @@ func (g *get) seek() finding {
 // needsWindow reports whether the application is given the message while a failover could still return it.
 func (g *get) needsWindow() bool { return g.entry.LSN != 0 && g.inUnit(true) && !g.transmitting }
 
-func (g *get) pick() (ref store.Ref, result finding) {
+func (g *get) pick() (ref store.Ref, result searchResult) {
 	h, m := g.h, g.h.c.m
 	if g.Options&getUnderCursor != 0 {
 		g.relock = h.unlockMessage()
-		if ref = h.cursor.Under(); ref == 0 {
+		ref = h.cursor.Under()
+		if ref == 0 {
 			return 0, nothing
 		}
-		if g.entry = m.store.Entry(ref); m.expired(&g.entry) {
+		g.entry = m.store.Entry(ref)
+		if m.expiry.expired(&g.entry) {
 			return 0, nothing
 		}
 		return ref, found
@@ -231,32 +234,32 @@ func (g *get) pick() (ref store.Ref, result finding) {
 	return ref, result
 }
 
-// run is called with the lock held, and gives it up to wait and to read. If it returns a channel,
+// runUnlocking is called with the lock held, and gives it up to wait and to read. If it returns a channel,
 // the message is the caller's once that is closed.
-func (g *get) run(ctx context.Context, msg *Message) (<-chan struct{}, error) {
+func (g *get) runUnlocking(ctx context.Context, msg *Message) (<-chan struct{}, error) {
 	h, m := g.h, g.h.c.m
-	if h.c.last > m.applied { // a get sees the connection's own asynchronous puts
-		h.c.catchUp()
+	if h.c.stream.Behind() { // a get sees the connection's own asynchronous puts
+		h.c.stream.CatchUpUnlocking()
 	}
 	if err := cmp.Or(g.allowed(), g.checkOrder()); err != nil {
 		return nil, err
 	}
 	for until := g.deadline(); ; {
-		if err := h.find(ctx, g, until); err != nil {
+		if err := h.findUnlocking(ctx, g, until); err != nil {
 			if g.Options&getUnderCursor != 0 && errors.Is(err, errNoMessage) {
 				return nil, errNoCursor
 			}
 			return nil, err
 		}
-		if g.taken.ref != 0 && g.needsWindow() {
-			m.windows.awaitLogged(ctx, h.q)
+		if g.taken.Ref != 0 && g.needsWindow() {
+			m.windows.awaitLoggedUnlocking(ctx, h.q)
 		}
 		m.unlock()
 		err := g.read(msg)
 		m.lock()
-		switch held := g.taken.ref != 0; {
-		case m.stopped != nil:
-			return nil, m.stopped
+		switch held := g.taken.Ref != 0; {
+		case m.stopped() != nil:
+			return nil, m.stopped()
 		case !held && errors.Is(err, ha.ErrNotKept): // somebody got it meanwhile
 			continue
 		case err != nil:
@@ -265,20 +268,20 @@ func (g *get) run(ctx context.Context, msg *Message) (<-chan struct{}, error) {
 			g.fits = g.message
 			continue
 		}
-		if g.taken.ref == 0 {
+		if g.taken.Ref == 0 {
 			if err == nil && !g.tooLong {
 				g.note(msg, false)
 			}
 			return nil, err
 		}
-		return g.settle(msg, cmp.Or(err, ctx.Err()))
+		return g.settleUnlocking(msg, cmp.Or(err, ctx.Err()))
 	}
 }
 
 // read fetches the message as the application is to see it. It runs without the lock.
 func (g *get) read(msg *Message) error {
 	rule := propertyRuleOf(g.Options, g.h.named().properties)
-	delivering := g.taken.ref != 0 && g.Options&getBrowse == 0 && !g.transmitting
+	delivering := g.taken.Ref != 0 && g.Options&getBrowse == 0 && !g.transmitting
 	err := g.h.c.m.readFor(g.entry, g.MaxLength, msg, func(md *mq.Descriptor) bool {
 		return rule.concerns(md) || g.converts(md) || delivering && deliveryReport.wantsData(md)
 	})
@@ -291,7 +294,8 @@ func (g *get) read(msg *Message) error {
 	if rule.concerns(&msg.Descriptor) {
 		rule.apply(msg)
 	}
-	if g.unconverted = nil; g.converts(&msg.Descriptor) {
+	g.unconverted = nil
+	if g.converts(&msg.Descriptor) {
 		g.unconverted = g.convert(msg)
 	}
 	msg.Body = msg.Body[:min(len(msg.Body), g.MaxLength)]
@@ -302,63 +306,62 @@ func (g *get) read(msg *Message) error {
 func (g *get) note(msg *Message, inUnit bool) {
 	h, md := g.h, &msg.Descriptor
 	if g.Options&mq.GetBrowseUnderCursor == 0 {
-		h.c.advance(g.group(), memberOf(md), inUnit, md.Persistence == mq.Persistent)
+		h.c.advance(g.group(), positionOf(md), inUnit, md.Persistence == mq.Persistent)
 	}
-	if h.context = nil; h.opts&mq.OpenSaveAllContext != 0 && g.Options&getBrowse == 0 {
+	h.context = nil
+	if h.opts&mq.OpenSaveAllContext != 0 && g.Options&getBrowse == 0 {
 		h.context = new(*md)
 	}
 }
 
-// settle disposes of the taken message, which goes back if there is an obstacle.
-func (g *get) settle(msg *Message, obstacle error) (<-chan struct{}, error) {
+// settleUnlocking disposes of the taken message, which goes back if there is an obstacle.
+func (g *get) settleUnlocking(msg *Message, obstacle error) (<-chan struct{}, error) {
 	c, inUnit := g.h.c, g.inUnit(msg.Descriptor.Persistence == mq.Persistent)
-	var report *parcel
+	var report *uow.Reservation
 	if obstacle == nil && g.stored != nil {
-		if report = c.packReport(deliveryReport, g.stored); c.m.stopped != nil {
-			return nil, c.m.stopped
+		report = c.reserver.reportUnlocking(deliveryReport, g.stored)
+		if c.m.stopped() != nil {
+			return nil, c.m.stopped()
 		}
 	}
-	if obstacle = cmp.Or(obstacle, g.h.usable(false)); obstacle == nil && inUnit {
+	obstacle = cmp.Or(obstacle, g.h.usable(false))
+	if obstacle == nil && inUnit {
 		obstacle = c.roomInUnit()
 	}
 	if obstacle != nil {
-		c.unpack(report)
-		c.m.putBack([]taken{g.taken})
+		c.stream.Cancel(report)
+		c.stream.Release(g.taken)
 		return nil, obstacle
 	}
 	g.note(msg, inUnit)
 	if g.Options&getBrowse == 0 {
-		g.taken.q.activity.noteGet(c.m.opts.Clock.Now(), msg)
+		g.h.q.activity.noteGet(c.m.opts.Clock.Now(), msg)
 	}
 	switch {
 	case g.Options&getBrowse != 0:
 		g.h.lockMessage(g.taken)
 		return nil, nil
 	case inUnit:
-		c.unit.gets = append(c.unit.gets, g.taken)
+		c.unit.Get(g.taken)
 		// A publication's copy may be only in memory, but its client goes by the descriptor, and
 		// takes a commit without a record for a backout.
-		c.unit.logged = c.unit.logged || g.caller.Tracked && msg.Descriptor.Persistence == mq.Persistent
+		c.unit.NeedsRecord = c.unit.NeedsRecord || g.callID.Tracked && msg.Descriptor.Persistence == mq.Persistent
 		return nil, c.addToUnit(report)
-	case report != nil:
-		g.keepMessage()
-		g.keepMark()
-		c.commitAlone(g.caller, []taken{g.taken}, report)
-	default:
-		g.keepMessage()
-		g.keepMark()
-		if c.remove(g.caller, []taken{g.taken}); g.taken.lsn == 0 {
-			return nil, nil
-		}
 	}
-	return c.caughtUp(), nil
+	g.keepMessage()
+	g.keepMark()
+	c.commitAlone(g.callID, []uow.Taken{g.taken}, report)
+	if report == nil && g.taken.LSN == 0 {
+		return nil, nil
+	}
+	return c.stream.CaughtUp(), nil
 }
 
 // keepMark logs a redelivered message's mark as a count before its removal. The count is all that is
 // kept with a message whose getter may have to ask for it again.
 func (g *get) keepMark() {
-	if g.caller.Keep && g.entry.Redelivered && g.entry.Backouts == 0 {
-		g.h.c.append(store.AppendBackouts(nil, g.taken.lsn, 1), nil)
+	if g.callID.Keep && g.entry.Redelivered && g.entry.Backouts == 0 {
+		g.h.c.stream.Append(store.AppendBackouts(nil, g.taken.LSN, 1))
 	}
 }
 

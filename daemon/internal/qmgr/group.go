@@ -14,7 +14,7 @@ type groupState struct {
 
 func (g *groupState) open() bool { return g.sequence != 0 }
 
-func memberOf(md *mq.Descriptor) store.GroupPosition {
+func positionOf(md *mq.Descriptor) store.GroupPosition {
 	if md.MsgFlags&groupFlags == 0 {
 		return store.GroupPosition{}
 	}
@@ -22,20 +22,20 @@ func memberOf(md *mq.Descriptor) store.GroupPosition {
 }
 
 // advance moves a handle past a message. A backout of the unit moves it back.
-func (c *Conn) advance(state *groupState, member store.GroupPosition, inUnit, persistent bool) {
+func (c *Conn) advance(state *groupState, position store.GroupPosition, inUnit, persistent bool) {
 	var next groupState
-	if member.Sequence != 0 && !member.Last {
-		next = groupState{member.Group, member.Sequence, inUnit, persistent}
+	if position.Sequence != 0 && !position.Last {
+		next = groupState{position.Group, position.Sequence, inUnit, persistent}
 	}
 	if next == *state {
 		return
 	}
-	if u := c.unit; inUnit {
-		if u.groups == nil {
-			u.groups = map[*groupState]groupState{}
+	if inUnit {
+		if c.groups == nil {
+			c.groups = map[*groupState]groupState{}
 		}
-		if _, saved := u.groups[state]; !saved {
-			u.groups[state] = *state
+		if _, saved := c.groups[state]; !saved {
+			c.groups[state] = *state
 		}
 	}
 	*state = next
@@ -60,9 +60,11 @@ func (p *put) placeInGroup(md *mq.Descriptor) error {
 		}
 		md.GroupID, md.MsgSeqNumber = state.id, state.sequence+1
 	}
-	switch md.Offset = 0; {
+	md.Offset = 0
+	switch {
 	case !grouped:
-		if md.MsgSeqNumber = 1; md.MsgFlags&mq.FlagSegmentationAllowed == 0 {
+		md.MsgSeqNumber = 1
+		if md.MsgFlags&mq.FlagSegmentationAllowed == 0 {
 			md.GroupID = mq.ID{}
 			return nil
 		}

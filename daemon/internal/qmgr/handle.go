@@ -52,7 +52,7 @@ type Handle struct {
 
 	closed             bool
 	waiting            []*waiter
-	sieve              *store.SelectorCache
+	selected           *store.SelectorCache
 	consumer           *Consumer
 	context            *mq.Descriptor // of the last message got, if the handle saves context
 	putGroup, getGroup groupState
@@ -96,14 +96,15 @@ func (c *Conn) Open(t Target, opts mq.OpenOptions) (*Handle, error) { return c.o
 
 func (c *Conn) open(t Target, opts mq.OpenOptions, create bool) (*Handle, error) {
 	filter, err := selector.Parse(t.Selector)
-	if err = cmp.Or(checkOpenOptions(opts), err); err != nil {
+	err = cmp.Or(checkOpenOptions(opts), err)
+	if err != nil {
 		return nil, err
 	}
 	m, h := c.m, &Handle{c: c, typ: t.Type, opts: opts, selector: filter, alternateUser: t.AlternateUser}
 	m.lock()
 	defer m.unlock()
 	m.counters.opens++
-	alias := m.topicAlias(t, opts)
+	alias := m.topics.alias(t, opts)
 	publishing := alias != nil || t.Type == mq.ObjectTopic
 	if tell := c.identity.Opening; tell != nil && (publishing || t.Type == mq.ObjectQueue) {
 		tell(publishing)
@@ -115,15 +116,15 @@ func (c *Conn) open(t Target, opts mq.OpenOptions, create bool) (*Handle, error)
 		c.handles[h] = struct{}{}
 		return h, nil
 	}
-	if m.stopped == nil && m.mayLeave(t, opts) {
-		if local, err := h.openRemote(t, !create); err != nil {
+	if m.stopped() == nil && m.router.mayLeave(t, opts) {
+		if local, err := h.openRemoteUnlocking(t, !create); err != nil {
 			return nil, err
 		} else if !local {
 			c.handles[h] = struct{}{}
 			return h, nil
 		}
 	}
-	o, err := h.lookUp(t)
+	o, err := h.lookUpUnlocking(t)
 	var dynamicName string
 	if err == nil && create && o.Type() == catalog.QModel {
 		dynamicName, err = m.dynamicName(t.DynamicName)
@@ -135,9 +136,10 @@ func (c *Conn) open(t Target, opts mq.OpenOptions, create bool) (*Handle, error)
 		if t.Temporary {
 			o = o.With("DEFTYPE", "TEMPDYN")
 		}
-		if o, err = c.createDynamic(o, dynamicName); err == nil {
-			if h.creator = o.Text("DEFTYPE") != permanentDynamic; !h.creator {
-				o, err = h.lookUp(Target{Type: mq.ObjectQueue, Name: o.Name()})
+		if o, err = c.createDynamicUnlocking(o, dynamicName); err == nil {
+			h.creator = o.Text("DEFTYPE") != permanentDynamic
+			if !h.creator {
+				o, err = h.lookUpUnlocking(Target{Type: mq.ObjectQueue, Name: o.Name()})
 			}
 		}
 	}
@@ -151,23 +153,23 @@ func (c *Conn) open(t Target, opts mq.OpenOptions, create bool) (*Handle, error)
 	return h, nil
 }
 
-// lookUp returns the definition to open. It gives the lock up while the queue is being emptied.
-func (h *Handle) lookUp(t Target) (*catalog.Object, error) {
+// lookUpUnlocking returns the definition to open. It gives the lock up while the queue is being emptied.
+func (h *Handle) lookUpUnlocking(t Target) (*catalog.Object, error) {
 	m := h.c.m
-	for m.stopped == nil && t.Type == mq.ObjectQueue {
-		q := m.queue(m.resolvedName(t.Name))
+	for m.stopped() == nil && t.Type == mq.ObjectQueue {
+		q := m.queues.local(m.queues.resolvedName(t.Name))
 		if q == nil || q.emptying == nil {
 			break
 		}
 		emptied := q.emptying
 		m.unlock()
-		_ = m.await(emptied) // usable reports a stop
+		_ = m.journal.Await(emptied) // usable reports a stop
 		m.lock()
 	}
 	if err := h.mayOpen(); err != nil {
 		return nil, err
 	}
-	return m.lookUp(t)
+	return m.queues.lookUp(t)
 }
 
 func (h *Handle) mayOpen() error {
@@ -190,7 +192,7 @@ func (h *Handle) attach(o *catalog.Object) error {
 	case o.Type() == catalog.QRemote && h.opts&(openInput|mq.OpenBrowse) != 0:
 		return mq.Errorf(mq.OptionNotValidForType, "%q is a remote queue, which cannot be read", o.Name())
 	case o.Type() == catalog.QLocal || h.opts&openMessages != 0:
-		q, err := m.base(o)
+		q, err := m.queues.base(o)
 		if err == nil {
 			err = q.open(h.opts)
 		}
@@ -199,35 +201,18 @@ func (h *Handle) attach(o *catalog.Object) error {
 		}
 		h.q = q
 		if h.opts&mq.OpenBrowse != 0 {
-			h.cursor, h.groupCursor = store.NewCursor(q.messages), store.NewCursor(q.messages)
+			h.cursor, h.groupCursor = store.NewCursor(q.Messages), store.NewCursor(q.Messages)
 		}
 		if h.selector != nil {
-			h.sieve = store.NewSelectorCache(q.messages)
+			h.selected = store.NewSelectorCache(q.Messages)
 		}
 		if h.opts&openInput != 0 && q.inputs == 1 {
-			m.triggerServedBy(q)
+			m.triggers.fireServedBy(q)
 		}
 	}
 	if o.Type() == catalog.QAlias {
-		h.alias = m.openAlias(o)
+		h.alias = m.queues.openAlias(o)
 	}
-	return nil
-}
-
-func (q *queue) open(opts mq.OpenOptions) error {
-	if opts&openInput != 0 {
-		attrs := q.attrs.Load()
-		shared := attrs.shareable && (opts&mq.OpenInputShared != 0 || opts&mq.OpenInputAsQueue != 0 && attrs.sharedInput)
-		if q.inputs > 0 && (q.exclusive || !shared) {
-			return mq.Errorf(mq.ObjectInUse, "queue %q is already open for input, and one of the two wants it alone", q.name)
-		}
-		q.inputs++
-		q.exclusive = !shared
-	}
-	if opts&mq.OpenOutput != 0 {
-		q.outputs++
-	}
-	q.handles++
 	return nil
 }
 
@@ -259,11 +244,11 @@ func (h *Handle) named() *attributes {
 	return h.q.attrs.Load()
 }
 
-// current reports that the handle's name no longer leads to its queue.
-func (h *Handle) current() error {
-	switch {
-	case h.q == nil:
-		return nil
+// valid is usable, and also fails if the handle's name no longer leads to its queue.
+func (h *Handle) valid(failIfQuiescing bool) error {
+	switch err := h.usable(failIfQuiescing); {
+	case err != nil || h.q == nil:
+		return err
 	case h.q.deleted:
 		return mq.Errorf(mq.QDeleted, "queue %q has been deleted: close the handle", h.q.name)
 	case h.alias != nil && h.alias.attrs.Load().target != h.q.name:
@@ -329,11 +314,11 @@ func (h *Handle) close() {
 		h.unlockMessage()
 		h.rewind()
 	}
-	if h.sieve != nil {
-		h.sieve.Close()
+	if h.selected != nil {
+		h.selected.Close()
 	}
 	if h.creator {
-		m.doom(q)
+		m.queues.deleteTemporary(q)
 	}
 	if h.subscription != nil {
 		h.leaveSubscription()
@@ -341,11 +326,11 @@ func (h *Handle) close() {
 	if h.opts&openInput != 0 {
 		q.inputs--
 		m.windows.readerClosed(q)
-		m.triggerIfUnserved(q)
+		m.triggers.fireIfUnserved(q)
 	}
 	if h.opts&mq.OpenOutput != 0 {
 		q.outputs--
 	}
 	q.handles--
-	h.rouse()
+	h.wakeWaiters()
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -37,8 +38,8 @@ func (in *Inbound) Deliver(ctx context.Context, t *Transfer) error { return in.d
 // ErrUnanswered says that the full repositories have been asked where a message goes.
 var ErrUnanswered = errors.New("the full repositories have yet to answer")
 
-// noPatience has ended.
-var noPatience = func() context.Context {
+// cancelledCtx has ended.
+var cancelledCtx = func() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	return ctx
@@ -46,7 +47,7 @@ var noPatience = func() context.Context {
 
 // Offer is Deliver, but fails with ErrUnanswered where that would wait for a full repository.
 func (in *Inbound) Offer(ctx context.Context, t *Transfer) error {
-	err := in.deliver(ctx, noPatience, t)
+	err := in.deliver(ctx, cancelledCtx, t)
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
 		return ErrUnanswered
 	}
@@ -60,22 +61,30 @@ func (in *Inbound) deliver(ctx, asking context.Context, t *Transfer) error {
 	}
 	unmarked := *md
 	unmarked.MsgFlags &^= unboundFlag
-	if err := cmp.Or(checkDescriptor(&unmarked), m.waitRoom(ctx)); err != nil {
+	if err := checkDescriptor(&unmarked); err != nil {
+		return err
+	}
+	if err := m.journal.WaitRoom(ctx); err != nil {
 		return err
 	}
 	m.lock()
 	defer m.unlock()
-	err := in.put(asking, t)
-	if in.mayWait(t, err) && in.wait(t) == nil {
-		return nil
+	err := in.putUnlocking(asking, t)
+	if in.mayPark(t, err) {
+		if refusal := in.parkUnlocking(t); refusal == nil {
+			return nil
+		}
 	}
 	return err
 }
 
-func (in *Inbound) put(asking context.Context, t *Transfer) error {
+func (in *Inbound) putUnlocking(asking context.Context, t *Transfer) error {
 	c, m, md := in.h.c, in.h.c.m, &t.Descriptor
-	way, err := in.follow(asking, t.Destination, Choice{Descriptor: md, Body: t.Body}, func(Route) {})
-	if err = cmp.Or(err, in.authorizeReports(md), in.room(t)); err != nil {
+	way, err := in.resolveUnlocking(asking, t.Destination, Choice{Descriptor: md, Body: t.Body}, func(Route) {})
+	if err == nil {
+		err = in.admit(t)
+	}
+	if err != nil {
 		return err
 	}
 	if way.leaves() && t.Hops >= MaxHops {
@@ -84,19 +93,20 @@ func (in *Inbound) put(asking context.Context, t *Transfer) error {
 	if way.viaRemote() && (way.channel == "" || way.asked.QMgr != "") { // a definition has named its queue manager
 		takeForwardingFlags(md)
 	}
-	parcel, report, err := c.packArrival(&way, m.messageOf(t), t.Hops)
-	return in.add(err, parcel, report)
+	reserved, report, err := c.reserver.arrivalUnlocking(&way, m.messageOf(t), t.Hops)
+	return in.add(err, reserved, report)
 }
 
-func (in *Inbound) follow(ctx context.Context, d Destination, choice Choice, heard func(Route)) (path, error) {
+func (in *Inbound) resolveUnlocking(ctx context.Context, d Destination, choice Choice, heard func(Route)) (path, error) {
 	m := in.h.c.m
 	if d.QMgr == "" && in.cluster {
 		d.QMgr = m.opts.Name
 	}
 	choice.FromCluster = in.cluster
 	b := cmp.Or(in.bindings[d], &binding{})
-	way, err := b.follow(m, d, choice.Descriptor, m.asking(ctx, choice, func(asked Destination, a Advertised, r Route) {
-		if heard(r); b.bind == "" && asked.QMgr == "" && a.Bind != "" && len(in.bindings) < maxBindings {
+	way, err := b.resolveUnlocking(&m.router, d, choice.Descriptor, m.router.unlockingChooser(ctx, choice, func(asked Destination, a Advertised, r Route) {
+		heard(r)
+		if b.bind == "" && asked.QMgr == "" && a.Bind != "" && len(in.bindings) < maxBindings {
 			*b, in.bindings[d] = newBinding(a.Bind), b
 		}
 	}))
@@ -113,7 +123,7 @@ func (in *Inbound) authorizeReports(md *mq.Descriptor) error {
 		return nil
 	}
 	d := Destination{md.ReplyToQ, md.ReplyToQMgr}
-	if way, err := m.follow(d, func(Destination) (Route, error) { return Route{}, mq.UnknownObjectName }); err == nil && !way.leaves() {
+	if way, err := m.router.resolveUnlocking(d, func(Destination) (Route, error) { return Route{}, mq.UnknownObjectName }); err == nil && !way.leaves() {
 		return in.h.authorizePath(d, &way, mq.OpenOutput, true)
 	}
 	return nil
@@ -125,27 +135,30 @@ func (in *Inbound) room(t *Transfer) error {
 	switch {
 	case t.Descriptor.Persistence != mq.Persistent:
 	case m.log.Full():
-		return errDiskFull
-	case u.size() > 0 && m.roomInLog(u.bufferedBytes+int64(len(t.Body))) != nil:
+		return uow.ErrDiskFull
+	case u.Size() > 0 && u.RoomInLog(len(t.Body)) != nil:
 		return mq.Errorf(mq.SyncpointLimitReached, "the log has no room for a longer batch")
 	}
 	return in.h.c.usable(false)
 }
 
-func (in *Inbound) add(err error, parcels ...*parcel) error {
-	c, u := in.h.c, in.h.c.unit
-	if err = cmp.Or(c.usable(false), err); err != nil {
-		for _, p := range parcels {
-			c.unpack(p)
-		}
+// add adds reservations to the batch, unless making them has failed with err or the connection has ended meanwhile.
+func (in *Inbound) add(err error, reservations ...*uow.Reservation) error {
+	c := in.h.c
+	if err := cmp.Or(c.usable(false), err); err != nil {
+		c.stream.Cancel(reservations...)
 		return err
 	}
-	if u.add(parcels...) || u.bufferedBytes > maxBuffered {
-		u.stagedBytes += u.bufferedBytes
-		c.m.stagedBytes += u.bufferedBytes
-		c.stage(u)
-	}
+	c.unit.PutAdmitted(reservations...)
 	return nil
+}
+
+// admit decides whether the batch takes a message, wherever that is going.
+func (in *Inbound) admit(t *Transfer) error {
+	if err := in.authorizeReports(&t.Descriptor); err != nil {
+		return err
+	}
+	return in.room(t)
 }
 
 // Dispose adds to the batch what becomes of a message that Deliver has refused for cause.
@@ -162,51 +175,8 @@ func (in *Inbound) Dispose(t *Transfer, cause error, rules Undeliverable) error 
 		}
 		t.Descriptor.Report &^= requestedReports
 	}
-	letter, report, err := c.packUndeliverable(t, cause, rules)
+	letter, report, err := c.reserver.undeliverableUnlocking(t, cause, rules)
 	return in.add(err, letter, report)
-}
-
-// packArrival packs a message and, if it has arrived, the confirmation of that.
-func (c *Conn) packArrival(way *path, msg *Message, hops uint32) (p, report *parcel, err error) {
-	if p, err = c.packOn(way, msg, hops); err == nil && !way.leaves() {
-		report = c.packReport(arrivalReport, msg)
-	}
-	return p, report, err
-}
-
-// Undeliverable says what a channel may do with a message that it cannot pass on.
-type Undeliverable struct {
-	DeadLetters          bool // USEDLQ
-	DiscardNonPersistent bool // NPMSPEED(FAST)
-}
-
-// packUndeliverable packs a dead letter, unless the message may be discarded, and an exception
-// report if one is asked for. A message is discarded only if that report has a place.
-func (c *Conn) packUndeliverable(t *Transfer, cause error, rules Undeliverable) (letter, report *parcel, err error) {
-	m, reason := c.m, mq.ReasonOf(cause)
-	msg := m.messageOf(t)
-	md := &msg.Descriptor
-	md.Persistence, md.Priority = int32(oneIf(md.Persistence != mq.NotPersistent)), max(md.Priority, 0)
-	if md.Report&mq.ReportDiscardMessage == 0 {
-		if err = mq.Errorf(reason, "the channel has USEDLQ(NO)"); rules.DeadLetters {
-			letter, err = c.packDeadLetter(Target{Name: t.Queue, QMgr: t.QMgr}, reason, msg)
-		}
-	}
-	expendable := md.Persistence != mq.Persistent && rules.DiscardNonPersistent && !m.steers(t.Queue)
-	if err == nil || expendable {
-		var unreported error
-		report, unreported = c.packException(reason, msg, letter)
-		err = cmp.Or(err, unreported)
-	}
-	switch {
-	case err != nil && !expendable:
-		return nil, nil, mq.Errorf(reason, "a message for queue %q cannot be passed on (%v), nor go to the dead-letter queue (%v)", t.Queue, cause, err)
-	case err != nil:
-		m.warn("AMQ9599W: A channel has discarded a non-persistent message that no queue takes.", "queue", t.Queue, "cause", cause, "deadq", err)
-	case letter != nil:
-		m.warn("AMQ9544W: A channel has put a message on the dead-letter queue.", "queue", t.Queue, "cause", cause)
-	}
-	return letter, report, nil
 }
 
 // A Leg is what one queue manager would do with a message.
@@ -225,7 +195,7 @@ func (in *Inbound) Trace(ctx context.Context, d Destination) (leg Leg, err error
 	var why []string
 	m.lock()
 	defer m.unlock()
-	way, err := in.follow(ctx, d, Choice{Trace: true}, func(r Route) { why = append(why, r.Why...) })
+	way, err := in.resolveUnlocking(ctx, d, Choice{Trace: true}, func(r Route) { why = append(why, r.Why...) })
 	for _, o := range way.via {
 		leg.Steps = append(leg.Steps, describeStep(o))
 	}
@@ -234,7 +204,7 @@ func (in *Inbound) Trace(ctx context.Context, d Destination) (leg Leg, err error
 		return leg, err
 	}
 	leg.Queue, leg.Depth, leg.To, leg.Channel = way.q.name, way.q.depth(), way.to, way.channel
-	return leg, cmp.Or(way.usable(), m.roomOn(way.q, false, 0))
+	return leg, cmp.Or(way.usable(), way.q.room(false, 0))
 }
 
 func describeStep(o *catalog.Object) string {
@@ -245,4 +215,15 @@ func describeStep(o *catalog.Object) string {
 		}
 	}
 	return text
+}
+
+// Commit commits the messages that have been delivered, and in the same record the batch that they are.
+func (in *Inbound) Commit(ctx context.Context, batch store.Batch) error {
+	c := in.h.c
+	return c.endUnit(ctx, func() error {
+		state := c.m.channels.get(in.key)
+		state.Last = batch
+		c.m.channels.commit(state, c.detachUnit())
+		return nil
+	})
 }

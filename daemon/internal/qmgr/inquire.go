@@ -1,7 +1,6 @@
 package qmgr
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -55,11 +54,11 @@ func (h *Handle) snapshot(selectors int) (*catalog.Object, error) {
 	m := h.c.m
 	m.lock()
 	defer m.unlock()
-	o := m.shown(m.store.Object(h.key))
+	o := m.triggers.inEffect(m.store.Object(h.key))
 	if h.remote != nil && (o == nil || !m.isLocal(h.remote.QMgr)) {
 		o = h.remote.described
 	}
-	switch err := cmp.Or(h.usable(false), h.current()); {
+	switch err := h.valid(false); {
 	case err != nil:
 		return nil, err
 	case h.opts&mq.OpenInquire == 0:
@@ -73,7 +72,7 @@ func (h *Handle) snapshot(selectors int) (*catalog.Object, error) {
 	live := map[string]catalog.Value{catalog.NameAttr: {o.Name()}, catalog.TypeAttr: {string(o.Type())}}
 	switch o.Type() {
 	case catalog.QLocal:
-		q := m.queue(o.Name())
+		q := m.queues.local(o.Name())
 		live["CURDEPTH"], live["IPPROCS"], live["OPPROCS"] = count(q.depth()), count(q.inputs), count(q.outputs)
 	case catalog.QMgr:
 		live["QMID"], live["COMMANDQ"] = catalog.Value{m.opts.ID}, catalog.Value{"SYSTEM.ADMIN.COMMAND.QUEUE"}

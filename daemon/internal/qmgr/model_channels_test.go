@@ -200,7 +200,7 @@ func (c *modelChannels) resolveStep(*modelApp) bool {
 	left := oneOf(c.model, 0, 0, c.rand.Uint32N(done.Count+1))
 	done.Sequence, done.Count = done.Sequence-left, done.Count-left
 	c.note("the partner has committed %d of %v", done.Count, labels(c.doubted))
-	c.ok(c.m.Settle(modelSender, done))
+	c.ok(c.m.ChannelStates().Settle(modelSender, done))
 	for _, msg := range c.doubted[:done.Count] {
 		c.remove(msg)
 	}
@@ -307,11 +307,11 @@ func (c *modelChannels) stopReceiverStep(*modelApp) bool {
 
 // checkMemory compares the batches that the channels remember, on which their resynchronisation rests.
 func (c *modelChannels) checkMemory() {
-	if got := c.m.Channel(SenderKey(modelSender)); got.Last != c.sent.Last || got.Doubted != c.sent.Doubted {
+	if got := c.m.ChannelStates().Get(SenderKey(modelSender)); got.Last != c.sent.Last || got.Doubted != c.sent.Doubted {
 		c.Fatalf("the sender has committed %+v and doubts %+v, want %+v and %+v",
 			got.Last, got.Doubted, c.sent.Last, c.sent.Doubted)
 	}
-	if got := c.m.Channel(modelReceiver); got.Last != c.arrived {
+	if got := c.m.ChannelStates().Get(modelReceiver); got.Last != c.arrived {
 		c.Fatalf("the receiver has committed %+v, want %+v", got.Last, c.arrived)
 	}
 }
@@ -323,6 +323,6 @@ func (c *modelChannels) end() {
 		c.settle()
 	}
 	for _, key := range []store.ChannelKey{SenderKey(modelSender), modelReceiver} {
-		c.ok(errorOf(c.m.UpdateChannel(key, func(state *store.Channel) { *state = store.Channel{ChannelKey: key} })))
+		c.ok(errorOf(c.m.ChannelStates().Update(key, func(state *store.Channel) { *state = store.Channel{ChannelKey: key} })))
 	}
 }

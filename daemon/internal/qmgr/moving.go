@@ -19,11 +19,11 @@ type SubscriptionSummary struct {
 func (m *QueueManager) SummarizeSubscriptions(last SubscriptionSummary) SubscriptionSummary {
 	m.lock()
 	defer m.unlock()
-	if last.changes == m.changes && last.Count == len(m.subscriptions) {
+	if last.changes == m.topics.changes && last.Count == len(m.topics.subscriptions) {
 		return last
 	}
-	summary := SubscriptionSummary{Count: len(m.subscriptions), changes: m.changes}
-	for s := range m.subscriptions {
+	summary := SubscriptionSummary{Count: len(m.topics.subscriptions), changes: m.topics.changes}
+	for s := range m.topics.subscriptions {
 		o := s.terms.definition
 		if o.Text("SUBTYPE") != "ADMIN" {
 			summary.Digest = 0
@@ -47,7 +47,7 @@ func (c *Conn) HasOwnMessages() bool {
 			continue
 		}
 		for h := range other.handles {
-			if h.q == nil || h.q.deleted || h.q.depth()+h.q.taken == 0 {
+			if h.q == nil || h.q.deleted || h.q.depth()+h.q.Outgoing() == 0 {
 				continue
 			}
 			if h.creator || h.opts&openInput != 0 && h.q.attrs.Load().definitionType == permanentDynamic {

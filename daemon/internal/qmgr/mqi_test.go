@@ -31,7 +31,7 @@ func TestASelectorReadsEachMessageOnceAndWithoutTheMutex(t *testing.T) {
 	}
 	r.log.with(func() { r.log.onRead = count })
 	all, target := r.open(), Target{Type: mq.ObjectQueue, Name: "Q", Selector: "colour = 'red'"}
-	for range 2 * siftMessages {
+	for range 2 * selectMessages {
 		r.putWith(all, header.Properties{"colour": "blue"}, "blue")
 	}
 	h, err := r.connect().Open(target, openAll)
@@ -44,7 +44,7 @@ func TestASelectorReadsEachMessageOnceAndWithoutTheMutex(t *testing.T) {
 		r.ok(<-waiting)
 		r.get(h, mq.GetNoProperties, "red")
 	}
-	if got := reads.Load(); got != 2*siftMessages+3+3 {
+	if got := reads.Load(); got != 2*selectMessages+3+3 {
 		t.Fatalf("%d reads", got)
 	}
 	target.Selector = "colour ="

@@ -108,7 +108,7 @@ func TestSavingWaitsForACommitAndThenServesNobody(t *testing.T) {
 	r.eventually(func() bool {
 		r.m.lock()
 		defer r.m.unlock()
-		return r.m.refusal != nil
+		return r.m.journal.Draining()
 	})
 	r.log.resume()
 	r.ok(<-committed)

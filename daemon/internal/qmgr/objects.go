@@ -3,17 +3,35 @@ package qmgr
 import (
 	"cmp"
 	"context"
+	"sync"
+	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
+// definitions stores the changes to objects, one at a time, and puts them into effect in the other parts.
+type definitions struct {
+	*core
+	queues   *queueTable
+	router   *router
+	topics   *topics
+	triggers *triggers
+	sweeper  *sweeper
+	channels *ChannelStates
+	guard    *access.Guard
+
+	changing sync.Mutex  // admits one change at a time; taken before the journal's lock
+	defining catalog.Key // the object whose record is appended and not yet applied
+}
+
 // Object returns a definition, or nil. The queue manager's own is catalog.QMgr.Key(m.Name()).
 func (m *QueueManager) Object(key catalog.Key) *catalog.Object {
 	m.lock()
 	defer m.unlock()
-	return m.shown(m.store.Object(key))
+	return m.triggers.inEffect(m.store.Object(key))
 }
 
 // Objects returns a family's definitions in order of name.
@@ -21,7 +39,7 @@ func (m *QueueManager) Objects(family catalog.Family) []*catalog.Object {
 	m.lock()
 	objects := m.store.UnsortedObjects(family)
 	for i, o := range objects {
-		objects[i] = m.shown(o)
+		objects[i] = m.triggers.inEffect(o)
 	}
 	m.unlock()
 	return store.ByName(objects)
@@ -41,29 +59,31 @@ func (m *QueueManager) Define(ctx context.Context, o *catalog.Object, replace bo
 // Update stores what change makes of the present definition (nil if none), with no other change in
 // between. It returns change's error as it is.
 func (m *QueueManager) Update(ctx context.Context, key catalog.Key, change func(old *catalog.Object) (*catalog.Object, error)) error {
-	return m.announce(key, m.update(ctx, key, change))
+	return m.definitions.notify(key, m.definitions.update(ctx, key, change))
 }
 
-func (m *QueueManager) announce(key catalog.Key, err error) error {
-	if err == nil {
-		m.guard.Changed(key)
-		if w, ok := m.resolver().(watcher); ok {
-			w.DefinitionChanged(key)
-		}
+// notify tells those who watch definitions of a change, unless that has failed with err. It returns err.
+func (defs *definitions) notify(key catalog.Key, err error) error {
+	if err != nil {
+		return err
 	}
-	if err == nil && m.opts.DefinitionsChanged != nil {
-		m.opts.DefinitionsChanged(key)
+	defs.guard.Changed(key)
+	if w, ok := defs.router.resolver().(watcher); ok {
+		w.DefinitionChanged(key)
 	}
-	return err
+	if defs.opts.DefinitionsChanged != nil {
+		defs.opts.DefinitionsChanged(key)
+	}
+	return nil
 }
 
-func (m *QueueManager) update(ctx context.Context, key catalog.Key, change func(*catalog.Object) (*catalog.Object, error)) error {
-	m.admin.Lock()
-	defer m.admin.Unlock()
-	m.lock()
-	stored := m.store.Object(key)
-	old := m.shown(stored)
-	m.unlock()
+func (defs *definitions) update(ctx context.Context, key catalog.Key, change func(*catalog.Object) (*catalog.Object, error)) error {
+	defs.changing.Lock()
+	defer defs.changing.Unlock()
+	defs.lock()
+	stored := defs.store.Object(key)
+	old := defs.triggers.inEffect(stored)
+	defs.unlock()
 	o, err := change(old)
 	switch {
 	case err != nil:
@@ -75,67 +95,67 @@ func (m *QueueManager) update(ctx context.Context, key catalog.Key, change func(
 	case o.Type() == catalog.QLocal && old != nil && o.Text("DEFTYPE") != old.Text("DEFTYPE"):
 		o = o.With("DEFTYPE", old.Text("DEFTYPE"))
 	}
-	if o, err = m.completeDefinition(ctx, old, o); err != nil {
+	if o, err = defs.topics.completeDefinition(ctx, old, o); err != nil {
 		return err
 	}
 	if o.Type() == catalog.Sub { // its queue has been made
 		ctx = context.WithoutCancel(ctx)
 	}
-	return m.replace(ctx, stored, o, func() {
+	return defs.replace(ctx, stored, o, func() {
 		if old != stored {
-			m.settleDisarmed(m.queue(key.Name))
+			defs.triggers.settleDisarmed(defs.queues.local(key.Name))
 		}
-		m.refresh(key)
+		defs.refresh(key)
 	})
 }
 
 // replace stores o in the place of old, and then runs a completion.
-func (m *QueueManager) replace(ctx context.Context, old, o *catalog.Object, then func()) error {
-	m.lock()
-	record, err := store.AppendDefine(nil, m.queueIDFor(o), o), error(nil)
-	if len(record) > m.maxRecord {
-		err = mq.Errorf(mq.ResourceProblem, "the definition of %q takes %d bytes and a log record holds %d", o.Name(), len(record), m.maxRecord)
+func (defs *definitions) replace(ctx context.Context, old, o *catalog.Object, then func()) error {
+	defs.lock()
+	defer defs.unlock()
+	record, err := store.AppendDefine(nil, defs.queueIDFor(o), o), error(nil)
+	if len(record) > defs.journal.MaxRecord() {
+		err = mq.Errorf(mq.ResourceProblem, "the definition of %q takes %d bytes and a log record holds %d", o.Name(), len(record), defs.journal.MaxRecord())
 	}
-	if m.store.Object(o.Key()) != old {
+	if defs.store.Object(o.Key()) != old {
 		err = mq.Errorf(mq.ObjectInUse, "temporary queue %q has just been made or deleted: try again", o.Name())
 	}
-	if err = cmp.Or(m.stopped, ctx.Err(), err); err != nil {
-		m.unlock()
+	err = cmp.Or(defs.stopped(), ctx.Err(), err)
+	if err != nil {
 		return err
 	}
-	if q := m.store.Queue(o.Name()); o.Type() == catalog.QLocal && q != nil && q.Temporary() {
-		m.store.DefineTemporary(o)
+	if q := defs.store.Queue(o.Name()); o.Type() == catalog.QLocal && q != nil && q.Temporary() {
+		defs.store.DefineTemporary(o)
 		then()
-		m.unlock()
 		return nil
 	}
-	m.append(record, nil)
-	m.defining = o.Key()
-	return m.unlockAndAwait(func() {
-		m.defining = catalog.Key{}
+	defs.journal.Append(record)
+	defs.defining = o.Key()
+	return defs.journal.AwaitUnlocking(func() {
+		defs.defining = catalog.Key{}
 		then()
 	})
 }
 
-func (m *QueueManager) queueIDFor(o *catalog.Object) uint64 {
+func (defs *definitions) queueIDFor(o *catalog.Object) uint64 {
 	if o.Type() != catalog.QLocal {
 		return 0
 	}
-	if q := m.store.Queue(o.Name()); q != nil {
+	if q := defs.store.Queue(o.Name()); q != nil {
 		return q.ID()
 	}
-	return m.store.NextQueueID()
+	return defs.store.NextQueueID()
 }
 
 // Delete removes a definition. It fails with mq.UnknownObjectName, mq.ObjectInUse, or mq.QNotEmpty
 // without purge.
 func (m *QueueManager) Delete(ctx context.Context, key catalog.Key, purge bool) error {
 	if o := m.Object(key); o == nil || o.Type() != catalog.QLocal {
-		return m.announce(key, m.delete(ctx, key))
+		return m.definitions.notify(key, m.definitions.delete(ctx, key))
 	}
-	return m.announce(key, m.empty(ctx, true, func() (*queue, error) {
-		q, err := m.unusedQueue(key.Name)
-		if _, orphan := m.orphans[key.Name]; err == nil && q.attrs.Load().managed && !orphan {
+	return m.definitions.notify(key, m.definitions.empty(ctx, true, func() (*queue, error) {
+		q, err := m.queues.unused(key.Name)
+		if _, orphan := m.topics.orphans[key.Name]; err == nil && q.attrs.Load().managed && !orphan {
 			err = mq.Errorf(mq.ObjectInUse, "queue %q belongs to a subscription, and is deleted with it", q.name)
 		}
 		if err == nil && !purge && q.depth() > 0 {
@@ -146,23 +166,23 @@ func (m *QueueManager) Delete(ctx context.Context, key catalog.Key, purge bool) 
 }
 
 // delete removes an object that holds no messages.
-func (m *QueueManager) delete(ctx context.Context, key catalog.Key) error {
-	m.admin.Lock()
-	defer m.admin.Unlock()
-	m.lock()
-	if err := cmp.Or(m.stopped, ctx.Err(), m.deletable(key)); err != nil {
-		m.unlock()
+func (defs *definitions) delete(ctx context.Context, key catalog.Key) error {
+	defs.changing.Lock()
+	defer defs.changing.Unlock()
+	defs.lock()
+	defer defs.unlock()
+	if err := cmp.Or(defs.stopped(), ctx.Err(), defs.deletable(key)); err != nil {
 		return err
 	}
-	m.append(store.AppendDelete(nil, key), nil)
-	return m.unlockAndAwait(func() { m.refresh(key) })
+	defs.journal.Append(store.AppendDelete(nil, key))
+	return defs.journal.AwaitUnlocking(func() { defs.refresh(key) })
 }
 
-func (m *QueueManager) deletable(key catalog.Key) error {
-	if s := m.subscribed[key.Name]; key.Family == catalog.Sub.Family() && s != nil && len(s.handles) > 0 {
+func (defs *definitions) deletable(key catalog.Key) error {
+	if s := defs.topics.byName[key.Name]; key.Family == catalog.Sub.Family() && s != nil && len(s.handles) > 0 {
 		return s.inUse()
 	}
-	switch o, a := m.store.Object(key), m.aliases[key.Name]; {
+	switch o, a := defs.store.Object(key), defs.queues.aliases[key.Name]; {
 	case o == nil || o.Type() == catalog.QLocal: // which was not there a moment ago
 		return mq.Errorf(mq.UnknownObjectName, "%s %q does not exist", key.Family, key.Name)
 	case o.Type() == catalog.QMgr:
@@ -172,4 +192,53 @@ func (m *QueueManager) deletable(key catalog.Key) error {
 	default:
 		return nil
 	}
+}
+
+// refresh puts a changed definition into effect.
+func (defs *definitions) refresh(key catalog.Key) {
+	defs.sweeper.retrySoon()
+	o := defs.store.Object(key)
+	if key.Family == catalog.Queues {
+		defs.router.refreshRemote(key.Name, o)
+	}
+	defs.channels.noteDefinition(key)
+	defs.topics.refresh(key, o)
+	switch {
+	case key.Family == catalog.Queues && (o == nil || o.Type() == catalog.QAlias):
+		defs.queues.refreshAlias(key.Name, o)
+	case o == nil:
+	case o.Type() == catalog.QMgr:
+		defs.limits.Store(&limits{
+			maxLength: o.Int("MAXMSGL"), maxHandles: o.Int("MAXHANDS"), maxUncommitted: o.Int("MAXUMSGS"),
+			ccsid: int32(o.Int("CCSID")), deadLetterQueue: o.Text("DEADQ"),
+			triggerInterval: time.Duration(o.Int("TRIGINT")) * time.Millisecond,
+		})
+	case o.Type() == catalog.QLocal:
+		q := defs.queues.local(key.Name)
+		defs.triggers.unregister(q)
+		old := q.attrs.Swap(attributesOf(o))
+		defs.triggers.register(q)
+		defs.triggers.fireOnChange(q, old)
+		q.wakeWaiters()
+	}
+}
+
+// defineInitial appends the queue manager's own object last, so a tenure that ends half-way leaves
+// the rest to the next.
+func (defs *definitions) defineInitial() {
+	own := catalog.New(catalog.QMgr, defs.opts.Name)
+	nextID := defs.store.NextQueueID()
+	for _, o := range defs.opts.Initial {
+		switch {
+		case o.Type() == catalog.QMgr:
+			own = o.Named(defs.opts.Name)
+		case defs.store.Object(o.Key()) != nil:
+		case o.Type() == catalog.QLocal:
+			defs.journal.Append(store.AppendDefine(nil, nextID, o))
+			nextID++
+		default:
+			defs.journal.Append(store.AppendDefine(nil, 0, o))
+		}
+	}
+	defs.journal.Append(store.AppendDefine(nil, 0, own))
 }

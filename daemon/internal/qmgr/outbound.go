@@ -3,7 +3,6 @@ package qmgr
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
@@ -27,7 +26,7 @@ func (c *Conn) Send(channel, xmitq string) (*Outbound, error) {
 		opts, o.request.Match, o.request.CorrelID = mq.OpenInputShared, mq.MatchCorrelID, ChannelID(channel)
 	}
 	c.m.lock()
-	_, err := c.m.transmissionQueue(xmitq)
+	_, err := c.m.queues.transmissionQueue(xmitq)
 	c.m.unlock()
 	if err == nil {
 		o.h, err = c.Open(localQueue(xmitq), opts)
@@ -70,15 +69,13 @@ func (o *Outbound) dispose(t *Transfer, cause error, rules Undeliverable) error 
 	if err := c.usable(false); err != nil {
 		return err
 	}
-	n := len(c.unit.gets) - 1
-	last := []taken{c.unit.gets[n]}
-	c.unit.gets = c.unit.gets[:n]
-	letter, report, err := c.packUndeliverable(t, cause, rules)
+	last := c.unit.KeepGets(c.unit.Size() - 1)
+	letter, report, err := c.reserver.undeliverableUnlocking(t, cause, rules)
 	switch {
-	case m.stopped != nil:
-		return m.stopped
+	case m.stopped() != nil:
+		return m.stopped()
 	case err != nil:
-		m.putBack(last)
+		c.stream.Release(last...)
 	default:
 		c.commitAlone(store.CallID{}, last, letter, report)
 	}
@@ -91,88 +88,38 @@ func (o *Outbound) Return() {
 	c.m.lock()
 	defer c.m.unlock()
 	if c.usable(false) == nil {
-		c.m.putBack(c.unit.gets)
-		c.unit = &unit{}
+		c.stream.Release(c.detachUnit().Gets()...)
 	}
 }
 
-// Reroute offers each message that waits for a cluster sender to Choose again, in order, and returns
-// how many it moved. A bound message is offered with its member as the Destination's QMgr, or not at
-// all if its application named a queue manager. Messages in a batch, and thus all that are in
-// doubt, are never offered. A message for which Choose fails stays, and so do all while the channel
-// has store.ChannelRestored.
-func (m *QueueManager) Reroute(ctx context.Context, channel string) (moved int, err error) {
-	if m.resolver() == nil || !m.Waiting(ClusterTransmitQueue, channel) || m.Channel(SenderKey(channel)).Flags&store.ChannelRestored != 0 {
-		return 0, nil
+// Prepare logs the messages that the sender has taken as in doubt. They then stay held, also in
+// later tenures, until Settle.
+func (o *Outbound) Prepare(ctx context.Context, receiver string, batch store.Batch) error {
+	c, cs := o.h.c, &o.h.c.m.channels
+	cs.lock()
+	defer cs.unlock()
+	if err := cmp.Or(c.usable(false), ctx.Err()); err != nil {
+		return err
 	}
-	c := m.ConnectInternal(m.self.identity.ApplName)
-	defer c.Close()
-	h, err := c.Open(localQueue(ClusterTransmitQueue), mq.OpenInputShared|mq.OpenBrowse)
-	for err == nil {
-		var ok bool
-		if ok, err = h.rerouteNext(ctx, channel); ok {
-			moved++
-			err = m.waitRoom(ctx)
-		}
+	state := cs.get(SenderKey(o.channel))
+	if state.InDoubt() || c.unit.Size() != int(batch.Count) {
+		return mq.Errorf(mq.UnexpectedError, "channel %s has taken %d messages for a batch of %d, with %d in doubt",
+			o.channel, c.unit.Size(), batch.Count, state.Doubted.Count)
 	}
-	if errors.Is(err, mq.NoMsgAvailable) || errors.Is(err, mq.QMgrQuiescing) {
-		err = nil
-	}
-	return moved, cmp.Or(err, c.Commit(ctx))
+	state.Receiver = receiver
+	return cs.holdUnlocking(state, batch, c.detachUnit())
 }
 
-// rerouteNext holds no message that stays, since its sender could pass it meanwhile.
-func (h *Handle) rerouteNext(ctx context.Context, channel string) (moved bool, err error) {
-	c, m := h.c, h.c.m
-	g := h.newGet(GetRequest{
-		Options: mq.GetBrowseNext | mq.GetPropertiesAsRFH2 | mq.GetFailIfQuiescing,
-		Match:   mq.MatchCorrelID, CorrelID: ChannelID(channel), MaxLength: mq.MaxMessageLength,
-	})
-	var msg Message
-	m.lock()
-	defer m.unlock()
-	if _, err := g.run(ctx, &msg); err != nil {
-		return false, err
+// Shorten makes the first batch.Count messages of the prepared batch the whole of it, and waits for the
+// log. The others can be sent again. The receiver must not have been asked to commit them.
+func (o *Outbound) Shorten(batch store.Batch) error {
+	cs := &o.h.c.m.channels
+	cs.lock()
+	defer cs.unlock()
+	if err := cs.stopped(); err != nil {
+		return err
 	}
-	t, damage := unwrap(&msg)
-	freedom := msg.Descriptor.ApplOriginData
-	if damage != nil || freedom != anyMember && (freedom != anyChannel || t.QMgr == "") {
-		return false, nil
-	}
-	if freedom == anyMember {
-		t.QMgr = ""
-	}
-	way, refusal := m.follow(t.Destination, func(d Destination) (Route, error) {
-		m.unlock()
-		defer m.lock()
-		arrived := channel == UnresolvedChannel && freedom == anyMember // see Inbound.wait
-		route, err := m.resolver().Choose(Choice{Destination: d, Descriptor: &t.Descriptor, Body: t.Body, Leaving: channel, FromCluster: arrived})
-		if unknownToCluster(err) && channel != UnresolvedChannel {
-			return route, errChooseLater // and not by DEFXMITQ
-		}
-		return route, err
-	})
-	var parcel, report *parcel
-	switch {
-	case m.stopped != nil || refusal == nil && way.channel == channel:
-		return false, m.stopped
-	case refusal == nil:
-		own := &Message{Descriptor: t.Descriptor, Body: t.Body, Length: len(t.Body), expires: msg.expires}
-		parcel, report, refusal = c.packArrival(&way, own, t.Hops)
-	case errors.Is(refusal, ErrObsolete):
-		refusal = nil
-	case errors.Is(refusal, mq.UnknownRemoteQMgr) && channel == UnresolvedChannel:
-		parcel, report, refusal = c.packUndeliverable(&t, refusal, Undeliverable{DeadLetters: true, DiscardNonPersistent: true})
-	}
-	if refusal != nil || m.stopped != nil {
-		return false, m.stopped
-	}
-	ref := m.store.Locate(g.message)
-	if ref == 0 || !m.store.Available(ref) { // its sender has taken it
-		c.unpack(parcel)
-		c.unpack(report)
-		return false, nil
-	}
-	c.commitAlone(store.CallID{}, []taken{m.take(h.q, ref, m.store.Entry(ref))}, parcel, report)
-	return true, nil
+	u := cmp.Or(cs.inDoubt[o.channel], cs.stream.Begin())
+	cs.stream.Release(u.KeepGets(int(batch.Count))...)
+	return cs.holdUnlocking(cs.get(SenderKey(o.channel)), batch, u)
 }

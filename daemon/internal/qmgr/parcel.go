@@ -6,126 +6,136 @@ import (
 	"slices"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// A parcel is a message that has been given a place on a queue, and waits in memory for a commit.
-// Its chunks, if it has any, are in the log.
-type parcel struct {
-	q          *queue
-	head       store.Head
-	record     []byte
-	persistent bool
+// A reserver finds places for the messages that the queue manager makes or moves: reports, dead letters, copies of
+// publications, trigger messages and what channels deliver. It releases the lock only for a persistent body in chunks.
+type reserver struct {
+	*core
+	stream *uow.Stream
+	router *router
+	head   []byte // reused for encoding
 }
 
-// pack makes a parcel of a message that the queue manager itself puts. The caller commits it, adds
-// it to a unit, or unpacks it. It is called with the lock held, and gives it up only for a
-// persistent body that needs chunks.
-func (c *Conn) pack(to Target, msg *Message) (*parcel, error) {
-	m := c.m
-	if m.stopped != nil {
-		return nil, m.stopped
+// reserveUnlocking resolves a name, and reserves a place there. The caller commits or cancels the reservation.
+func (rs *reserver) reserveUnlocking(to Target, msg *Message) (*uow.Reservation, error) {
+	if rs.stopped() != nil {
+		return nil, rs.stopped()
 	}
-	way, err := m.followOwn(Destination{to.Name, to.QMgr}, msg)
+	way, err := rs.router.resolveOwn(Destination{to.Name, to.QMgr}, msg)
 	if err != nil {
 		return nil, err
 	}
-	return c.packOn(&way, msg, 0)
+	return rs.reserveOnPathUnlocking(&way, msg, 0)
 }
 
-// followOwn is follow for a message that the queue manager itself puts. It keeps the lock.
-func (m *QueueManager) followOwn(to Destination, msg *Message) (path, error) {
-	return m.follow(to, func(d Destination) (Route, error) {
-		return m.resolver().Choose(Choice{Destination: d, Descriptor: new(msg.Descriptor), Body: msg.Body, Unasked: d.QMgr != ""})
-	})
-}
-
-// packOn is pack for a name that has been followed.
-func (c *Conn) packOn(way *path, msg *Message, hops uint32) (_ *parcel, err error) {
-	m, q, md, body, expires := c.m, way.q, &msg.Descriptor, msg.Body, msg.expires
+// reserveOnPathUnlocking is reserveUnlocking for a name that has been resolved.
+func (rs *reserver) reserveOnPathUnlocking(way *path, msg *Message, hops uint32) (*uow.Reservation, error) {
+	q, md, body, expires := way.q, &msg.Descriptor, msg.Body, msg.expires
 	if err := way.usable(); err != nil {
 		return nil, err
 	}
 	if len(way.via) > 0 {
-		expires = m.capped(expires, &attributes{maxExpiry: int32(way.via[0].Int("CAPEXPRY"))})
+		expires = rs.expiry.capped(expires, int32(way.via[0].Int("CAPEXPRY")))
 	}
 	if way.leaves() {
 		md = new(*md)
 		body = way.wrap(md, body, hops)
 	}
-	p := &parcel{q: q, head: m.headOf(q, md, len(body), expires), persistent: md.Persistence == mq.Persistent && !msg.volatile}
-	if way.immortal() {
-		p.head.Expires = msg.expires
+	r := q.newReservation(md, len(body), expires)
+	r.Head.Staged, r.Persistent = true, r.Persistent && !msg.volatile
+	if way.uncapped() {
+		r.Head.Expires = msg.expires
 	}
-	p.head.Staged = true
-	chunked := p.persistent && len(body) > m.maxRecord-store.MaxHeadLength
-	if err := cmp.Or(m.checkLength(q, len(body)), m.roomOn(q, p.persistent, store.VolatileCost(body[:len(body):len(body)]))); err != nil {
+	if err := cmp.Or(q.checkLength(len(body)), q.room(r.Persistent, store.VolatileCost(slices.Clip(body)))); err != nil {
 		return nil, err
 	}
-	// A short one may use the disk's reserve: a get that frees space must not cost its report.
-	if chunked && m.log.Full() {
-		return nil, errDiskFull
+	// A short message may use the disk's reserve, because a get that frees space must not lose its report.
+	if r.NeedsChunks() && rs.log.Full() {
+		return nil, uow.ErrDiskFull
 	}
-	q.incoming++
-	if chunked {
-		if p.head.Chunks, err = c.appendChunks(context.Background(), body, func() error { return nil }); err != nil {
-			q.incoming--
-			return nil, err
-		}
-		body = nil
+	rs.head = r.Encode(rs.head, msg.callID, md, body)
+	if err := rs.stream.ReserveUnlocking(context.Background(), &r, func() error { return nil }); err != nil {
+		return nil, err
 	}
-	p.record = slices.Concat(store.AppendMessage(nil, msg.caller, &p.head, md), body)
-	if !p.persistent {
-		m.reserveMemory(q, store.VolatileCost(p.record))
-	}
-	return p, nil
-}
-
-// unpack gives up a parcel, which may be nil.
-func (c *Conn) unpack(p *parcel) {
-	if p != nil && c.m.stopped == nil {
-		p.q.incoming--
-		c.release(p)
-	}
-}
-
-// release frees the memory or the chunks of a parcel that is never staged.
-func (c *Conn) release(p *parcel) {
-	if !p.persistent {
-		c.m.reserveMemory(p.q, -store.VolatileCost(p.record))
-	}
-	c.discard(p.head.Chunks)
+	return &r, nil
 }
 
 func localQueue(name string) Target { return Target{Type: mq.ObjectQueue, Name: name} }
 
-// packDeadLetter packs a message for the dead-letter queue, behind a header that says why it is
+// deadLetterUnlocking packs a message for the dead-letter queue, behind a header that says why it is
 // not on its destination.
-func (c *Conn) packDeadLetter(destination Target, reason mq.Reason, msg *Message) (*parcel, error) {
-	m := c.m
-	name := m.limits.Load().deadLetterQueue
+func (rs *reserver) deadLetterUnlocking(destination Target, reason mq.Reason, msg *Message) (*uow.Reservation, error) {
+	name := rs.limits.Load().deadLetterQueue
 	if name == "" {
 		return nil, mq.Errorf(mq.UnknownObjectName, "the queue manager has no DEADQ")
 	}
 	letter := *msg
 	letter.Body = header.AddDeadLetter(&letter.Descriptor, header.DeadLetter{
-		Reason: reason, DestQ: destination.Name, DestQMgr: cmp.Or(destination.QMgr, m.opts.Name),
-		PutApplType: mq.ApplTypeQMgr, PutApplName: m.self.identity.ApplName, PutTime: m.opts.Clock.Now().UTC(),
+		Reason: reason, DestQ: destination.Name, DestQMgr: cmp.Or(destination.QMgr, rs.opts.Name),
+		PutApplType: mq.ApplTypeQMgr, PutApplName: rs.self.ApplName, PutTime: rs.opts.Clock.Now().UTC(),
 	}, msg.Body)
-	return c.pack(Target{Name: name, QMgr: m.opts.Name}, &letter)
+	return rs.reserveUnlocking(Target{Name: name, QMgr: rs.opts.Name}, &letter)
 }
 
-// packOrDeadLetter packs a report or trigger message. It returns nil if the message is discarded.
-func (c *Conn) packOrDeadLetter(to Target, msg *Message) *parcel {
-	p, refusal := c.pack(to, msg)
+// reserveOrDeadLetterUnlocking packs a report or trigger message. It returns nil if the message is discarded.
+func (rs *reserver) reserveOrDeadLetterUnlocking(to Target, msg *Message) *uow.Reservation {
+	p, refusal := rs.reserveUnlocking(to, msg)
 	if refusal == nil || msg.Descriptor.Report&mq.ReportDiscardMessage != 0 {
 		return p
 	}
-	p, err := c.packDeadLetter(to, mq.ReasonOf(refusal), msg)
-	if err != nil && c.m.stopped == nil {
-		c.m.warn("A report or trigger message was discarded, since neither its queue nor the dead-letter queue takes it.",
+	p, err := rs.deadLetterUnlocking(to, mq.ReasonOf(refusal), msg)
+	if err != nil && rs.stopped() == nil {
+		rs.warn("A report or trigger message was discarded, since neither its queue nor the dead-letter queue takes it.",
 			"queue", to.Name, "cause", refusal, "deadq", err)
 	}
 	return p
+}
+
+// arrivalUnlocking packs a message and, if it has arrived, the confirmation of that.
+func (rs *reserver) arrivalUnlocking(way *path, msg *Message, hops uint32) (p, report *uow.Reservation, err error) {
+	p, err = rs.reserveOnPathUnlocking(way, msg, hops)
+	if err == nil && !way.leaves() {
+		report = rs.reportUnlocking(arrivalReport, msg)
+	}
+	return p, report, err
+}
+
+// Undeliverable says what a channel may do with a message that it cannot pass on.
+type Undeliverable struct {
+	DeadLetters          bool // USEDLQ
+	DiscardNonPersistent bool // NPMSPEED(FAST)
+}
+
+// undeliverableUnlocking packs a dead letter, unless the message may be discarded, and an exception
+// report if one is asked for. A message is discarded only if that report has a place.
+func (rs *reserver) undeliverableUnlocking(t *Transfer, cause error, rules Undeliverable) (letter, report *uow.Reservation, err error) {
+	reason := mq.ReasonOf(cause)
+	msg := rs.messageOf(t)
+	md := &msg.Descriptor
+	md.Persistence, md.Priority = int32(oneIf(md.Persistence != mq.NotPersistent)), max(md.Priority, 0)
+	if md.Report&mq.ReportDiscardMessage == 0 {
+		err = mq.Errorf(reason, "the channel has USEDLQ(NO)")
+		if rules.DeadLetters {
+			letter, err = rs.deadLetterUnlocking(Target{Name: t.Queue, QMgr: t.QMgr}, reason, msg)
+		}
+	}
+	expendable := md.Persistence != mq.Persistent && rules.DiscardNonPersistent && !rs.router.steers(t.Queue)
+	if err == nil || expendable {
+		var unreported error
+		report, unreported = rs.exceptionReportUnlocking(reason, msg, letter)
+		err = cmp.Or(err, unreported)
+	}
+	switch {
+	case err != nil && !expendable:
+		return nil, nil, mq.Errorf(reason, "a message for queue %q cannot be passed on (%v), nor go to the dead-letter queue (%v)", t.Queue, cause, err)
+	case err != nil:
+		rs.warn("AMQ9599W: A channel has discarded a non-persistent message that no queue takes.", "queue", t.Queue, "cause", cause, "deadq", err)
+	case letter != nil:
+		rs.warn("AMQ9544W: A channel has put a message on the dead-letter queue.", "queue", t.Queue, "cause", cause)
+	}
+	return letter, report, nil
 }

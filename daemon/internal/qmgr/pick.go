@@ -8,48 +8,48 @@ import (
 	"github.com/troika-mq/troika/internal/header"
 )
 
-// A finding is how a search under the lock ended.
-type finding int
+// A searchResult is how a search under the lock ended.
+type searchResult int
 
 const (
-	nothing finding = iota
+	nothing searchResult = iota
 	found
-	mustSift  // the handle's selector has to be shown more messages
-	mustSweep // so many messages were retired that the search gave way
+	mustSelect // the handle's selector has to be shown more messages
+	mustSweep  // so many messages were retired that the search gave way
 )
 
 // One round of sifting stops at whichever of these it reaches first.
 const (
-	siftMessages = 256
-	siftBytes    = 1 << 20
+	selectMessages = 256
+	selectBytes    = 1 << 20
 )
 
 // pick returns the first message that the query and the handle's selector want. It retires the
 // expired messages that it meets, and for a consumer the poison ones.
-func (h *Handle) pick(query store.Query, beyond *store.Cursor, consumer bool) (store.Ref, store.Entry, finding) {
+func (h *Handle) pick(query store.Query, beyond *store.Cursor, consumer bool) (store.Ref, store.Entry, searchResult) {
 	m := h.c.m
-	query.SelectorCache = h.sieve
+	query.SelectorCache = h.selected
 	for range sweepBatch {
-		ref, unread := h.q.messages.Find(&query, beyond)
+		ref, unread := h.q.Messages.Find(&query, beyond)
 		if unread {
-			return 0, store.Entry{}, mustSift
+			return 0, store.Entry{}, mustSelect
 		}
 		if ref == 0 {
 			return 0, store.Entry{}, nothing
 		}
 		entry := m.store.Entry(ref)
-		expired := m.expired(&entry)
-		if !expired && (!consumer || !m.poisoned(h.q, entry.Backouts)) {
+		expired := m.expiry.expired(&entry)
+		if !expired && (!consumer || !h.q.poisoned(entry.Backouts)) {
 			return ref, entry, found
 		}
-		m.retire(h.q, ref, !expired)
+		m.sweeper.add(ref, sweepItem{q: h.q, poison: !expired})
 	}
 	return 0, store.Entry{}, mustSweep
 }
 
-// sift shows the selector the next few messages. It is called with the lock held, and gives it up
+// runSelectorUnlocking shows the selector the next few messages. It is called with the lock held, and gives it up
 // while it reads them.
-func (h *Handle) sift() error {
+func (h *Handle) runSelectorUnlocking() error {
 	type candidate struct {
 		message  store.Bookmark
 		entry    store.Entry
@@ -58,9 +58,10 @@ func (h *Handle) sift() error {
 	m := h.c.m
 	var batch []candidate
 	bytes := 0
-	for _, ref := range h.sieve.Unevaluated(siftMessages) {
+	for _, ref := range h.selected.Unevaluated(selectMessages) {
 		batch = append(batch, candidate{message: m.store.Bookmark(ref), entry: m.store.Entry(ref)})
-		if bytes += batch[len(batch)-1].entry.Length; bytes >= siftBytes {
+		bytes += batch[len(batch)-1].entry.Length
+		if bytes >= selectBytes {
 			break
 		}
 	}
@@ -68,7 +69,8 @@ func (h *Handle) sift() error {
 	var err error
 	judged := 0
 	for ; judged < len(batch); judged++ {
-		if batch[judged].selected, err = h.selects(batch[judged].entry); err != nil {
+		batch[judged].selected, err = h.selects(batch[judged].entry)
+		if err != nil {
 			break
 		}
 	}
@@ -77,7 +79,7 @@ func (h *Handle) sift() error {
 		return err
 	}
 	for _, c := range batch[:judged] {
-		h.sieve.Record(c.message, c.selected)
+		h.selected.Record(c.message, c.selected)
 	}
 	if err != nil && judged == 0 { // otherwise it may not be needed
 		return m.unreadable(h.q, batch[0].entry.LSN, err)

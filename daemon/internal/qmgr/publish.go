@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -17,15 +18,15 @@ import (
 // what tells the outcome after a failover, and what keeps a deposed instance from confirming.
 type publication struct {
 	*put
-	properties header.Properties // with the topic string
-	bare       Message           // without properties
-	marked     Message           // with them
-	copies     []offprint
-	parcels    []*parcel
+	properties   header.Properties // with the topic string
+	bare         Message           // without properties
+	withTopic    Message           // with them
+	copies       []subscriberCopy
+	reservations []*uow.Reservation
 }
 
-// An offprint is a publication as one subscription is to have it.
-type offprint struct {
+// A subscriberCopy is a publication as one subscription is to have it.
+type subscriberCopy struct {
 	to    *subscription
 	terms *terms
 	Message
@@ -38,11 +39,11 @@ func (p *put) publish(ctx context.Context) error {
 		return err
 	}
 	if p.persistent() {
-		if err := m.waitRoom(ctx); err != nil {
+		if err := m.journal.WaitRoom(ctx); err != nil {
 			return err
 		}
 	}
-	if err := pub.mark(); err != nil {
+	if err := pub.addTopicString(); err != nil {
 		return err
 	}
 	if err := pub.choose(); err != nil {
@@ -53,17 +54,22 @@ func (p *put) publish(ctx context.Context) error {
 	if err := pub.admit(); err != nil {
 		return err
 	}
-	if err := pub.packAll(); err != nil {
-		for _, packed := range pub.parcels {
-			p.h.c.unpack(packed)
-		}
+	if err := pub.reserveAllUnlocking(); err != nil {
+		p.h.c.stream.Cancel(pub.reservations...)
 		return err
 	}
-	return pub.accept()
+	now := m.opts.Clock.Now()
+	p.h.publisher.add(now)
+	for _, o := range pub.copies {
+		if o.to != nil {
+			o.to.add(now)
+		}
+	}
+	return p.accept(pub.reservations...)
 }
 
-// mark adds the topic string to the message's properties.
-func (p *publication) mark() (err error) {
+// addTopicString adds the topic string to the message's properties.
+func (p *publication) addTopicString() (err error) {
 	p.bare = Message{Descriptor: p.md}
 	if p.properties, p.bare.Body, err = header.TakeProperties(&p.bare.Descriptor, p.body); err != nil {
 		return err
@@ -73,7 +79,7 @@ func (p *publication) mark() (err error) {
 	}
 	delete(p.properties, header.SubscriberData)
 	p.properties[header.TopicString] = p.h.publisher.topic
-	p.marked, err = p.with(p.properties)
+	p.withTopic, err = p.with(p.properties)
 	return err
 }
 
@@ -83,43 +89,43 @@ func (p *publication) with(properties header.Properties) (msg Message, err error
 	return msg, err
 }
 
-// reached returns the subscriptions whose topics match, and that no WILDCARD(BLOCK) keeps out.
-func (m *QueueManager) reached(topic string, barrier int) []*subscription {
-	return slices.DeleteFunc(m.subscribers.Match(topic), func(s *subscription) bool { return s.terms.stemLevels < barrier })
+// matching returns the subscriptions whose topics match, and that no WILDCARD(BLOCK) keeps out.
+func (ts *topics) matching(topic string, barrier int) []*subscription {
+	return slices.DeleteFunc(ts.subscribers.Match(topic), func(s *subscription) bool { return s.terms.stemLevels < barrier })
 }
 
 // choose finds who is to have a copy. Selectors are evaluated without the lock.
 func (p *publication) choose() error {
 	m, from := p.h.c.m, p.h.publisher
 	m.lock()
-	for _, s := range m.reached(from.topic, from.barrier) {
-		p.copies = append(p.copies, offprint{to: s, terms: s.terms})
+	for _, s := range m.topics.matching(from.topic, from.barrier) {
+		p.copies = append(p.copies, subscriberCopy{to: s, terms: s.terms})
 	}
 	m.unlock()
-	p.copies = slices.DeleteFunc(p.copies, func(o offprint) bool {
+	p.copies = slices.DeleteFunc(p.copies, func(o subscriberCopy) bool {
 		return from.name != "" && o.terms.except == from.name || !o.terms.selector.Matches(&p.md, p.properties)
 	})
-	if limit := m.lsnsPerRecord() / 2; len(p.copies) > limit { // each may have a report
+	if limit := m.journal.LSNsPerRecord() / 2; len(p.copies) > limit { // each may have a report
 		return mq.Errorf(mq.PublicationFailure, "topic %.60q reaches %d subscriptions and the limit is %d", from.topic, len(p.copies), limit)
 	}
 	return nil
 }
 
-// print makes a subscription's copy.
-func (p *publication) print(o *offprint) (err error) {
+// build makes a subscription's copy.
+func (p *publication) build(o *subscriberCopy) (err error) {
 	switch t := o.terms; {
-	case t.unmarked:
+	case t.noProperties:
 		o.Message = Message{Descriptor: p.md, Body: p.body}
 	case t.userData != "":
 		properties := maps.Clone(p.properties)
 		properties[header.SubscriberData] = t.userData
 		o.Message, err = p.with(properties)
 	default:
-		o.Message = p.marked
+		o.Message = p.withTopic
 	}
 	m := p.h.c.m
-	expires := m.capped(m.expiresAfter(p.md.Expiry), p.h.named())
-	o.expires, o.Length = m.capped(expires, &attributes{maxExpiry: int32(p.h.publisher.rules.Int("CAPEXPRY"))}), len(o.Body)
+	expires := m.expiry.capped(m.expiry.expiresAfter(p.md.Expiry), p.h.named().maxExpiry)
+	o.expires, o.Length = m.expiry.capped(expires, int32(p.h.publisher.rules.Int("CAPEXPRY"))), len(o.Body)
 	o.terms.apply(&o.Descriptor)
 	return err
 }
@@ -134,7 +140,7 @@ func (p *publication) admit() error {
 	case !from.rules.Bool("PUB"):
 		return mq.Errorf(mq.PutInhibited, "topic %.60q has PUB(DISABLED), at or above topic object %q", from.topic, from.rules.Name())
 	case p.persistent() && h.c.m.log.Full():
-		return errDiskFull
+		return uow.ErrDiskFull
 	case p.inUnit():
 		return h.c.roomInUnit()
 	default:
@@ -142,20 +148,21 @@ func (p *publication) admit() error {
 	}
 }
 
-// packAll gives every copy its place. It gives the lock up for bodies that need chunks.
-func (p *publication) packAll() error {
+// reserveAllUnlocking gives every copy its place. It gives the lock up for bodies that need chunks.
+func (p *publication) reserveAllUnlocking() error {
 	m := p.h.c.m
 	var logged int64
 	for _, o := range p.copies {
 		if p.persistent() && !o.terms.temporary {
-			logged += int64(len(p.marked.Body))
+			logged += int64(len(p.withTopic.Body))
 		}
 	}
-	if err := m.roomInLog(logged); err != nil && (logged > maxBuffered || len(p.body) > m.maxRecord-store.MaxHeadLength) {
+	if err := m.quota.RoomInLog(logged); err != nil && (logged > uow.MaxBuffered || m.journal.NeedsChunks(len(p.body))) {
 		return mq.Errorf(mq.ResourceProblem, "%v", err)
 	}
-	m.stagedBytes += logged
-	defer func() { m.stagedBytes -= logged }()
+	var claim uow.Claim
+	m.quota.SetClaim(&claim, logged)
+	defer m.quota.SetClaim(&claim, 0)
 	rule := p.h.publisher.rules.Text("NPMSGDLV")
 	if p.persistent() {
 		rule = p.h.publisher.rules.Text("PMSGDLV")
@@ -165,7 +172,7 @@ func (p *publication) packAll() error {
 		if o.to.ended {
 			continue
 		}
-		refusal := p.pack(o)
+		refusal := p.reserveUnlocking(o)
 		o.Body = nil // one with USERDATA is its own, and the memory limit counts only parcels
 		if err := p.h.usable(false); err != nil {
 			return err
@@ -185,54 +192,62 @@ func (p *publication) packAll() error {
 	return nil
 }
 
-// pack packs a copy for its destination or, failing that, for the dead-letter queue.
-func (p *publication) pack(o *offprint) error {
+// reserveUnlocking packs a copy for its destination or, failing that, for the dead-letter queue.
+func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 	c, m, to := p.h.c, p.h.c.m, o.terms.to
-	if err := p.print(o); err != nil {
+	if err := p.build(o); err != nil {
 		return err
 	}
-	if p.inUnit() && len(p.parcels) == 0 && p.persistent() {
-		o.caller = p.caller
+	if p.inUnit() && len(p.reservations) == 0 && p.persistent() {
+		o.callID = p.callID
 	}
-	way, refusal := m.followOwn(to, &o.Message)
-	var packed *parcel
+	way, refusal := m.router.resolveOwn(to, &o.Message)
+	var reserved *uow.Reservation
 	if refusal == nil {
 		if o.terms.priority == priorityOfQueue {
 			o.Descriptor.Priority = way.defaultPriority()
 		}
-		o.volatile = way.q.messages.Temporary()
+		o.volatile = way.q.Messages.Temporary()
 		if o.volatile || !p.persistent() {
-			refusal = m.roomInMemory(way.q, 0, subscriberWeight)
+			refusal = m.quota.RoomInMemory(way.q.Queue, 0, uow.SubscriberWeight)
 		}
 		if refusal == nil {
-			packed, refusal = c.packOn(&way, &o.Message, 0)
+			reserved, refusal = c.reserver.reserveOnPathUnlocking(&way, &o.Message, 0)
 		}
 		o.volatile = false
 	}
 	switch {
 	case refusal == nil:
-		if p.parcels = append(p.parcels, packed); !way.leaves() {
-			o.caller = store.CallID{}
-			p.parcels = append(p.parcels, c.packReport(arrivalReport, &o.Message))
+		p.reservations = append(p.reservations, reserved)
+		if !way.leaves() {
+			o.callID = store.CallID{}
+			p.reservations = append(p.reservations, c.reserver.reportUnlocking(arrivalReport, &o.Message))
 		}
 		return nil
-	case m.stopped != nil || sharedShortage(refusal) || !p.h.publisher.rules.Bool("USEDLQ"):
+	case m.stopped() != nil || sharedShortage(refusal) || !p.h.publisher.rules.Bool("USEDLQ"):
 		return refusal
-	case !p.persistent() && m.deadLettersPastShare():
+	case !p.persistent() && m.queues.deadLettersPastShare():
 		return refusal
 	}
-	packed, err := c.packDeadLetter(Target{Name: to.Queue, QMgr: to.QMgr}, mq.ReasonOf(refusal), &o.Message)
+	reserved, err := c.reserver.deadLetterUnlocking(Target{Name: to.Queue, QMgr: to.QMgr}, mq.ReasonOf(refusal), &o.Message)
 	if err != nil {
 		return refusal
 	}
-	p.parcels = append(p.parcels, packed)
+	p.reservations = append(p.reservations, reserved)
 	return nil
+}
+
+// deadLettersPastShare reports whether the dead-letter queue holds more than a subscription may. With a
+// queue's share, the copies that one stalled subscriber misses would leave the others almost nothing.
+func (qt *queueTable) deadLettersPastShare() bool {
+	q := qt.local(qt.deadLetterName())
+	return q != nil && qt.quota.RoomInMemory(q.Queue, 0, uow.SubscriberWeight) != nil
 }
 
 // sharedShortage reports whether a copy was refused through no fault of its subscriber. The publisher
 // is then refused, whatever PMSGDLV or NPMSGDLV says.
 func sharedShortage(refusal error) bool {
-	return errors.Is(refusal, errMemoryFull) || errors.Is(refusal, errDiskFull)
+	return errors.Is(refusal, uow.ErrMemoryFull) || errors.Is(refusal, uow.ErrDiskFull)
 }
 
 // defaultPriority returns the DEFPRTY of the name that was followed.
@@ -241,43 +256,4 @@ func (p *path) defaultPriority() int32 {
 		return int32(p.via[0].Int("DEFPRTY"))
 	}
 	return p.q.attrs.Load().priority
-}
-
-func (p *publication) accept() error {
-	c, now := p.h.c, p.h.c.m.opts.Clock.Now()
-	p.h.publisher.add(now)
-	p.rememberPresumed()
-	for _, o := range p.copies {
-		if o.to != nil {
-			o.to.add(now)
-		}
-	}
-	c.advance(&p.h.putGroup, p.member, p.inUnit(), p.persistent())
-	if !p.persistent() || p.inUnit() { // a record's outcome, if there is one too, adds up with this
-		c.rememberVolatile(p.caller, p.inUnit(), nil)
-	}
-	if p.inUnit() {
-		c.unit.logged = c.unit.logged || p.persistent()
-		for _, packed := range p.parcels {
-			if packed != nil && len(packed.head.Chunks) > 0 {
-				c.unit.stagedBytes += int64(packed.head.Length)
-				c.m.stagedBytes += int64(packed.head.Length)
-			}
-		}
-		if err := c.addToUnit(p.parcels...); err != nil {
-			return err
-		}
-	} else {
-		u, caller := &unit{logged: p.persistent()}, store.CallID{}
-		if u.add(p.parcels...); u.logged {
-			caller = p.caller
-		}
-		c.finish(u, caller) // choose has seen that they fit
-	}
-	if p.async {
-		c.confirm(p.outcome)
-	} else {
-		p.done = c.caughtUp()
-	}
-	return nil
 }

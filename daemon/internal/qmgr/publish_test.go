@@ -40,7 +40,7 @@ func TestARefusedReplacementKeepsTheSubscription(t *testing.T) {
 func TestAPublicationHasAsManyCopiesAsOneRecordCanCommit(t *testing.T) {
 	r := newRig(t)
 	r.define("REPORTS")
-	limit := r.m.lsnsPerRecord() / 2
+	limit := r.m.journal.LSNsPerRecord() / 2
 	for i := range limit {
 		r.defineObject(catalog.Sub, strconv.Itoa(i), "TOPICSTR=news", "DEST=Q", "PSPROP=NONE")
 	}
@@ -61,8 +61,8 @@ func TestSubscriptionsAreBounded(t *testing.T) {
 	r.ok(r.subscribe(c, Subscription{Name: "shop", Topic: "news", Durable: true}).Close(0))
 	last := r.subscribe(c, Subscription{Topic: "news"})
 	r.m.lock()
-	for len(r.m.subscriptions) < maxSubscriptions { // real ones would take seconds to make
-		r.m.subscriptions[&subscription{}] = struct{}{}
+	for len(r.m.topics.subscriptions) < maxSubscriptions { // real ones would take seconds to make
+		r.m.topics.subscriptions[&subscription{}] = struct{}{}
 	}
 	r.m.unlock()
 	r.fails(errorOf(c.Subscribe(Subscription{Topic: "news"})), mq.ResourceProblem)
@@ -93,7 +93,7 @@ func TestAResentPublicationIsDroppedAfterAFailover(t *testing.T) {
 	for range 2 {
 		h, md := r.openTopic("news"), descriptor(mq.Persistent)
 		md.MsgID = mq.ID{1}
-		r.ok(h.c.Sender("link").PutAsync(t.Context(), h, 0, md, 0, []byte("once"), func() [32]byte { return [32]byte{2} }))
+		r.ok(h.c.Deduplicate("link").PutAsync(t.Context(), h, 0, md, 0, []byte("once"), func() [32]byte { return [32]byte{2} }))
 		r.ok(r.confirms(h.c, 1)[0].Err)
 		r.failOver()
 	}

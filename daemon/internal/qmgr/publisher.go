@@ -31,12 +31,12 @@ type publisher struct {
 	Tally
 }
 
-// topicAlias returns the alias for a topic that a target names for output, or nil.
-func (m *QueueManager) topicAlias(t Target, opts mq.OpenOptions) *catalog.Object {
-	if t.Type != mq.ObjectQueue || opts&mq.OpenOutput == 0 || !m.isLocal(t.QMgr) {
+// alias returns the alias for a topic that a target names for output, or nil.
+func (ts *topics) alias(t Target, opts mq.OpenOptions) *catalog.Object {
+	if t.Type != mq.ObjectQueue || opts&mq.OpenOutput == 0 || !ts.isLocal(t.QMgr) {
 		return nil
 	}
-	if o := m.store.Object(catalog.QAlias.Key(t.Name)); o != nil && o.Text("TARGTYPE") == "TOPIC" {
+	if o := ts.store.Object(catalog.QAlias.Key(t.Name)); o != nil && o.Text("TARGTYPE") == "TOPIC" {
 		return o
 	}
 	return nil
@@ -53,7 +53,8 @@ func (h *Handle) openTopic(t Target, alias *catalog.Object) (err error) {
 	case !m.isLocal(t.QMgr):
 		return mq.Errorf(mq.UnknownObjectQMgr, "a topic belongs to this queue manager, which is not %q", t.QMgr)
 	}
-	if h.key = catalog.Topic.Key(t.Name); alias != nil {
+	h.key = catalog.Topic.Key(t.Name)
+	if alias != nil {
 		h.key, p.target, t.Name = alias.Key(), alias.Text("TARGET"), alias.Text("TARGET")
 		if caller := h.c.identity.Caller; caller != nil {
 			if err := caller.MayOpen(access.Opening{Object: h.key, Options: h.opts, AlternateUser: h.alternateUser}); err != nil {
@@ -64,10 +65,10 @@ func (h *Handle) openTopic(t Target, alias *catalog.Object) (err error) {
 			return mq.Errorf(mq.UnknownAliasBaseQ, "alias %q has TARGET(%q), which is no topic object", alias.Name(), t.Name)
 		}
 	}
-	if p.topic, err = m.fullTopic(t.Name, t.Topic); err != nil {
+	if p.topic, err = m.topics.fullTopic(t.Name, t.Topic); err != nil {
 		return err
 	}
-	if err := h.authorizeTopic(m.lineage(p.topic), access.Publish); err != nil {
+	if err := h.authorizeTopic(m.topics.ancestry(p.topic), access.Publish); err != nil {
 		return err
 	}
 	h.publisher = p
@@ -78,14 +79,15 @@ func (h *Handle) openTopic(t Target, alias *catalog.Object) (err error) {
 // followDefinitions brings a publisher's rules and defaults up to date.
 func (h *Handle) followDefinitions() {
 	m, p := h.c.m, h.publisher
-	if m.stopped != nil || p.rules != nil && p.changes == m.changes {
+	if m.stopped() != nil || p.rules != nil && p.changes == m.topics.changes {
 		return
 	}
-	l := m.lineage(p.topic)
-	p.changes, p.rules, p.barrier = m.changes, l.resolved(), l.barrier()
+	l := m.topics.ancestry(p.topic)
+	p.changes, p.rules, p.barrier = m.topics.changes, l.resolved(), l.barrier()
 	defaults := attributesOf(p.rules)
-	if defaults.putAllowed = true; p.target != "" {
-		alias := m.topicAlias(localQueue(h.Name()), h.opts)
+	defaults.putAllowed = true
+	if p.target != "" {
+		alias := m.topics.alias(localQueue(h.Name()), h.opts)
 		if alias == nil || alias.Text("TARGET") != p.target {
 			p.broken = mq.Errorf(mq.ObjectChanged, "alias %q no longer leads to topic %q: open it again", h.Name(), p.target)
 			return

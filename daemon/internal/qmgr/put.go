@@ -3,9 +3,9 @@ package qmgr
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -24,15 +24,14 @@ type put struct {
 	h        *Handle
 	q        *queue // the handle's, or where a remote handle's name leads
 	opts     mq.PutOptions
-	caller   store.CallID
-	sender   *store.CallID // takes its place, for a Sender
-	head     store.Head
+	callID   store.CallID
+	resendID *store.CallID // takes the place of callID, for a Deduplicator
 	md       mq.Descriptor
 	body     []byte
-	record   []byte  // the whole record, if the message is to wait in memory
-	report   *parcel // its confirmation of arrival
-	member   store.GroupPosition
-	immortal bool
+	message  uow.Reservation
+	report   *uow.Reservation // its confirmation of arrival
+	position store.GroupPosition
+	uncapped bool // no CAPEXPRY applies
 	presumed bool // its client takes it for persistent by default
 
 	async   bool
@@ -54,7 +53,8 @@ func (h *Handle) Put(ctx context.Context, md *mq.Descriptor, opts mq.PutOptions,
 	if err != nil {
 		return err
 	}
-	return cmp.Or(h.c.m.await(p.done), p.outcome.Err)
+	err = h.c.m.journal.Await(p.done)
+	return cmp.Or(err, p.outcome.Err)
 }
 
 // Put1 is MQPUT1: it opens a queue, puts one message and closes it.
@@ -84,7 +84,7 @@ func (c *Conn) Put1Presuming(
 	}
 	defer func() { _ = h.Close(0) }() // fails only if the connection has closed it
 	// A temporary queue takes no persistent message, whatever becomes of its default.
-	h.announced = persistent && (h.q == nil || h.q.name != t.Name || !h.q.messages.Temporary())
+	h.announced = persistent && (h.q == nil || h.q.name != t.Name || !h.q.Messages.Temporary())
 	return h.DefaultPersistence(), h.Put(ctx, md, opts, body)
 }
 
@@ -102,7 +102,8 @@ func (c *Conn) putAsync(ctx context.Context, p *put, md *mq.Descriptor) error {
 	c.calls.Lock()
 	defer c.calls.Unlock()
 	refusal := p.submit(ctx, md)
-	if p.refused = refusal != nil; !p.refused {
+	p.refused = refusal != nil
+	if !p.refused {
 		return nil
 	}
 	c.m.lock()
@@ -111,8 +112,8 @@ func (c *Conn) putAsync(ctx context.Context, p *put, md *mq.Descriptor) error {
 		<-c.unconfirmed
 		return err
 	}
-	if p.inUnit() && c.unit.failedPut == nil {
-		c.unit.failedPut = refusal
+	if p.inUnit() && c.unit.FailedPut == nil {
+		c.unit.FailedPut = refusal
 	}
 	c.confirm(Confirm{Tag: p.outcome.Tag, Err: refusal})
 	return nil
@@ -122,31 +123,55 @@ func (c *Conn) putAsync(ctx context.Context, p *put, md *mq.Descriptor) error {
 func (p *put) submit(ctx context.Context, md *mq.Descriptor) (refusal error) {
 	c, m := p.h.c, p.h.c.m
 	defer func() { m.counters.put(p, refusal) }()
-	p.caller = c.nextCall()
+	p.callID = c.nextCall()
 	if err := p.prepare(md); err != nil {
 		return err
 	}
-	if p.persistent() && p.sender != nil {
-		p.caller = *p.sender
+	if p.persistent() && p.resendID != nil {
+		p.callID = *p.resendID
 	}
 	if p.h.publisher != nil {
 		return p.publish(ctx)
 	}
 	if p.persistent() {
-		if len(p.body) > m.maxRecord-store.MaxHeadLength {
-			return p.submitChunked(ctx)
-		}
-		if err := m.waitRoom(ctx); err != nil {
+		if err := m.journal.WaitRoom(ctx); err != nil {
 			return err
 		}
 	}
-	p.encode()
+	c.head = p.message.Encode(c.head, p.callID, &p.md, p.body)
 	m.lock()
 	defer m.unlock()
-	if err := p.admitWithReport(); err != nil {
+	if err := p.reserveUnlocking(ctx); err != nil {
+		c.stream.Cancel(p.report)
 		return err
 	}
-	return p.accept()
+	return p.accept(&p.message, p.report)
+}
+
+// reserveUnlocking gives the message its place, and its confirmation of arrival too if one is wanted.
+func (p *put) reserveUnlocking(ctx context.Context) error {
+	c, quota := p.h.c, p.h.c.m.quota
+	if err := p.admit(); err != nil {
+		return err
+	}
+	if arrivalReport.requested(&p.md) {
+		original := Message{Descriptor: p.md, Body: p.body, Length: len(p.body), expires: p.message.Head.Expires}
+		p.report = c.reserver.reportUnlocking(arrivalReport, &original)
+		if err := p.admit(); err != nil { // The queue may have changed while the lock was released.
+			return err
+		}
+	}
+	if p.message.NeedsChunks() {
+		if err := quota.RoomInLog(int64(len(p.body))); err != nil && p.inUnit() {
+			return c.abandonUnit(err)
+		} else if err != nil {
+			return mq.Errorf(mq.ResourceProblem, "%v", err)
+		}
+		var claim uow.Claim
+		quota.SetClaim(&claim, int64(len(p.body)))
+		defer quota.SetClaim(&claim, 0)
+	}
+	return c.stream.ReserveUnlocking(ctx, &p.message, func() error { return cmp.Or(p.h.valid(false), p.q.checkAvailable()) })
 }
 
 func (p *put) checkOptions() error {
@@ -178,13 +203,14 @@ func (p *put) prepare(md *mq.Descriptor) error {
 		return err
 	}
 	c := p.h.c
-	if p.q = p.h.q; p.h.remote != nil {
+	p.q = p.h.q
+	if p.h.remote != nil {
 		p.h.remote.refreshDefaults(c.m)
 	} else if p.h.publisher != nil {
 		c.m.lock()
 		p.h.followDefinitions()
 		c.m.unlock()
-	} else if err := c.m.checkLength(p.q, len(p.body)); err != nil {
+	} else if err := p.q.checkLength(len(p.body)); err != nil {
 		return err
 	}
 	named := p.h.named()
@@ -198,20 +224,25 @@ func (p *put) prepare(md *mq.Descriptor) error {
 			return err
 		}
 	}
-	c.stamp(md, p.opts)
-	if err := cmp.Or(checkWidths(md), p.placeInGroup(md)); err != nil {
+	c.m.stamp(md, p.opts, &c.identity)
+	if err := checkWidths(md); err != nil {
 		return err
 	}
-	p.md, p.outcome.MsgID, p.caller.MsgID = *md, md.MsgID, md.MsgID
+	if err := p.placeInGroup(md); err != nil {
+		return err
+	}
+	p.md, p.outcome.MsgID, p.callID.MsgID = *md, md.MsgID, md.MsgID
 	p.presumed = p.h.announced && md.Persistence == mq.PersistenceAsQueue
 	c.m.applyDefaults(&p.md, named)
+	p.md.ReplyToQ, p.md.ReplyToQMgr = c.m.router.replyTo(&p.md)
 	switch {
 	case p.md.Priority > mq.MaxPriority:
 		p.outcome.Err = mq.Errorf(mq.PriorityExceedsMaximum, "priority %d is delivered as %d", p.md.Priority, mq.MaxPriority)
 	case md.Report&^knownReports != 0:
 		p.outcome.Err = mq.Errorf(mq.UnknownReportOption, "report options %#x are carried without effect", md.Report&^knownReports)
 	}
-	if p.member = memberOf(&p.md); p.h.remote != nil {
+	p.position = positionOf(&p.md)
+	if p.h.remote != nil {
 		if err := p.address(); err != nil {
 			return err
 		}
@@ -219,69 +250,41 @@ func (p *put) prepare(md *mq.Descriptor) error {
 	if p.h.publisher != nil {
 		return nil
 	}
-	p.head = c.m.headOf(p.q, &p.md, len(p.body), c.m.capped(c.m.expiresAfter(md.Expiry), named))
-	if p.immortal {
-		p.head.Expires = c.m.expiresAfter(md.Expiry)
+	expires := c.m.expiry.expiresAfter(md.Expiry)
+	p.message = p.q.newReservation(&p.md, len(p.body), c.m.expiry.capped(expires, named.maxExpiry))
+	if p.uncapped {
+		p.message.Head.Expires = expires
 	}
-	p.head.Staged = p.inUnit() || p.md.Report&mq.ReportCOA != 0
+	p.message.Head.Staged = p.inUnit() || arrivalReport.requested(&p.md)
 	return nil
 }
 
-func (m *QueueManager) checkLength(q *queue, length int) error {
-	if limit := q.attrs.Load().maxLength; length > limit {
-		return mq.Errorf(mq.MsgTooBigForQ, "the message has %d bytes and MAXMSGL of queue %q is %d", length, q.name, limit)
-	}
-	return m.checkOwnLength(length)
-}
-
-func (m *QueueManager) checkOwnLength(length int) error {
-	if limit := min(m.limits.Load().maxLength, mq.MaxMessageLength); length > limit {
+func (c *core) checkOwnLength(length int) error {
+	if limit := min(c.limits.Load().maxLength, mq.MaxMessageLength); length > limit {
 		return mq.Errorf(mq.MsgTooBigForQMgr, "the message has %d bytes and the queue manager's MAXMSGL is %d", length, limit)
 	}
 	return nil
 }
 
-// headOf returns what the index has to know of a message on a queue.
-func (m *QueueManager) headOf(q *queue, md *mq.Descriptor, length int, expires int64) store.Head {
-	attrs, lane := q.attrs.Load(), md.Priority
-	if attrs.fifo {
-		lane = attrs.priority
-	}
-	head := store.Head{
-		QueueID: q.messages.ID(), Lane: uint8(min(max(lane, 0), mq.MaxPriority)), Length: length,
-		MsgID: md.MsgID, CorrelID: md.CorrelID, Expires: m.capped(expires, attrs), GroupPosition: memberOf(md),
-	}
-	head.ExpiryReport = head.Expires != 0 && md.Report&mq.ReportExpiration != 0
-	return head
-}
-
-func (p *put) encode() {
-	c := p.h.c
-	c.head = store.AppendMessage(c.head[:0], p.caller, &p.head, &p.md)
-	if p.head.Staged || !p.persistent() {
-		p.record = slices.Concat(c.head, p.body)
-	}
-}
-
 // admit decides whether there is a place for the message.
 func (p *put) admit() error {
 	h, m := p.h, p.h.c.m
-	if err := cmp.Or(h.usable(p.opts&mq.PutFailIfQuiescing != 0), h.current()); err != nil {
+	if err := h.valid(p.opts&mq.PutFailIfQuiescing != 0); err != nil {
 		return err
 	}
 	if !h.named().putAllowed {
 		return putInhibited(h.Name())
 	}
 	if h.remote != nil {
-		if err := p.q.steady(); err != nil {
+		if err := p.q.checkAvailable(); err != nil {
 			return err
 		}
 	}
-	switch err := m.roomOn(p.q, p.persistent(), store.VolatileCost(p.record)); {
+	switch err := p.q.room(p.persistent(), p.message.Memory()); {
 	case err != nil:
 		return err
 	case p.persistent() && m.log.Full():
-		return errDiskFull
+		return uow.ErrDiskFull
 	case p.inUnit():
 		return h.c.roomInUnit()
 	default:
@@ -289,79 +292,38 @@ func (p *put) admit() error {
 	}
 }
 
-var errDiskFull = mq.Errorf(mq.QSpaceNotAvailable, "the log's disk is nearly full: free some space or get some messages")
-
 func putInhibited(queue string) error {
 	return mq.Errorf(mq.PutInhibited, "queue %q has PUT(DISABLED)", queue)
 }
 
-// roomOn decides whether a queue takes a message, which needs so much memory if it is not persistent.
-func (m *QueueManager) roomOn(q *queue, persistent bool, memory int64) error {
-	switch attrs := q.attrs.Load(); {
-	case !attrs.putAllowed:
-		return putInhibited(q.name)
-	case persistent && q.messages.Temporary():
-		return mq.Errorf(mq.PersistentNotAllowed, "queue %q is temporary, and takes only non-persistent messages", q.name)
-	case q.depth() >= attrs.maxDepth:
-		return mq.Errorf(mq.QFull, "queue %q has reached its MAXDEPTH of %d", q.name, attrs.maxDepth)
-	case !persistent:
-		return m.roomInMemory(q, memory, queueWeight)
-	default:
-		return nil
-	}
-}
-
-// admitWithReport is admit, and also packs the confirmation of arrival if one is wanted.
-func (p *put) admitWithReport() error {
-	err := p.admit()
-	if err != nil || p.md.Report&mq.ReportCOA == 0 {
-		return err
-	}
+// accept puts what has been reserved for the put or publication, and arranges its answer.
+func (p *put) accept(reservations ...*uow.Reservation) error {
 	c := p.h.c
-	p.report = c.packReport(arrivalReport, &Message{Descriptor: p.md, Body: p.body, Length: len(p.body), expires: p.head.Expires})
-	if err = p.admit(); err != nil { // the lock may have been given up
-		c.unpack(p.report)
-	}
-	return err
-}
-
-// accept sends an admitted message on its way.
-func (p *put) accept() error {
-	c, q := p.h.c, p.q
-	q.incoming++
 	p.rememberPresumed()
-	if !p.persistent() {
-		c.m.reserveMemory(q, store.VolatileCost(p.record))
-		c.rememberVolatile(p.caller, p.inUnit(), nil)
+	if !p.persistent() || p.inUnit() && p.h.publisher != nil { // A record's outcome, if there is one too, adds to this.
+		c.rememberVolatile(p.callID, p.inUnit(), nil)
 	}
-	c.advance(&p.h.putGroup, p.member, p.inUnit(), p.persistent())
+	c.advance(&p.h.putGroup, p.position, p.inUnit(), p.persistent())
 	switch {
 	case p.inUnit():
-		if err := c.addToUnit(&parcel{q, p.head, p.record, p.persistent()}, p.report); err != nil {
+		c.unit.NeedsRecord = c.unit.NeedsRecord || p.persistent()
+		if err := c.addToUnit(reservations...); err != nil {
 			return err
 		}
-	case p.head.Staged:
-		c.commitAlone(p.caller, nil, &parcel{q, p.head, p.record, p.persistent()}, p.report)
+	case p.h.publisher == nil && !p.message.Head.Staged:
+		c.stream.Put(&p.message)
 	case p.persistent():
-		c.append(c.head, p.body)
-		c.then(c.m.arrival(q, p.head.Lane))
+		u := c.stream.Begin()
+		u.NeedsRecord = true
+		u.PutAdmitted(reservations...)
+		_, _ = u.Commit(p.callID) // A publication has no more copies than a record can list.
 	default:
-		head, record := p.head, p.record
-		c.then(func() {
-			c.m.addVolatile(q, head, record)
-			c.m.arrive(q, head.Lane)
-		})
+		c.stream.Commit(store.CallID{}, nil, reservations...)
 	}
 	if p.async {
 		c.confirm(p.outcome)
 	} else {
-		p.done = c.caughtUp()
+		p.done = c.stream.CaughtUp()
 	}
 	return nil
-}
-
-// addVolatile hands a non-persistent message to the store, held if it belongs to a unit.
-func (m *QueueManager) addVolatile(q *queue, head store.Head, record []byte) store.Ref {
-	m.reserveMemory(q, -store.VolatileCost(record))
-	return q.messages.AddVolatile(&head, record, head.Staged)
 }

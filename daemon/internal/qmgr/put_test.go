@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -126,19 +127,33 @@ func TestAGetSeesItsConnectionsAsynchronousPuts(t *testing.T) {
 	}
 }
 
+// An endingLog gives its first caller of Done a channel of its own. That caller is the journal, and
+// the second is the goroutine that stops it.
+type endingLog struct {
+	*fakeLog
+	first chan struct{}
+	asked atomic.Bool
+}
+
+func (l *endingLog) Done() <-chan struct{} {
+	if l.asked.Swap(true) {
+		return l.fakeLog.Done()
+	}
+	return l.first
+}
+
 // The next active may reuse the LSN of a record that was lost, and that must not confirm it.
 func TestAnotherTenuresRecordConfirmsNothing(t *testing.T) {
-	r := newRig(t)
+	r, ended := newRig(t), make(chan struct{})
+	r.m.Stop()
+	var err error
+	r.m, err = New(t.Context(), r.log.active.store, &endingLog{fakeLog: r.log, first: ended}, r.opts)
+	r.ok(err)
 	h := r.open()
 	r.log.holdBack()
 	result := background(func() error { return r.tryPut(h, 0, "lost") })
 	r.eventually(func() bool { return r.log.uncommitted() == 1 })
-	// Only the apply hook sees the end, as when it wins the race for the lock.
-	ended := make(chan struct{})
-	close(ended)
-	r.m.mu.Lock()
-	r.m.tenure = ended
-	r.m.mu.Unlock()
+	close(ended) // Only the apply hook sees the end, as when it wins the race for the lock.
 	r.log.active.apply([]ha.Record{{LSN: r.log.committed + 1, Data: store.AppendBegin(nil, 1)}})
 	r.fails(<-result, mq.CallInterrupted)
 	r.fails(r.tryPut(h, 0, "late"), mq.ConnectionBroken)

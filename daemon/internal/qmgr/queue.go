@@ -2,20 +2,12 @@ package qmgr
 
 import (
 	"sync/atomic"
-	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
-
-// limits is what the hot paths need of the queue manager's definition.
-type limits struct {
-	maxLength, maxHandles, maxUncommitted int
-	ccsid                                 int32
-	deadLetterQueue                       string
-	triggerInterval                       time.Duration
-}
 
 // attributes is what the hot paths need of a local or alias queue's definition.
 type attributes struct {
@@ -48,21 +40,17 @@ func attributesOf(o *catalog.Object) *attributes {
 
 // A queue is a local queue's state on the active instance.
 type queue struct {
-	name     string
-	messages *store.Queue
-	attrs    atomic.Pointer[attributes]
+	*uow.Queue
+	name  string
+	table *queueTable
+	attrs atomic.Pointer[attributes]
 
 	handles, inputs, outputs int
 	exclusive                bool
-	incoming                 int              // puts that are accepted and not yet available
-	reservedBytes            int64            // its part of QueueManager.reservedBytes
-	taken                    int              // messages that are got and not yet removed
-	parked                   int              // held messages that count in the depth: browse locks, and poison awaiting its move
+	heldInDepth              int              // messages under a browse lock, and poison ones that await their move
 	unreported               []store.Bookmark // expired messages that are held for their reports, and count in the depth
-	arrivals                 [mq.MaxPriority + 1]func()
-	waiters                  lines
-	passedOver               bool    // a waiter was, and serveAgain has its timer running
-	puts, gets               uint64  // committed, in this tenure
+	waiters                  waitLists
+	retryPending             bool    // serveLater has its timer running
 	oldest                   putTime // as OldestAge last read it
 	activity                 QueueActivity
 	triggerState
@@ -74,60 +62,33 @@ type queue struct {
 
 // depth counts as IBM's does: with uncommitted puts, and without uncommitted gets.
 func (q *queue) depth() int {
-	return q.messages.Available() + q.incoming + q.parked + len(q.unreported)
+	return q.Messages.Available() + q.Incoming() + q.heldInDepth + len(q.unreported)
 }
 
-// arrival returns the completion of a put to a lane, which is made once to spare each put the cost.
-func (m *QueueManager) arrival(q *queue, lane uint8) func() {
-	if q.arrivals[lane] == nil {
-		q.arrivals[lane] = func() { m.arrive(q, lane) }
+// Arrived implements uow.Listener.
+func (q *queue) Arrived(lane uint8) {
+	q.activity.LastPut = q.table.opts.Clock.Now()
+	if q.attrs.Load().transmission {
+		signal(q.table.channels.demand)
 	}
-	return q.arrivals[lane]
+	q.table.triggers.noteArrival(q, lane)
 }
 
-// queue returns the local queue with this name, or nil.
-func (m *QueueManager) queue(name string) *queue {
-	if messages := m.store.Queue(name); messages != nil {
-		return m.queueOf(messages)
-	}
-	return nil
-}
+// BackedOut implements uow.Listener.
+func (q *queue) BackedOut() { q.table.triggers.fireIfUnserved(q) }
 
-func (m *QueueManager) queueOf(messages *store.Queue) *queue {
-	q := m.queues[messages]
-	if q == nil {
-		q = &queue{name: messages.Name(), messages: messages}
-		q.attrs.Store(attributesOf(m.store.Object(catalog.QLocal.Key(q.name))))
-		m.queues[messages] = q
-		m.enrol(q)
+// newReservation describes a message for this queue. It needs no lock.
+func (q *queue) newReservation(md *mq.Descriptor, length int, expires int64) uow.Reservation {
+	attrs, lane := q.attrs.Load(), md.Priority
+	if attrs.fifo {
+		lane = attrs.priority
 	}
-	return q
-}
-
-// refresh puts a changed definition into effect.
-func (m *QueueManager) refresh(key catalog.Key) {
-	m.retryAt = time.Time{}
-	o := m.store.Object(key)
-	m.refreshTransfers(key, o)
-	m.refreshTopics(key, o)
-	switch {
-	case key.Family == catalog.Queues && (o == nil || o.Type() == catalog.QAlias):
-		m.refreshAlias(key.Name, o)
-	case o == nil:
-	case o.Type() == catalog.QMgr:
-		m.limits.Store(&limits{
-			maxLength: o.Int("MAXMSGL"), maxHandles: o.Int("MAXHANDS"), maxUncommitted: o.Int("MAXUMSGS"),
-			ccsid: int32(o.Int("CCSID")), deadLetterQueue: o.Text("DEADQ"),
-			triggerInterval: time.Duration(o.Int("TRIGINT")) * time.Millisecond,
-		})
-	case o.Type() == catalog.QLocal:
-		q := m.queue(key.Name)
-		m.unenrol(q)
-		old := q.attrs.Swap(attributesOf(o))
-		m.enrol(q)
-		m.triggerOnChange(q, old)
-		q.rouse()
-	}
+	expires = q.table.expiry.capped(expires, attrs.maxExpiry)
+	return uow.Reservation{Queue: q.Queue, Persistent: md.Persistence == mq.Persistent, Head: store.Head{
+		QueueID: q.Messages.ID(), Lane: uint8(min(max(lane, 0), mq.MaxPriority)), Length: length,
+		MsgID: md.MsgID, CorrelID: md.CorrelID, GroupPosition: positionOf(md),
+		Expires: expires, ExpiryReport: expires != 0 && expiryReport.requested(md),
+	}}
 }
 
 // QueueStatus is a local queue's state.
@@ -145,12 +106,65 @@ type QueueStatus struct {
 func (m *QueueManager) QueueStatus(queue string) (QueueStatus, bool) {
 	m.lock()
 	defer m.unlock()
-	q := m.queue(queue)
+	q := m.queues.local(queue)
 	if q == nil {
 		return QueueStatus{}, false
 	}
+	puts, gets := q.Committed()
 	return QueueStatus{
-		Depth: q.depth(), OpenInput: q.inputs, OpenOutput: q.outputs, Uncommitted: q.incoming + q.taken,
-		Puts: q.puts, Gets: q.gets, QueueActivity: q.activity,
+		Depth: q.depth(), OpenInput: q.inputs, OpenOutput: q.outputs, Uncommitted: q.Uncommitted(),
+		Puts: puts, Gets: gets, QueueActivity: q.activity,
 	}, true
+}
+
+func (q *queue) checkLength(length int) error {
+	if limit := q.attrs.Load().maxLength; length > limit {
+		return mq.Errorf(mq.MsgTooBigForQ, "the message has %d bytes and MAXMSGL of queue %q is %d", length, q.name, limit)
+	}
+	return q.table.checkOwnLength(length)
+}
+
+// room decides whether a queue takes a message, which needs so much memory if it is not persistent.
+func (q *queue) room(persistent bool, memory int64) error {
+	switch attrs := q.attrs.Load(); {
+	case !attrs.putAllowed:
+		return putInhibited(q.name)
+	case persistent && q.Messages.Temporary():
+		return mq.Errorf(mq.PersistentNotAllowed, "queue %q is temporary, and takes only non-persistent messages", q.name)
+	case q.depth() >= attrs.maxDepth:
+		return mq.Errorf(mq.QFull, "queue %q has reached its MAXDEPTH of %d", q.name, attrs.maxDepth)
+	case !persistent:
+		return q.table.quota.RoomInMemory(q.Queue, memory, uow.QueueWeight)
+	default:
+		return nil
+	}
+}
+
+// checkAvailable says why a put that holds no handle on the queue must keep off it.
+func (q *queue) checkAvailable() error {
+	switch {
+	case q.deleted:
+		return mq.Errorf(mq.QDeleted, "queue %q has been deleted", q.name)
+	case q.emptying != nil:
+		return mq.Errorf(mq.ObjectInUse, "queue %q is being cleared or deleted", q.name)
+	default:
+		return nil
+	}
+}
+
+func (q *queue) open(opts mq.OpenOptions) error {
+	if opts&openInput != 0 {
+		attrs := q.attrs.Load()
+		shared := attrs.shareable && (opts&mq.OpenInputShared != 0 || opts&mq.OpenInputAsQueue != 0 && attrs.sharedInput)
+		if q.inputs > 0 && (q.exclusive || !shared) {
+			return mq.Errorf(mq.ObjectInUse, "queue %q is already open for input, and one of the two wants it alone", q.name)
+		}
+		q.inputs++
+		q.exclusive = !shared
+	}
+	if opts&mq.OpenOutput != 0 {
+		q.outputs++
+	}
+	q.handles++
+	return nil
 }

@@ -28,14 +28,14 @@ type remote struct {
 }
 
 // mayLeave reports whether an open has to go by follow.
-func (m *QueueManager) mayLeave(t Target, opts mq.OpenOptions) bool {
-	if t.Type != mq.ObjectQueue || opts&(openInput|mq.OpenBrowse|mq.OpenSet) != 0 && m.isLocal(t.QMgr) && (opts&mq.OpenOutput == 0 || !m.isRemoteQueue(t.Name)) {
+func (rt *router) mayLeave(t Target, opts mq.OpenOptions) bool {
+	if t.Type != mq.ObjectQueue || opts&(openInput|mq.OpenBrowse|mq.OpenSet) != 0 && rt.isLocal(t.QMgr) && (opts&mq.OpenOutput == 0 || !rt.isRemoteQueue(t.Name)) {
 		return false
 	}
-	if !m.isLocal(t.QMgr) {
+	if !rt.isLocal(t.QMgr) {
 		return true
 	}
-	o, choosing := m.store.Object(catalog.QLocal.Key(t.Name)), m.resolver() != nil
+	o, choosing := rt.store.Object(catalog.QLocal.Key(t.Name)), rt.resolver() != nil
 	switch {
 	case o == nil:
 		return choosing && t.QMgr == ""
@@ -44,15 +44,15 @@ func (m *QueueManager) mayLeave(t Target, opts mq.OpenOptions) bool {
 	case o.Type() == catalog.QRemote, choosing && t.QMgr == "" && clustered(o):
 		return true
 	case o.Type() == catalog.QAlias && o.Text("TARGTYPE") == "QUEUE":
-		base := m.store.Object(catalog.QLocal.Key(o.Text("TARGET")))
+		base := rt.store.Object(catalog.QLocal.Key(o.Text("TARGET")))
 		return choosing && (base == nil || clustered(base)) || base != nil && base.Type() == catalog.QRemote
 	default:
 		return false
 	}
 }
 
-func (m *QueueManager) isRemoteQueue(name string) bool {
-	_, ok := m.remoteQueues.Load(name)
+func (rt *router) isRemoteQueue(name string) bool {
+	_, ok := rt.remoteQueues.Load(name)
 	return ok
 }
 
@@ -61,9 +61,9 @@ var bindOptions = map[mq.OpenOptions]string{mq.OpenBindOnOpen: "OPEN", mq.OpenBi
 // errChooseLater ends the path of an open whose instance is chosen for each message.
 var errChooseLater = errors.New("the instance is chosen at the put")
 
-// openRemote opens what mayLeave. It returns local if the handle is bound to a plain local queue,
+// openRemoteUnlocking opens what mayLeave. It returns local if the handle is bound to a plain local queue,
 // and has then done nothing. For one put only, the choice waits for the message.
-func (h *Handle) openRemote(t Target, onePut bool) (local bool, err error) {
+func (h *Handle) openRemoteUnlocking(t Target, onePut bool) (local bool, err error) {
 	m := h.c.m
 	if h.opts&(openInput|mq.OpenBrowse) != 0 {
 		return false, mq.Errorf(mq.OptionNotValidForType, "%q is a remote queue, which cannot be read", t.Name)
@@ -78,10 +78,10 @@ func (h *Handle) openRemote(t Target, onePut bool) (local bool, err error) {
 	if m.isLocal(t.QMgr) {
 		r.first = m.store.Object(catalog.QLocal.Key(t.Name))
 	}
-	p, err := m.follow(r.Destination, func(d Destination) (Route, error) {
+	p, err := m.router.resolveUnlocking(r.Destination, func(d Destination) (Route, error) {
 		m.unlock()
 		defer m.lock()
-		return r.bindAtOpen(m.resolver(), d, t.Bound, onePut || h.opts&mq.OpenOutput == 0)
+		return r.bindAtOpen(m.router.resolver(), d, t.Bound, onePut || h.opts&mq.OpenOutput == 0)
 	})
 	if err != nil && !errors.Is(err, errChooseLater) {
 		return false, err
@@ -89,10 +89,14 @@ func (h *Handle) openRemote(t Target, onePut bool) (local bool, err error) {
 	if err == nil && !p.leaves() && m.isLocal(t.QMgr) && (len(p.via) == 0 || len(p.via) == 1 && p.via[0].Type() == catalog.QAlias) {
 		return true, nil
 	}
-	if err := cmp.Or(h.mayOpen(), h.authorizePath(r.Destination, &p, h.opts, false)); err != nil {
+	if err := h.mayOpen(); err != nil {
 		return false, err
 	}
-	switch r.resolved = r.Destination; {
+	if err := h.authorizePath(r.Destination, &p, h.opts, false); err != nil {
+		return false, err
+	}
+	r.resolved = r.Destination
+	switch {
 	case p.leaves():
 		r.resolved = p.to
 	case p.q != nil:
@@ -119,7 +123,8 @@ func (r *remote) bindAtOpen(cluster Cluster, d Destination, bound string, later 
 	if r.first == nil {
 		r.first = advertised.definition("")
 	}
-	if r.bind = cmp.Or(r.bind, r.first.Text("DEFBIND")); later || r.bind != "OPEN" {
+	r.bind = cmp.Or(r.bind, r.first.Text("DEFBIND"))
+	if later || r.bind != "OPEN" {
 		return Route{}, errChooseLater
 	}
 	route, err := cluster.Choose(Choice{Destination: d, Bound: bound})
@@ -185,7 +190,7 @@ func (p *put) address() error {
 	m, r := p.h.c.m, p.h.remote
 	md := p.md
 	m.lock()
-	way, err := r.follow(m, r.Destination, &md, m.asking(context.Background(), Choice{Descriptor: &md, Body: p.body}, nil))
+	way, err := r.resolveUnlocking(&m.router, r.Destination, &md, m.router.unlockingChooser(context.Background(), Choice{Descriptor: &md, Body: p.body}, nil))
 	if err == nil {
 		err = way.usable()
 	}
@@ -193,33 +198,34 @@ func (p *put) address() error {
 	if err != nil {
 		return err
 	}
-	if m.steered.Load() != nil && r.unbound(&way, &md) {
+	if m.router.steered.Load() != nil && r.unbound(&way, &md) {
 		p.md.MsgFlags |= unboundFlag
 	}
-	if p.q = way.q; way.leaves() {
+	p.q = way.q
+	if way.leaves() {
 		p.body = way.wrap(&p.md, p.body, 0)
 	}
-	p.immortal = way.immortal()
-	return m.checkLength(p.q, len(p.body))
+	p.uncapped = way.uncapped()
+	return p.q.checkLength(len(p.body))
 }
 
 // refreshRemote keeps the remote queues where a put can read them without the lock.
-func (m *QueueManager) refreshRemote(name string, o *catalog.Object) {
+func (rt *router) refreshRemote(name string, o *catalog.Object) {
 	if o != nil && o.Type() == catalog.QRemote {
-		m.remoteQueues.Store(name, o)
+		rt.remoteQueues.Store(name, o)
 	} else {
-		m.remoteQueues.Delete(name)
+		rt.remoteQueues.Delete(name)
 	}
 }
 
 // replyTo returns where replies to a message go, which a reply-to alias may say.
-func (m *QueueManager) replyTo(md *mq.Descriptor) (queue, qmgr string) {
+func (rt *router) replyTo(md *mq.Descriptor) (queue, qmgr string) {
 	if md.ReplyToQ == "" || md.ReplyToQMgr != "" {
 		return md.ReplyToQ, md.ReplyToQMgr
 	}
-	found, _ := m.remoteQueues.Load(md.ReplyToQ)
+	found, _ := rt.remoteQueues.Load(md.ReplyToQ)
 	if o, ok := found.(*catalog.Object); ok && o.Text("RNAME") != "" {
-		return o.Text("RNAME"), cmp.Or(o.Text("RQMNAME"), m.opts.Name)
+		return o.Text("RNAME"), cmp.Or(o.Text("RQMNAME"), rt.opts.Name)
 	}
-	return md.ReplyToQ, m.opts.Name
+	return md.ReplyToQ, rt.opts.Name
 }

@@ -1,6 +1,7 @@
 package qmgr
 
 import (
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -70,27 +71,27 @@ func (k reportKind) data(original *Message) []byte {
 	}
 }
 
-// packReport packs a report about a message, whose body must be whole if the report wants data. It
+// reportUnlocking packs a report about a message, whose body must be whole if the report wants data. It
 // returns nil if none is asked for, or if it is discarded. Like pack, it may give the lock up.
-func (c *Conn) packReport(k reportKind, original *Message) *parcel {
+func (rs *reserver) reportUnlocking(k reportKind, original *Message) *uow.Reservation {
 	if !k.requested(&original.Descriptor) {
 		return nil
 	}
-	return c.packOrDeadLetter(replyTarget(&original.Descriptor), c.m.reportOn(k, original))
+	return rs.reserveOrDeadLetterUnlocking(replyTarget(&original.Descriptor), rs.reportOn(k, original))
 }
 
-// packLastReport is packReport for a report that is all that will be left of the original. It never
+// lastReportUnlocking is packReport for a report that is all that will be left of the original. It never
 // discards the report: after an error the caller must keep the original.
-func (c *Conn) packLastReport(k reportKind, original *Message) (*parcel, error) {
+func (rs *reserver) lastReportUnlocking(k reportKind, original *Message) (*uow.Reservation, error) {
 	if !k.requested(&original.Descriptor) {
 		return nil, nil
 	}
-	to, report := replyTarget(&original.Descriptor), c.m.reportOn(k, original)
-	p, refusal := c.pack(to, report)
+	to, report := replyTarget(&original.Descriptor), rs.reportOn(k, original)
+	p, refusal := rs.reserveUnlocking(to, report)
 	if refusal == nil {
 		return p, nil
 	}
-	p, err := c.packDeadLetter(to, mq.ReasonOf(refusal), report)
+	p, err := rs.deadLetterUnlocking(to, mq.ReasonOf(refusal), report)
 	if err != nil {
 		return nil, mq.Errorf(mq.ReasonOf(refusal), "its report cannot go to queue %q (%v), nor be dead-lettered (%v)",
 			to.Name, refusal, err)
@@ -98,15 +99,15 @@ func (c *Conn) packLastReport(k reportKind, original *Message) (*parcel, error) 
 	return p, nil
 }
 
-// packException packs the exception report about a message that has been refused for reason. letter
+// exceptionReportUnlocking packs the exception report about a message that has been refused for reason. letter
 // is its dead letter, or nil if it is to be discarded, which an error then forbids.
-func (c *Conn) packException(reason mq.Reason, original *Message, letter *parcel) (*parcel, error) {
+func (rs *reserver) exceptionReportUnlocking(reason mq.Reason, original *Message, letter *uow.Reservation) (*uow.Reservation, error) {
 	k := exceptionReport
 	k.feedback = int32(reason)
 	if letter == nil {
-		return c.packLastReport(k, original)
+		return rs.lastReportUnlocking(k, original)
 	}
-	return c.packReport(k, original), nil
+	return rs.reportUnlocking(k, original), nil
 }
 
 func replyTarget(md *mq.Descriptor) Target {
@@ -114,12 +115,12 @@ func replyTarget(md *mq.Descriptor) Target {
 }
 
 // reportOn makes the report about a message.
-func (m *QueueManager) reportOn(k reportKind, original *Message) *Message {
+func (c *core) reportOn(k reportKind, original *Message) *Message {
 	about := &original.Descriptor
 	report := &Message{Descriptor: *about, Body: k.data(original)}
 	md := &report.Descriptor
 	md.Report, md.MsgType, md.Feedback, md.Expiry = 0, mq.MsgTypeReport, k.feedback, mq.ExpiryUnlimited
-	md.ReplyToQ, md.ReplyToQMgr, md.OriginalLength = "", m.opts.Name, int32(original.Length)
+	md.ReplyToQ, md.ReplyToQMgr, md.OriginalLength = "", c.opts.Name, int32(original.Length)
 	takeForwardingFlags(md) // it names its queue manager
 	opts := mq.PutPassIdentity
 	if about.Report&mq.ReportPassMsgID == 0 {
@@ -129,10 +130,11 @@ func (m *QueueManager) reportOn(k reportKind, original *Message) *Message {
 		md.CorrelID = about.MsgID
 	}
 	if about.Report&mq.ReportPassDiscardAndExpiry != 0 {
-		if md.Report, report.expires = about.Report&mq.ReportDiscardMessage, original.expires; k == expiryReport {
-			report.expires = m.expiresAfter(expiryReportLife)
+		md.Report, report.expires = about.Report&mq.ReportDiscardMessage, original.expires
+		if k == expiryReport {
+			report.expires = c.expiry.expiresAfter(expiryReportLife)
 		}
 	}
-	m.self.stamp(md, opts)
+	c.stamp(md, opts, &c.self)
 	return report
 }

@@ -18,7 +18,7 @@ const envelopeLength = 1024
 // that would overrule the receiver.
 func (m *QueueManager) HoldSenders() error {
 	flags := map[string]store.ChannelFlags{}
-	for _, state := range m.Channels() {
+	for _, state := range m.channels.All() {
 		if state.Role == store.Sending && state.Flags&store.ChannelReset != 0 {
 			flags[state.Name] = 0
 		}
@@ -31,7 +31,7 @@ func (m *QueueManager) HoldSenders() error {
 			flags[o.Name()] = store.ChannelRestored
 		}
 	}
-	for _, entry := range append(m.entries(ClusterTransmitQueue), m.doubtedEntries(ClusterTransmitQueue)...) {
+	for _, entry := range append(m.entries(ClusterTransmitQueue), m.channels.doubtedEntries(ClusterTransmitQueue)...) {
 		var msg Message
 		if err := m.read(entry, envelopeLength, &msg); errors.Is(err, ha.ErrNotKept) { // it has expired
 			continue
@@ -44,7 +44,7 @@ func (m *QueueManager) HoldSenders() error {
 		flags[strings.TrimRight(string(msg.Descriptor.CorrelID[:]), " ")] = store.ChannelRestored
 	}
 	for name, flag := range flags {
-		if _, err := m.UpdateChannel(SenderKey(name), func(state *store.Channel) { state.Flags = flag }); err != nil {
+		if _, err := m.channels.Update(SenderKey(name), func(state *store.Channel) { state.Flags = flag }); err != nil {
 			return err
 		}
 	}
@@ -53,7 +53,7 @@ func (m *QueueManager) HoldSenders() error {
 
 // HeldSenders names the channels that have store.ChannelRestored, in order.
 func (m *QueueManager) HeldSenders() (names []string) {
-	for _, state := range m.Channels() {
+	for _, state := range m.channels.All() {
 		if state.Flags&store.ChannelRestored != 0 {
 			names = append(names, state.Name)
 		}
@@ -62,14 +62,12 @@ func (m *QueueManager) HeldSenders() (names []string) {
 }
 
 // doubtedEntries lists a queue's messages that are in doubt.
-func (m *QueueManager) doubtedEntries(queue string) (all []store.Entry) {
-	m.lock()
-	defer m.unlock()
-	for _, batch := range m.doubts {
-		for _, t := range batch {
-			if t.ref != 0 && t.q.name == queue {
-				all = append(all, m.store.Entry(t.ref))
-			}
+func (cs *ChannelStates) doubtedEntries(queue string) (all []store.Entry) {
+	cs.lock()
+	defer cs.unlock()
+	for _, t := range cs.messagesInDoubt() {
+		if t.Ref != 0 && t.Queue.Messages.Name() == queue {
+			all = append(all, cs.store.Entry(t.Ref))
 		}
 	}
 	return all

@@ -11,10 +11,10 @@ import (
 
 func TestARestoreDropsAPendingReset(t *testing.T) {
 	r := newRig(t)
-	_, err := r.m.UpdateChannel(SenderKey("A.B"), func(state *store.Channel) { state.Flags = store.ChannelReset })
+	_, err := r.m.ChannelStates().Update(SenderKey("A.B"), func(state *store.Channel) { state.Flags = store.ChannelReset })
 	r.ok(err)
 	r.ok(r.m.HoldSenders())
-	if r.m.Channel(SenderKey("A.B")).Flags != 0 {
+	if r.m.ChannelStates().Get(SenderKey("A.B")).Flags != 0 {
 		t.Error("the sender would still overrule its receiver")
 	}
 }
@@ -27,13 +27,15 @@ func TestARestoreHoldsEachSenderThatHasAnApplicationsMessage(t *testing.T) {
 	}
 	for _, to := range []Destination{{"Q", "WAITING"}, {"Q", "DOUBTING"}, {ClusterCommandQueue, "REPOSITORY"}, {"Q", "FULL"}} {
 		r.m.lock()
-		c := r.m.self
+		c := r.m.ConnectInternal("test")
 		md := descriptor(mq.Persistent)
 		md.Priority = 0
-		p, err := c.pack(Target{Name: to.Queue, QMgr: to.QMgr}, &Message{Descriptor: *md, Body: []byte("x")})
+		p, err := c.reserver.reserveUnlocking(Target{Name: to.Queue, QMgr: to.QMgr}, &Message{Descriptor: *md, Body: []byte("x")})
 		r.ok(err)
 		c.commitAlone(store.CallID{}, nil, p)
-		r.ok(r.m.unlockAndAwait(func() {}))
+		err = r.m.journal.AwaitUnlocking()
+		r.m.unlock()
+		r.ok(err)
 	}
 	r.ok(r.takes("DOUBTING", ClusterTransmitQueue, "x").Prepare(t.Context(), "B", store.Batch{ID: 1, Sequence: 1, Count: 1}))
 	r.ok(r.m.HoldSenders())

@@ -226,7 +226,7 @@ func (r *rig) awaitWaiters(n int) {
 		r.m.lock()
 		defer r.m.unlock()
 		waiting := 0
-		for _, line := range r.m.queue("Q").waiters {
+		for _, line := range r.m.queues.local("Q").waiters {
 			waiting += line.Len()
 		}
 		return waiting == n
@@ -255,8 +255,8 @@ func (r *rig) keepsOnlyDefinitions() {
 	}
 	r.m.lock()
 	defer r.m.unlock()
-	if m := r.m; m.stagedBytes != 0 || m.reservedBytes != 0 || m.store.VolatileBytes() != 0 {
-		r.Fatalf("%d bytes staged, %d reserved, %d in memory", m.stagedBytes, m.reservedBytes, m.store.VolatileBytes())
+	if staged, memory := r.m.quota.Used(); staged != 0 || memory != 0 || r.m.store.VolatileBytes() != 0 {
+		r.Fatalf("%d bytes staged, %d reserved or in memory", staged, memory)
 	}
 }
 

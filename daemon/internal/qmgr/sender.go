@@ -6,17 +6,18 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/troika-mq/troika/daemon/internal/fifo"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// ResendWindow is how many of a Sender's last messages are known again if they are resent.
+// ResendWindow is how many of a Deduplicator's last messages are known again if they are resent.
 const ResendWindow = 1024
 
-// A Sender is a stream of puts from a client that cannot ask for outcomes, and that after
+// A Deduplicator is a stream of puts from a client that cannot ask for outcomes, and that after
 // reconnecting first sends again what it had no confirm for. Its history is a session in the log, so
 // it is written with the messages, fails over, and lasts for sessionRetention. One goroutine puts.
-type Sender struct {
+type Deduplicator struct {
 	c       *Conn
 	id      store.SessionID
 	session *session // nil until there is something to remember
@@ -25,11 +26,11 @@ type Sender struct {
 	mu       sync.Mutex // held for a whole put, so that a successor can wait for it; taken before the store's
 	replaced bool
 	sequence uint64
-	// suspects are the messages that may come again, with whether each time that one came it was
+	// candidates are the messages that may come again, with whether each time that one came it was
 	// stored. The first that is new ends the resends.
-	suspects map[mq.ID][]bool
+	candidates map[mq.ID][]bool
 	// refusals have yet to be logged. They matter only once a later message is stored.
-	refusals fifo[store.CallID]
+	refusals fifo.Queue[store.CallID]
 }
 
 // refusedBit, in the first byte of a message's key, says in the history that it was not stored.
@@ -37,56 +38,58 @@ const refusedBit = 1
 
 var errReplaced = mq.Errorf(mq.ObjectInUse, "a newer link has the same container id, name and address: give each sender its own")
 
-// Sender begins or takes up the stream that this user knows by this name. An earlier Sender of the
+// Deduplicate begins or takes up the stream that this user knows by this name. An earlier Deduplicator of the
 // stream is refused from then on, since what it still carries is what this one will be sent again.
-func (c *Conn) Sender(name string) *Sender {
+func (c *Conn) Deduplicate(name string) *Deduplicator {
 	sum := sha256.Sum256([]byte(c.user() + "\x00" + name))
-	s, m := &Sender{c: c, id: store.SessionID(sum[:])}, c.m
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	d, m := &Deduplicator{c: c, id: store.SessionID(sum[:])}, c.m
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	m.lock()
-	old := m.senders[s.id]
-	m.senders[s.id] = s
-	if m.unlock(); old != nil {
+	old := m.sessions.deduplicators[d.id]
+	m.sessions.deduplicators[d.id] = d
+	m.unlock()
+	if old != nil {
 		old.mu.Lock()
 		old.replaced = true
 		old.mu.Unlock()
 	}
 	m.lock()
 	defer m.unlock()
-	if m.sessions[s.id] != nil || m.store.Session(s.id) != nil { // an earlier stream's last puts, or its end, may be on their way
-		c.last = m.appended
-		c.catchUp()
+	if m.sessions.byID[d.id] != nil || m.store.Session(d.id) != nil { // an earlier stream's last puts, or its end, may be on their way
+		c.stream.Follow(m.journal.Appended())
+		c.stream.CatchUpUnlocking()
 	}
-	logged := m.store.Session(s.id)
+	logged := m.store.Session(d.id)
 	if logged == nil || c.usable(false) != nil {
-		return s
+		return d
 	}
-	s.sequence, s.suspects = logged.Received, map[mq.ID][]bool{}
+	d.sequence, d.candidates = logged.Received, map[mq.ID][]bool{}
 	for _, o := range logged.Outcomes {
-		if s.sequence = max(s.sequence, o.Sequence); o.Sequence > logged.Received {
+		d.sequence = max(d.sequence, o.Sequence)
+		if o.Sequence > logged.Received {
 			key := o.MsgID
 			key[0] &^= refusedBit
-			s.suspects[key] = append(s.suspects[key], key == o.MsgID)
+			d.candidates[key] = append(d.candidates[key], key == o.MsgID)
 		}
 	}
-	s.open()
-	return s
+	d.open()
+	return d
 }
 
-func (s *Sender) open() {
-	m := s.c.m
-	s.session = m.session(s.id)
-	s.session.conn = s.c
-	m.append(store.AppendSession(nil, store.OpenSession, s.id, s.loggedUpTo()), nil)
+func (d *Deduplicator) open() {
+	m := d.c.m
+	d.session = m.sessions.get(d.id)
+	d.session.conn = d.c
+	m.journal.Append(store.AppendSession(nil, store.OpenSession, d.id, d.loggedUpTo()))
 }
 
 // loggedUpTo is the call before the first that the log has yet to hear of.
-func (s *Sender) loggedUpTo() uint64 {
-	if s.refusals.len() > 0 {
-		return s.refusals.front().Sequence - 1
+func (d *Deduplicator) loggedUpTo() uint64 {
+	if d.refusals.Len() > 0 {
+		return d.refusals.Items()[0].Sequence - 1
 	}
-	return s.sequence
+	return d.sequence
 }
 
 // A Digest returns a hash of a whole message, which only its resend shares.
@@ -100,81 +103,83 @@ func resendKey(digest Digest) mq.ID {
 
 // PutAsync is Handle.PutAsync outside a unit of work, for a message that its sender has made
 // unique. A persistent one that has been put already is only confirmed.
-func (s *Sender) PutAsync(ctx context.Context, h *Handle, tag uint64, md *mq.Descriptor, opts mq.PutOptions, body []byte, digest Digest) error {
+func (d *Deduplicator) PutAsync(ctx context.Context, h *Handle, tag uint64, md *mq.Descriptor, opts mq.PutOptions, body []byte, digest Digest) error {
 	if !h.persists(md) {
 		return h.PutAsync(ctx, tag, md, opts, body)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	c, key := s.c, resendKey(digest)
-	if s.replaced {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	c, key := d.c, resendKey(digest)
+	if d.replaced {
 		return c.confirmOnly(ctx, Confirm{Tag: tag, Err: errReplaced})
 	}
-	if s.storedAlready(key) {
+	if d.storedAlready(key) {
 		return c.confirmOnly(ctx, Confirm{Tag: tag, MsgID: md.MsgID})
 	}
-	if s.session == nil || s.refusals.len() > 0 {
-		s.updateHistory()
+	if d.session == nil || d.refusals.Len() > 0 {
+		d.updateHistory()
 	}
-	caller := s.next(key)
-	p := &put{h: h, opts: opts, body: body, async: true, outcome: Confirm{Tag: tag}, sender: &caller}
+	call := d.next(key)
+	p := &put{h: h, opts: opts, body: body, async: true, outcome: Confirm{Tag: tag}, resendID: &call}
 	err := c.putAsync(ctx, p, md)
 	if p.refused {
-		s.noteRefusal(caller)
+		d.noteRefusal(call)
 	}
 	return err
 }
 
 // Refused notes a message that had no handle to be put on. Its resend is then not taken for a new one.
-func (s *Sender) Refused(md *mq.Descriptor, digest Digest) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (d *Deduplicator) Refused(md *mq.Descriptor, digest Digest) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	key := resendKey(digest)
-	if md.Persistence != mq.NotPersistent && !slices.Contains(s.suspects[key], true) {
-		s.noteRefusal(s.next(key))
+	if md.Persistence != mq.NotPersistent && !slices.Contains(d.candidates[key], true) {
+		d.noteRefusal(d.next(key))
 	}
 }
 
 // storedAlready matches a message with its latest coming that no resend has matched yet.
-func (s *Sender) storedAlready(key mq.ID) bool {
-	comings := s.suspects[key]
-	if len(comings) == 0 {
-		s.suspects = nil
+func (d *Deduplicator) storedAlready(key mq.ID) bool {
+	attempts := d.candidates[key]
+	if len(attempts) == 0 {
+		d.candidates = nil
 		return false
 	}
-	last := len(comings) - 1
-	stored := comings[last]
-	if s.suspects[key] = comings[:last]; stored { // only one is dropped, so that a deliberate repeat arrives
-		s.suspects[key] = slices.DeleteFunc(comings, func(stored bool) bool { return stored })
+	last := len(attempts) - 1
+	stored := attempts[last]
+	d.candidates[key] = attempts[:last]
+	if stored { // only one is dropped, so that a deliberate repeat arrives
+		d.candidates[key] = slices.DeleteFunc(attempts, func(stored bool) bool { return stored })
 	}
 	return stored
 }
 
-func (s *Sender) next(key mq.ID) store.CallID {
-	s.sequence++
-	return store.CallID{Session: s.id, Sequence: s.sequence, Tracked: true, Received: s.sequence - min(s.sequence, ResendWindow), MsgID: key}
+func (d *Deduplicator) next(key mq.ID) store.CallID {
+	d.sequence++
+	return store.CallID{Session: d.id, Sequence: d.sequence, Tracked: true, Received: d.sequence - min(d.sequence, ResendWindow), MsgID: key}
 }
 
-func (s *Sender) noteRefusal(caller store.CallID) {
-	caller.MsgID[0] |= refusedBit
-	if s.refusals.push(caller); s.refusals.len() > ResendWindow {
-		s.refusals.pop()
+func (d *Deduplicator) noteRefusal(call store.CallID) {
+	call.MsgID[0] |= refusedBit
+	d.refusals.Push(call)
+	if d.refusals.Len() > ResendWindow {
+		d.refusals.Pop()
 	}
 }
 
 // updateHistory opens the session, and logs the refusals unless the next put is bound to be one too.
-func (s *Sender) updateHistory() {
-	c := s.c
+func (d *Deduplicator) updateHistory() {
+	c := d.c
 	c.m.lock()
 	defer c.m.unlock()
-	if c.usable(false) != nil || s.closed {
+	if c.usable(false) != nil || d.closed {
 		return
 	}
-	if s.session == nil {
-		s.open()
+	if d.session == nil {
+		d.open()
 	}
-	for s.refusals.len() > 0 && !c.m.log.Full() {
-		c.append(store.AppendCommit(nil, s.refusals.pop(), nil, nil), nil)
+	for d.refusals.Len() > 0 && !c.m.log.Full() {
+		c.stream.Append(store.AppendCommit(nil, d.refusals.Pop(), nil, nil))
 	}
 }
 
@@ -194,17 +199,19 @@ func (c *Conn) confirmOnly(ctx context.Context, outcome Confirm) error {
 
 // Close ends the stream. If the client has ended it on purpose it will resend nothing, so the history
 // is forgotten.
-func (s *Sender) Close(onPurpose bool) {
-	m := s.c.m
+func (d *Deduplicator) Close(onPurpose bool) {
+	m := d.c.m
 	m.lock()
 	defer m.unlock()
-	if m.senders[s.id] == s {
-		delete(m.senders, s.id)
+	if m.sessions.deduplicators[d.id] == d {
+		delete(m.sessions.deduplicators, d.id)
 	}
-	if s.closed = true; s.session == nil || s.session.conn != s.c || m.stopped != nil {
+	d.closed = true
+	if d.session == nil || d.session.conn != d.c || m.stopped() != nil {
 		return
 	}
-	if s.session.conn, s.session.absent = nil, m.opts.Clock.Now(); onPurpose {
-		m.endSession(s.id, s.session)
+	d.session.conn, d.session.absent = nil, m.opts.Clock.Now()
+	if onPurpose {
+		m.sessions.end(d.id, d.session)
 	}
 }

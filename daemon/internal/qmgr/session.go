@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/fifo"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -31,12 +32,13 @@ const (
 	sessionSweepInterval = 5 * time.Second
 )
 
-// sessionTable is the tenure's part of the sessions' state. The rest is in the store.
+// A sessionTable remembers what clients may come back to ask, and for how long. What must fail over is in the store.
 type sessionTable struct {
-	sessions         map[store.SessionID]*session
-	senders          map[store.SessionID]*Sender // the newest of each stream, until it is closed
+	*core
+	byID             map[store.SessionID]*session
+	deduplicators    map[store.SessionID]*Deduplicator // the newest of each stream, until it is closed
 	volatileGotBytes int
-	sessionsSwept    time.Time
+	swept            time.Time
 }
 
 type session struct {
@@ -48,8 +50,8 @@ type session struct {
 	resumed bool
 	since   uint64
 
-	volatile fifo[Outcome] // of the calls that wrote no record
-	gets     fifo[sizedCall]
+	volatile fifo.Queue[Outcome] // of the calls that wrote no record
+	gets     fifo.Queue[sizedCall]
 	gotBytes int
 }
 
@@ -85,31 +87,30 @@ type Outcomes struct {
 func (c *Conn) Resume(last, received uint64) (Outcomes, error) {
 	m, id := c.m, c.identity.Session
 	m.lock()
+	defer m.unlock()
 	if err := c.usable(false); err != nil || c.session != nil {
-		m.unlock()
 		return Outcomes{}, cmp.Or(err, mq.Errorf(mq.OptionsError, "the session has been resumed already"))
 	}
-	s := m.session(id)
+	s := m.sessions.get(id)
 	if old := s.conn; old != nil {
 		old.close()
 	}
-	if s.conn, c.session = c, s; !s.resumed {
+	s.conn, c.session = c, s
+	if !s.resumed {
 		s.resumed, s.since = true, last
 	}
 	s.advance(received)
-	m.append(store.AppendSession(nil, store.OpenSession, id, last), nil)
+	m.journal.Append(store.AppendSession(nil, store.OpenSession, id, last))
 	var known Outcomes
-	if err := m.unlockAndAwait(func() { known = s.outcomes(m.store.Session(id)) }); err != nil {
-		return Outcomes{}, err
-	}
-	return known, nil
+	err := m.journal.AwaitUnlocking(func() { known = s.outcomes(m.store.Session(id)) })
+	return known, err
 }
 
-func (m *QueueManager) session(id store.SessionID) *session {
-	s := m.sessions[id]
+func (st *sessionTable) get(id store.SessionID) *session {
+	s := st.byID[id]
 	if s == nil {
-		s = &session{absent: m.opts.Clock.Now()}
-		m.sessions[id] = s
+		s = &session{absent: st.opts.Clock.Now()}
+		st.byID[id] = s
 	}
 	return s
 }
@@ -123,7 +124,7 @@ func (s *session) outcomes(logged *store.Session) Outcomes {
 		}
 		known.List = append(known.List, outcome)
 	}
-	known.List = slices.DeleteFunc(append(known.List, s.volatile.items[s.volatile.head:]...),
+	known.List = slices.DeleteFunc(append(known.List, s.volatile.Items()...),
 		func(o Outcome) bool { return o.Sequence <= known.Forgotten })
 	return known
 }
@@ -162,65 +163,68 @@ func (s *session) advance(to uint64) {
 	}
 }
 
-// call names one call in the log.
-func (c *Conn) call(sequence uint64) store.CallID {
-	caller := store.CallID{Session: c.identity.Session, Sequence: sequence}
+// callID names one call in the log.
+func (c *Conn) callID(sequence uint64) store.CallID {
+	call := store.CallID{Session: c.identity.Session, Sequence: sequence}
 	if s := c.session; s != nil && sequence > 0 {
 		if sequence > maxCallsRemembered {
 			s.advance(sequence - maxCallsRemembered)
 		}
-		caller.Tracked, caller.Received = true, min(s.received.Load(), sequence-1)
+		call.Tracked, call.Received = true, min(s.received.Load(), sequence-1)
 	}
-	return caller
+	return call
 }
 
 // rememberVolatile notes the outcome of a call that writes no record. It lasts as long as the tenure.
-func (c *Conn) rememberVolatile(caller store.CallID, staged bool, got *store.Entry) {
-	if !caller.Tracked {
-		return
+func (c *Conn) rememberVolatile(call store.CallID, staged bool, got *store.Entry) {
+	if call.Tracked {
+		c.m.sessions.forgetVolatile(c.session, call.Received)
+		c.m.sessions.remember(c.session, Outcome{Sequence: call.Sequence, MsgID: call.MsgID, Staged: staged, got: got})
 	}
-	m := c.m
-	m.forgetVolatile(c.session, caller.Received)
-	if got != nil && m.volatileGotBytes+len(got.Volatile) > maxVolatileGotBytes {
-		got = nil
-	} else if got != nil {
-		m.volatileGotBytes += len(got.Volatile)
-	}
-	c.session.volatile.push(Outcome{Sequence: caller.Sequence, MsgID: caller.MsgID, Staged: staged, got: got})
 }
 
-func (m *QueueManager) forgetVolatile(s *session, upTo uint64) {
-	for s.volatile.len() > 0 && s.volatile.front().Sequence <= upTo {
-		if got := s.volatile.pop().got; got != nil {
-			m.volatileGotBytes -= len(got.Volatile)
+func (st *sessionTable) remember(s *session, o Outcome) {
+	if o.got != nil && st.volatileGotBytes+len(o.got.Volatile) > maxVolatileGotBytes {
+		o.got = nil
+	} else if o.got != nil {
+		st.volatileGotBytes += len(o.got.Volatile)
+	}
+	s.volatile.Push(o)
+}
+
+func (st *sessionTable) forgetVolatile(s *session, upTo uint64) {
+	for s.volatile.Len() > 0 && s.volatile.Items()[0].Sequence <= upTo {
+		if got := s.volatile.Pop().got; got != nil {
+			st.volatileGotBytes -= len(got.Volatile)
 		}
 	}
 }
 
 // keepMessage has the message of a get outside a unit kept until the client has received it.
 func (g *get) keepMessage() {
-	c, caller := g.h.c, &g.caller
-	if !caller.Tracked {
+	c, call := g.h.c, &g.callID
+	if !call.Tracked {
 		return
 	}
 	s := c.session
-	for s.gets.len() > 0 {
-		oldest := *s.gets.front()
-		if oldest.sequence > caller.Received && s.gotBytes-oldest.length <= maxGotBytes {
+	for s.gets.Len() > 0 {
+		oldest := s.gets.Items()[0]
+		if oldest.sequence > call.Received && s.gotBytes-oldest.length <= maxGotBytes {
 			break
 		}
-		s.gets.pop()
+		s.gets.Pop()
 		s.gotBytes -= oldest.length
 		s.advance(oldest.sequence)
 	}
-	s.gets.push(sizedCall{caller.Sequence, g.entry.Length})
+	s.gets.Push(sizedCall{call.Sequence, g.entry.Length})
 	s.gotBytes += g.entry.Length
-	if *caller = c.call(caller.Sequence); g.taken.lsn != 0 {
-		caller.Keep = true
+	*call = c.callID(call.Sequence)
+	if g.taken.LSN != 0 {
+		call.Keep = true
 		return
 	}
-	c.rememberVolatile(*caller, false, new(g.entry))
-	caller.Tracked = false // or its removal would be remembered too
+	c.rememberVolatile(*call, false, new(g.entry))
+	call.Tracked = false // or its removal would be remembered too
 }
 
 // leaveSession starts the session's retention.
@@ -235,15 +239,15 @@ func (c *Conn) EndSession() {
 	m := c.m
 	m.lock()
 	defer m.unlock()
-	if s := c.session; s != nil && m.stopped == nil && s.conn == nil && m.sessions[c.identity.Session] == s {
-		m.endSession(c.identity.Session, s)
+	if s := c.session; s != nil && m.stopped() == nil && s.conn == nil && m.sessions.byID[c.identity.Session] == s {
+		m.sessions.end(c.identity.Session, s)
 	}
 }
 
-func (m *QueueManager) endSession(id store.SessionID, s *session) {
-	m.forgetVolatile(s, math.MaxUint64)
-	delete(m.sessions, id)
-	m.append(store.AppendSession(nil, store.EndSession, id, 0), nil)
+func (st *sessionTable) end(id store.SessionID, s *session) {
+	st.forgetVolatile(s, math.MaxUint64)
+	delete(st.byID, id)
+	st.journal.Append(store.AppendSession(nil, store.EndSession, id, 0))
 }
 
 // Sessions returns how many sessions the log holds open.
@@ -256,47 +260,46 @@ func (m *QueueManager) Sessions() (count int) {
 	return count
 }
 
-// sweepSessions ends the sessions that are past their retention, and frees what idle ones have
+// sweep ends the sessions that are past their retention, and frees what idle ones have
 // received, since no record of theirs comes to do so.
-func (m *QueueManager) sweepSessions() {
-	m.lock()
-	defer m.unlock()
-	now := m.opts.Clock.Now()
-	if m.stopped != nil || now.Sub(m.sessionsSwept).Abs() < sessionSweepInterval {
+func (st *sessionTable) sweep() {
+	st.lock()
+	defer st.unlock()
+	now := st.opts.Clock.Now()
+	if st.stopped() != nil || now.Sub(st.swept).Abs() < sessionSweepInterval {
 		return
 	}
-	m.sessionsSwept = now
-	before := m.appended
+	st.swept = now
+	before := st.journal.Appended()
 	var absent []store.SessionID
-	for id, logged := range m.store.Sessions() {
-		s := m.session(id)
+	for id, logged := range st.store.Sessions() {
+		s := st.get(id)
 		received := s.received.Load()
-		m.forgetVolatile(s, received)
+		st.forgetVolatile(s, received)
 		if worthTrimming(logged, received) {
-			m.append(store.AppendSession(nil, store.TrimSession, id, received), nil)
+			st.journal.Append(store.AppendSession(nil, store.TrimSession, id, received))
 		}
 		if s.conn == nil {
 			absent = append(absent, id)
 		}
 	}
 	if len(absent) > maxAbsent {
-		slices.SortFunc(absent, func(a, b store.SessionID) int { return m.session(a).absent.Compare(m.session(b).absent) })
+		slices.SortFunc(absent, func(a, b store.SessionID) int { return st.get(a).absent.Compare(st.get(b).absent) })
 	}
 	for i, id := range absent {
-		s, left := m.session(id), len(absent)-i
+		s, left := st.get(id), len(absent)-i
 		if away := now.Sub(s.absent); left > maxReturning || left > maxAbsent && away >= returnTime || away >= sessionRetention {
-			m.endSession(id, s)
+			st.end(id, s)
 		}
 	}
-	for id, s := range m.sessions {
-		if s.conn == nil && m.store.Session(id) == nil { // an earlier sweep met it while its end was on the way
-			m.forgetVolatile(s, math.MaxUint64)
-			delete(m.sessions, id)
+	for id, s := range st.byID {
+		if s.conn == nil && st.store.Session(id) == nil { // an earlier sweep met it while its end was on the way
+			st.forgetVolatile(s, math.MaxUint64)
+			delete(st.byID, id)
 		}
 	}
-	if m.appended > before {
-		m.self.last = m.appended
-		m.self.catchUp()
+	if st.journal.Appended() > before {
+		_ = st.journal.AwaitUnlocking() // It fails only with the tenure.
 	}
 }
 
@@ -324,11 +327,11 @@ func (h *Handle) AnnouncePersistence() int32 {
 // It comes before the message is shown.
 func (p *put) rememberPresumed() {
 	switch c := p.h.c; {
-	case !p.presumed || p.persistent() || !p.caller.Tracked:
+	case !p.presumed || p.persistent() || !p.callID.Tracked:
 	case p.inUnit():
-		c.unit.logged = true
+		c.unit.NeedsRecord = true
 	default:
-		c.append(store.AppendCommit(nil, p.caller, nil, nil), nil)
+		c.stream.Append(store.AppendCommit(nil, p.callID, nil, nil))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -82,7 +83,7 @@ func TestADeposedInstanceDoesNotGiveUpAGotMessage(t *testing.T) {
 	h, known := r.resume(1, 2, 1)
 	r.log.with(func() { r.log.onRead = func(ha.LSN) error { r.log.end(); return ha.ErrNotActive } })
 	_, _, err := h.c.Got(&known.List[0])
-	r.fails(err, mq.ReasonOf(errNotActive))
+	r.fails(err, mq.ReasonOf(uow.ErrNotActive))
 }
 
 func TestAnAbsentSessionIsForgottenAfterItsRetention(t *testing.T) {
@@ -135,7 +136,7 @@ func TestTrackingAddsNoRecordToAPutOrAGet(t *testing.T) {
 	appended := func() int {
 		r.m.lock()
 		defer r.m.unlock()
-		return int(r.m.appended)
+		return int(r.m.journal.Appended())
 	}
 	before := appended()
 	for call := range uint64(10) {
@@ -155,11 +156,13 @@ func TestTheLongestAbsentSessionsMakeRoom(t *testing.T) {
 	r.clock.advance(time.Minute)
 	r.m.lock()
 	for n := range maxAbsent {
-		r.m.append(store.AppendSession(nil, store.OpenSession, store.SessionID{2, byte(n), byte(n >> 8)}, 0), nil)
+		r.m.journal.Append(store.AppendSession(nil, store.OpenSession, store.SessionID{2, byte(n), byte(n >> 8)}, 0))
 	}
-	r.ok(r.m.unlockAndAwait(func() {}))
+	err := r.m.journal.AwaitUnlocking()
+	r.m.unlock()
+	r.ok(err)
 	r.clock.advance(time.Minute)
-	if r.m.sweepSessions(); r.m.Sessions() != maxAbsent+1 {
+	if r.m.sessions.sweep(); r.m.Sessions() != maxAbsent+1 {
 		t.Fatal("a session had no time to return")
 	}
 	r.clock.advance(returnTime)

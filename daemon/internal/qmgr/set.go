@@ -1,7 +1,6 @@
 package qmgr
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/troika-mq/troika/internal/catalog"
@@ -31,7 +30,7 @@ func (h *Handle) Set(ctx context.Context, selectors []mq.Selector, integers []in
 	}
 	return m.Update(ctx, h.key, func(o *catalog.Object) (*catalog.Object, error) {
 		m.lock()
-		err := cmp.Or(h.usable(false), h.current())
+		err := h.valid(false)
 		m.unlock()
 		if err != nil {
 			return nil, err

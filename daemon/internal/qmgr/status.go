@@ -32,7 +32,7 @@ func (m *QueueManager) ConnStatuses() []ConnStatus {
 	m.lock()
 	statuses := make([]ConnStatus, 0, len(m.connections))
 	for _, c := range m.connections {
-		s := ConnStatus{ID: c.id, Identity: c.identity, Uncommitted: c.unit.size(), UnitBegan: c.unit.began}
+		s := ConnStatus{ID: c.id, Identity: c.identity, Uncommitted: c.unit.Size(), UnitBegan: c.unit.Began}
 		for h := range c.handles {
 			s.Handles = append(s.Handles, HandleStatus{
 				Type: h.typ, Name: h.Name(), ResolvedName: h.ResolvedName(), Options: h.opts,
@@ -49,13 +49,6 @@ func (m *QueueManager) ConnStatuses() []ConnStatus {
 		})
 	}
 	return statuses
-}
-
-// InUnit reports whether the connection has uncommitted puts or gets.
-func (c *Conn) InUnit() bool {
-	c.m.lock()
-	defer c.m.unlock()
-	return c.unit.size() > 0
 }
 
 // StopConnection is STOP CONN: it closes the connection and has its front end drop the

@@ -58,8 +58,8 @@ func (c *Conn) Subscribe(r Subscription) (*Handle, error) {
 	}
 	m := c.m
 	if r.Name != "" {
-		m.admin.Lock()
-		defer m.admin.Unlock()
+		m.definitions.changing.Lock()
+		defer m.definitions.changing.Unlock()
 	}
 	h := &Handle{c: c, typ: mq.ObjectQueue, opts: mq.OpenInputShared | mq.OpenBrowse | mq.OpenInquire | mq.OpenFailIfQuiescing}
 	m.lock()
@@ -67,23 +67,23 @@ func (c *Conn) Subscribe(r Subscription) (*Handle, error) {
 	if err := h.mayOpen(); err != nil {
 		return nil, err
 	}
-	s, err := h.findOrMake(&r)
+	s, err := h.findOrMakeUnlocking(&r)
 	if err != nil {
 		return nil, err
 	}
 	if err := h.join(s, r.Shared); err != nil {
-		if m.stopped == nil && !s.durable && !s.ended && len(s.handles) == 0 {
-			m.endSubscription(s)
+		if m.stopped() == nil && !s.durable && !s.ended && len(s.handles) == 0 {
+			m.topics.end(s)
 		}
 		return nil, err
 	}
 	return h, nil
 }
 
-// findOrMake returns the subscription that is asked for, if the user may have it. It may give the lock up.
-func (h *Handle) findOrMake(r *Subscription) (*subscription, error) {
+// findOrMakeUnlocking returns the subscription that is asked for, if the user may have it. It may give the lock up.
+func (h *Handle) findOrMakeUnlocking(r *Subscription) (*subscription, error) {
 	m := h.c.m
-	s := m.subscribed[r.Name]
+	s := m.topics.byName[r.Name]
 	if s != nil {
 		if err := h.authorizeResume(s); err != nil || r.resumesOnly() {
 			return s, err
@@ -91,7 +91,7 @@ func (h *Handle) findOrMake(r *Subscription) (*subscription, error) {
 	} else if r.resumesOnly() {
 		return nil, noSubscription(r.Name)
 	}
-	full, err := m.fullTopic(r.Object, r.Topic)
+	full, err := m.topics.fullTopic(r.Object, r.Topic)
 	switch {
 	case err != nil:
 		return nil, err
@@ -103,31 +103,37 @@ func (h *Handle) findOrMake(r *Subscription) (*subscription, error) {
 		return nil, s.inUse()
 	}
 	stem, _ := topic.Stem(full)
-	if err := cmp.Or(h.authorizeTopic(m.lineage(stem), access.Subscribe), h.checkProvided(r.Queue, mq.OpenOutput)); err != nil {
+	if err := h.authorizeTopic(m.topics.ancestry(stem), access.Subscribe); err != nil {
+		return nil, err
+	}
+	if err := h.checkProvided(r.Queue, mq.OpenOutput); err != nil {
 		return nil, err
 	}
 	if s != nil {
 		// What can refuse the new one is asked first, since the old one's messages cannot be brought back.
-		if err := cmp.Or(h.authorizeRemoval(s), m.checkReplacement(r, full)); err != nil {
+		if err := h.authorizeRemoval(s); err != nil {
 			return nil, err
 		}
-		if err := m.removeDurable(s); err != nil {
+		if err := m.topics.checkReplacement(r, full); err != nil {
+			return nil, err
+		}
+		if err := m.topics.removeDurableUnlocking(s); err != nil {
 			return nil, err
 		}
 	}
-	return m.makeSubscription(h.c.describe(r))
+	return m.topics.subscribeUnlocking(h.c.describe(r))
 }
 
-func (m *QueueManager) checkReplacement(r *Subscription, full string) error {
-	rules, err := m.rulesFor(full, r.Durable)
+func (ts *topics) checkReplacement(r *Subscription, full string) error {
+	rules, err := ts.rulesFor(full, r.Durable)
 	if err != nil {
 		return err
 	}
 	if r.Queue == "" {
-		_, err = m.managedQueue(rules, r.Durable)
+		_, err = ts.managedQueue(rules, r.Durable)
 		return err
 	}
-	return checkLasting(m.queue(m.resolvedName(r.Queue)), r.Durable) // checkProvided has found it
+	return checkLasting(ts.queues.local(ts.queues.resolvedName(r.Queue)), r.Durable) // checkProvided has found it
 }
 
 func noSubscription(name string) error {
@@ -162,19 +168,19 @@ func (c *Conn) describe(r *Subscription) *catalog.Object {
 	}), "CR", "ALT")
 }
 
-// makeSubscription gives the lock up for a durable one.
-func (m *QueueManager) makeSubscription(o *catalog.Object) (*subscription, error) {
+// subscribeUnlocking gives the lock up for a durable one.
+func (ts *topics) subscribeUnlocking(o *catalog.Object) (*subscription, error) {
 	ctx := context.Background()
 	if o.Bool("DURABLE") {
-		m.unlock()
-		whole, err := m.completeDurable(ctx, o)
+		ts.unlock()
+		whole, err := ts.completeDurable(ctx, o)
 		if err == nil {
-			err = m.replace(ctx, nil, whole, func() { m.refresh(whole.Key()) })
+			err = ts.definitions.replace(ctx, nil, whole, func() { ts.definitions.refresh(whole.Key()) })
 		}
-		m.lock()
-		return m.subscribed[o.Name()], err
+		ts.lock()
+		return ts.byName[o.Name()], err
 	}
-	o, queue, err := m.draft(ctx, o)
+	o, queue, err := ts.draftUnlocking(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -183,9 +189,9 @@ func (m *QueueManager) makeSubscription(o *catalog.Object) (*subscription, error
 		return nil, err
 	}
 	if queue != nil {
-		m.store.DefineTemporary(queue)
+		ts.store.DefineTemporary(queue)
 	}
-	return m.startSubscription(t), nil
+	return ts.start(t), nil
 }
 
 // authorizeResume lets a subscription's own user in with SUB, and another with RESUME if VARUSER is ANY.
@@ -200,7 +206,7 @@ func (h *Handle) authorizeResume(s *subscription) error {
 	default:
 		need = access.Resume
 	}
-	return h.authorizeTopic(h.c.m.lineage(s.terms.stem), need)
+	return h.authorizeTopic(h.c.m.topics.ancestry(s.terms.stem), need)
 }
 
 // checkProvided checks that the user may read a subscription's queue, if it has named one, and do more.
@@ -208,7 +214,7 @@ func (h *Handle) checkProvided(name string, more mq.OpenOptions) error {
 	if name == "" {
 		return nil
 	}
-	o, err := h.c.m.lookUp(localQueue(name))
+	o, err := h.c.m.queues.lookUp(localQueue(name))
 	if err != nil {
 		return err
 	}
@@ -217,7 +223,7 @@ func (h *Handle) checkProvided(name string, more mq.OpenOptions) error {
 			return err
 		}
 	}
-	_, err = h.c.m.base(o)
+	_, err = h.c.m.queues.base(o)
 	return err
 }
 
@@ -231,12 +237,12 @@ func (h *Handle) join(s *subscription, shared bool) error {
 		return s.inUse()
 	}
 	to := s.terms.to
-	o, err := m.lookUp(Target{Type: mq.ObjectQueue, Name: to.Queue, QMgr: to.QMgr})
+	o, err := m.queues.lookUp(Target{Type: mq.ObjectQueue, Name: to.Queue, QMgr: to.QMgr})
 	if err == nil && !managed(s.terms.definition) {
 		err = h.checkProvided(to.Queue, 0)
 	}
-	if q := m.queue(m.resolvedName(to.Queue)); err == nil && q != nil {
-		err = q.steady()
+	if q := m.queues.local(m.queues.resolvedName(to.Queue)); err == nil && q != nil {
+		err = q.checkAvailable()
 	}
 	if err == nil {
 		err = h.attach(o)
@@ -252,8 +258,9 @@ func (h *Handle) join(s *subscription, shared bool) error {
 // leaveSubscription is a subscriber's part of close.
 func (h *Handle) leaveSubscription() {
 	s := h.subscription
-	if s.handles = slices.DeleteFunc(s.handles, func(other *Handle) bool { return other == h }); len(s.handles) == 0 && !s.durable {
-		h.c.m.endSubscription(s)
+	s.handles = slices.DeleteFunc(s.handles, func(other *Handle) bool { return other == h })
+	if len(s.handles) == 0 && !s.durable {
+		h.c.m.topics.end(s)
 	}
 }
 
@@ -273,8 +280,8 @@ func (h *Handle) closeAndRemove() error {
 	if s == nil {
 		return mq.Errorf(mq.OptionNotValidForType, "%q is not a subscription, so closing cannot remove one", h.Name())
 	}
-	m.admin.Lock()
-	defer m.admin.Unlock()
+	m.definitions.changing.Lock()
+	defer m.definitions.changing.Unlock()
 	m.lock()
 	defer m.unlock()
 	if err := h.usable(false); err != nil {
@@ -286,30 +293,34 @@ func (h *Handle) closeAndRemove() error {
 	if err := h.authorizeRemoval(s); err != nil {
 		return err
 	}
-	if h.close(); !s.durable {
+	h.close()
+	if !s.durable {
 		return nil
 	}
-	return m.removeDurable(s)
+	return m.topics.removeDurableUnlocking(s)
 }
 
 // Unsubscribe removes a durable subscription that nobody has open, and its managed queue.
 func (c *Conn) Unsubscribe(name string) error {
 	m := c.m
-	m.admin.Lock()
-	defer m.admin.Unlock()
+	m.definitions.changing.Lock()
+	defer m.definitions.changing.Unlock()
 	m.lock()
 	defer m.unlock()
-	s, h := m.subscribed[name], &Handle{c: c}
+	s, h := m.topics.byName[name], &Handle{c: c}
 	if err := c.usable(false); err != nil || s == nil {
 		return cmp.Or(err, noSubscription(name))
 	}
-	if err := cmp.Or(h.authorizeResume(s), h.authorizeRemoval(s)); err != nil {
+	if err := h.authorizeResume(s); err != nil {
+		return err
+	}
+	if err := h.authorizeRemoval(s); err != nil {
 		return err
 	}
 	if len(s.handles) > 0 {
 		return s.inUse()
 	}
-	return m.removeDurable(s)
+	return m.topics.removeDurableUnlocking(s)
 }
 
 // authorizeRemoval keeps applications from removing what an administrator has defined.
@@ -320,11 +331,10 @@ func (h *Handle) authorizeRemoval(s *subscription) error {
 	return nil
 }
 
-// removeDurable needs m.admin, and gives the lock up while it waits for the log.
-func (m *QueueManager) removeDurable(s *subscription) error {
+// removeDurableUnlocking needs m.definitions.changing, and gives the lock up while it waits for the log.
+func (ts *topics) removeDurableUnlocking(s *subscription) error {
 	key := s.terms.definition.Key()
-	m.append(store.AppendDelete(nil, key), nil)
-	err := m.unlockAndAwait(func() { m.refresh(key) })
-	m.lock()
-	return cmp.Or(err, m.stopped)
+	ts.journal.Append(store.AppendDelete(nil, key))
+	err := ts.journal.AwaitUnlocking(func() { ts.definitions.refresh(key) })
+	return cmp.Or(err, ts.stopped())
 }

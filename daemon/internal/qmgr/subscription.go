@@ -43,12 +43,12 @@ type terms struct {
 	to         Destination
 	temporary  bool // its queue is
 
-	unmarked bool
-	userData string
-	correlID mq.ID
-	token    [32]byte
-	applData string
-	priority int32
+	noProperties bool
+	userData     string
+	correlID     mq.ID
+	token        [32]byte
+	applData     string
+	priority     int32
 }
 
 const priorityAsPublished, priorityOfQueue = -1, -2
@@ -56,7 +56,7 @@ const priorityAsPublished, priorityOfQueue = -1, -2
 func termsOf(o *catalog.Object) (*terms, error) {
 	t := &terms{
 		definition: o, except: o.Except(), to: Destination{o.Text("DEST"), o.Text("DESTQMGR")}, temporary: managed(o) && !o.Bool("DURABLE"),
-		unmarked: o.Text("PSPROP") == "NONE", userData: o.Text("USERDATA"), applData: clip(o.Text("PUBAPPID"), mq.ApplIdentityDataLength),
+		noProperties: o.Text("PSPROP") == "NONE", userData: o.Text("USERDATA"), applData: clip(o.Text("PUBAPPID"), mq.ApplIdentityDataLength),
 		priority: cmp.Or(map[string]int32{"ASPUB": priorityAsPublished, "ASQDEF": priorityOfQueue}[o.Text("PUBPRTY")], int32(o.Int("PUBPRTY"))),
 	}
 	t.stem, t.stemLevels = topic.Stem(o.FullTopic())
@@ -77,64 +77,66 @@ func (t *terms) title() string { return cmp.Or(t.definition.Name(), t.definition
 // apply sets the fields that the subscription decides.
 func (t *terms) apply(md *mq.Descriptor) {
 	md.CorrelID, md.AccountingToken = cmp.Or(t.correlID, md.CorrelID), cmp.Or(t.token, md.AccountingToken)
-	if md.ApplIdentityData = cmp.Or(t.applData, md.ApplIdentityData); t.priority >= 0 {
+	md.ApplIdentityData = cmp.Or(t.applData, md.ApplIdentityData)
+	if t.priority >= 0 {
 		md.Priority = t.priority
 	}
 }
 
-func (m *QueueManager) startSubscription(t *terms) *subscription {
+func (ts *topics) start(t *terms) *subscription {
 	o := t.definition
 	s := &subscription{topic: o.FullTopic(), durable: o.Bool("DURABLE"), terms: t}
-	m.subscribers.Add(s.topic, s)
-	if m.subscriptions[s] = struct{}{}; o.Name() != "" {
-		m.subscribed[o.Name()] = s
+	ts.subscribers.Add(s.topic, s)
+	ts.subscriptions[s] = struct{}{}
+	if o.Name() != "" {
+		ts.byName[o.Name()] = s
 	}
 	return s
 }
 
-func (m *QueueManager) endSubscription(s *subscription) {
+func (ts *topics) end(s *subscription) {
 	s.ended = true
-	m.subscribers.Remove(s.topic, s)
-	delete(m.subscriptions, s)
-	delete(m.subscribed, s.terms.definition.Name())
-	switch q := m.queue(s.terms.to.Queue); {
+	ts.subscribers.Remove(s.topic, s)
+	delete(ts.subscriptions, s)
+	delete(ts.byName, s.terms.definition.Name())
+	switch q := ts.queues.local(s.terms.to.Queue); {
 	case q == nil || !managed(s.terms.definition):
-	case q.messages.Temporary():
-		m.doom(q)
+	case q.Messages.Temporary():
+		ts.queues.deleteTemporary(q)
 	default:
-		m.orphans[q.name] = struct{}{}
-		signal(m.work)
+		ts.orphans[q.name] = struct{}{}
+		signal(ts.sweepDue)
 	}
 }
 
 // refreshSubscription puts a SUB object into effect, which is nil once deleted.
-func (m *QueueManager) refreshSubscription(name string, o *catalog.Object) {
-	s := m.subscribed[name]
+func (ts *topics) refreshSubscription(name string, o *catalog.Object) {
+	s := ts.byName[name]
 	switch {
 	case name == catalog.Sub.Template():
 	case o == nil && s != nil:
-		m.endSubscription(s)
+		ts.end(s)
 	case o != nil:
 		if t, err := termsOf(o); err != nil || o.FullTopic() == "" {
-			m.opts.Logger.Warn("A subscription has not been checked, and receives nothing. Use ALTER SUB on it.", "subscription", name)
+			ts.opts.Logger.Warn("A subscription has not been checked, and receives nothing. Use ALTER SUB on it.", "subscription", name)
 		} else if s != nil {
 			s.terms = t
 		} else {
-			m.startSubscription(t)
+			ts.start(t)
 		}
 	}
 }
 
 // completeDefinition checks a topic or a durable subscription that is about to be stored, and makes the
-// subscription's managed queue. It returns any other object as it is. It needs m.admin.
-func (m *QueueManager) completeDefinition(ctx context.Context, old, o *catalog.Object) (*catalog.Object, error) {
+// subscription's managed queue. It returns any other object as it is. It needs m.definitions.changing.
+func (ts *topics) completeDefinition(ctx context.Context, old, o *catalog.Object) (*catalog.Object, error) {
 	switch {
 	case o.Type() == catalog.Topic:
-		return o, m.checkTopic(old, o)
+		return o, ts.checkTopic(old, o)
 	case o.Type() != catalog.Sub || o.Name() == catalog.Sub.Template():
 		return o, nil
 	case old == nil || old.FullTopic() == "":
-		return m.completeDurable(ctx, o.With("SUBTYPE", "ADMIN").WithExcept(""))
+		return ts.completeDurable(ctx, o.With("SUBTYPE", "ADMIN").WithExcept(""))
 	}
 	for _, attr := range []string{"TOPICOBJ", "TOPICSTR", "DESTCLAS"} {
 		if o.Text(attr) != old.Text(attr) {
@@ -142,60 +144,62 @@ func (m *QueueManager) completeDefinition(ctx context.Context, old, o *catalog.O
 		}
 	}
 	o = o.WithFullTopic(old.FullTopic()).WithExcept(old.Except()).With("SUBID", old.Text("SUBID")).With("SUBTYPE", old.Text("SUBTYPE"))
-	if o = o.With("SUBUSER", cmp.Or(o.Text("SUBUSER"), old.Text("SUBUSER"))); managed(o) {
+	o = o.With("SUBUSER", cmp.Or(o.Text("SUBUSER"), old.Text("SUBUSER")))
+	if managed(o) {
 		o = o.With("DEST", old.Text("DEST")).With("DESTQMGR", old.Text("DESTQMGR"))
 	}
-	m.lock()
-	defer m.unlock()
-	if s := m.subscribed[o.Name()]; s != nil && len(s.handles) > 0 && s.terms.to != (Destination{o.Text("DEST"), o.Text("DESTQMGR")}) {
+	ts.lock()
+	defer ts.unlock()
+	if s := ts.byName[o.Name()]; s != nil && len(s.handles) > 0 && s.terms.to != (Destination{o.Text("DEST"), o.Text("DESTQMGR")}) {
 		return nil, s.inUse()
 	}
-	return m.checkTerms(ctx, o)
+	return ts.checkTermsUnlocking(ctx, o)
 }
 
 // completeDurable is completeDefinition for a new subscription.
-func (m *QueueManager) completeDurable(ctx context.Context, o *catalog.Object) (*catalog.Object, error) {
-	m.lock()
-	o, queue, err := m.draft(ctx, o.With("DURABLE", "YES"))
-	m.unlock()
+func (ts *topics) completeDurable(ctx context.Context, o *catalog.Object) (*catalog.Object, error) {
+	ts.lock()
+	o, queue, err := ts.draftUnlocking(ctx, o.With("DURABLE", "YES"))
+	ts.unlock()
 	if err != nil || queue == nil {
 		return o, err
 	}
 	// If the subscription's record does not follow, the next tenure deletes the queue.
-	return o, m.replace(ctx, nil, queue, func() { m.refresh(queue.Key()) })
+	return o, ts.definitions.replace(ctx, nil, queue, func() { ts.definitions.refresh(queue.Key()) })
 }
 
-// draft checks a new subscription, and returns it whole with its managed queue, if it is to have one.
-func (m *QueueManager) draft(ctx context.Context, o *catalog.Object) (_, queue *catalog.Object, err error) {
-	full, err := m.fullTopic(o.Text("TOPICOBJ"), o.Text("TOPICSTR"))
-	if err = cmp.Or(m.stopped, err); err != nil {
+// draftUnlocking checks a new subscription, and returns it whole with its managed queue, if it is to have one.
+func (ts *topics) draftUnlocking(ctx context.Context, o *catalog.Object) (_, queue *catalog.Object, err error) {
+	full, err := ts.fullTopic(o.Text("TOPICOBJ"), o.Text("TOPICSTR"))
+	err = cmp.Or(ts.stopped(), err)
+	if err != nil {
 		return nil, nil, err
 	}
 	durable := o.Bool("DURABLE")
-	rules, err := m.rulesFor(full, durable)
+	rules, err := ts.rulesFor(full, durable)
 	switch {
-	case m.subscribed[o.Name()] != nil:
+	case ts.byName[o.Name()] != nil:
 		return nil, nil, mq.Errorf(mq.SubAlreadyExists, "a subscription that is not durable has the name %.60q", o.Name())
 	case err != nil:
 		return nil, nil, err
-	case len(m.subscriptions) >= maxSubscriptions:
+	case len(ts.subscriptions) >= maxSubscriptions:
 		return nil, nil, mq.Errorf(mq.ResourceProblem, "the queue manager has %d subscriptions, which is the limit: delete some", maxSubscriptions)
 	}
-	o = o.WithFullTopic(full).With("SUBID", strings.ToUpper(m.ids.next().String()))
+	o = o.WithFullTopic(full).With("SUBID", strings.ToUpper(ts.ids.next().String()))
 	if managed(o) {
-		if queue, err = m.managedQueue(rules, durable); err != nil {
+		if queue, err = ts.managedQueue(rules, durable); err != nil {
 			return nil, nil, err
 		}
-		o = o.With("DEST", queue.Name()).With("DESTQMGR", m.opts.Name)
+		o = o.With("DEST", queue.Name()).With("DESTQMGR", ts.opts.Name)
 	}
-	o, err = m.checkTerms(ctx, o)
+	o, err = ts.checkTermsUnlocking(ctx, o)
 	return o, queue, err
 }
 
 // rulesFor returns the resolved topic object for a new subscription, if that allows it.
-func (m *QueueManager) rulesFor(full string, durable bool) (*catalog.Object, error) {
+func (ts *topics) rulesFor(full string, durable bool) (*catalog.Object, error) {
 	stem, _ := topic.Stem(full)
-	switch rules := m.lineage(stem).resolved(); {
+	switch rules := ts.ancestry(stem).resolved(); {
 	case !rules.Bool("SUB"):
 		return nil, mq.Errorf(mq.SubInhibited, "topic %.60q has SUB(DISABLED), at or above topic object %q", full, rules.Name())
 	case durable && !rules.Bool("DURSUB"):
@@ -205,26 +209,28 @@ func (m *QueueManager) rulesFor(full string, durable bool) (*catalog.Object, err
 	}
 }
 
-func (m *QueueManager) managedQueue(rules *catalog.Object, durable bool) (*catalog.Object, error) {
+func (ts *topics) managedQueue(rules *catalog.Object, durable bool) (*catalog.Object, error) {
 	attr, kind, definitionType := "MNDURMDL", "NDURABLE", "TEMPDYN"
 	if durable {
 		attr, kind, definitionType = "MDURMDL", "DURABLE", permanentDynamic
 	}
-	model := m.store.Object(catalog.QModel.Key(rules.Text(attr)))
+	model := ts.store.Object(catalog.QModel.Key(rules.Text(attr)))
 	if model == nil || model.Type() != catalog.QModel {
 		return nil, mq.Errorf(mq.UnknownObjectName, "the topic has %s(%s), which is no model queue", attr, rules.Text(attr))
 	}
-	name := fmt.Sprintf("%s%s.%0*X", catalog.ManagedPrefix, kind, uniqueLength, m.ids.counter.Add(1))
-	return m.fromModel(model, name).With("DEFTYPE", definitionType).With("SHARE", "SHARE").AsManaged(), nil
+	name := fmt.Sprintf("%s%s.%0*X", catalog.ManagedPrefix, kind, uniqueLength, ts.ids.counter.Add(1))
+	return ts.fromModel(model, name).With("DEFTYPE", definitionType).With("SHARE", "SHARE").AsManaged(), nil
 }
 
-// checkTerms checks the selector and the destination. It gives the lock up to ask a cluster.
-func (m *QueueManager) checkTerms(ctx context.Context, o *catalog.Object) (*catalog.Object, error) {
+// checkTermsUnlocking checks the selector and the destination. It gives the lock up to ask a cluster.
+func (ts *topics) checkTermsUnlocking(ctx context.Context, o *catalog.Object) (*catalog.Object, error) {
 	t, err := termsOf(o)
-	if err = cmp.Or(m.stopped, err); err != nil {
+	err = cmp.Or(ts.stopped(), err)
+	if err != nil {
 		return nil, err
 	}
-	if o = o.With("SELTYPE", "NONE"); t.selector != nil {
+	o = o.With("SELTYPE", "NONE")
+	if t.selector != nil {
 		o = o.With("SELTYPE", "STANDARD")
 	}
 	switch {
@@ -235,7 +241,7 @@ func (m *QueueManager) checkTerms(ctx context.Context, o *catalog.Object) (*cata
 	case t.to.Queue == "":
 		return nil, mq.Errorf(mq.UnknownObjectName, "the subscription needs DEST, or DESTCLAS(MANAGED)")
 	}
-	switch way, err := m.follow(t.to, m.asking(ctx, Choice{}, nil)); {
+	switch way, err := ts.router.resolveUnlocking(t.to, ts.router.unlockingChooser(ctx, Choice{}, nil)); {
 	case errors.Is(err, mq.ClusterResolutionError): // a script can run before its cluster answers
 		return o, nil
 	case err != nil:
@@ -246,7 +252,7 @@ func (m *QueueManager) checkTerms(ctx context.Context, o *catalog.Object) (*cata
 }
 
 func checkLasting(q *queue, durable bool) error {
-	if durable && q.messages.Temporary() {
+	if durable && q.Messages.Temporary() {
 		return mq.Errorf(mq.QTypeError, "queue %q is temporary, so it cannot serve a durable subscription", q.name)
 	}
 	return nil
@@ -257,17 +263,17 @@ func (s *subscription) inUse() error {
 }
 
 // deleteOrphans deletes the managed queues of deleted subscriptions, once nothing refers to them.
-func (m *QueueManager) deleteOrphans() {
-	m.lock()
-	names := slices.Collect(maps.Keys(m.orphans))
-	m.unlock()
+func (ts *topics) deleteOrphans() {
+	ts.lock()
+	names := slices.Collect(maps.Keys(ts.orphans))
+	ts.unlock()
 	for _, name := range names {
-		_ = m.empty(context.Background(), true, func() (*queue, error) { // one that is in use waits for the next sweep
-			if o := m.store.Object(catalog.QLocal.Key(name)); o == nil || !o.Managed() {
-				delete(m.orphans, name)
+		_ = ts.definitions.empty(context.Background(), true, func() (*queue, error) { // one that is in use waits for the next sweep
+			if o := ts.store.Object(catalog.QLocal.Key(name)); o == nil || !o.Managed() {
+				delete(ts.orphans, name)
 				return nil, mq.UnknownObjectName
 			}
-			return m.unusedQueue(name)
+			return ts.queues.unused(name)
 		})
 	}
 }
@@ -291,7 +297,7 @@ func (s *subscription) status() SubscriptionStatus {
 // Subscriptions returns the state of every subscription, in order of name and id.
 func (m *QueueManager) Subscriptions() (statuses []SubscriptionStatus) {
 	m.lock()
-	for s := range m.subscriptions {
+	for s := range m.topics.subscriptions {
 		statuses = append(statuses, s.status())
 	}
 	m.unlock()

@@ -14,9 +14,9 @@ func (m *QueueManager) NetPuts() map[string]int {
 	m.lock()
 	defer m.unlock()
 	net := map[string]int{}
-	for _, q := range m.queues {
-		if q.puts != q.gets && !q.deleted {
-			net[q.name] = int(q.puts - q.gets)
+	for _, q := range m.queues.byMessages {
+		if puts, gets := q.Committed(); puts != gets && !q.deleted {
+			net[q.name] = int(puts - gets)
 		}
 	}
 	return net
@@ -29,7 +29,7 @@ func (h *Handle) Browsable() int {
 	if h.q == nil {
 		return 0
 	}
-	return h.q.messages.Available()
+	return h.q.Messages.Available()
 }
 
 // Skip moves the browse cursor over up to n messages without reading them, and returns over how many.

@@ -5,7 +5,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/fifo"
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -16,41 +18,42 @@ const (
 	sweepBatch = 1024
 )
 
-// sweeper is the state of the work that no application waits for: removing expired messages,
-// moving poison ones, and storing the NOTRIGGER that follows a depth trigger.
+// The sweeper removes expired messages and moves poison ones, which no application waits for.
 type sweeper struct {
-	sweeping       sync.Mutex // admits one step at a time; taken before the others
-	work           chan struct{}
-	retiring       fifo[retiree]
-	setAside       map[*queue]map[store.Bookmark]struct{}
+	*core
+	queues   *queueTable
+	windows  *deliveryWindows
+	internal *reserver
+
+	stepping       sync.Mutex // admits one step at a time; taken before the others
+	queued         fifo.Queue[sweepItem]
+	aside          map[*queue]map[store.Bookmark]struct{}
 	withUnreported map[*queue]struct{}
 	retryAt        time.Time
 }
 
-// A retiree is an expired or poison message that is held for the sweeper. It does not keep its
+// A sweepItem is an expired or poison message that is held for the sweeper. It does not keep its
 // queue from being cleared or deleted, so it may be gone when its turn comes.
-type retiree struct {
+type sweepItem struct {
 	q       *queue
 	message store.Bookmark
 	poison  bool
-	counted bool // in its queue's parked
+	counted bool // in its queue's heldInDepth
 	// rejected makes it poison whatever its backout count.
 	rejected bool
 }
 
-func (m *QueueManager) retire(q *queue, ref store.Ref, poison bool) {
-	m.store.Hold(ref)
-	q.parked += oneIf(poison)
-	m.retiring.push(retiree{q: q, message: m.store.Bookmark(ref), poison: poison, counted: poison})
-	signal(m.work)
+// add holds a message for the next step.
+func (sw *sweeper) add(ref store.Ref, item sweepItem) {
+	sw.store.Hold(ref)
+	item.message, item.counted = sw.store.Bookmark(ref), item.poison
+	item.q.heldInDepth += oneIf(item.counted)
+	sw.queued.Push(item)
+	signal(sw.sweepDue)
 }
 
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
+// retrySoon follows a change of definitions, which may have given the messages that were set aside a place.
+func (sw *sweeper) retrySoon() { sw.retryAt = time.Time{} }
 
 func (m *QueueManager) sweepWhileActive() {
 	ticker := time.NewTicker(sweepInterval)
@@ -58,10 +61,10 @@ func (m *QueueManager) sweepWhileActive() {
 	for {
 		m.sweep()
 		select {
-		case <-m.done:
+		case <-m.journal.Done():
 			return
 		case <-ticker.C:
-		case <-m.work:
+		case <-m.sweepDue:
 		}
 	}
 }
@@ -69,96 +72,97 @@ func (m *QueueManager) sweepWhileActive() {
 // sweep returns when all that is due has been done and applied.
 func (m *QueueManager) sweep() {
 	_ = m.markClock() // fails only with the tenure
-	m.sweepSessions()
-	m.deleteOrphans()
+	m.sessions.sweep()
+	m.topics.deleteOrphans()
 	for more := true; more; {
 		m.storeDisarmed()
-		more = m.sweepStep()
+		more = m.sweeper.step()
 	}
 }
 
-// sweepStep deals with one batch, and reports whether there was one.
-func (m *QueueManager) sweepStep() bool {
-	m.sweeping.Lock()
-	defer m.sweeping.Unlock()
-	m.lock()
-	defer m.unlock()
-	if m.stopped != nil {
+// step deals with one batch, and reports whether there was one.
+func (sw *sweeper) step() bool {
+	sw.stepping.Lock()
+	defer sw.stepping.Unlock()
+	sw.lock()
+	defer sw.unlock()
+	if sw.stopped() != nil {
 		return false
 	}
-	m.windows.trimAll()
-	m.retrySetAside()
-	for now := m.now(); m.retiring.len() < sweepBatch; {
-		ref, messages := m.store.Expired(now)
+	sw.windows.trimAll()
+	sw.retrySetAside()
+	for now := sw.expiry.now(); sw.queued.Len() < sweepBatch; {
+		ref, messages := sw.store.Expired(now)
 		if ref == 0 {
 			break
 		}
-		m.retire(m.queueOf(messages), ref, false)
+		sw.add(ref, sweepItem{q: sw.queues.of(messages)})
 	}
-	if m.retiring.len() == 0 {
+	if sw.queued.Len() == 0 {
 		return false
 	}
-	for _, r := range m.removeUnreported() {
-		if m.dispose(r); m.stopped != nil {
+	for _, r := range sw.removeExpired() {
+		sw.disposeUnlocking(r)
+		if sw.stopped() != nil {
 			return false
 		}
 	}
-	m.self.catchUp()
+	sw.stream.CatchUpUnlocking()
 	return true
 }
 
-// removeUnreported takes a batch of retirees, removes those that need no reading, and returns the rest.
-func (m *QueueManager) removeUnreported() (rest []retiree) {
-	var gone []taken
-	for range min(m.retiring.len(), sweepBatch) {
-		r := m.retiring.pop()
-		ref := m.store.Locate(r.message)
-		if r.counted || ref != 0 && m.store.Entry(ref).ExpiryReport {
+// removeExpired takes a batch of retirees, removes those that need no reading, and returns the rest.
+func (sw *sweeper) removeExpired() (rest []sweepItem) {
+	var gone []uow.Taken
+	for range min(sw.queued.Len(), sweepBatch) {
+		r := sw.queued.Pop()
+		ref := sw.store.Locate(r.message)
+		if r.counted || ref != 0 && sw.store.Entry(ref).ExpiryReport {
 			rest = append(rest, r)
 		} else if ref != 0 && !r.q.sealed {
-			gone = append(gone, m.take(r.q, ref, m.store.Entry(ref)))
+			gone = append(gone, r.q.Take(ref))
 		}
 	}
-	m.self.remove(store.CallID{}, gone)
-	m.counters.expired += uint64(len(gone))
+	sw.stream.Commit(store.CallID{}, gone)
+	sw.counters.expired += uint64(len(gone))
 	return rest
 }
 
-// dispose reads a retiree, for which it gives the lock up, and reports its expiry or moves it.
-func (m *QueueManager) dispose(r retiree) {
+// disposeUnlocking reads a sweepItem, for which it gives the lock up, and reports its expiry or moves it.
+func (sw *sweeper) disposeUnlocking(r sweepItem) {
 	var msg Message
 	var err error
-	if ref := m.store.Locate(r.message); ref != 0 {
-		entry := m.store.Entry(ref)
-		m.unlock()
-		err = m.readFor(entry, 0, &msg, func(md *mq.Descriptor) bool {
+	if ref := sw.store.Locate(r.message); ref != 0 {
+		entry := sw.store.Entry(ref)
+		sw.unlock()
+		err = sw.readFor(entry, 0, &msg, func(md *mq.Descriptor) bool {
 			return r.poison || expiryReport.wantsData(md) || md.Format == header.FormatTransmission
 		})
-		_ = m.waitRoom(context.Background()) // fails only with the tenure
-		m.lock()
+		_ = sw.journal.WaitRoom(context.Background()) // fails only with the tenure
+		sw.lock()
 	}
-	r.q.parked -= oneIf(r.counted)
-	if m.stopped != nil || r.q.emptying != nil || r.q.deleted {
+	r.q.heldInDepth -= oneIf(r.counted)
+	if sw.stopped() != nil || r.q.emptying != nil || r.q.deleted {
 		return
 	}
-	ref := m.store.Locate(r.message)
+	ref := sw.store.Locate(r.message)
 	if ref == 0 {
 		return
 	}
-	entry := m.store.Entry(ref)
-	switch t := m.take(r.q, ref, entry); {
+	entry := sw.store.Entry(ref)
+	switch t := r.q.Take(ref); {
 	case err != nil && r.poison:
-		_ = m.unreadable(r.q, entry.LSN, err) // which logs it
-		m.putAside(t)
+		_ = sw.unreadable(r.q, entry.LSN, err) // which logs it
+		sw.setAside(r.q, t)
 	case err != nil:
-		m.warn("An expired message cannot be read from the log, so it goes without its report.", "queue", r.q.name, "cause", err)
-		m.self.remove(store.CallID{}, []taken{t})
-		m.counters.expired++
-	case !r.poison || m.expired(&entry):
-		m.expireWithReport(t, &msg)
-	case r.rejected || m.poisoned(r.q, entry.Backouts):
-		m.movePoison(t, &msg)
+		sw.warn("An expired message cannot be read from the log, so it goes without its report.", "queue", r.q.name, "cause", err)
+		sw.stream.Commit(store.CallID{}, []uow.Taken{t})
+		sw.counters.expired++
+	case !r.poison || sw.expiry.expired(&entry):
+		sw.expireUnlocking(r.q, t, &msg)
+	case r.rejected || r.q.poisoned(entry.Backouts):
+		sw.movePoisonUnlocking(r.q, t, &msg)
 	default:
-		m.putBack([]taken{t})
+		sw.stream.Release(t)
 	}
 }

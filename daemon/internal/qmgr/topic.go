@@ -11,60 +11,63 @@ import (
 	"github.com/troika-mq/troika/internal/topic"
 )
 
-// topics is the state of publish and subscribe.
+// topics keeps the topic objects and the subscriptions, and says whom a publication reaches.
 type topics struct {
-	topicObjects map[string]*catalog.Object // by TOPICSTR, if they have one
-	topicStrings map[string]string          // of those, by name
-	changes      uint64                     // counts the changes to definitions
+	*core
+	queues      *queueTable
+	router      *router
+	definitions *definitions
 
+	objects       map[string]*catalog.Object // by TOPICSTR, if they have one
+	strings       map[string]string          // of those, by name
+	changes       uint64                     // counts the changes to definitions
 	subscribers   topic.Tree[*subscription]
 	subscriptions map[*subscription]struct{}
-	subscribed    map[string]*subscription // by name, if they have one
+	byName        map[string]*subscription // those that have one
 	orphans       map[string]struct{}      // managed queues that have lost their subscriptions
 }
 
-// beginTopics takes up the stored topics and subscriptions.
-func (m *QueueManager) beginTopics() {
-	m.topics = topics{
-		topicObjects: map[string]*catalog.Object{}, topicStrings: map[string]string{},
-		subscriptions: map[*subscription]struct{}{}, subscribed: map[string]*subscription{}, orphans: map[string]struct{}{},
+// begin takes up the stored topics and subscriptions.
+func (ts *topics) begin() {
+	ts.objects, ts.strings, ts.orphans = map[string]*catalog.Object{}, map[string]string{}, map[string]struct{}{}
+	ts.subscriptions, ts.byName = map[*subscription]struct{}{}, map[string]*subscription{}
+	for _, o := range slices.Concat(ts.store.Objects(catalog.Topic.Family()), ts.store.Objects(catalog.Sub.Family())) {
+		ts.refresh(o.Key(), o)
 	}
-	for _, o := range slices.Concat(m.store.Objects(catalog.Topic.Family()), m.store.Objects(catalog.Sub.Family())) {
-		m.refreshTopics(o.Key(), o)
-	}
-	for _, o := range m.store.Objects(catalog.Queues) {
+	for _, o := range ts.store.Objects(catalog.Queues) {
 		if o.Managed() { // a tenure can end between the records of a queue and of its subscription
-			m.orphans[o.Name()] = struct{}{}
+			ts.orphans[o.Name()] = struct{}{}
 		}
 	}
-	for s := range m.subscriptions {
-		delete(m.orphans, s.terms.to.Queue)
+	for s := range ts.subscriptions {
+		delete(ts.orphans, s.terms.to.Queue)
 	}
 }
 
-// refreshTopics is told of every change to a definition, which is nil once deleted.
-func (m *QueueManager) refreshTopics(key catalog.Key, o *catalog.Object) {
-	switch m.changes++; key.Family {
+// refresh is told of every change to a definition, which is nil once deleted.
+func (ts *topics) refresh(key catalog.Key, o *catalog.Object) {
+	ts.changes++
+	switch key.Family {
 	case catalog.Sub.Family():
-		m.refreshSubscription(key.Name, o)
+		ts.refreshSubscription(key.Name, o)
 	case catalog.Topic.Family():
-		delete(m.topicObjects, m.topicStrings[key.Name])
-		delete(m.topicStrings, key.Name)
+		delete(ts.objects, ts.strings[key.Name])
+		delete(ts.strings, key.Name)
 		if o == nil {
 			return
 		}
-		if s := o.Text("TOPICSTR"); s != "" && m.topicObjects[s] == nil {
-			m.topicObjects[s], m.topicStrings[key.Name] = o, s
+		if s := o.Text("TOPICSTR"); s != "" && ts.objects[s] == nil {
+			ts.objects[s], ts.strings[key.Name] = o, s
 		}
 	}
 }
 
 // checkTopic decides whether a topic object may be stored. old is nil for a new one.
-func (m *QueueManager) checkTopic(old, o *catalog.Object) error {
-	m.lock()
-	defer m.unlock()
+func (ts *topics) checkTopic(old, o *catalog.Object) error {
+	ts.lock()
+	defer ts.unlock()
 	s := o.Text("TOPICSTR")
-	switch other := m.topicObjects[s]; {
+	switch other := ts.objects[s]; {
 	case old != nil && old.Text("TOPICSTR") != s:
 		return mq.Errorf(mq.TopicStringError, "the TOPICSTR of %q cannot change: delete the topic and define it again", o.Name())
 	case other != nil && old == nil:
@@ -79,9 +82,9 @@ func (m *QueueManager) checkTopic(old, o *catalog.Object) error {
 }
 
 // fullTopic returns the topic string that a topic object, an application's string, or both stand for.
-func (m *QueueManager) fullTopic(object, own string) (string, error) {
+func (ts *topics) fullTopic(object, own string) (string, error) {
 	if object != "" {
-		o := m.store.Object(catalog.Topic.Key(object))
+		o := ts.store.Object(catalog.Topic.Key(object))
 		if o == nil {
 			return "", mq.Errorf(mq.UnknownObjectName, "topic object %q does not exist", object)
 		}
@@ -90,16 +93,16 @@ func (m *QueueManager) fullTopic(object, own string) (string, error) {
 	return own, topic.Check(own)
 }
 
-// A lineage is the topic objects at and above a topic string, nearest first. It ends with the root's.
-type lineage []*catalog.Object
+// A ancestry is the topic objects at and above a topic string, nearest first. It ends with the root's.
+type ancestry []*catalog.Object
 
-func (m *QueueManager) lineage(s string) (l lineage) {
+func (ts *topics) ancestry(s string) (l ancestry) {
 	for at := range topic.Upward(s) {
-		if o := m.topicObjects[at]; o != nil {
+		if o := ts.objects[at]; o != nil {
 			l = append(l, o)
 		}
 	}
-	return append(l, cmp.Or(m.store.Object(catalog.Topic.Key(catalog.BaseTopic)), catalog.New(catalog.Topic, catalog.BaseTopic)))
+	return append(l, cmp.Or(ts.store.Object(catalog.Topic.Key(catalog.BaseTopic)), catalog.New(catalog.Topic, catalog.BaseTopic)))
 }
 
 // rootValues stand in where even the root says ASPARENT.
@@ -109,7 +112,7 @@ var rootValues = map[string]string{
 }
 
 // resolved returns the nearest object with the values that it inherits.
-func (l lineage) resolved() *catalog.Object {
+func (l ancestry) resolved() *catalog.Object {
 	values := map[string]catalog.Value{}
 	for attr, value := range rootValues {
 		if i := slices.IndexFunc(l, func(o *catalog.Object) bool { return o.Text(attr) != "" && o.Text(attr) != "ASPARENT" }); i >= 0 {
@@ -121,7 +124,7 @@ func (l lineage) resolved() *catalog.Object {
 }
 
 // barrier returns how many levels a subscription must spell out to pass every WILDCARD(BLOCK).
-func (l lineage) barrier() int {
+func (l ancestry) barrier() int {
 	for _, o := range l[:len(l)-1] {
 		if o.Text("WILDCARD") == "BLOCK" {
 			return topic.Levels(o.Text("TOPICSTR"))
@@ -130,8 +133,8 @@ func (l lineage) barrier() int {
 	return 0
 }
 
-// authorizeTopic checks for authority on any of a lineage's objects.
-func (h *Handle) authorizeTopic(l lineage, need access.Authority) error {
+// authorizeTopic checks for authority on any of a ancestry's objects.
+func (h *Handle) authorizeTopic(l ancestry, need access.Authority) error {
 	caller := h.c.identity.Caller
 	if caller == nil {
 		return nil
@@ -169,9 +172,9 @@ func (m *QueueManager) TopicStatuses(pattern string) (statuses []TopicStatus) {
 			continue
 		}
 		m.lock()
-		l := m.lineage(s)
+		l := m.topics.ancestry(s)
 		status := TopicStatus{Topic: s, Object: l.resolved(), Publishers: open}
-		for _, sub := range m.reached(s, l.barrier()) {
+		for _, sub := range m.topics.matching(s, l.barrier()) {
 			status.Subscriptions = append(status.Subscriptions, sub.status())
 		}
 		m.unlock()
@@ -193,10 +196,10 @@ func (m *QueueManager) topicsInUse() map[string][]PublisherStatus {
 			}
 		}
 	}
-	for s := range m.topicObjects {
+	for s := range m.topics.objects {
 		note(s)
 	}
-	for s := range m.subscriptions {
+	for s := range m.topics.subscriptions {
 		note(s.terms.stem)
 	}
 	for _, c := range m.connections {

@@ -100,7 +100,7 @@ func TestRerouteMovesNeitherBoundNorDoubtedMessages(t *testing.T) {
 		t.Errorf("%d messages were moved, want 2", moved)
 	}
 	r.takes("Y", ClusterTransmitQueue, "free1", "free2")
-	r.ok(r.m.Settle("X", store.Batch{ID: 1, Sequence: 1, Count: 1}))
+	r.ok(r.m.ChannelStates().Settle("X", store.Batch{ID: 1, Sequence: 1, Count: 1}))
 	r.takes("X", ClusterTransmitQueue, "doubted", "bound")
 }
 

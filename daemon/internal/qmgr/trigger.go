@@ -35,9 +35,13 @@ func triggerOf(o *catalog.Object) trigger {
 	return t
 }
 
-// triggers is the queue manager's part of triggering. None of it is logged: trigger messages are
+// triggers decides when a trigger message is due, and puts it. None of that is logged: trigger messages are
 // not persistent, and a monitor that opens its queue after a failover is sent new ones.
 type triggers struct {
+	*core
+	queues   *queueTable
+	internal *reserver
+
 	served    map[string]map[*queue]struct{} // the triggered queues of each initiation queue
 	arrivedOn []*queue
 	disarmed  []*queue
@@ -51,88 +55,93 @@ type triggerState struct {
 	disarmed bool
 }
 
-func (m *QueueManager) enrol(q *queue) {
+func (tr *triggers) register(q *queue) {
 	name := q.attrs.Load().trigger.initiationQueue
 	if name == "" || q.deleted {
 		return
 	}
-	if m.served[name] == nil {
-		m.served[name] = map[*queue]struct{}{}
+	if tr.served[name] == nil {
+		tr.served[name] = map[*queue]struct{}{}
 	}
-	m.served[name][q] = struct{}{}
+	tr.served[name][q] = struct{}{}
 }
 
-func (m *QueueManager) unenrol(q *queue) {
+func (tr *triggers) unregister(q *queue) {
 	name := q.attrs.Load().trigger.initiationQueue
-	if delete(m.served[name], q); len(m.served[name]) == 0 {
-		delete(m.served, name)
+	delete(tr.served[name], q)
+	if len(tr.served[name]) == 0 {
+		delete(tr.served, name)
 	}
 }
 
-// arrive notes that a put has become available.
-func (m *QueueManager) arrive(q *queue, lane uint8) {
-	q.puts++
-	q.activity.LastPut = m.opts.Clock.Now()
-	if q.incoming--; q.attrs.Load().transmission {
-		signal(m.demand)
-	}
+// noteArrival notes a put that has become available, for fireForArrivals.
+func (tr *triggers) noteArrival(q *queue, lane uint8) {
 	if t := &q.attrs.Load().trigger; t.typ != "" && int(lane) >= t.priority {
-		if q.fresh++; q.fresh == 1 {
-			m.arrivedOn = append(m.arrivedOn, q)
+		q.fresh++
+		if q.fresh == 1 {
+			tr.arrivedOn = append(tr.arrivedOn, q)
 		}
 	}
 }
 
-// fireTriggers judges the arrivals together, since a commit shows all its messages at once.
-func (m *QueueManager) fireTriggers() {
-	for _, q := range m.arrivedOn {
+// takeDisarmed returns the queues whose depth trigger has fired since the last call. It takes the lock.
+func (tr *triggers) takeDisarmed() (queues []*queue) {
+	tr.lock()
+	defer tr.unlock()
+	queues, tr.disarmed = tr.disarmed, nil
+	return queues
+}
+
+// fireForArrivals judges the arrivals together, since a commit shows all its messages at once.
+func (tr *triggers) fireForArrivals() {
+	for _, q := range tr.arrivedOn {
 		switch t := &q.attrs.Load().trigger; {
 		case t.typ == "EVERY":
 			for range q.fresh {
-				m.fire(q)
+				tr.fire(q)
 			}
-		case t.typ == "DEPTH", q.messages.AvailableFrom(t.priority) <= q.fresh,
-			m.opts.Clock.Now().Sub(q.lastTrigger) >= m.limits.Load().triggerInterval:
-			m.triggerIfDue(q)
+		case t.typ == "DEPTH", q.Messages.AvailableFrom(t.priority) <= q.fresh,
+			tr.opts.Clock.Now().Sub(q.lastTrigger) >= tr.limits.Load().triggerInterval:
+			tr.fireIfDue(q)
 		}
 		q.fresh = 0
 	}
-	m.arrivedOn = m.arrivedOn[:0]
+	tr.arrivedOn = tr.arrivedOn[:0]
 }
 
-// triggerIfDue fires if the queue has enough messages and, but for EVERY, nobody to serve them.
-func (m *QueueManager) triggerIfDue(q *queue) {
+// fireIfDue fires if the queue has enough messages and, but for EVERY, nobody to serve them.
+func (tr *triggers) fireIfDue(q *queue) {
 	t := &q.attrs.Load().trigger
-	if t.typ != "" && (t.typ == "EVERY" || q.inputs == 0) && q.messages.AvailableFrom(t.priority) >= t.depth {
-		m.fire(q)
+	if t.typ != "" && (t.typ == "EVERY" || q.inputs == 0) && q.Messages.AvailableFrom(t.priority) >= t.depth {
+		tr.fire(q)
 	}
 }
 
-// triggerIfUnserved follows a close or a backout, which may leave messages behind.
-func (m *QueueManager) triggerIfUnserved(q *queue) {
+// fireIfUnserved follows a close or a backout, which may leave messages behind.
+func (tr *triggers) fireIfUnserved(q *queue) {
 	if q.attrs.Load().trigger.typ != "EVERY" {
-		m.triggerIfDue(q)
+		tr.fireIfDue(q)
 	}
 }
 
-// triggerServedBy follows an initiation queue's becoming usable.
-func (m *QueueManager) triggerServedBy(initiation *queue) {
-	if served := m.served[initiation.name]; served != nil {
+// fireServedBy follows an initiation queue's becoming usable.
+func (tr *triggers) fireServedBy(initiation *queue) {
+	if served := tr.served[initiation.name]; served != nil {
 		for _, q := range slices.SortedFunc(maps.Keys(served), func(a, b *queue) int { return cmp.Compare(a.name, b.name) }) {
-			m.triggerIfDue(q)
+			tr.fireIfDue(q)
 		}
 	}
 }
 
-func (m *QueueManager) triggerOnChange(q *queue, old *attributes) {
+func (tr *triggers) fireOnChange(q *queue, old *attributes) {
 	attrs := q.attrs.Load()
 	before := old.trigger
 	before.data = attrs.trigger.data
 	if attrs.trigger != before || attrs.getAllowed && !old.getAllowed {
-		m.triggerIfDue(q)
+		tr.fireIfDue(q)
 	}
 	if attrs.initiates() && !old.initiates() {
-		m.triggerServedBy(q)
+		tr.fireServedBy(q)
 	}
 }
 
@@ -140,10 +149,10 @@ func (a *attributes) initiates() bool { return a.putAllowed && a.getAllowed && !
 
 // fire puts a trigger message, if there is a process to start and a monitor to start it. It appends
 // nothing, so a completion may call it. A trigger message triggers nothing itself.
-func (m *QueueManager) fire(q *queue) {
+func (tr *triggers) fire(q *queue) {
 	attrs := q.attrs.Load()
 	t := &attrs.trigger
-	initiation, process := m.queue(t.initiationQueue), m.store.Object(catalog.Process.Key(t.process))
+	initiation, process := tr.queues.local(t.initiationQueue), tr.store.Object(catalog.Process.Key(t.process))
 	if q.disarmed || q.deleted || q.emptying != nil || !attrs.getAllowed || process == nil && !attrs.transmission ||
 		initiation == nil || initiation.inputs == 0 || !initiation.attrs.Load().initiates() {
 		return
@@ -157,26 +166,25 @@ func (m *QueueManager) fire(q *queue) {
 	msg := Message{Descriptor: mq.NewDescriptor()}
 	md := &msg.Descriptor
 	msg.Body = content.Encode(md)
-	md.Persistence, md.ReplyToQMgr = mq.NotPersistent, m.opts.Name
-	m.self.stamp(md, 0)
-	m.applyDefaults(md, initiation.attrs.Load())
-	p := m.self.packOrDeadLetter(localQueue(initiation.name), &msg)
+	md.Persistence, md.ReplyToQMgr = mq.NotPersistent, tr.opts.Name
+	tr.stamp(md, 0, &tr.self)
+	tr.applyDefaults(md, initiation.attrs.Load())
+	p := tr.internal.reserveOrDeadLetterUnlocking(localQueue(initiation.name), &msg)
 	if p == nil {
 		return
 	}
-	p.head.Staged = false
-	m.addVolatile(p.q, p.head, p.record)
-	p.q.incoming--
-	if q.lastTrigger = m.opts.Clock.Now(); t.typ == "DEPTH" {
-		q.disarmed, m.disarmed = true, append(m.disarmed, q)
-		signal(m.work)
+	tr.stream.PutTrigger(p)
+	q.lastTrigger = tr.opts.Clock.Now()
+	if t.typ == "DEPTH" {
+		q.disarmed, tr.disarmed = true, append(tr.disarmed, q)
+		signal(tr.sweepDue)
 	}
 }
 
-// shown returns a definition as it is in effect, which a depth trigger changes ahead of the log.
-func (m *QueueManager) shown(o *catalog.Object) *catalog.Object {
+// inEffect returns a definition as it is in effect, which a depth trigger changes ahead of the log.
+func (tr *triggers) inEffect(o *catalog.Object) *catalog.Object {
 	if o != nil && o.Type() == catalog.QLocal {
-		if q := m.queues[m.store.Queue(o.Name())]; q != nil && q.disarmed {
+		if q := tr.queues.byMessages[tr.store.Queue(o.Name())]; q != nil && q.disarmed {
 			return o.With("TRIGGER", "NOTRIGGER")
 		}
 	}
@@ -184,8 +192,8 @@ func (m *QueueManager) shown(o *catalog.Object) *catalog.Object {
 }
 
 // settleDisarmed follows the storing of a definition that was made from the shown one.
-func (m *QueueManager) settleDisarmed(q *queue) {
-	m.unenrol(q)
+func (tr *triggers) settleDisarmed(q *queue) {
+	tr.unregister(q)
 	off := *q.attrs.Load()
 	off.trigger, q.disarmed = trigger{}, false
 	q.attrs.Store(&off)
@@ -193,11 +201,7 @@ func (m *QueueManager) settleDisarmed(q *queue) {
 
 // storeDisarmed logs the NOTRIGGER of queues whose depth trigger has fired.
 func (m *QueueManager) storeDisarmed() {
-	m.lock()
-	queues := m.disarmed
-	m.disarmed = nil
-	m.unlock()
-	for _, q := range queues {
+	for _, q := range m.triggers.takeDisarmed() {
 		// It fails only if the queue or the tenure is gone.
 		_ = m.Update(context.Background(), catalog.QLocal.Key(q.name), func(o *catalog.Object) (*catalog.Object, error) {
 			if o == nil {

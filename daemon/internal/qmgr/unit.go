@@ -3,74 +3,26 @@ package qmgr
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
-	"fmt"
-	"slices"
-	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
-	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// maxBuffered is how many bytes of persistent puts a unit keeps in memory before it stages them.
-const maxBuffered = 512 << 10
-
-// A unit is a unit of work. Its puts wait in memory and are then staged: hidden in the store, in
-// the order in which they were put.
-type unit struct {
-	buffered      []parcel
-	bufferedBytes int64
-	staged        []ha.LSN
-	volatiles     []store.Ref   // staged non-persistent puts
-	stagedBytes   int64         // its share of QueueManager.stagedBytes
-	destinations  []destination // one for each put
-	gets          []taken
-	groups        map[*groupState]groupState // as they were before the unit
-	logged        bool                       // its commit needs a record, whatever it has staged
-	began         time.Time                  // of its first put or get
-	committed     bool
-	excused       bool // a backout is not its messages' fault
-	unseen        bool // no application has been given its messages
-
-	abandoned error // the queue manager has backed it out, and the application has yet to end it
-	failedPut error // an asynchronous put was refused
-}
-
-type destination struct {
-	q    *queue
-	lane uint8
-}
-
-func (u *unit) size() int { return len(u.destinations) + len(u.gets) }
-
+// roomInUnit says why the connection's unit of work takes no further message, or returns nil.
 func (c *Conn) roomInUnit() error {
-	u := c.unit
-	if u.abandoned != nil {
-		return u.abandoned
+	if c.unit.Size() == 0 {
+		c.unit.Began = c.m.opts.Clock.Now()
 	}
-	count := u.size()
-	if count == 0 {
-		u.began = c.m.opts.Clock.Now()
-	}
-	if limit := c.m.limits.Load().maxUncommitted; count >= limit {
-		return mq.Errorf(mq.SyncpointLimitReached, "the unit of work has %d messages: commit sooner or raise MAXUMSGS", limit)
-	}
-	if count >= c.m.maxRecord-store.ListOverhead {
-		return errCommitTooLarge
+	return c.unit.Room(c.m.limits.Load().maxUncommitted)
+}
+
+// addToUnit adds reservations, of which any may be nil. It abandons the unit if the log has no room for it.
+func (c *Conn) addToUnit(reservations ...*uow.Reservation) error {
+	if err := c.unit.Put(reservations...); err != nil {
+		return c.abandonUnit(err)
 	}
 	return nil
-}
-
-var errCommitTooLarge = mq.Errorf(mq.SyncpointLimitReached, "the unit of work has more messages than one log record can list: commit sooner")
-
-func (m *QueueManager) roomInLog(bytes int64) error {
-	limit := m.log.UnitLimit()
-	if m.stagedBytes+bytes <= limit {
-		return nil
-	}
-	return fmt.Errorf("uncommitted work needs %d bytes of log and has %d: commit sooner, "+
-		"or raise LogPrimaryFiles or LogSecondaryFiles in qm.ini", m.stagedBytes+bytes, limit)
 }
 
 // abandonUnit backs the unit out. It refuses more work until the application has ended it too, so
@@ -79,57 +31,14 @@ func (c *Conn) abandonUnit(cause error) error {
 	c.m.opts.Logger.Warn("A unit of work was backed out to free log space.",
 		"application", c.identity.ApplName, "user", c.identity.UserID, "cause", cause)
 	c.backout()
-	c.unit.abandoned = mq.Errorf(mq.BackedOut, "%v", cause)
-	return c.unit.abandoned
-}
-
-// add takes parcels, of which any may be nil. It reports whether one has chunks.
-func (u *unit) add(parcels ...*parcel) (chunked bool) {
-	for _, p := range parcels {
-		if p == nil {
-			continue
-		}
-		u.destinations = append(u.destinations, destination{p.q, p.head.Lane})
-		u.buffered = append(u.buffered, *p)
-		if p.persistent {
-			u.bufferedBytes += int64(len(p.record))
-		}
-		chunked = chunked || len(p.head.Chunks) > 0
-	}
-	return chunked
-}
-
-func (c *Conn) addToUnit(parcels ...*parcel) error {
-	u := c.unit
-	if chunked := u.add(parcels...); !chunked && u.bufferedBytes <= maxBuffered {
-		return nil
-	}
-	if err := c.m.roomInLog(u.bufferedBytes); err != nil {
-		return c.abandonUnit(err)
-	}
-	u.stagedBytes += u.bufferedBytes
-	c.m.stagedBytes += u.bufferedBytes
-	c.stage(u)
-	return nil
-}
-
-func (c *Conn) stage(u *unit) {
-	for _, p := range u.buffered {
-		if p.persistent {
-			u.staged = append(u.staged, c.append(p.record, nil))
-			continue
-		}
-		q, head, record := p.q, p.head, p.record
-		c.then(func() { u.volatiles = append(u.volatiles, c.m.addVolatile(q, head, record)) })
-	}
-	clear(u.buffered)
-	u.buffered, u.bufferedBytes = u.buffered[:0], 0
+	c.unit.Abandoned = mq.Errorf(mq.BackedOut, "%v", cause)
+	return c.unit.Abandoned
 }
 
 // Commit is MQCMIT. After mq.BackedOut or mq.SyncpointLimitReached the unit has been backed out.
 func (c *Conn) Commit(ctx context.Context) error {
-	caller := c.nextCall()
-	return c.endUnit(ctx, func() error { return c.commit(caller) })
+	call := c.nextCall()
+	return c.endUnit(ctx, func() error { return c.commit(call) })
 }
 
 // Backout is MQBACK.
@@ -140,6 +49,7 @@ func (c *Conn) Backout(ctx context.Context) error {
 	})
 }
 
+// endUnit runs end under the lock, and waits until what that has appended is applied.
 func (c *Conn) endUnit(ctx context.Context, end func() error) error {
 	c.calls.Lock()
 	c.m.lock()
@@ -148,96 +58,116 @@ func (c *Conn) endUnit(ctx context.Context, end func() error) error {
 		c.calls.Unlock()
 		return err
 	}
-	err := end()
-	done := c.caughtUp()
+	refusal := end()
+	done := c.stream.CaughtUp()
 	c.m.unlock()
 	c.calls.Unlock()
-	return cmp.Or(err, c.m.await(done))
+	err := c.m.journal.Await(done)
+	return cmp.Or(refusal, err)
 }
 
-func (c *Conn) commit(caller store.CallID) error {
+func (c *Conn) commit(call store.CallID) error {
 	u := c.unit
-	if u.abandoned != nil || u.failedPut != nil {
+	if u.Abandoned != nil || u.FailedPut != nil {
 		c.backout()
-		return cmp.Or(u.abandoned, mq.Errorf(mq.BackedOut, "a put in the unit of work failed: %v", u.failedPut))
+		return cmp.Or(u.Abandoned, mq.Errorf(mq.BackedOut, "a put in the unit of work failed: %v", u.FailedPut))
 	}
-	if !c.finish(u, caller) {
+	logged, err := u.Commit(call)
+	if err != nil {
 		c.backout()
-		return errCommitTooLarge
+		return err
 	}
-	c.m.counters.commits += uint64(min(u.size(), 1))
-	u.committed, c.unit = true, &unit{}
+	if !logged && u.Size() > 0 {
+		c.rememberVolatile(call, false, nil)
+	}
+	c.m.counters.commits += uint64(min(u.Size(), 1))
+	c.detachUnit()
 	return nil
 }
 
-// commitAlone commits a few gets and parcels as a unit of their own.
-func (c *Conn) commitAlone(caller store.CallID, gets []taken, parcels ...*parcel) {
-	u := &unit{gets: gets}
-	u.add(parcels...)
-	c.finish(u, caller) // so few always fit
-}
-
-// finish commits a unit, unless one record cannot list its messages.
-func (c *Conn) finish(u *unit, caller store.CallID) bool {
-	m := c.m
-	c.stage(u)
-	if remove := persistentLSNs(u.gets); len(u.staged)+len(remove) > 0 || u.logged {
-		m.scratch = store.AppendCommit(m.scratch[:0], caller, u.staged, remove)
-		if len(m.scratch) > m.maxRecord {
-			return false
-		}
-		c.append(m.scratch, nil)
-	} else if u.size() > 0 {
-		c.rememberVolatile(caller, false, nil)
-	}
-	m.forget(u.gets)
-	c.then(func() {
-		m.store.Release(u.volatiles)
-		for _, d := range u.destinations {
-			m.arrive(d.q, d.lane)
-		}
-	})
-	m.stagedBytes -= u.stagedBytes
-	return true
-}
-
 func (c *Conn) backout() {
-	m, u := c.m, c.unit
-	m.counters.backouts += uint64(min(u.size(), 1))
-	for _, p := range u.buffered {
-		c.release(&p)
-	}
-	c.then(func() {
-		for _, ref := range u.volatiles {
-			m.store.RemoveVolatile(ref)
-		}
-	})
-	for _, d := range u.destinations {
-		d.q.incoming--
-	}
-	for state, before := range u.groups {
+	c.m.counters.backouts += uint64(min(c.unit.Size(), 1))
+	for state, before := range c.groups {
 		*state = before
 	}
-	c.discard(u.staged)
-	switch {
-	case u.unseen:
-		m.putBack(u.gets)
-	case u.excused:
-		c.markRedelivered(u.gets)
-	default:
-		c.giveBack(u.gets)
-	}
-	m.stagedBytes -= u.stagedBytes
-	c.unit = &unit{}
+	c.detachUnit().BackOut()
 }
 
-func (c *Conn) discard(staged []ha.LSN) {
-	for part := range slices.Chunk(staged, c.m.lsnsPerRecord()) {
-		c.append(store.AppendDiscard(nil, part), nil)
+// detachUnit hands the connection's unit of work to the caller, and begins the next.
+func (c *Conn) detachUnit() *uow.Unit {
+	u := c.unit
+	c.unit, c.groups = c.stream.Begin(), nil
+	return u
+}
+
+// commitAlone removes messages outside the unit of work, together with the puts that they cause.
+func (c *Conn) commitAlone(call store.CallID, gets []uow.Taken, puts ...*uow.Reservation) {
+	logged := c.stream.Commit(call, gets, puts...)
+	if !logged && len(gets) > 0 {
+		c.rememberVolatile(call, false, nil)
 	}
 }
 
-// lsnsPerRecord is how many LSNs are sure to fit in a commit or discard record.
-func (m *QueueManager) lsnsPerRecord() int {
-	return (m.maxRecord - store.ListOverhead) / binary.MaxVarintLen64
+// EndUnitAsync is Commit or Backout without the wait. If it returns nil, a Confirm with this tag follows.
+func (c *Conn) EndUnitAsync(ctx context.Context, tag uint64, commit bool) error {
+	if err := c.reserveConfirm(ctx); err != nil {
+		return err
+	}
+	c.calls.Lock()
+	defer c.calls.Unlock()
+	c.m.lock()
+	defer c.m.unlock()
+	if err := c.usable(false); err != nil {
+		<-c.unconfirmed
+		return err
+	}
+	outcome := Confirm{Tag: tag}
+	if commit {
+		outcome.Err = c.commit(c.nextCall())
+	} else {
+		c.backout()
+	}
+	c.confirm(outcome)
+	return nil
+}
+
+// AwaitApplied returns once all that the connection has done is durable.
+func (c *Conn) AwaitApplied() error {
+	c.m.lock()
+	done, err := c.stream.CaughtUp(), c.usable(false)
+	c.m.unlock()
+	if err != nil {
+		return err
+	}
+	return c.m.journal.Await(done)
+}
+
+// Excuse has a backout of the open unit mark its messages, and leave their backout counts.
+func (c *Conn) Excuse() {
+	c.m.lock()
+	defer c.m.unlock()
+	c.unit.Blameless = true
+}
+
+// Withhold has a backout of the open unit return its messages as they were, since no application has seen them.
+func (c *Conn) Withhold() {
+	c.m.lock()
+	defer c.m.unlock()
+	c.unit.Unseen = true
+}
+
+// Abandon is Backout for a caller that wants no answer.
+func (c *Conn) Abandon() {
+	c.m.lock()
+	defer c.m.unlock()
+	if c.usable(false) == nil {
+		c.backout()
+	}
+}
+
+// InUnit reports whether the connection has uncommitted puts or gets.
+func (c *Conn) InUnit() bool {
+	c.m.lock()
+	defer c.m.unlock()
+	return c.unit.Size() > 0
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -67,7 +68,7 @@ func TestAUnitThatOutgrowsTheLogIsBackedOutWhole(t *testing.T) {
 		var logged bytes.Buffer
 		r.opts.Logger = slog.New(slog.NewTextHandler(&logged, nil))
 		r.failOver()
-		r.log.with(func() { r.log.unitLimit = 3 * maxBuffered / 2 })
+		r.log.with(func() { r.log.unitLimit = 3 * uow.MaxBuffered / 2 })
 		h := r.open()
 		r.put(h, 0, "old")
 		r.get(h, mq.GetSyncpoint, "old")
@@ -81,7 +82,7 @@ func TestAUnitThatOutgrowsTheLogIsBackedOutWhole(t *testing.T) {
 		if !strings.Contains(logged.String(), "LogPrimaryFiles") {
 			t.Fatalf("no remedy in %q", logged.String())
 		}
-		r.fails(r.tryPut(h, 0, strings.Repeat("x", 2*maxBuffered)), mq.ResourceProblem)
+		r.fails(r.tryPut(h, 0, strings.Repeat("x", 2*uow.MaxBuffered)), mq.ResourceProblem)
 		r.get(h, mq.GetSyncpoint, "old")
 		r.ok(h.c.Commit(t.Context()))
 		r.keepsOnlyDefinitions()

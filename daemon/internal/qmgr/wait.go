@@ -1,7 +1,6 @@
 package qmgr
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,7 +14,7 @@ type seeker interface {
 	// allowed says why it must give up, if it must.
 	allowed() error
 	// seek picks a message if it can.
-	seek() finding
+	seek() searchResult
 }
 
 var errNoMessage = &mq.Error{Reason: mq.NoMsgAvailable}
@@ -26,10 +25,10 @@ type deadline struct {
 	never bool
 }
 
-// find returns nil once s has picked a message. It is called with the lock held, and gives it up
+// findUnlocking returns nil once s has picked a message. It is called with the lock held, and gives it up
 // while it waits.
-func (h *Handle) find(ctx context.Context, s seeker, until deadline) error {
-	if err := h.search(ctx, s); !errors.Is(err, errNoMessage) {
+func (h *Handle) findUnlocking(ctx context.Context, s seeker, until deadline) error {
+	if err := h.searchUnlocking(ctx, s); !errors.Is(err, errNoMessage) {
 		return err
 	}
 	var expiry <-chan time.Time
@@ -50,11 +49,11 @@ func (h *Handle) find(ctx context.Context, s seeker, until deadline) error {
 	defer h.q.waiters.leave(w)
 	h.waiting = append(h.waiting, w)
 	defer func() { h.waiting = slices.DeleteFunc(h.waiting, func(other *waiter) bool { return other == w }) }()
-	return h.c.m.wait(ctx, w, expiry)
+	return h.c.m.waiters.waitUnlocking(ctx, w, expiry)
 }
 
-// search is one whole look at the queue. It gives the lock up to read for the selector, and to sweep.
-func (h *Handle) search(ctx context.Context, s seeker) error {
+// searchUnlocking is one whole look at the queue. It gives the lock up to read for the selector, and to sweep.
+func (h *Handle) searchUnlocking(ctx context.Context, s seeker) error {
 	m := h.c.m
 	for {
 		if err := s.allowed(); err != nil {
@@ -65,13 +64,13 @@ func (h *Handle) search(ctx context.Context, s seeker) error {
 			return nil
 		case nothing:
 			return errNoMessage
-		case mustSift:
-			if err := h.sift(); err != nil {
+		case mustSelect:
+			if err := h.runSelectorUnlocking(); err != nil {
 				return err
 			}
 		case mustSweep:
 			m.unlock()
-			m.sweepStep()
+			m.sweeper.step()
 			m.lock()
 		}
 		if err := ctx.Err(); err != nil {
@@ -80,25 +79,25 @@ func (h *Handle) search(ctx context.Context, s seeker) error {
 	}
 }
 
-func (m *QueueManager) wait(ctx context.Context, w *waiter, expiry <-chan time.Time) error {
+func (dp *dispatcher) waitUnlocking(ctx context.Context, w *waiter, expiry <-chan time.Time) error {
 	for {
 		var ended error
-		m.unlock()
+		dp.unlock()
 		select {
 		case <-w.wake:
-		case <-m.done:
+		case <-dp.journal.Done():
 		case <-expiry:
 			ended = errNoMessage
 		case <-ctx.Done():
 			ended = ctx.Err()
 		}
-		m.lock()
-		if w.served && m.stopped == nil {
+		dp.lock()
+		if w.served && dp.stopped() == nil {
 			return nil
 		}
 		// It may have been passed over while gets were inhibited, or have reading to do.
 		w.searching = true
-		err := w.handle.search(ctx, w.seeker)
+		err := w.handle.searchUnlocking(ctx, w.seeker)
 		w.searching = false
 		if !errors.Is(err, errNoMessage) {
 			return err
@@ -110,7 +109,7 @@ func (m *QueueManager) wait(ctx context.Context, w *waiter, expiry <-chan time.T
 }
 
 func (h *Handle) gettable(failIfQuiescing bool) error {
-	switch err := cmp.Or(h.usable(failIfQuiescing), h.current()); {
+	switch err := h.valid(failIfQuiescing); {
 	case err != nil:
 		return err
 	case !h.named().getAllowed:

@@ -1,0 +1,87 @@
+package uow
+
+import (
+	"slices"
+
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// A Listener hears of the messages that become available on one queue. Its methods must neither block nor append.
+type Listener interface {
+	Arrived(lane uint8) // a put is committed
+	BackedOut()
+}
+
+// A Queue counts the messages that are on their way into and out of a local queue.
+type Queue struct {
+	Messages *store.Queue
+
+	journal         *Journal
+	listener        Listener
+	incoming, taken int
+	reserved        int64 // its part of Quota.reserved
+	puts, gets      uint64
+	arrivals        [mq.MaxPriority + 1]func()
+}
+
+// NewQueue returns the counts of a queue that has nothing uncommitted.
+func NewQueue(j *Journal, messages *store.Queue, listener Listener) *Queue {
+	return &Queue{Messages: messages, journal: j, listener: listener}
+}
+
+// Incoming counts the puts that are reserved and not yet available.
+func (q *Queue) Incoming() int { return q.incoming }
+
+// Outgoing counts the messages that are taken and not yet removed or returned.
+func (q *Queue) Outgoing() int { return q.taken }
+
+// Uncommitted is the sum of Incoming and Outgoing.
+func (q *Queue) Uncommitted() int { return q.incoming + q.taken }
+
+// Committed counts the puts and gets that were committed in this tenure.
+func (q *Queue) Committed() (puts, gets uint64) { return q.puts, q.gets }
+
+func (q *Queue) arrive(lane uint8) {
+	q.puts++
+	q.incoming--
+	q.listener.Arrived(lane)
+}
+
+// arrival returns the completion of a put to a lane. It is made once, which spares each put an allocation.
+func (q *Queue) arrival(lane uint8) func() {
+	if q.arrivals[lane] == nil {
+		q.arrivals[lane] = func() { q.arrive(lane) }
+	}
+	return q.arrivals[lane]
+}
+
+// A Taken is a message that is held for one getter, who must commit, release, back out or disown it.
+type Taken struct {
+	Queue *Queue
+	Ref   store.Ref
+	LSN   ha.LSN // zero if the message is only in memory
+	// Persistent is what the descriptor has told a consumer. A publication's copy can be so, and yet have no LSN.
+	Persistent bool
+}
+
+// Take hides a message from all other getters.
+func (q *Queue) Take(ref store.Ref) Taken {
+	q.taken++
+	return Taken{Queue: q, Ref: ref, LSN: q.journal.store.Hold(ref)}
+}
+
+// Disown leaves the message hidden, but lets its queue be cleared or deleted. It can be taken again.
+func (t Taken) Disown() { t.Queue.taken-- }
+
+func persistentLSNs(messages []Taken) []ha.LSN {
+	lsns := make([]ha.LSN, 0, len(messages))
+	for _, t := range messages {
+		if t.LSN != 0 {
+			lsns = append(lsns, t.LSN)
+		}
+	}
+	slices.Sort(lsns)
+	return lsns
+}

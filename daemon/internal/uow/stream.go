@@ -1,0 +1,249 @@
+package uow
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// A Stream keeps the puts, gets and completions of one connection in order.
+type Stream struct {
+	journal *Journal
+	quota   *Quota
+	last    ha.LSN // the record that its next completion must wait for
+}
+
+// NewStream returns a stream that draws on this quota. It needs no lock.
+func NewStream(quota *Quota) *Stream { return &Stream{journal: quota.journal, quota: quota} }
+
+// Append is Journal.Append for a record that the stream's later completions wait for.
+func (s *Stream) Append(record []byte) ha.LSN {
+	s.last = s.journal.Append(record)
+	return s.last
+}
+
+// Follow makes the stream's later completions wait for a record that is not its own.
+func (s *Stream) Follow(lsn ha.LSN) { s.last = max(s.last, lsn) }
+
+// Behind reports whether the stream has records or completions outstanding.
+func (s *Stream) Behind() bool { return !s.journal.Applied(s.last) }
+
+// Then runs a completion once the stream's records are applied and its earlier completions have run,
+// which may be at once. This keeps a non-persistent message behind the persistent ones that were put before it.
+func (s *Stream) Then(run func()) {
+	if !s.Behind() {
+		run()
+		return
+	}
+	s.last = s.journal.appended
+	s.journal.AfterApplied(run)
+}
+
+// CaughtUp returns a channel for Journal.Await, which is closed once all that the stream has done so far is applied.
+func (s *Stream) CaughtUp() <-chan struct{} {
+	done := make(chan struct{})
+	s.Then(func() { close(done) })
+	return done
+}
+
+// CatchUpUnlocking waits until all that the stream has done is applied, or the journal stops.
+func (s *Stream) CatchUpUnlocking() {
+	done := s.CaughtUp()
+	s.journal.Unlock()
+	_ = s.journal.Await(done) // The caller checks for a stop.
+	s.journal.Lock()
+}
+
+// A Reservation is a message on its way to a queue. Its maker fills in the exported fields and calls Encode and
+// Stream.ReserveUnlocking. From then on it counts in the queue's depth, and must be put, committed or cancelled.
+type Reservation struct {
+	Queue *Queue
+	// Head has Staged set unless the message is for Stream.Put.
+	Head       store.Head
+	Persistent bool
+
+	record []byte
+	body   []byte // follows the record, unless it has been copied into that or written as chunks
+}
+
+// Encode makes the message's record, and needs no lock. It works in buf, which it returns for reuse. Only a message
+// that has to wait in memory is copied, so buf and body must stay as they are until a plain put has been made.
+func (r *Reservation) Encode(buf []byte, call store.CallID, md *mq.Descriptor, body []byte) []byte {
+	buf = store.AppendMessage(buf[:0], call, &r.Head, md)
+	switch {
+	case r.NeedsChunks():
+		r.record, r.body = slices.Clone(buf), body
+	case r.Persistent && !r.Head.Staged:
+		r.record, r.body = buf, body
+	default:
+		r.record = slices.Concat(buf, body)
+	}
+	return buf
+}
+
+// NeedsChunks reports whether the body goes into the log in records of its own.
+func (r *Reservation) NeedsChunks() bool {
+	return r.Persistent && r.Queue.journal.NeedsChunks(r.Head.Length)
+}
+
+// Memory returns what an encoded message costs if it is not persistent.
+func (r *Reservation) Memory() int64 { return store.VolatileCost(r.record) }
+
+// ReserveUnlocking gives an encoded message its place on its queue. It releases the lock, and can fail, only for a
+// body that needs chunks. It writes those, and gives up if stillWanted returns an error after one of them.
+func (s *Stream) ReserveUnlocking(ctx context.Context, r *Reservation, stillWanted func() error) error {
+	r.Queue.incoming++
+	if !r.Persistent {
+		s.quota.reserveMemory(r.Queue, r.Memory())
+	}
+	if !r.NeedsChunks() {
+		return nil
+	}
+	j, prefix, previous := s.journal, store.AppendChunk(nil), s.CaughtUp()
+	for piece := range slices.Chunk(r.body, j.maxRecord-len(prefix)) {
+		s.last = j.append(prefix, piece)
+		r.Head.Chunks = append(r.Head.Chunks, s.last)
+		current := s.CaughtUp()
+		j.Unlock()
+		err := j.Await(previous) // At most two chunks are in flight, so that others' records get in between.
+		if err == nil {
+			err = j.WaitRoom(ctx)
+		}
+		j.Lock()
+		if err == nil && j.stopped == nil {
+			err = stillWanted()
+		}
+		if err != nil || j.stopped != nil {
+			s.Cancel(r)
+			return cmp.Or(j.stopped, err)
+		}
+		previous = current
+	}
+	r.record, r.body = store.AppendChunkList(r.record, r.Head.Chunks), nil
+	return nil
+}
+
+// Cancel gives up reservations, of which any may be nil.
+func (s *Stream) Cancel(reservations ...*Reservation) {
+	for _, r := range reservations {
+		if r == nil || s.journal.stopped != nil {
+			continue
+		}
+		r.Queue.incoming--
+		if !r.Persistent {
+			s.quota.reserveMemory(r.Queue, -r.Memory())
+		}
+		s.discard(r.Head.Chunks)
+	}
+}
+
+func (s *Stream) discard(staged []ha.LSN) {
+	for part := range slices.Chunk(staged, s.journal.LSNsPerRecord()) {
+		s.Append(store.AppendDiscard(nil, part))
+	}
+}
+
+// Put puts one message by itself. That takes one record if it is persistent, and otherwise none.
+func (s *Stream) Put(r *Reservation) {
+	if r.Persistent {
+		s.last = s.journal.append(r.record, r.body)
+		s.Then(r.Queue.arrival(r.Head.Lane))
+		return
+	}
+	q, head, record := r.Queue, r.Head, r.record
+	s.Then(func() {
+		s.addVolatile(q, head, record)
+		q.arrive(head.Lane)
+	})
+}
+
+// PutTrigger makes a non-persistent message available at once, and does not tell its queue's listener.
+// It appends nothing, so a completion may call it.
+func (s *Stream) PutTrigger(r *Reservation) {
+	r.Head.Staged = false
+	s.addVolatile(r.Queue, r.Head, r.record)
+	r.Queue.incoming--
+}
+
+// addVolatile hands a non-persistent message to the store, which hides it if it is staged.
+func (s *Stream) addVolatile(q *Queue, head store.Head, record []byte) store.Ref {
+	s.quota.reserveMemory(q, -store.VolatileCost(record))
+	return q.Messages.AddVolatile(&head, record, head.Staged)
+}
+
+// Commit removes and puts messages outside any open unit, and reports whether that took a record. Any of the puts may
+// be nil. If there is a put, all takes effect together, so Journal.LSNsPerRecord bounds the number of messages.
+func (s *Stream) Commit(call store.CallID, gets []Taken, puts ...*Reservation) (logged bool) {
+	if slices.ContainsFunc(puts, func(r *Reservation) bool { return r != nil }) {
+		u := s.Begin()
+		u.Get(gets...)
+		u.PutAdmitted(puts...)
+		logged, _ = u.Commit(call) // So few messages always fit.
+		return logged
+	}
+	j, lsns := s.journal, persistentLSNs(gets)
+	for part := range slices.Chunk(lsns, j.LSNsPerRecord()) {
+		j.scratch = store.AppendCommit(j.scratch[:0], call, nil, part)
+		s.Append(j.scratch)
+	}
+	s.finishRemoval(gets)
+	return len(lsns) > 0
+}
+
+// finishRemoval follows the record that removes messages. The persistent ones stay held until it is applied.
+func (s *Stream) finishRemoval(messages []Taken) {
+	s.journal.removed += uint64(len(messages))
+	for _, t := range messages {
+		t.Queue.taken--
+		t.Queue.gets++
+		if t.LSN == 0 {
+			s.journal.store.RemoveVolatile(t.Ref)
+		}
+	}
+}
+
+// Release returns messages to their queues as they were.
+func (s *Stream) Release(messages ...Taken) {
+	refs := make([]store.Ref, len(messages))
+	for i, t := range messages {
+		refs[i] = t.Ref
+		t.Queue.taken--
+	}
+	s.journal.store.Release(refs)
+}
+
+// BackOut returns messages that the application has seen, with their backout counts raised. They are
+// available at once, so that no later message overtakes them while the counts are being written.
+func (s *Stream) BackOut(messages ...Taken) {
+	for _, t := range messages {
+		s.logBackouts(t, s.journal.store.RaiseBackouts(t.Ref).Backouts)
+	}
+	s.Release(messages...)
+	for i, t := range messages {
+		if i == 0 || t.Queue != messages[i-1].Queue {
+			t.Queue.listener.BackedOut()
+		}
+	}
+}
+
+// MarkRedelivered returns messages that the application may have seen, without counting a backout.
+func (s *Stream) MarkRedelivered(messages ...Taken) {
+	for _, t := range messages {
+		if st := s.journal.store; !st.Entry(t.Ref).Redelivered {
+			st.MarkRedelivered(t.Ref)
+			s.logBackouts(t, 0)
+		}
+	}
+	s.Release(messages...)
+}
+
+func (s *Stream) logBackouts(t Taken, count int32) {
+	if j := s.journal; t.LSN != 0 {
+		j.scratch = store.AppendBackouts(j.scratch[:0], t.LSN, count)
+		s.Append(j.scratch)
+	}
+}
