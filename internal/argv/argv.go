@@ -108,7 +108,8 @@ func Assignment(command string) string {
 }
 
 // ErrAwaitsScript is the fault of an APPLICID that ends in a shell and its -c.
-var ErrAwaitsScript = errors.New("the shell would run the trigger message as its command: put the command after -c in APPLICID")
+var ErrAwaitsScript = errors.New(
+	"the shell would run the trigger message as its command: put the command after -c in APPLICID")
 
 // AwaitsScript reports whether args end in a shell and its -c, so that it would run the next argument.
 func AwaitsScript(args []string) bool {

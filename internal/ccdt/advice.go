@@ -16,8 +16,8 @@ const (
 	longHeartbeat  = 60
 )
 
-// ForHA returns entries with the settings that give high availability in place of those that are
-// unset or at MQ's defaults. Weights stay if one for the same name is above 0, since a 0 is then meant.
+// ForHA returns entries with the settings that give high availability in place of those that are unset or at MQ's
+// defaults. If any entry of a group has a weight above 0, the group's weights are deliberate and stay.
 func ForHA(entries []Channel) []Channel {
 	weighted := map[string]bool{}
 	for _, c := range entries {
@@ -102,14 +102,16 @@ func Warnings(table []Channel, name string) []string {
 		}
 	}
 	for _, c := range table {
-		if other := Group(c.QueueManager); other != Group(name) && mistaken(other, Group(name)) {
-			warnings = append(warnings, fmt.Sprintf("line %d: this entry is left out, since its queueManager is %q. Names must match exactly.", c.Line, c.QueueManager))
+		if other := Group(c.QueueManager); other != Group(name) && looksMistyped(other, Group(name)) {
+			warnings = append(warnings, fmt.Sprintf(
+				"line %d: this entry is left out, since its queueManager is %q. Names must match exactly.", c.Line, c.QueueManager))
 		}
 	}
 	warn(func(c Channel) bool { return !several && len(c.Addresses) == 1 },
 		"there is one address only, so a client has nowhere to go unless that address moves. List every instance.")
 	warn(func(c Channel) bool { return several && group && c.Weight == 0 },
-		"clientWeight is 0 or not given, so the first such entry that answers takes every connection. Give each a weight of 1 or more.")
+		"clientWeight is 0 or not given, so the first such entry that answers takes every connection. "+
+			"Give each a weight of 1 or more.")
 	affinity := HasAffinity(entries)
 	warn(func(c Channel) bool { return several && group && c.Weight > 0 && affinity },
 		`affinity is preferred or not given, so all connections of a process go to one queue manager. Set it to "none".`)
@@ -122,16 +124,19 @@ func Warnings(table []Channel, name string) []string {
 	warn(func(c Channel) bool { return group && c.Reconnect == config.ReconnectQMgr },
 		`defaultReconnect is "queueManager", so a connection never goes to another member of the group. Set it to "yes".`)
 	warn(func(c Channel) bool { return c.Heartbeat > longHeartbeat },
-		fmt.Sprintf("heartbeatInterval is above %d, which overrides a shorter HBINT on the channel. Set it to %d.", longHeartbeat, ShortHeartbeat))
+		fmt.Sprintf("heartbeatInterval is above %d, which overrides a shorter HBINT on the channel. Set it to %d.",
+			longHeartbeat, ShortHeartbeat))
 	warn(func(c Channel) bool { return group && several && !hasMemberEntry(table, c) },
-		"no entry lists this address under its queue manager's own name, which IBM's clients need to be moved in a uniform cluster. Add one.")
+		"no entry lists this address under its queue manager's own name, "+
+			"which IBM's clients need to be moved in a uniform cluster. Add one.")
 	return warnings
 }
 
-// mistaken reports whether a name in a table looks like a slip: no queue manager can have it, or it
+// looksMistyped reports whether a name in a table looks like a slip: no queue manager can have it, or it
 // is the wanted one but for case or a full stop.
-func mistaken(name, wanted string) bool {
-	return name != "" && catalog.CheckName(name, mq.NameLength) != nil || strings.EqualFold(strings.Trim(name, "."), wanted)
+func looksMistyped(name, wanted string) bool {
+	return name != "" && catalog.CheckName(name, mq.NameLength) != nil ||
+		strings.EqualFold(strings.Trim(name, "."), wanted)
 }
 
 func hasMemberEntry(table []Channel, entry Channel) bool {

@@ -10,10 +10,10 @@ import (
 
 const (
 	maxCaches = 64
-	// serverPatience is how long a new connection waits for a web server if it has an earlier table.
-	serverPatience = time.Second
-	// refreshPatience is how long a reconnection waits to learn of a change.
-	refreshPatience = 100 * time.Millisecond
+	// serverTimeout is how long a new connection waits for a web server if it has an earlier table.
+	serverTimeout = time.Second
+	// refreshTimeout is how long a reconnection waits to learn of a change.
+	refreshTimeout = 100 * time.Millisecond
 )
 
 // A Table is one version of a table. It does not change.
@@ -22,16 +22,16 @@ type Table struct {
 	sum      [sha256.Size]byte
 }
 
-// A Cache holds the last good version of the table at one location, and has one reading under way at most.
+// A Cache holds the last good version of the table at one location, and has one fetch under way at most.
 type Cache struct {
 	location string
 
-	mu      sync.Mutex
-	good    *Table
-	reading *reading
+	mu    sync.Mutex
+	good  *Table
+	fetch *fetch
 }
 
-type reading struct {
+type fetch struct {
 	started time.Time
 	done    chan struct{}
 	err     error
@@ -61,7 +61,7 @@ func (c *Cache) Load(ctx context.Context) (*Table, error) {
 	r := c.read()
 	var slow <-chan time.Time
 	if scheme := schemeOf(c.location); c.last() != nil && (scheme == "http" || scheme == "https") {
-		slow = time.After(time.Until(r.started.Add(serverPatience)))
+		slow = time.After(time.Until(r.started.Add(serverTimeout)))
 	}
 	select {
 	case <-ctx.Done():
@@ -81,7 +81,7 @@ func (c *Cache) Refresh() *Table {
 	r := c.read()
 	select {
 	case <-r.done:
-	case <-time.After(time.Until(r.started.Add(refreshPatience))):
+	case <-time.After(time.Until(r.started.Add(refreshTimeout))):
 	}
 	return c.last()
 }
@@ -92,21 +92,21 @@ func (c *Cache) last() *Table {
 	return c.good
 }
 
-// read starts a reading or joins the one under way. It serves many callers, so only fetchTimeout ends it.
-func (c *Cache) read() *reading {
+// read starts a fetch or joins the one under way. It serves many callers, so only fetchTimeout ends it.
+func (c *Cache) read() *fetch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.reading != nil {
-		return c.reading
+	if c.fetch != nil {
+		return c.fetch
 	}
-	r, table := &reading{started: time.Now(), done: make(chan struct{})}, c.good
-	c.reading = r
+	r, table := &fetch{started: time.Now(), done: make(chan struct{})}, c.good
+	c.fetch = r
 	go func() {
 		defer close(r.done)
 		table, r.err = c.next(table)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.good, c.reading = table, nil
+		c.good, c.fetch = table, nil
 	}()
 	return r
 }

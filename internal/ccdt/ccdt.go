@@ -52,10 +52,12 @@ func Parse(path string, data []byte) ([]Channel, []config.Finding) {
 	r, file := reader{path: path, refusals: map[*node]error{}}, config.Position{Path: path}
 	switch {
 	case IsBinary(data):
-		return nil, []config.Finding{file.Findingf(config.Refused, "this is a binary channel table, and Troika reads only JSON ones: "+
-			"make one from its CLNTCONN definitions with troika ccdt generate --mqsc FILE")}
+		return nil,
+			[]config.Finding{file.Findingf(config.Refused, "this is a binary channel table, and Troika reads only JSON ones: "+
+				"make one from its CLNTCONN definitions with troika ccdt generate --mqsc FILE")}
 	case len(data) > MaxSize:
-		return nil, []config.Finding{file.Findingf(config.Faulty, "the file is larger than %d MB: is it a channel table?", MaxSize>>20)}
+		return nil, []config.Finding{file.Findingf(config.Faulty, "the file is larger than %d MB: is it a channel table?",
+			MaxSize>>20)}
 	}
 	root, err := r.decode(ccsid.FileText(data))
 	if err != nil {
@@ -67,7 +69,7 @@ func Parse(path string, data []byte) ([]Channel, []config.Finding) {
 		channels = append(channels, r.channel(entry))
 	}
 	if len(channels) == 0 {
-		r.say(root, config.Faulty, `the table has no channels: write {"channel": [{"name": ...}]}`)
+		r.report(root, config.Faulty, `the table has no channels: write {"channel": [{"name": ...}]}`)
 	}
 	slices.SortStableFunc(r.findings, func(a, b config.Finding) int { return cmp.Compare(a.Line, b.Line) })
 	return channels, r.findings
@@ -78,7 +80,8 @@ func IsBinary(data []byte) bool { return bytes.HasPrefix(data, []byte("AMQR")) }
 
 // reconnectWords are the values of DEFRECON as a table spells them.
 var reconnectWords = map[config.DefRecon]string{
-	config.ReconnectNo: "no", config.ReconnectYes: "yes", config.ReconnectQMgr: "queueManager", config.ReconnectDisabled: "disabled",
+	config.ReconnectNo: "no", config.ReconnectYes: "yes", config.ReconnectQMgr: "queueManager",
+	config.ReconnectDisabled: "disabled",
 }
 
 type reader struct {
@@ -88,10 +91,10 @@ type reader struct {
 	refusals map[*node]error // by entry
 }
 
-func (r *reader) say(n *node, verdict config.Verdict, format string, args ...any) {
+func (r *reader) report(n *node, severity config.Severity, format string, args ...any) {
 	at := config.Position{Path: r.path, Line: n.line}
-	r.findings = append(r.findings, at.Findingf(verdict, format, args...))
-	if verdict == config.Refused {
+	r.findings = append(r.findings, at.Findingf(severity, format, args...))
+	if severity == config.Refused {
 		r.refusals[r.entry] = at.Errorf(format, args...)
 	}
 }
@@ -99,10 +102,11 @@ func (r *reader) say(n *node, verdict config.Verdict, format string, args ...any
 func (r *reader) channel(entry *node) Channel {
 	r.entry = entry
 	client, management := entry.get("clientConnection"), entry.get("connectionManagement")
-	c := Channel{Position: config.Position{Path: r.path, Line: entry.line}, Name: entry.get("name").text, QueueManager: client.get("queueManager").text}
+	c := Channel{Position: config.Position{Path: r.path, Line: entry.line}, Name: entry.get("name").text,
+		QueueManager: client.get("queueManager").text}
 	for _, required := range []string{"name", "type"} {
 		if entry.get(required).text == "" {
-			r.say(entry, config.Faulty, `this channel has no %s: each needs "name" and "type": "clientConnection"`, required)
+			r.report(entry, config.Faulty, `this channel has no %s: each needs "name" and "type": "clientConnection"`, required)
 		}
 	}
 	for _, connection := range client.get("connection").items {
@@ -110,20 +114,23 @@ func (r *reader) channel(entry *node) Channel {
 		address, err := config.ParseAddress(host.text, config.DefaultPort)
 		switch {
 		case host.text == "":
-			r.say(connection, config.Faulty, `this connection has no host: add "host"`)
+			r.report(connection, config.Faulty, `this connection has no host: add "host"`)
 		case err != nil || strings.Contains(host.text, "("):
-			r.say(host, config.Faulty, `host is %.80q: write only a host name or an IP address, and the port in "port"`, host.text)
+			r.report(host, config.Faulty,
+				`host is %.80q: write only a host name or an IP address, and the port in "port"`, host.text)
 		default:
 			name, _, _ := net.SplitHostPort(address) // ParseAddress has made it.
 			c.Addresses = append(c.Addresses, net.JoinHostPort(name, cmp.Or(port.text, strconv.Itoa(config.DefaultPort))))
 		}
 	}
 	if len(c.Addresses) > maxAddresses {
-		r.say(entry, config.Faulty, "this channel has more than %d connections: spread them over several entries", maxAddresses)
+		r.report(entry, config.Faulty, "this channel has more than %d connections: spread them over several entries",
+			maxAddresses)
 	}
 	for _, local := range management.get("localAddress").items {
-		if ports := local.get("portRange"); ports.shape == object && (ports.get("low").text == "" || ports.get("high").text == "") {
-			r.say(ports, config.Faulty, `portRange needs both "low" and "high"`)
+		if ports := local.get("portRange"); ports.shape == object &&
+			(ports.get("low").text == "" || ports.get("high").text == "") {
+			r.report(ports, config.Faulty, `portRange needs both "low" and "high"`)
 		}
 	}
 	c.Weight, _ = strconv.Atoi(management.get("clientWeight").text) // check has reported what is no number.
@@ -145,10 +152,10 @@ func (r *reader) tls(security *node) *TLS {
 		return nil
 	}
 	if _, err := pki.ParseCipherSpec(cipher.text); err != nil {
-		r.say(cipher, config.Refused, "transmissionSecurity.cipherSpecification is refused: %v", err)
+		r.report(cipher, config.Refused, "transmissionSecurity.cipherSpecification is refused: %v", err)
 	}
 	if err := pki.CheckPattern(peer.text); err != nil {
-		r.say(peer, config.Faulty, "transmissionSecurity.certificatePeerName: %v", err)
+		r.report(peer, config.Faulty, "transmissionSecurity.certificatePeerName: %v", err)
 	}
 	return &TLS{cipher.text, strings.TrimSpace(security.get("certificateLabel").text), strings.TrimSpace(peer.text)}
 }

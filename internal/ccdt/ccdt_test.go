@@ -58,7 +58,7 @@ func TestFindingsNameTheirLine(t *testing.T) {
 		{table, table + strings.Repeat(" ", MaxSize), "0 error the file is larger"},
 	} {
 		_, findings := Parse("t", []byte(strings.Replace(table, c.old, c.changed, 1)))
-		if len(findings) != 1 || !strings.HasPrefix(fmt.Sprint(findings[0].Line, " ", findings[0].Verdict, " ", findings[0].Message), c.want) {
+		if len(findings) != 1 || !strings.HasPrefix(fmt.Sprint(findings[0].Line, " ", findings[0].Severity, " ", findings[0].Message), c.want) {
 			t.Errorf("want %s, got %v", c.want, findings)
 		}
 	}

@@ -117,7 +117,7 @@ func download(ctx context.Context, location string) ([]byte, error) {
 func Read(location string, data []byte) ([]Channel, error) {
 	channels, findings := Parse(Display(location), data)
 	for _, f := range findings {
-		if f.Verdict == config.Faulty || f.Verdict == config.Refused && len(channels) == 0 {
+		if f.Severity == config.Faulty || f.Severity == config.Refused && len(channels) == 0 {
 			return nil, f.Errorf("%s", f.Message)
 		}
 	}

@@ -74,7 +74,8 @@ func (r *reader) decode(text string) (*node, error) {
 		if err := typographic.CheckStart(text[max(syntax.Offset-1, 0):]); err != nil {
 			return nil, at.Errorf("this is not JSON: %v", err)
 		}
-		return nil, at.Errorf("this is not JSON (%v): look for a missing comma, quote or bracket here or just before, or for a comment", syntax)
+		return nil, at.Errorf(
+			"this is not JSON (%v): look for a missing comma, quote or bracket here or just before, or for a comment", syntax)
 	}
 	root, err := d.value(0)
 	if err != nil {
@@ -95,7 +96,8 @@ func (r *reader) withoutTrailingCommas(text string) string {
 		case c == ',':
 			comma, commaLine = i, line
 		case comma >= 0 && (c == ']' || c == '}'):
-			r.say(&node{line: commaLine}, config.Remark, "JSON allows no comma before %c: Troika ignores it, but other clients may not", c)
+			r.report(&node{line: commaLine}, config.Remark,
+				"JSON allows no comma before %c: Troika ignores it, but other clients may not", c)
 			data[comma], comma = ' ', -1
 		case c == '"':
 			comma = -1

@@ -37,14 +37,16 @@ func NoEntry(table []Channel, name string) error {
 	const shown = 20
 	var names []string
 	for _, c := range table {
-		if quoted := fmt.Sprintf("%q", c.QueueManager); len(c.Addresses) > 0 && len(names) <= shown && !slices.Contains(names, quoted) {
+		if quoted := fmt.Sprintf("%q", c.QueueManager); len(c.Addresses) > 0 && len(names) <= shown &&
+			!slices.Contains(names, quoted) {
 			names = append(names, quoted)
 		}
 	}
 	if len(names) > shown {
 		names[shown] = "and more"
 	}
-	return fmt.Errorf("no entry with a connection has the queueManager %q; the table has %s", Group(name), cmp.Or(strings.Join(names, ", "), "none at all"))
+	return fmt.Errorf("no entry with a connection has the queueManager %q; the table has %s",
+		Group(name), cmp.Or(strings.Join(names, ", "), "none at all"))
 }
 
 // HasAffinity reports whether a process keeps to one draw among entries: it does unless one that
@@ -65,23 +67,25 @@ func Order(entries []Channel, process, connect uint64) []Channel {
 	if HasAffinity(entries) {
 		seed = process
 	}
-	type ticket struct {
+	type draw struct {
 		Channel
 		time float64
 	}
-	tickets, copies := make([]ticket, len(entries)), map[string]int{}
+	draws, copies := make([]draw, len(entries)), map[string]int{}
 	for i, c := range entries {
-		if tickets[i].Channel = c; c.Weight > 0 {
+		draws[i].Channel = c
+		if c.Weight > 0 {
 			identity := c.Name + " " + strings.Join(c.Addresses, " ")
 			copies[identity]++
 			sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %s", seed, copies[identity], identity))
 			uniform := (float64(binary.BigEndian.Uint64(sum[:])>>12) + 0.5) / (1 << 52)
-			tickets[i].time = -math.Log(uniform) / float64(c.Weight)
+			draws[i].time = -math.Log(uniform) / float64(c.Weight)
 		}
 	}
-	slices.SortStableFunc(tickets, func(a, b ticket) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.Name, b.Name)) })
-	ordered := make([]Channel, len(tickets))
-	for i, t := range tickets {
+	slices.SortStableFunc(draws,
+		func(a, b draw) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.Name, b.Name)) })
+	ordered := make([]Channel, len(draws))
+	for i, t := range draws {
 		ordered[i] = t.Channel
 	}
 	return ordered

@@ -28,7 +28,7 @@ func TestUsersTablesAreReadAndClassed(t *testing.T) {
 			}
 		}
 		for _, f := range findings {
-			if f.Verdict == config.Faulty || strings.Contains(f.Message, "is not known") {
+			if f.Severity == config.Faulty || strings.Contains(f.Message, "is not known") {
 				t.Errorf("%s:%d: %s", path, f.Line, f.Message)
 			}
 		}

@@ -56,7 +56,8 @@ func (qm *QueueManager) readAutoCluster(s stanza) error {
 	auto.SteerQueues = strings.Fields(strings.ReplaceAll(steered.value, ",", " "))
 	for _, pattern := range auto.SteerQueues {
 		if pattern != "*" && !isObjectName(strings.TrimSuffix(pattern, "*")) {
-			return steered.Errorf("SteerQueues has %.80q: list queue names, which may end in *, as in SteerQueues=ORDERS,PAY.*", pattern)
+			return steered.Errorf("SteerQueues has %.80q: list queue names, which may end in *, as in SteerQueues=ORDERS,PAY.*",
+				pattern)
 		}
 	}
 	qm.AutoCluster = auto

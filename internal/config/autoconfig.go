@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -105,7 +106,8 @@ func (f *iniFile) add(fragment *iniFile) {
 		}
 		// An instance that an earlier file lists is the same instance, not a fourth.
 		same := slices.IndexFunc(f.stanzas[:earlier], func(other stanza) bool {
-			return strings.EqualFold(s.name, memberStanza) && strings.EqualFold(other.name, memberStanza) && other.value("Name") == s.value("Name")
+			return strings.EqualFold(s.name, memberStanza) && strings.EqualFold(other.name, memberStanza) &&
+				other.value("Name") == s.value("Name")
 		})
 		if same >= 0 {
 			f.stanzas[same].settings = append(f.stanzas[same].settings, s.settings...)
@@ -128,4 +130,27 @@ func (a *AutoConfig) read(f *iniFile) error {
 	err := read(s, configTimeout, &seconds)
 	a.Timeout = time.Duration(seconds) * time.Second
 	return err
+}
+
+const variableName = `[A-Za-z][A-Za-z0-9_]{0,47}`
+
+var (
+	insertPattern   = regexp.MustCompile(`\+` + variableName + `\+`)
+	variablePattern = regexp.MustCompile(`^` + variableName + `$`)
+)
+
+// Expand replaces each insert such as +QMNAME+ whose name, in upper case, is in values. It leaves
+// the others, and returns the first of them. A value is not searched for inserts.
+func Expand(text string, values map[string]string) (expanded, unknown string) {
+	expanded = insertPattern.ReplaceAllStringFunc(text, func(insert string) string {
+		value, known := values[strings.ToUpper(strings.Trim(insert, "+"))]
+		if known {
+			return value
+		}
+		if unknown == "" {
+			unknown = insert
+		}
+		return insert
+	})
+	return expanded, unknown
 }

@@ -80,7 +80,7 @@ func TestCheckIni(t *testing.T) {
 	} {
 		got, findings := CheckIni("some.ini", []byte(text))
 		for _, f := range findings {
-			got += fmt.Sprintf(" %d:%s", f.Line, f.Verdict)
+			got += fmt.Sprintf(" %d:%s", f.Line, f.Severity)
 		}
 		if got != want {
 			t.Errorf("%q: got %s, want %s: %v", text, got, want, findings)

@@ -9,27 +9,27 @@ import (
 	"strings"
 )
 
-// A Verdict says what a Finding means for its file.
-type Verdict string
+// A Severity says what a Finding means for its file.
+type Severity string
 
-// The verdicts. Only Faulty is the file's own error.
+// The severities. Only Faulty means that the file is wrong.
 const (
-	Faulty   Verdict = "error"
-	Refused  Verdict = "refused"
-	NoEffect Verdict = "no effect"
-	Remark   Verdict = "note"
+	Faulty   Severity = "error"
+	Refused  Severity = "refused"
+	NoEffect Severity = "no effect"
+	Remark   Severity = "note"
 )
 
 // A Finding is one thing that a check says about a file.
 type Finding struct {
 	Position
-	Verdict Verdict
-	Message string
+	Severity Severity
+	Message  string
 }
 
 // Findingf returns a Finding at p.
-func (p Position) Findingf(verdict Verdict, format string, args ...any) Finding {
-	return Finding{p, verdict, fmt.Sprintf(format, args...)}
+func (p Position) Findingf(severity Severity, format string, args ...any) Finding {
+	return Finding{p, severity, fmt.Sprintf(format, args...)}
 }
 
 // Fault returns an error as a Finding, at p unless the error has a place of its own.
@@ -42,9 +42,11 @@ func (p Position) Fault(err error) Finding {
 
 // The stanzas that only mqs.ini has, and those that only mqclient.ini has.
 const (
-	hostStanzas   = "AllQueueManagers DefaultQueueManager QueueManager LogDefaults ApiExitCommon ApiExitTemplate ExitProperties"
+	hostStanzas = "AllQueueManagers DefaultQueueManager QueueManager LogDefaults ApiExitCommon " +
+		"ApiExitTemplate ExitProperties"
 	clientStanzas = "ClientExitPath Application ApplicationDefaults MessageBuffer PreConnect JMQI"
-	clientKeys    = "ChannelDefinitionDirectory ChannelDefinitionFile DefRecon ReconDelay MQReconnectTimeout ServerConnectionParms"
+	clientKeys    = "ChannelDefinitionDirectory ChannelDefinitionFile DefRecon ReconDelay MQReconnectTimeout " +
+		"ServerConnectionParms"
 )
 
 // CheckIni checks a qm.ini, a fragment of one, an mqs.ini or an mqclient.ini, and says which it took
@@ -73,7 +75,8 @@ func CheckIni(path string, data []byte) (kind string, findings []Finding) {
 // has reports whether the file has one of the listed stanzas or keys.
 func (f *iniFile) has(stanzas, keys string) bool {
 	return slices.ContainsFunc(f.stanzas, func(s stanza) bool {
-		return listed(stanzas, s.name) || slices.ContainsFunc(s.settings, func(set setting) bool { return listed(keys, set.key) })
+		return listed(stanzas, s.name) ||
+			slices.ContainsFunc(s.settings, func(set setting) bool { return listed(keys, set.key) })
 	})
 }
 
@@ -81,7 +84,8 @@ func (f *iniFile) checkHost() (findings []Finding) {
 	for _, s := range f.stanzas {
 		switch {
 		case !listed("QueueManager DefaultQueueManager", s.name):
-			findings = append(findings, s.Findingf(NoEffect, "%s has no effect: Troika takes only the list of queue managers from mqs.ini", s.name))
+			findings = append(findings,
+				s.Findingf(NoEffect, "%s has no effect: Troika takes only the list of queue managers from mqs.ini", s.name))
 		case s.value("Name") == "":
 			findings = append(findings, s.Findingf(Faulty, "this %s has no Name: add Name=QMGR", s.name))
 		}
@@ -121,7 +125,8 @@ func (f *iniFile) faults() []error {
 	var earlier []Member
 	for _, s := range members {
 		member, err := readMember(s, earlier)
-		if faults = append(faults, err); err == nil {
+		faults = append(faults, err)
+		if err == nil {
 			earlier = append(earlier, member)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+
+	"github.com/troika-mq/troika/internal/typographic"
 )
 
 // DefaultPort is the port of a CONNAME that names none.
@@ -88,4 +90,26 @@ func madeOf(s, punctuation string) bool {
 		alphanumeric := 'A' <= c && c <= 'Z' || 'a' <= c && c <= 'z' || '0' <= c && c <= '9'
 		return !alphanumeric && !strings.ContainsRune(punctuation, c)
 	})
+}
+
+// ServerForm is how MQSERVER is written.
+const ServerForm = "CHANNEL/TCP/host(port),host(port)"
+
+// ErrServerForm marks a value that lacks one of the three parts.
+var ErrServerForm = errors.New("not of the form " + ServerForm)
+
+// ParseServer reads a value of MQSERVER. It reads from the right, because a channel's name may hold a slash.
+func ParseServer(server string) (channel string, addresses []string, err error) {
+	if err := typographic.Check(server); err != nil {
+		return "", nil, err
+	}
+	parts := strings.Split(strings.Trim(strings.TrimSpace(server), `'"`), "/")
+	if last := len(parts) - 1; last >= 2 && strings.EqualFold(strings.TrimSpace(parts[last-1]), "TCP") {
+		channel = strings.TrimSpace(strings.Join(parts[:last-1], "/"))
+		if channel != "" && strings.TrimSpace(parts[last]) != "" {
+			addresses, err = ParseConnName(parts[last])
+			return channel, addresses, err
+		}
+	}
+	return "", nil, fmt.Errorf("%.200q is %w", server, ErrServerForm)
 }

@@ -24,13 +24,15 @@ func (qm *QueueManager) readFloatingIP(s stanza) error {
 	address, _ := s.get("Address")
 	if address.value == "" {
 		if len(s.settings) > 0 {
-			return s.settings[0].Errorf("%s has no Address: add one such as Address=192.0.2.100/24, or remove the stanza", floatingStanza)
+			return s.settings[0].Errorf("%s has no Address: add one such as Address=192.0.2.100/24, or remove the stanza",
+				floatingStanza)
 		}
 		return nil
 	}
 	prefix, err := netip.ParsePrefix(address.value)
 	if ip := prefix.Addr(); err != nil || !ip.IsGlobalUnicast() || ip.Is4In6() || prefix.Bits() == 0 {
-		return address.Errorf("Address is %.80q: write a unicast IP address and its prefix length, such as 192.0.2.100/24", address.value)
+		return address.Errorf("Address is %.80q: write a unicast IP address and its prefix length, such as 192.0.2.100/24",
+			address.value)
 	}
 	device, _ := s.get("Interface")
 	if len(device.value) > maxInterfaceName || !madeOf(device.value, "._-") {
@@ -40,7 +42,8 @@ func (qm *QueueManager) readFloatingIP(s stanza) error {
 		for _, member := range qm.NativeHA.Members {
 			host, _, _ := net.SplitHostPort(member.Address) // ParseAddress has made it.
 			if ip, err := netip.ParseAddr(host); err == nil && ip == prefix.Addr() {
-				return address.Errorf("%s is the ReplicationAddress of instance %q: choose an address that no host has", ip, member.Name)
+				return address.Errorf("%s is the ReplicationAddress of instance %q: choose an address that no host has",
+					ip, member.Name)
 			}
 		}
 	}

@@ -113,7 +113,8 @@ func (f *iniFile) parseLine(at Position, line string) error {
 	case isStanza && isWord(trim(name)):
 		f.stanzas = append(f.stanzas, stanza{Position: at, name: trim(name)})
 	default:
-		return at.Errorf("%.80q is neither \"Stanza:\" nor \"Key=Value\": mend it, or start it with # to make it a comment", line)
+		return at.Errorf("%.80q is neither \"Stanza:\" nor \"Key=Value\": mend it, or start it with # to make it a comment",
+			line)
 	}
 	return nil
 }

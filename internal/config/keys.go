@@ -51,26 +51,36 @@ const (
 
 // rules is the one table of qm.ini keys. docs/configuration.md is generated from it.
 var rules = []rule{
-	{logStanza, "LogFilePages", works, "", "Size of an extent in 4 KB pages: 64 to 65535, default 4096. Fixed at creation, and equal on all instances"},
+	{logStanza, "LogFilePages", works, "",
+		"Size of an extent in 4 KB pages: 64 to 65535, default 4096. Fixed at creation, and equal on all instances"},
 	{logStanza, "LogPrimaryFiles", works, "", "Extents made ahead of need: 2 to 510, default 3"},
-	{logStanza, "LogSecondaryFiles", works, "", "Extents that may be added: 1 to 509, default 2. At most 511 with the primary ones"},
-	{logStanza, "LogType", works, "", "REPLICATED for Native HA, else CIRCULAR or LINEAR, which behave alike. Fixed at creation"},
-	{logStanza, "LogPath", works, "", "Where the log of a [multi-instance](multi-instance.md) queue manager is, from `crtmqm -ld`. Any other's is in log/NAME below the data root, and this draws a warning"},
+	{logStanza, "LogSecondaryFiles",
+		works, "", "Extents that may be added: 1 to 509, default 2. At most 511 with the primary ones"},
+	{logStanza, "LogType",
+		works, "", "REPLICATED for Native HA, else CIRCULAR or LINEAR, which behave alike. Fixed at creation"},
+	{logStanza, "LogPath", works, "", "Where the log of a [multi-instance](multi-instance.md) queue manager is, " +
+		"from `crtmqm -ld`. Any other's is in log/NAME below the data root, and this draws a warning"},
 	{logStanza, "LogBufferPages", kept, "0", selfTuned},
 	{logStanza, "LogWriteIntegrity", kept, "TripleWrite", "a sync never rewrites a page that holds confirmed data"},
 	{logStanza, "LogManagement", kept, "Automatic", "extents are always reclaimed automatically"},
 
 	{localStanza, "Name", works, "", "This instance, which must be among the NativeHAInstance stanzas"},
-	{localStanza, "HeartbeatTimeout", works, "", "Milliseconds of silence before a replica calls an election: 500 to 120000, and at least HeartbeatInterval"},
-	{localStanza, "HeartbeatInterval", works, "", "500 to 60000 milliseconds. Without HeartbeatTimeout, the timeout is twice this"},
-	{localStanza, "LocalAddress", works, "", "Where to listen for peers, as `host(port)`, `host` or `(port)`, if not at this instance's ReplicationAddress"},
+	{localStanza, "HeartbeatTimeout", works, "",
+		"Milliseconds of silence before a replica calls an election: 500 to 120000, and at least HeartbeatInterval"},
+	{localStanza, "HeartbeatInterval",
+		works, "", "500 to 60000 milliseconds. Without HeartbeatTimeout, the timeout is twice this"},
+	{localStanza, "LocalAddress", works, "",
+		"Where to listen for peers, as `host(port)`, `host` or `(port)`, if not at this instance's ReplicationAddress"},
 	{localStanza, "RetryInterval", kept, "", "a lost peer is tried again at once"},
-	{localStanza, "GroupName GroupLocalAddress GroupCipherSpec GroupCertificateLabel", kept, "", "Troika has no recovery groups"},
+	{localStanza, "GroupName GroupLocalAddress GroupCipherSpec GroupCertificateLabel",
+		kept, "", "Troika has no recovery groups"},
 	{localStanza, "GroupRole", refused, "Live", noRecovery},
-	{localStanza, "KeyRepository", works, "", "This instance's [key repository](tls.md#replication). Without it replication has no TLS"},
+	{localStanza, "KeyRepository",
+		works, "", "This instance's [key repository](tls.md#replication). Without it replication has no TLS"},
 	{localStanza, "KeyRepositoryPassword", works, "", "The password of a PKCS#12 repository, as plain text"},
 	{localStanza, "CertificateLabel", works, "", "Which of the repository's certificates is this instance's"},
-	{localStanza, "CipherSpec", works, "", "A [CipherSpec](tls.md#cipherspecs), by default ANY_TLS12_OR_HIGHER. NULL turns TLS off"},
+	{localStanza, "CipherSpec",
+		works, "", "A [CipherSpec](tls.md#cipherspecs), by default ANY_TLS12_OR_HIGHER. NULL turns TLS off"},
 	{localStanza, "InitialKeyFile", kept, "", "Troika reads no encrypted passwords"},
 	{localStanza, "SSLFipsRequired", refused, no, "Troika does not limit TLS to FIPS 140"},
 	{memberStanza, "Name", works, "", "One of the three instances: up to 48 of `A-Z a-z 0-9 . / - _ %`"},
@@ -80,26 +90,37 @@ var rules = []rule{
 
 	{listenerStanza, "Port", works, "", "This instance's client port, from `crtmqm -p`. Troika's own stanza"},
 	{listenerStanza, "IPAddress", works, "", "The one address on which that port is open. The default is all"},
-	{webStanza, "Address", works, "", "Where this instance [answers HTTP](native-ha.md#health-checks), as `host(port)`, `host` or `(port)`. The default port is 9443. Troika's own stanza"},
+	{webStanza, "Address", works, "", "Where this instance [answers HTTP](native-ha.md#health-checks), as `host(port)`, " +
+		"`host` or `(port)`. The default port is 9443. Troika's own stanza"},
 	{webStanza, "Metrics", works, "", "No closes [`/metrics`](monitoring.md), which needs no login. The default is Yes"},
 	{webStanza, "KeyRepository", works, "", "A [key repository](tls.md), which turns the port to HTTPS"},
 	{webStanza, "KeyRepositoryPassword CertificateLabel CipherSpec", works, "", "As in NativeHALocalInstance"},
-	{floatingStanza, "Address", works, "", "An [address that follows the active instance](native-ha.md#a-floating-ip), with its prefix length: `192.0.2.100/24`. Troika's own stanza"},
-	{floatingStanza, "Interface", works, "", "The interface that takes it. The default is the one with an address in that subnet"},
-	{amqpStanza, "Name", works, "", "The [AMQP channel](amqp.md#native-ha) that the stanza is for. The default is any that has no stanza. Troika's own stanza"},
+	{floatingStanza, "Address", works, "", "An [address that follows the active instance](native-ha.md#a-floating-ip), " +
+		"with its prefix length: `192.0.2.100/24`. Troika's own stanza"},
+	{floatingStanza, "Interface",
+		works, "", "The interface that takes it. The default is the one with an address in that subnet"},
+	{amqpStanza, "Name", works, "", "The [AMQP channel](amqp.md#native-ha) that the stanza is for. " +
+		"The default is any that has no stanza. Troika's own stanza"},
 	{amqpStanza, "Port", works, "", "Takes the place of the channel's PORT on this instance"},
-	{amqpStanza, "FailoverServers", works, "", "Where clients reach the instances, as `host(port),host(port)`, for `failover-server-list`"},
-	{initialStanza, strings.Join(initialAttributes, " "), works, "", "Queue manager attributes from crtmqm's flags, applied when the queue manager first becomes active. Troika's own stanza"},
-	{sharedStanza, "HangTimeout", works, "", "Seconds for which [shared storage](multi-instance.md) may be silent before the active instance ends itself: 5 to 86400, default 300. Troika's own stanza"},
-	{errorLogStanza, "ErrorLogSize", works, "", "Bytes at which AMQERR01.LOG is rotated: 32768 to 2147483648, default 33554432"},
+	{amqpStanza, "FailoverServers",
+		works, "", "Where clients reach the instances, as `host(port),host(port)`, for `failover-server-list`"},
+	{initialStanza, strings.Join(initialAttributes, " "), works, "", "Queue manager attributes from crtmqm's flags, " +
+		"applied when the queue manager first becomes active. Troika's own stanza"},
+	{sharedStanza, "HangTimeout", works, "", "Seconds for which [shared storage](multi-instance.md) may be silent " +
+		"before the active instance ends itself: 5 to 86400, default 300. Troika's own stanza"},
+	{errorLogStanza, "ErrorLogSize",
+		works, "", "Bytes at which AMQERR01.LOG is rotated: 32768 to 2147483648, default 33554432"},
 	{errorLogStanza, "ExcludeMessage SuppressMessage SuppressInterval", kept, "", "every message is logged"},
 
 	{"Channels", "MaxChannels MaxActiveChannels", kept, "", "MAXINST and MAXINSTC on each channel limit its connections"},
-	{"Channels", "MaxInitiators MQIBindType PipeLineLength AdoptNewMCA AdoptNewMCATimeout AdoptNewMCACheck", kept, "", selfTuned},
+	{"Channels", "MaxInitiators MQIBindType PipeLineLength AdoptNewMCA AdoptNewMCATimeout AdoptNewMCACheck",
+		kept, "", selfTuned},
 	{"Channels", "ChlauthEarlyAdopt", kept, yes, "rules always see the adopted user"},
-	{"Channels", "ChlauthIgnoreUserCase", refused, no, "users are matched by case, so a rule could miss one that it is meant to block"},
+	{"Channels", "ChlauthIgnoreUserCase",
+		refused, no, "users are matched by case, so a rule could miss one that it is meant to block"},
 	{"Channels", "ChlauthIssueWarn", kept, anyKey, "a rule with WARN(YES) always logs"},
-	{"TCP", "SndBuffSize RcvBuffSize RcvSndBuffSize RcvRcvBuffSize ClntSndBuffSize ClntRcvBuffSize SvrSndBuffSize SvrRcvBuffSize", kept, "0", "the kernel sizes socket buffers"},
+	{"TCP", "SndBuffSize RcvBuffSize RcvSndBuffSize RcvRcvBuffSize ClntSndBuffSize ClntRcvBuffSize SvrSndBuffSize " +
+		"SvrRcvBuffSize", kept, "0", "the kernel sizes socket buffers"},
 	{"TCP", "KeepAlive", kept, yes, "TCP keepalive is always on"},
 	{"TCP", "Port ListenerBacklog Connect_Timeout", kept, "", "ports come from `crtmqm -p` and LISTENER objects"},
 	{"TCP", "SecureCommsOnly", works, "", "Yes refuses remote clients without TLS on every channel. The default is No"},
@@ -110,18 +131,24 @@ var rules = []rule{
 
 	{autoStanza, "MQSCConfig", works, "", "An MQSC file, or a directory of `*.mqsc`, to [run at the start](#autoconfig)"},
 	{autoStanza, "IniConfig", works, "", "An ini file, or a directory of `*.ini`, to read after qm.ini"},
-	{autoStanza, "ConfigTimeout", works, "", "Seconds after which applications are admitted though the MQSC is not done: up to 999999. The default, 0, is never"},
+	{autoStanza, "ConfigTimeout", works, "",
+		"Seconds after which applications are admitted though the MQSC is not done: up to 999999. The default, 0, is never"},
 	{variablesStanza, anyKey, works, "", "The value of the insert `+KEY+` in AutoConfig files and services"},
-	{clusterStanza, "Type", works, "", "Uniform, which makes the queue manager a member of a [uniform cluster](uniform-clusters.md)"},
+	{clusterStanza, "Type",
+		works, "", "Uniform, which makes the queue manager a member of a [uniform cluster](uniform-clusters.md)"},
 	{clusterStanza, "ClusterName", works, "", "The cluster, and the value of the insert `+AUTOCL+`"},
 	{clusterStanza, "Repository1Name Repository2Name", works, "", "The queue managers that are its full repositories"},
-	{clusterStanza, "Repository1Conname Repository2Conname", works, "", "Where each is reached, as `host(port)`, or a list of them for Native HA"},
-	{clusterStanza, "SteerQueues", works, "", "Queues whose messages [follow the consumers](uniform-clusters.md#fewer-consumers-than-members), as `ORDERS,PAY.*`. Troika's own key"},
+	{clusterStanza, "Repository1Conname Repository2Conname",
+		works, "", "Where each is reached, as `host(port)`, or a list of them for Native HA"},
+	{clusterStanza, "SteerQueues",
+		works, "", "Queues whose messages [follow the consumers](uniform-clusters.md#fewer-consumers-than-members), " +
+			"as `ORDERS,PAY.*`. Troika's own key"},
 
 	{"Service", "Name", kept, "AuthorizationService", "Troika has no installable services"},
 	{"Service", "EntryPoints", kept, "14", "Troika has no installable services"},
 	{"Service", "SecurityPolicy", kept, "User UserExternal", "a grant to a principal is always that user's alone"},
-	{"ServiceComponent", "Module", refused, "amqzfu amqzfu.dll", "Troika loads no service modules, and this one may guard access"},
+	{"ServiceComponent", "Module",
+		refused, "amqzfu amqzfu.dll", "Troika loads no service modules, and this one may guard access"},
 	{"ServiceComponent", "Service Name ComponentDataSize", kept, anyKey, "Troika has no installable services"},
 	{"ExitPath", anyKey, kept, anyKey, "Troika runs no exits"},
 	{"ApiExitLocal", anyKey, refused, "", noExits},
@@ -169,26 +196,31 @@ func (f *iniFile) classify() (findings []Finding) {
 		_, said := s.get("Enabled")
 		switch known := len(keysOf(s.name)) > 0; {
 		case !known && strict:
-			findings = append(findings, s.Findingf(Faulty, "there is no stanza %s: write %s or %s", s.name, localStanza, memberStanza))
+			findings = append(findings,
+				s.Findingf(Faulty, "there is no stanza %s: write %s or %s", s.name, localStanza, memberStanza))
 			continue
 		case !known:
 			findings = append(findings, s.Findingf(NoEffect, "the stanza %s is not known, and is ignored", s.name))
 			continue
 		case strings.EqualFold(s.name, recoveryStanza) && !said:
-			findings = append(findings, s.Findingf(Refused, "%s is refused: %s. Remove the stanza, or add Enabled=No", s.name, noRecovery))
+			findings = append(findings,
+				s.Findingf(Refused, "%s is refused: %s. Remove the stanza, or add Enabled=No", s.name, noRecovery))
 		}
 		for _, set := range s.settings {
 			r, known := ruleFor(s.name, set.key)
 			switch {
 			case !known && strict:
-				findings = append(findings, set.Findingf(Faulty, "%s has no key %s: use one of %s", s.name, set.key, strings.Join(keysOf(s.name), ", ")))
+				findings = append(findings,
+					set.Findingf(Faulty, "%s has no key %s: use one of %s", s.name, set.key, strings.Join(keysOf(s.name), ", ")))
 			case !known:
-				findings = append(findings, set.Findingf(NoEffect, "the key %s is not known in %s, and is ignored", set.key, s.name))
+				findings = append(findings,
+					set.Findingf(NoEffect, "the key %s is not known in %s, and is ignored", set.key, s.name))
 			case r.class == works, set.value == "", listed(r.harmless, set.value):
 			case r.class == kept:
 				findings = append(findings, set.Findingf(NoEffect, "%s has no effect: %s", set.key, r.note))
 			default:
-				findings = append(findings, set.Findingf(Refused, "%s in %s is refused: %s. Remove it to start without", set.key, s.name, r.note))
+				findings = append(findings,
+					set.Findingf(Refused, "%s in %s is refused: %s. Remove it to start without", set.key, s.name, r.note))
 			}
 		}
 	}

@@ -55,7 +55,8 @@ type Balancing struct {
 // Balancing returns each setting from the application's own stanza, or else from ApplicationDefaults.
 func (c *Client) Balancing(application string) Balancing {
 	own := c.applications[application]
-	return Balancing{cmp.Or(own.Type, c.defaults.Type), cmp.Or(own.Timeout, c.defaults.Timeout), cmp.Or(own.Options, c.defaults.Options)}
+	return Balancing{cmp.Or(own.Type, c.defaults.Type), cmp.Or(own.Timeout, c.defaults.Timeout),
+		cmp.Or(own.Options, c.defaults.Options)}
 }
 
 // Environment returns a variable without the quotes and line ends that an environment file leaves in.
@@ -83,7 +84,8 @@ func LoadClient(root layout.Root) (*Client, error) {
 	}
 	data, err := ReadRegular(path, maxFileSize+1)
 	if err != nil {
-		return nil, Position{Path: path}.Errorf("the client's configuration cannot be read (%v): mend the file, or name another in MQCLNTCF", err)
+		return nil, Position{Path: path}.Errorf(
+			"the client's configuration cannot be read (%v): mend the file, or name another in MQCLNTCF", err)
 	}
 	f, err := parseIni(path, data)
 	if err != nil {
@@ -91,7 +93,7 @@ func LoadClient(root layout.Root) (*Client, error) {
 	}
 	c, findings := f.client()
 	for _, finding := range findings {
-		if finding.Verdict == Faulty || finding.Verdict == Refused {
+		if finding.Severity == Faulty || finding.Severity == Refused {
 			return nil, finding.Errorf("%s", finding.Message)
 		}
 	}
@@ -100,7 +102,9 @@ func LoadClient(root layout.Root) (*Client, error) {
 
 // clientRules is the one table of mqclient.ini keys.
 var clientRules = []rule{
-	{"Channels", "ChannelDefinitionDirectory ChannelDefinitionFile DefRecon ReconDelay MQReconnectTimeout ServerConnectionParms", works, "", ""},
+	{"Channels",
+		"ChannelDefinitionDirectory ChannelDefinitionFile DefRecon ReconDelay MQReconnectTimeout ServerConnectionParms",
+		works, "", ""},
 	{"Channels", "CCSID", kept, "1208", "the client converts no text"},
 	{"SSL", "SSLKeyRepository SSLKeyRepositoryPassword CertificateLabel OutboundSNI", works, "", ""},
 	{"SSL", "SSLFipsRequired", refused, no, "Troika does not limit TLS to FIPS 140"},
@@ -116,8 +120,8 @@ var clientRules = []rule{
 // A clientReader gathers what there is to say about an mqclient.ini.
 type clientReader struct{ findings []Finding }
 
-func (r *clientReader) say(at Position, verdict Verdict, format string, args ...any) {
-	r.findings = append(r.findings, at.Findingf(verdict, format, args...))
+func (r *clientReader) report(at Position, severity Severity, format string, args ...any) {
+	r.findings = append(r.findings, at.Findingf(severity, format, args...))
 }
 
 func (f *iniFile) client() (*Client, []Finding) {
@@ -128,18 +132,19 @@ func (f *iniFile) client() (*Client, []Finding) {
 		TableDir: channels.value("ChannelDefinitionDirectory"), TableFile: channels.value("ChannelDefinitionFile"),
 		Reconnect:        DefRecon(r.word(channels, "DefRecon", "NO YES QMGR DISABLED")),
 		ReconnectTimeout: r.timeout(channels), ReconnectDelays: r.delays(channels),
-		KeyRepository: ssl.value("SSLKeyRepository"), KeyPassword: ssl.value("SSLKeyRepositoryPassword"), Label: ssl.value("CertificateLabel"),
+		KeyRepository: ssl.value("SSLKeyRepository"), KeyPassword: ssl.value("SSLKeyRepositoryPassword"),
+		Label:        ssl.value("CertificateLabel"),
 		HostInSNI:    r.word(ssl, "OutboundSNI", "CHANNEL HOSTNAME") == "HOSTNAME",
 		applications: map[string]Balancing{}, defaults: r.balancing(f.merged("ApplicationDefaults")),
 	}
 	if set, _ := channels.get("ServerConnectionParms"); set.value != "" {
 		if _, _, err := ParseServer(set.value); err != nil {
-			r.say(set.Position, Faulty, "%s: %v", set.key, err)
+			r.report(set.Position, Faulty, "%s: %v", set.key, err)
 		}
 	}
 	for _, s := range f.all("Application") {
 		if s.value("Name") == "" {
-			r.say(s.Position, Faulty, "this Application has no Name: add one, or call the stanza ApplicationDefaults")
+			r.report(s.Position, Faulty, "this Application has no Name: add one, or call the stanza ApplicationDefaults")
 		}
 		c.applications[s.value("Name")] = r.balancing(s)
 	}
@@ -153,17 +158,18 @@ func (f *iniFile) client() (*Client, []Finding) {
 }
 
 func (r *clientReader) class(stanza string, set setting) {
-	i := slices.IndexFunc(clientRules, func(rule rule) bool { return listed(rule.stanza, stanza) && listed(rule.keys, set.key) })
+	i := slices.IndexFunc(clientRules,
+		func(rule rule) bool { return listed(rule.stanza, stanza) && listed(rule.keys, set.key) })
 	if i < 0 {
-		r.say(set.Position, NoEffect, "%s in %s is not known to Troika's client, and is ignored", set.key, stanza)
+		r.report(set.Position, NoEffect, "%s in %s is not known to Troika's client, and is ignored", set.key, stanza)
 		return
 	}
 	switch rule := clientRules[i]; {
 	case rule.class == works || set.value == "" || listed(rule.harmless, set.value):
 	case rule.class == kept:
-		r.say(set.Position, NoEffect, "%s in %s has no effect: %s", set.key, stanza, rule.note)
+		r.report(set.Position, NoEffect, "%s in %s has no effect: %s", set.key, stanza, rule.note)
 	default:
-		r.say(set.Position, Refused, "%s in %s is refused: %s. Remove it", set.key, stanza, rule.note)
+		r.report(set.Position, Refused, "%s in %s is refused: %s. Remove it", set.key, stanza, rule.note)
 	}
 }
 
@@ -171,7 +177,7 @@ func (r *clientReader) class(stanza string, set setting) {
 func (r *clientReader) word(s stanza, key, words string) string {
 	set, _ := s.get(key)
 	if set.value != "" && !listed(words, set.value) {
-		r.say(set.Position, Faulty, "%s is %.80q: use one of %s", key, set.value, strings.ReplaceAll(words, " ", ", "))
+		r.report(set.Position, Faulty, "%s is %.80q: use one of %s", key, set.value, strings.ReplaceAll(words, " ", ", "))
 	}
 	return strings.ToUpper(set.value)
 }
@@ -185,7 +191,7 @@ func (r *clientReader) timeout(s stanza) time.Duration {
 	}
 	n, err := strconv.ParseUint(set.value, 10, 32)
 	if err != nil || n == 0 {
-		r.say(set.Position, Faulty, "MQReconnectTimeout is %.80q: give seconds, from 1 to 4294967295", set.value)
+		r.report(set.Position, Faulty, "MQReconnectTimeout is %.80q: give seconds, from 1 to 4294967295", set.value)
 	}
 	return time.Duration(n) * time.Second
 }
@@ -195,7 +201,8 @@ var delayPair = regexp.MustCompile(`\(\s*(\d{1,8})\s*,\s*(\d{1,8})\s*\)[\s,]*`)
 func (r *clientReader) delays(s stanza) (delays []Delay) {
 	set, _ := s.get("ReconDelay")
 	if delayPair.ReplaceAllString(set.value, "") != "" {
-		r.say(set.Position, Faulty, "ReconDelay is %.80q: give pairs of milliseconds, as in (1000,200)(2000,200)", set.value)
+		r.report(set.Position, Faulty,
+			"ReconDelay is %.80q: give pairs of milliseconds, as in (1000,200)(2000,200)", set.value)
 	}
 	for _, pair := range delayPair.FindAllStringSubmatch(set.value, -1) {
 		pause, _ := strconv.Atoi(pair[1]) // The pattern admits only numbers.
@@ -214,7 +221,8 @@ func (r *clientReader) balancing(s stanza) Balancing {
 	case set.value == "" || listed("Never Immediate Default", set.value):
 		b.Timeout = strings.ToUpper(set.value)
 	default:
-		r.say(set.Position, Faulty, "BalanceTimeout is %.80q: use Never, Immediate, Default, or seconds up to %d", set.value, maxSeconds)
+		r.report(set.Position, Faulty, "BalanceTimeout is %.80q: use Never, Immediate, Default, or seconds up to %d",
+			set.value, maxSeconds)
 	}
 	return b
 }

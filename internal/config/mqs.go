@@ -59,7 +59,8 @@ func (h *Host) Has(name string) bool { return slices.Contains(h.QueueManagers(),
 
 // Add lists a queue manager.
 func (h *Host) Add(qm layout.QueueManager) error {
-	lines := append(slices.Clip(h.file.lines), "QueueManager:", "   Name="+qm.Name, "   Prefix="+string(qm.Root), "   Directory="+qm.Directory)
+	lines := append(slices.Clip(h.file.lines), "QueueManager:", "   Name="+qm.Name, "   Prefix="+string(qm.Root),
+		"   Directory="+qm.Directory)
 	if qm.Shared {
 		lines = append(lines, pathLine("DataPath", qm.DataDir))
 	}

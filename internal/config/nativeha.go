@@ -45,6 +45,15 @@ type Member struct {
 	Address string
 }
 
+// NewAddress parses another address for the member. Without a port, it keeps the present one.
+func (m Member) NewAddress(text string) (string, error) { return ParseAddress(text, m.port()) }
+
+func (m Member) port() int {
+	_, digits, _ := net.SplitHostPort(m.Address) // ParseAddress has made it.
+	port, _ := strconv.Atoi(digits)
+	return port
+}
+
 // CheckInstanceName says why name cannot be the name of an instance, or returns nil.
 func CheckInstanceName(name string) error {
 	if name == "" || len(name) > maxInstanceName || !madeOf(name, "./-_%") {
@@ -60,8 +69,9 @@ func (f *iniFile) nativeHA() (*NativeHA, error) {
 	case !named && len(stanzas) == 0:
 		return nil, nil
 	case !named:
-		return nil, stanzas[0].Errorf("nothing says which instance this is: create the queue manager with crtmqm -lr INSTANCE, "+
-			"which writes the Name in %s, or remove the %s stanzas", localStanza, memberStanza)
+		return nil, stanzas[0].Errorf(
+			"nothing says which instance this is: create the queue manager with crtmqm -lr INSTANCE, "+
+				"which writes the Name in %s, or remove the %s stanzas", localStanza, memberStanza)
 	}
 	group := &NativeHA{NameAt: name.Position}
 	var names []string
@@ -79,21 +89,32 @@ func (f *iniFile) nativeHA() (*NativeHA, error) {
 		return nil, err
 	}
 	if group.Local.Name == "" {
-		return nil, name.Errorf("instance %.80q is not among the %s stanzas (%s): one of them must have that Name, in the same case",
+		return nil, name.Errorf(
+			"instance %.80q is not among the %s stanzas (%s): one of them must have that Name, in the same case",
 			name.value, memberStanza, strings.Join(names, ", "))
 	}
-	return group, cmp.Or(group.readHeartbeat(local), group.readLocalAddress(local), group.readTLS(local))
+	if err := group.readHeartbeat(local); err != nil {
+		return nil, err
+	}
+	if err := group.readLocalAddress(local); err != nil {
+		return nil, err
+	}
+	var err error
+	group.TLS, err = readTLS(local, "replicate in plain text")
+	return group, err
 }
 
 func checkSize(stanzas []stanza, name setting) error {
-	const remedy = "give each of the three, this one included, a " + memberStanza + " stanza with Name and ReplicationAddress"
+	const remedy = "give each of the three, this one included, a " + memberStanza +
+		" stanza with Name and ReplicationAddress"
 	switch n := len(stanzas); {
 	case n == 0:
 		return name.Errorf("instance %.80q has no group, and Native HA needs three instances: %s", name.value, remedy)
 	case n < GroupSize:
 		return stanzas[n-1].Errorf("the group has only %d of the three instances that Native HA needs: %s", n, remedy)
 	case n > GroupSize:
-		return stanzas[GroupSize].Errorf("the group has %d instances, and Native HA needs exactly three: remove the extra %s stanzas", n, memberStanza)
+		return stanzas[GroupSize].Errorf(
+			"the group has %d instances, and Native HA needs exactly three: remove the extra %s stanzas", n, memberStanza)
 	}
 	return nil
 }
@@ -112,10 +133,12 @@ func readMember(s stanza, earlier []Member) (Member, error) {
 	}
 	for _, other := range earlier {
 		if other.Name == member.Name {
-			return Member{}, name.Errorf("instance %q is listed twice: give each instance one %s stanza and its own name", name.value, memberStanza)
+			return Member{}, name.Errorf("instance %q is listed twice: give each instance one %s stanza and its own name",
+				name.value, memberStanza)
 		}
 		if canonical(other.Address) == canonical(member.Address) {
-			return Member{}, address.Errorf("instances %q and %q (line %d) have the same ReplicationAddress %s: give each its own host or port",
+			return Member{}, address.Errorf(
+				"instances %q and %q (line %d) have the same ReplicationAddress %s: give each its own host or port",
 				member.Name, other.Name, other.Line, address.value)
 		}
 	}
@@ -127,7 +150,8 @@ func memberSettings(s stanza) (name, address setting, err error) {
 	address, hasAddress := s.get("ReplicationAddress")
 	for _, set := range s.settings {
 		if strings.EqualFold(set.key, "Name") && set.value != name.value {
-			return name, address, name.Errorf("this stanza has a Name already (line %d): start each instance with its own \"%s:\" line", set.Line, memberStanza)
+			return name, address, name.Errorf(
+				"this stanza has a Name already (line %d): start each instance with its own \"%s:\" line", set.Line, memberStanza)
 		}
 	}
 	switch {
@@ -158,7 +182,8 @@ func (g *NativeHA) readHeartbeat(local stanza) error {
 	}
 	if timeout != 0 && timeout < interval {
 		set, _ := local.get(heartbeatTimeout.key)
-		return set.Errorf("HeartbeatTimeout %d is shorter than HeartbeatInterval %d: make it at least as long", timeout, interval)
+		return set.Errorf("HeartbeatTimeout %d is shorter than HeartbeatInterval %d: make it at least as long",
+			timeout, interval)
 	}
 	g.HeartbeatTimeout = time.Duration(cmp.Or(timeout, 2*interval)) * time.Millisecond
 	return nil
@@ -169,9 +194,7 @@ func (g *NativeHA) readLocalAddress(local stanza) (err error) {
 	if set.value == "" {
 		return nil
 	}
-	_, digits, _ := net.SplitHostPort(g.Local.Address) // ParseAddress has made it.
-	port, _ := strconv.Atoi(digits)
-	if g.LocalAddress, err = parseAddress(set.value, port, true); err != nil {
+	if g.LocalAddress, err = parseAddress(set.value, g.Local.port(), true); err != nil {
 		return set.Errorf("LocalAddress %v", err)
 	}
 	return nil

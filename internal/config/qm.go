@@ -133,41 +133,28 @@ func (f *iniFile) queueManager() (*QueueManager, error) {
 	qm := &QueueManager{Log: DefaultLog, ErrorLogSize: DefaultErrorLogSize}
 	for _, finding := range f.classify() {
 		err := finding.Errorf("%s", finding.Message)
-		if finding.Verdict != NoEffect {
+		if finding.Severity != NoEffect {
 			return nil, err
 		}
 		qm.Warnings = append(qm.Warnings, err.Error())
 	}
-	err := qm.AutoConfig.read(f)
-	if err != nil {
-		return nil, err
-	}
-	if qm.NativeHA, err = f.nativeHA(); err != nil {
-		return nil, err
-	}
-	if err := qm.readLog(f.merged(logStanza)); err != nil {
-		return nil, err
-	}
-	if err := qm.readListener(f.merged(listenerStanza)); err != nil {
-		return nil, err
-	}
-	if err := qm.readAMQP(f.all(amqpStanza)); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(qm.readWeb(f.merged(webStanza)), qm.readFloatingIP(f.merged(floatingStanza))); err != nil {
-		return nil, err
-	}
-	if err := qm.readAutoCluster(f.merged(clusterStanza)); err != nil {
-		return nil, err
-	}
-	if err := qm.readSharedStorage(f); err != nil {
-		return nil, err
-	}
-	if err := qm.readSecureOnly(f.merged("TCP")); err != nil {
-		return nil, err
-	}
-	if err := read(f.merged(errorLogStanza), errorLogSize, &qm.ErrorLogSize); err != nil {
-		return nil, err
+	// The order counts: the log and the floating IP are checked against the group.
+	for _, step := range []func() error{
+		func() error { return qm.AutoConfig.read(f) },
+		func() (err error) { qm.NativeHA, err = f.nativeHA(); return err },
+		func() error { return qm.readLog(f.merged(logStanza)) },
+		func() error { return qm.readListener(f.merged(listenerStanza)) },
+		func() error { return qm.readAMQP(f.all(amqpStanza)) },
+		func() error { return qm.readWeb(f.merged(webStanza)) },
+		func() error { return qm.readFloatingIP(f.merged(floatingStanza)) },
+		func() error { return qm.readAutoCluster(f.merged(clusterStanza)) },
+		func() error { return qm.readSharedStorage(f) },
+		func() error { return qm.readSecureOnly(f.merged("TCP")) },
+		func() error { return read(f.merged(errorLogStanza), errorLogSize, &qm.ErrorLogSize) },
+	} {
+		if err := step(); err != nil {
+			return nil, err
+		}
 	}
 	for _, name := range initialAttributes {
 		if set, ok := f.merged(initialStanza).get(name); ok {
@@ -198,9 +185,11 @@ func (qm *QueueManager) readLog(s stanza) error {
 	case !listed("REPLICATED CIRCULAR LINEAR", kind.value):
 		return kind.Errorf("LogType is %.80q: put back what crtmqm wrote (CIRCULAR, LINEAR or REPLICATED)", kind.value)
 	case replicated && qm.NativeHA == nil:
-		return kind.Errorf("LogType is REPLICATED, but no instance is named: put back the %s stanza and its Name", localStanza)
+		return kind.Errorf("LogType is REPLICATED, but no instance is named: put back the %s stanza and its Name",
+			localStanza)
 	case !replicated && qm.NativeHA != nil:
-		return kind.Errorf("LogType is %s, but there are Native HA stanzas: remove them, or create the queue manager with crtmqm -lr", kind.value)
+		return kind.Errorf("LogType is %s, but there are Native HA stanzas: remove them, "+
+			"or create the queue manager with crtmqm -lr", kind.value)
 	}
 	return nil
 }

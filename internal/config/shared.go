@@ -62,7 +62,8 @@ func (h *Host) Locate(root layout.Root, name string) (layout.QueueManager, error
 
 // Stanza returns the settings of a queue manager's stanza in mqs.ini.
 func Stanza(qm layout.QueueManager) []Attribute {
-	settings := []Attribute{{Name: "Name", Value: qm.Name}, {Name: "Directory", Value: qm.Directory}, {Name: "Prefix", Value: string(qm.Root)}}
+	settings := []Attribute{{Name: "Name", Value: qm.Name}, {Name: "Directory", Value: qm.Directory},
+		{Name: "Prefix", Value: string(qm.Root)}}
 	if qm.Shared {
 		settings = append(settings, Attribute{Name: "DataPath", Value: qm.DataDir})
 	}

@@ -55,9 +55,11 @@ func loadSource(set setting, dir, extension string) (*Source, error) {
 	var stored sourceCopy
 	data, _ := os.ReadFile(s.cache) // What cannot be read does not parse either.
 	if json.Unmarshal(data, &stored) != nil || stored.Version != copyVersion || stored.Path != s.path {
-		return nil, set.Errorf("%s cannot be read (%v), and no earlier start has left a copy: mend the path, or remove the key", set.key, err)
+		return nil, set.Errorf(
+			"%s cannot be read (%v), and no earlier start has left a copy: mend the path, or remove the key", set.key, err)
 	}
-	s.Files, s.Stale = stored.Files, set.Errorf("%s cannot be read (%v), so the copy from an earlier start is used", set.key, err)
+	s.Files, s.Stale = stored.Files,
+		set.Errorf("%s cannot be read (%v), so the copy from an earlier start is used", set.key, err)
 	return s, nil
 }
 
@@ -90,7 +92,8 @@ func ReadSource(path, extension string) ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if room -= int64(len(content)); room < 0 {
+		room -= int64(len(content))
+		if room < 0 {
 			return nil, fmt.Errorf("%s holds more than %d MB", path, maxSourceSize>>20)
 		}
 		files = append(files, File{name, content})

@@ -13,11 +13,6 @@ type TLS struct {
 	CipherSpec                  pki.CipherSpec
 }
 
-func (g *NativeHA) readTLS(local stanza) (err error) {
-	g.TLS, err = readTLS(local, "replicate in plain text")
-	return err
-}
-
 // readTLS returns nil for a stanza that asks for none. plain says what happens then.
 func readTLS(s stanza, plain string) (tls *TLS, err error) {
 	repository, _ := s.get("KeyRepository")
@@ -26,7 +21,8 @@ func readTLS(s stanza, plain string) (tls *TLS, err error) {
 	case strings.EqualFold(cipher.value, "NULL"), absent && cipher.value == "":
 		return nil, nil
 	case absent:
-		return nil, cipher.Errorf("CipherSpec asks for TLS, but there is no KeyRepository: add one, or remove CipherSpec to %s", plain)
+		return nil, cipher.Errorf(
+			"CipherSpec asks for TLS, but there is no KeyRepository: add one, or remove CipherSpec to %s", plain)
 	}
 	password, _ := s.get("KeyRepositoryPassword")
 	label, _ := s.get("CertificateLabel")

@@ -73,7 +73,8 @@ func ask(ctx context.Context, qm layout.QueueManager, req request, out io.Writer
 	case err != nil:
 		return Status{}, err
 	case answer.Version != protocolVersion:
-		return Status{}, fmt.Errorf("the instance speaks control protocol %d and this command %d: use the commands of the release that runs",
+		return Status{}, fmt.Errorf(
+			"the instance speaks control protocol %d and this command %d: use the commands of the release that runs",
 			answer.Version, protocolVersion)
 	case answer.Refusal != nil:
 		return Status{}, answer.Refusal

@@ -79,7 +79,8 @@ func (w pieceWriter) piece(p []byte) error {
 	return err
 }
 
-var errCutShort = errors.New("the instance broke off, because it is ending or had to wait too long for this command: see its error log")
+var errCutShort = errors.New(
+	"the instance broke off, because it is ending or had to wait too long for this command: see its error log")
 
 // copyPieces copies a job's output, and leaves r at the reply.
 func copyPieces(out io.Writer, r *bufio.Reader) error {
@@ -134,4 +135,24 @@ func serveJob(ctx context.Context, conn *net.UnixConn, instance Instance, job Jo
 	out := pieceWriter{conn}
 	refusal := instance.Do(ctx, conn, job, out)
 	return refusal, out.piece(nil)
+}
+
+// The tasks behind troika status and troika diag.
+const (
+	// Overview writes an overview.Work as JSON. A replica asks the active instance for it.
+	Overview Task = "overview"
+	// Definitions writes the instance's objects as MQSC, without anything that might be secret.
+	Definitions Task = "definitions"
+	// Stacks writes where the instance's goroutines are, without their arguments.
+	Stacks Task = "stacks"
+)
+
+// ListProcesses writes a JSON array of Process. It works while the instance is quiescing, when MQSC does not.
+const ListProcesses Task = "list-processes"
+
+// A Process is a program on the instance's host that is connected to it.
+type Process struct {
+	PID         int    `json:"pid"`
+	Application string `json:"application"`
+	User        string `json:"user"`
 }

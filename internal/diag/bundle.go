@@ -7,7 +7,6 @@ package diag
 
 import (
 	"archive/tar"
-	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -67,14 +66,15 @@ func Write(out io.Writer, folder string, qm layout.QueueManager, given []Part) (
 	if len(missing) > 0 {
 		err = add(archive, folder+"/missing.txt", strings.Join(missing, "\n")+"\n")
 	}
-	return missing, cmp.Or(err, archive.Close(), zipped.Close())
+	return missing, errors.Join(err, archive.Close(), zipped.Close())
 }
 
 // Censor is for a Part whose text may quote a command or a line of an ini file.
 func Censor(text string) string { return censor(text, nil) }
 
 func add(archive *tar.Writer, name, text string) error {
-	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(text)), ModTime: time.Now().Truncate(time.Second)}); err != nil {
+	if err := archive.WriteHeader(
+		&tar.Header{Name: name, Mode: 0o600, Size: int64(len(text)), ModTime: time.Now().Truncate(time.Second)}); err != nil {
 		return err
 	}
 	_, err := io.WriteString(archive, text)
@@ -105,8 +105,10 @@ func describeHost() (string, error) {
 	var out strings.Builder
 	host, _ := os.Hostname() // The rest is worth having without it.
 	fmt.Fprintf(&out, "%s %s, built with %s for %s\nHost %s, with %d CPUs, at %s\n",
-		version.Product, version.Number, runtime.Version(), runtime.GOARCH, host, runtime.NumCPU(), time.Now().Format(time.RFC3339))
-	for _, path := range []string{"/etc/os-release", "/proc/version", "/proc/uptime", "/proc/loadavg", "/proc/meminfo", "/proc/pressure/io", "/proc/diskstats"} {
+		version.Product, version.Number, runtime.Version(), runtime.GOARCH, host, runtime.NumCPU(),
+		time.Now().Format(time.RFC3339))
+	for _, path := range []string{"/etc/os-release", "/proc/version", "/proc/uptime", "/proc/loadavg", "/proc/meminfo",
+		"/proc/pressure/io", "/proc/diskstats"} {
 		if text, err := os.ReadFile(path); err == nil {
 			fmt.Fprintf(&out, "\n%s:\n%s", path, text)
 		}
@@ -124,7 +126,8 @@ func listFiles(dirs ...string) string {
 			if err == nil {
 				info, err = entry.Info()
 			}
-			if listed++; listed > maxListed {
+			listed++
+			if listed > maxListed {
 				fmt.Fprintf(&out, "and more, in %q\n", dir)
 				return fs.SkipAll
 			} else if err != nil {

@@ -13,7 +13,8 @@ const withheld = "(withheld)"
 
 // freeText names the attributes that are handed to programs, and so often hold their passwords.
 // The attributes that are passwords themselves are never shown or logged.
-var freeText = strings.Fields("STARTARG STOPARG APPLICID ENVRDATA USERDATA TRIGDATA SCYDATA MSGDATA SENDDATA RCVDATA MRDATA CUSTOM")
+var freeText = strings.Fields(
+	"STARTARG STOPARG APPLICID ENVRDATA USERDATA TRIGDATA SCYDATA MSGDATA SENDDATA RCVDATA MRDATA CUSTOM")
 
 // Families lists the objects that a bundle has. Users are not among them.
 func Families() (families []catalog.Family) {
@@ -51,7 +52,7 @@ func censor(text string, passwords []string) string {
 	text = loggedFreeText.ReplaceAllString(text, "$1"+withheld)
 	text = loggedIniLine.ReplaceAllString(text, "$1"+withheld+"$2")
 	for _, password := range passwords {
-		// Taking a shorter one out would spoil the text, and spell the password by its gaps.
+		// A shorter password also occurs inside ordinary words, and the gaps in those would give it away.
 		const shortest = 6
 		if len(password) >= shortest {
 			text = strings.ReplaceAll(text, password, withheld)

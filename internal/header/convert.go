@@ -81,7 +81,8 @@ func convertContent(from content, data []byte, to ccsid.Set, headersLeft int) ([
 	case !isStructure && (from.isIn(to) || len(data) == 0):
 		return data, from, nil
 	case !isStructure && !from.isText():
-		return data, from, mq.Errorf(mq.FormatError, "data of format %q cannot be converted, and stays in CCSID %d", from.format, from.ccsid)
+		return data, from, mq.Errorf(mq.FormatError, "data of format %q cannot be converted, and stays in CCSID %d",
+			from.format, from.ccsid)
 	case !mq.ValidIntegers(to.Encoding):
 		return data, from, mq.Errorf(mq.TargetIntegerEncError, "encoding %#x names no byte order", to.Encoding)
 	case !isStructure:
@@ -135,7 +136,8 @@ func (l layout) convert(from content, data []byte, to ccsid.Set, headersLeft int
 	rest, inner, err := convertContent(inner, rest, to, headersLeft-1)
 	c.putInteger(innerAt, inner.encoding)
 	c.putInteger(innerAt+4, inner.ccsid)
-	if copy(c.out[innerAt+8:], c.padded([]byte(inner.format), mq.FormatLength)); c.err != nil {
+	copy(c.out[innerAt+8:], c.padded([]byte(inner.format), mq.FormatLength))
+	if c.err != nil {
 		return data, from, c.err
 	}
 	return append(c.out, rest...), as, err
@@ -205,7 +207,8 @@ func (c *converter) encode(text []byte) []byte {
 func (c *converter) padded(text []byte, width int) []byte {
 	data := c.encode(text)
 	if len(data) > width {
-		c.fail(mq.Errorf(mq.ConvertedStringTooBig, "%q does not fit its field of %d bytes in CCSID %d", text, width, c.to.CCSID))
+		c.fail(mq.Errorf(mq.ConvertedStringTooBig, "%q does not fit its field of %d bytes in CCSID %d",
+			text, width, c.to.CCSID))
 	}
 	return slices.Concat(data, bytes.Repeat(c.encode([]byte(" ")), width), make([]byte, width))[:width]
 }

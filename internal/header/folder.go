@@ -60,7 +60,8 @@ type folderWriter struct {
 func (w *folderWriter) enter(groups []string) {
 	for n := len(w.open); n > len(groups) || !slices.Equal(w.open, groups[:n]); n-- {
 		w.write("</", w.open[n-1], ">")
-		if w.open = w.open[:n-1]; n == 1 {
+		w.open = w.open[:n-1]
+		if n == 1 {
 			w.folders, w.text = append(w.folders, string(w.text)), w.text[:0]
 		}
 	}
@@ -86,7 +87,8 @@ func (w *folderWriter) element(path, name string, value any) error {
 	case value == nil:
 		w.write("<", name, " xsi:nil='true'>")
 	case !ok:
-		return mq.Errorf(mq.PropertyTypeError, "property %s is a %T: use a string, bool, signed integer, float, []byte or nil",
+		return mq.Errorf(mq.PropertyTypeError,
+			"property %s is a %T: use a string, bool, signed integer, float, []byte or nil",
 			Canonical(path), value)
 	case !utf8.ValidString(text):
 		return mq.Errorf(mq.PropertyTypeError, "property %s is not UTF-8 text: use a []byte", Canonical(path))

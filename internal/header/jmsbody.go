@@ -32,7 +32,8 @@ func EncodeElements(root string, elements []Element) ([]byte, bool) {
 		if !ok && e.Value != nil || !fitsXML(text) || !fitsXML(e.Name) {
 			return nil, false
 		}
-		if w.write("<elt"); root == MapBody {
+		w.write("<elt")
+		if root == MapBody {
 			var name folderWriter
 			name.escape(e.Name)
 			w.write(` name="`, strings.ReplaceAll(string(name.text), `"`, "&quot;"), `"`)

@@ -27,7 +27,8 @@ const (
 )
 
 func withinLimits(path string) bool {
-	return len(path) <= maxNameLength && strings.LastIndexByte(path, '.') <= maxPrefixLength && strings.Count(path, ".") < maxNameDepth
+	return len(path) <= maxNameLength && strings.LastIndexByte(path, '.') <= maxPrefixLength &&
+		strings.Count(path, ".") < maxNameDepth
 }
 
 // jmsFields are the properties that JMS has names for, with the type of those that are numbers.
@@ -75,7 +76,8 @@ func pathOf(name string) (string, error) {
 	for part := range strings.SplitSeq(path, ".") {
 		if !isName(part) {
 			return "", mq.Errorf(mq.PropertyNameError,
-				"%q is not a property name: use letters, digits, _, $ and -, start with a letter, _ or $, and put dots only between parts", name)
+				"%q is not a property name: use letters, digits, _, $ and -, start with a letter, _ or $, "+
+					"and put dots only between parts", name)
 		}
 	}
 	return path, nil
@@ -164,3 +166,9 @@ func parseInt[T int8 | int16 | int32 | int64](text string, bits int) (any, error
 	v, err := strconv.ParseInt(text, 10, bits)
 	return T(v), err
 }
+
+// The properties that the queue manager gives a publication.
+const (
+	TopicString    = "mqps.Top"
+	SubscriberData = "mqps.Sud" // the subscription's USERDATA
+)

@@ -45,7 +45,8 @@ func AddTransmission(md *mq.Descriptor, h Transmission, data []byte) []byte {
 	w.text(h.QMgr, mq.NameLength)
 	codec := wire.Encoder(w.b, wire.LittleEndian)
 	own.Code(&codec)
-	if w.b = codec.Bytes(); extended {
+	w.b = codec.Bytes()
+	if extended {
 		w.text("MDE", 4)
 		w.int(2)
 		w.int(extensionLength)
@@ -60,7 +61,8 @@ func AddTransmission(md *mq.Descriptor, h Transmission, data []byte) []byte {
 	return append(w.b, data...)
 }
 
-var errNoTransmission = mq.Errorf(mq.XQHError, "the message does not start with a transmission header (format %s)", FormatTransmission)
+var errNoTransmission = mq.Errorf(mq.XQHError, "the message does not start with a transmission header (format %s)",
+	FormatTransmission)
 
 // TakeTransmission returns the header at the start of the data that md describes, and the rest.
 func TakeTransmission(md *mq.Descriptor, data []byte) (Transmission, []byte, error) {
@@ -75,7 +77,8 @@ func TakeTransmission(md *mq.Descriptor, data []byte) (Transmission, []byte, err
 	}
 	var own wire.MD
 	codec := wire.Decoder(r.b, order)
-	if own.Code(&codec); codec.Err() != nil {
+	own.Code(&codec)
+	if codec.Err() != nil {
 		return Transmission{}, nil, errNoTransmission
 	}
 	if r = readerOf(contentOf(&own.Descriptor), codec.Bytes()); own.Format == formatExtension {

@@ -54,7 +54,7 @@ func (l *Ledger) Check() Report {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var r Report
-	outcomes := settle(l.units)
+	outcomes := trueOutcomes(l.units)
 	histories := map[Message]*history{}
 	for i, u := range l.units {
 		for _, m := range u.put {
@@ -81,9 +81,9 @@ func (l *Ledger) Check() Report {
 	return r
 }
 
-// settle returns each unit's true outcome where it shows: a unit with puts took effect if one of
+// trueOutcomes returns each unit's true outcome where it shows: a unit with puts took effect if one of
 // them was received, and otherwise did not, because the queues were drained.
-func settle(units []unit) []Outcome {
+func trueOutcomes(units []unit) []Outcome {
 	seen := map[Message]bool{}
 	for _, u := range units {
 		for _, m := range u.got {

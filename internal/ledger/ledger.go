@@ -56,7 +56,8 @@ func Parse(body []byte) (Message, error) {
 			return m, nil
 		}
 	}
-	return Message{}, fmt.Errorf("the message of %d bytes that starts %.40q is damaged or not a numbered message", len(body), body)
+	return Message{}, fmt.Errorf("the message of %d bytes that starts %.40q is damaged or not a numbered message",
+		len(body), body)
 }
 
 // A unit is work that takes effect wholly or not at all.

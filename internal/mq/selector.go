@@ -110,7 +110,8 @@ func (s Selector) Width() int {
 		return 256
 	case SelectEnvData, SelectUserData:
 		return 128
-	case SelectQueueDescription, SelectQMgrDescription, SelectNamelistDescription, SelectProcessDescription, SelectTriggerData:
+	case SelectQueueDescription, SelectQMgrDescription, SelectNamelistDescription, SelectProcessDescription,
+		SelectTriggerData:
 		return 64
 	case SelectCreationDate, SelectAlterationDate:
 		return 12

@@ -46,7 +46,7 @@ func (h Health) Meaning() string {
 }
 
 func healthOf(s control.Status) Health {
-	ailing := func(m control.Member) bool { return !m.InSync || m.DiskFull }
+	unhealthy := func(m control.Member) bool { return !m.InSync || m.DiskFull }
 	switch {
 	case s.State.Ended(), s.State == control.Elsewhere:
 		return Stopped
@@ -56,7 +56,7 @@ func healthOf(s control.Status) Health {
 		return Unavailable
 	case s.Restored.Held:
 		return Held
-	case s.Log.Full || slices.ContainsFunc(s.Members, ailing):
+	case s.Log.Full || slices.ContainsFunc(s.Members, unhealthy):
 		return Degraded
 	}
 	return Healthy
@@ -135,7 +135,8 @@ func GroupOf(name string, s control.Status) Group {
 		g.Waiting = cmp.Or(g.Waiting, "it is recovering its log")
 	}
 	for _, m := range s.Members {
-		g.Instances = append(g.Instances, Instance{m.Name, stateOf(m), config.FormatAddress(m.Address), m.BacklogBytes, m.DiskFull, m.SeenTime.UTC()})
+		g.Instances = append(g.Instances,
+			Instance{m.Name, stateOf(m), config.FormatAddress(m.Address), m.BacklogBytes, m.DiskFull, m.SeenTime.UTC()})
 	}
 	for _, e := range slices.Backward(s.Elections) {
 		g.Elections = append(g.Elections, Election(e))

@@ -174,7 +174,8 @@ type Share struct {
 // Rank puts first the queues that need attention, channels in trouble, and large applications.
 func (w *Work) Rank() {
 	slices.SortFunc(w.Queues.Items, compareQueues)
-	slices.SortStableFunc(w.Channels.Items, func(a, b Channel) int { return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.Name, b.Name)) })
+	slices.SortStableFunc(w.Channels.Items,
+		func(a, b Channel) int { return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.Name, b.Name)) })
 	slices.SortStableFunc(w.Applications.Items, func(a, b Application) int { return b.Count - a.Count })
 }
 
@@ -204,7 +205,8 @@ func (w *Work) Rates(earlier *Work, q Queue) (puts, gets float64, known bool) {
 	if earlier == nil || !earlier.Since.Equal(w.Since) || !w.Time.After(earlier.Time) {
 		return 0, 0, false
 	}
-	at := slices.IndexFunc(earlier.Queues.Items, func(old Queue) bool { return old.Name == q.Name && old.Puts <= q.Puts && old.Gets <= q.Gets })
+	at := slices.IndexFunc(earlier.Queues.Items,
+		func(old Queue) bool { return old.Name == q.Name && old.Puts <= q.Puts && old.Gets <= q.Gets })
 	if at < 0 {
 		return 0, 0, false
 	}

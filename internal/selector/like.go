@@ -37,7 +37,8 @@ func compilePattern(source string, escape rune) (p *pattern, ok bool) {
 			p.addLiteral(r, word, state)
 		}
 		escaped = false
-		if p.length++; p.length%64 == 0 {
+		p.length++
+		if p.length%64 == 0 {
 			p.words = append(p.words, wildcards{})
 		}
 	}

@@ -85,7 +85,8 @@ func (p *parser) require(t term, want class) expression {
 
 // nested parses one level deeper.
 func (p *parser) nested(parse func() term) term {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		p.fail(p.peek(), "it is nested more than %d deep", MaxDepth)
 	}
 	t := parse()

@@ -32,8 +32,9 @@ type token struct {
 }
 
 var (
-	keywords = map[string]bool{"AND": true, "OR": true, "NOT": true, "BETWEEN": true, "LIKE": true, "IN": true, "IS": true, "ESCAPE": true, "NULL": true}
-	symbols  = []string{"<>", "<=", ">=", "=", "<", ">", "+", "-", "*", "/", "(", ")", ","}
+	keywords = map[string]bool{"AND": true, "OR": true, "NOT": true, "BETWEEN": true, "LIKE": true, "IN": true, "IS": true,
+		"ESCAPE": true, "NULL": true}
+	symbols = []string{"<>", "<=", ">=", "=", "<", ">", "+", "-", "*", "/", "(", ")", ","}
 
 	// Java's literals, and any letters that cling to one, so that 12abc is one bad word.
 	numberPattern = regexp.MustCompile(`^(0[xX]\w*|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\w*)`)
@@ -103,7 +104,8 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func startsName(r rune) bool { return unicode.IsLetter(r) || r == '_' || r == '$' }
 
 func scanWord(s string) token {
-	if end := strings.IndexFunc(s, func(r rune) bool { return !startsName(r) && !unicode.IsDigit(r) && r != '.' }); end >= 0 {
+	if end := strings.IndexFunc(s,
+		func(r rune) bool { return !startsName(r) && !unicode.IsDigit(r) && r != '.' }); end >= 0 {
 		s = s[:end]
 	}
 	switch upper := strings.ToUpper(s); {

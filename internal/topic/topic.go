@@ -39,7 +39,8 @@ func Check(s string) error {
 
 // Printable reports whether s is text that a property and an MQSC command can both hold.
 func Printable(s string) bool {
-	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r == 0x7F || r == 0xFFFE || r == 0xFFFF })
+	return utf8.ValidString(s) &&
+		!strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r == 0x7F || r == 0xFFFE || r == 0xFFFF })
 }
 
 // Join puts a topic object's string in front of an application's. Either may be empty.

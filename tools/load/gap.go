@@ -86,7 +86,8 @@ func warmUp(ctx context.Context, f Failover, t *tally) {
 func firstConfirm(ctx context.Context, f Failover, t *tally) (time.Time, error) {
 	var attempts sync.WaitGroup
 	defer attempts.Wait()
-	ctx, cancel := context.WithTimeoutCause(ctx, gapLimit, fmt.Errorf("no put was confirmed within %v of the fault", gapLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, gapLimit,
+		fmt.Errorf("no put was confirmed within %v of the fault", gapLimit))
 	defer cancel()
 	confirmedAt := make(chan time.Time, 1)
 	ticker := time.NewTicker(retryInterval)

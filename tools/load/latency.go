@@ -32,7 +32,8 @@ func (h *histogram) quantile(q float64) time.Duration {
 	}
 	rank := int64(math.Ceil(q * float64(total)))
 	for i := range h.buckets {
-		if rank -= h.buckets[i].Load(); rank <= 0 {
+		rank -= h.buckets[i].Load()
+		if rank <= 0 {
 			shift := max(i>>precisionBits-1, 0)
 			return time.Duration(i-shift<<precisionBits+1)<<shift - 1
 		}

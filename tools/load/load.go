@@ -96,7 +96,8 @@ func (w Workload) Validate() error {
 		}
 	}
 	if inUse := int64(w.Producers) * int64(w.Window) * int64(w.Size); inUse > MaxBytesInUse {
-		return fmt.Errorf("producers x window x size is %d MB, above the limit of %d MB: lower one of them", inUse>>20, MaxBytesInUse>>20)
+		return fmt.Errorf("producers x window x size is %d MB, above the limit of %d MB: lower one of them",
+			inUse>>20, MaxBytesInUse>>20)
 	}
 	if w.Duration < 0 || w.Messages < 0 || w.Duration == 0 && w.Messages == 0 {
 		return fmt.Errorf("duration is %v and messages is %d: give one above zero and neither below", w.Duration, w.Messages)

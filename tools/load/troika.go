@@ -37,7 +37,9 @@ func (t Troika) open(ctx context.Context, options client.OpenOptions) (*client.C
 
 // Define defines the queue, with room for any workload. It fails if the queue exists.
 func (t Troika) Define(ctx context.Context) error {
-	return t.mqsc(ctx, fmt.Sprintf("DEFINE QLOCAL('%s') MAXDEPTH(999999999) MAXMSGL(%d) PUT(ENABLED) GET(ENABLED) SHARE DEFSOPT(SHARED)", t.Queue, MaxSize))
+	return t.mqsc(ctx,
+		fmt.Sprintf("DEFINE QLOCAL('%s') MAXDEPTH(999999999) MAXMSGL(%d) PUT(ENABLED) GET(ENABLED) SHARE DEFSOPT(SHARED)",
+			t.Queue, MaxSize))
 }
 
 // Delete deletes the queue and its messages.

@@ -53,13 +53,15 @@ func CreateCluster(ctx context.Context, options ClusterOptions) (_ *Cluster, err
 		if err := g.reserve(); err != nil {
 			return nil, err
 		}
-		g.options.CreateFlags = slices.Concat(options.CreateFlags, []string{"-ii", ini, "-ic", script, "-iv", "CONNAME=" + g.ConnName()})
+		g.options.CreateFlags = slices.Concat(options.CreateFlags,
+			[]string{"-ii", ini, "-ic", script, "-iv", "CONNAME=" + g.ConnName()})
 	}
 	stanza := "AutoCluster:\n   Type=Uniform\n   ClusterName=" + ClusterName + "\n"
 	for n, g := range c.Members[:2] {
 		stanza += fmt.Sprintf("   Repository%dName=%s\n   Repository%[1]dConname=%[3]s\n", n+1, g.Name, g.ConnName())
 	}
-	err = errors.Join(os.WriteFile(ini, []byte(stanza+options.Keys), 0o600), os.WriteFile(script, []byte(clusterScript+options.MQSC), 0o600),
+	err = errors.Join(os.WriteFile(ini, []byte(stanza+options.Keys), 0o600),
+		os.WriteFile(script, []byte(clusterScript+options.MQSC), 0o600),
 		os.WriteFile(c.Table, c.table(), 0o600))
 	for _, g := range c.Members {
 		if err == nil {
@@ -94,7 +96,8 @@ func (c *Cluster) Close() {
 
 // Display runs one MQSC command on a connection of its own, which is quicker than runmqsc.
 func (g *Group) Display(ctx context.Context, command string) (string, error) {
-	conn, err := client.Connect(ctx, g.Name, client.Options{ConnName: g.ConnName(), Channel: Channel, AppName: "display", Reconnect: client.ReconnectOff})
+	conn, err := client.Connect(ctx, g.Name,
+		client.Options{ConnName: g.ConnName(), Channel: Channel, AppName: "display", Reconnect: client.ReconnectOff})
 	if err != nil {
 		return "", err
 	}

@@ -172,7 +172,8 @@ func (g *Group) stanzas(local *Instance) string {
 	fmt.Fprintf(&text, "InstanceListener:\n   IPAddress=%s\n", local.host.Address)
 	if g.replicated() {
 		for _, i := range g.Instances {
-			fmt.Fprintf(&text, "NativeHAInstance:\n   Name=%s\n   ReplicationAddress=%s(%d)\n", i.Name, i.host.Address, i.ReplicationPort)
+			fmt.Fprintf(&text, "NativeHAInstance:\n   Name=%s\n   ReplicationAddress=%s(%d)\n",
+				i.Name, i.host.Address, i.ReplicationPort)
 		}
 	}
 	if g.options.Web {
@@ -183,7 +184,8 @@ func (g *Group) stanzas(local *Instance) string {
 		for _, i := range g.Instances {
 			servers = append(servers, fmt.Sprintf("%s(%d)", i.host.Address, i.amqpPort))
 		}
-		fmt.Fprintf(&text, "AMQPChannel:\n   Name=%s\n   Port=%d\n   FailoverServers=%s\n", AMQPChannel, local.amqpPort, strings.Join(servers, ","))
+		fmt.Fprintf(&text, "AMQPChannel:\n   Name=%s\n   Port=%d\n   FailoverServers=%s\n",
+			AMQPChannel, local.amqpPort, strings.Join(servers, ","))
 	}
 	return text.String() + g.options.Ini
 }
@@ -204,7 +206,8 @@ func (g *Group) Start(ctx context.Context) error {
 	}
 	script := "ALTER QMGR CHLAUTH(DISABLED) CONNAUTH(' ')\nDEFINE CHANNEL(" + Channel + ") CHLTYPE(SVRCONN) REPLACE\n"
 	if g.options.AMQP {
-		script += "DEFINE CHANNEL(" + AMQPChannel + ") CHLTYPE(AMQP) LOCLADDR('127.0.0.1') REPLACE\nSTART CHANNEL(" + AMQPChannel + ")\n"
+		script += "DEFINE CHANNEL(" + AMQPChannel + ") CHLTYPE(AMQP) LOCLADDR('127.0.0.1') REPLACE\nSTART CHANNEL(" +
+			AMQPChannel + ")\n"
 	}
 	_, err := g.MQSC(ctx, script)
 	return err
@@ -224,7 +227,8 @@ func (g *Group) WaitQuorum(ctx context.Context, n int) (*Instance, error) {
 			if status.State == control.Running && (!g.replicated() || status.Quorum >= n) {
 				return instance, nil
 			}
-			seen = append(seen, strings.TrimSpace(fmt.Sprintf("%s: %s, quorum %d %s", instance.Name, status.State, status.Quorum, status.Waiting)))
+			seen = append(seen,
+				strings.TrimSpace(fmt.Sprintf("%s: %s, quorum %d %s", instance.Name, status.State, status.Quorum, status.Waiting)))
 			if err := instance.Failure(); err != nil {
 				failures = append(failures, err)
 			}

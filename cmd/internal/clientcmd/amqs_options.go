@@ -18,9 +18,9 @@ type sampleTarget struct {
 	close               mq.CloseOptions
 }
 
-// setFurther takes the arguments after the queue manager's name, which are the open options, the close
+// setOptionalArgs takes the arguments after the queue manager's name, which are the open options, the close
 // options, the queue's own queue manager and a dynamic queue's name.
-func (t *sampleTarget) setFurther(args []string) error {
+func (t *sampleTarget) setOptionalArgs(args []string) error {
 	if len(args) > 0 {
 		bits, err := parseOptions(args[0], "open")
 		if err != nil {
@@ -67,7 +67,8 @@ func parseOptions(text, kind string) (uint32, error) {
 // openOptions reads MQOO flags. The queue manager judges whether they go together.
 func openOptions(bits mq.OpenOptions) (client.OpenOptions, error) {
 	const resolveNames, noMulticast = 0x10000, 0x200000
-	rest := bits &^ (mq.OpenCooperative | mq.OpenResolveLocalQueue | mq.OpenNoReadAhead | mq.OpenReadAhead | resolveNames | noMulticast)
+	rest := bits &^
+		(mq.OpenCooperative | mq.OpenResolveLocalQueue | mq.OpenNoReadAhead | mq.OpenReadAhead | resolveNames | noMulticast)
 	take := func(bit mq.OpenOptions) bool {
 		rest &^= bit
 		return bits&bit != 0
@@ -93,10 +94,10 @@ func openOptions(bits mq.OpenOptions) (client.OpenOptions, error) {
 	case take(mq.OpenBindOnGroup):
 		o.Bind = client.BindOnGroup
 	}
-	return o, leftOver(uint32(rest), "open")
+	return o, refuseUnusedOptions(uint32(rest), "open")
 }
 
-func leftOver(bits uint32, kind string) error {
+func refuseUnusedOptions(bits uint32, kind string) error {
 	if bits == 0 {
 		return nil
 	}
@@ -116,15 +117,17 @@ func publishOptions(text string) (o client.PutOptions, _ error) {
 	}
 	const usable = mq.PutFailIfQuiescing | mq.PutNoContext | mq.PutDefaultContext | mq.PutNoSyncpoint | mq.PutNewMsgID |
 		mq.PutSyncResponse | mq.PutAsyncResponse
-	return o, leftOver(uint32(bits&^usable), "publish")
+	return o, refuseUnusedOptions(uint32(bits&^usable), "publish")
 }
 
 // checkSubscribeOptions reads MQSO flags. Without a name, a subscription can only be new, managed and not durable.
 func checkSubscribeOptions(text string) error {
-	const create, managed, failIfQuiescing, wildcardTopic, noMulticast, readAheadOrNot = 0x2, 0x20, 0x2000, 0x200000, 0x80, 0x18000000
+	const create, managed, failIfQuiescing = 0x2, 0x20, 0x2000
+	const wildcardTopic, noMulticast, readAheadOrNot = 0x200000, 0x80, 0x18000000
 	bits, err := parseOptions(text, "subscribe")
 	if err != nil {
 		return err
 	}
-	return leftOver(bits&^(create|managed|failIfQuiescing|wildcardTopic|noMulticast|readAheadOrNot), "subscribe")
+	return refuseUnusedOptions(bits&^(create|managed|failIfQuiescing|wildcardTopic|noMulticast|readAheadOrNot),
+		"subscribe")
 }

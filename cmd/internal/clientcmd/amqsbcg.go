@@ -64,7 +64,8 @@ func (t tool) browse(ctx context.Context, call *cli.Call) error {
 	}
 	defer conn.Close()
 	fmt.Fprintf(out, " MQOPEN - '%s'\n", padded(args[0], 0))
-	queue, err := conn.Open(ctx, args[0], client.OpenOptions{Browse: true, RawHeaders: properties != "1" && properties != "2"})
+	queue, err := conn.Open(ctx, args[0],
+		client.OpenOptions{Browse: true, RawHeaders: properties != "1" && properties != "2"})
 	if err != nil {
 		return failed("MQOPEN", err)
 	}

@@ -31,12 +31,12 @@ var amqsgetc = cli.Command{
 var amqsghac = cli.Command{
 	Name: "amqsghac", Usage: sampleUsage, Help: remoteHelp, HandlesSignals: true,
 	Summary: "Get and print messages for ever, and show reconnections.",
-	Run:     getSample("AMQSGHAC", tireless, client.WaitForever),
+	Run:     getSample("AMQSGHAC", reconnecting, client.WaitForever),
 }
 
-func getSample(banner string, way route, wait time.Duration) func(context.Context, *cli.Call) error {
+func getSample(banner string, mode connectMode, wait time.Duration) func(context.Context, *cli.Call) error {
 	return func(ctx context.Context, call *cli.Call) error {
-		return runSample(ctx, call, banner, way, client.OpenOptions{Input: true},
+		return runSample(ctx, call, banner, mode, client.OpenOptions{Input: true},
 			func(s *sample, ctx context.Context) error { return s.printMessages(ctx, wait) })
 	}
 }

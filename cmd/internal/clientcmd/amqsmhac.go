@@ -29,8 +29,9 @@ func runMover(ctx context.Context, call *cli.Call) error {
 	case *seconds < 0 || *seconds > 999_999_999:
 		return call.Usagef("-w takes 0 to 999999999 seconds")
 	}
-	from := sampleTarget{queue: *source, queueManager: *queueManager, open: client.OpenOptions{Input: true, RawHeaders: true}}
-	return runSampleOn(ctx, call, from, "AMQSMHAC", tireless,
+	from := sampleTarget{queue: *source, queueManager: *queueManager,
+		open: client.OpenOptions{Input: true, RawHeaders: true}}
+	return runSampleOn(ctx, call, from, "AMQSMHAC", reconnecting,
 		func(s *sample, ctx context.Context) error {
 			to, err := s.conn.Open(ctx, *target, client.OpenOptions{Output: true})
 			if err != nil {

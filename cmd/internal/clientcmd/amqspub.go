@@ -42,7 +42,7 @@ var amqssubc = cli.Command{
 	Run:     subscriber(remote),
 }
 
-func publisher(way route) func(context.Context, *cli.Call) error {
+func publisher(mode connectMode) func(context.Context, *cli.Call) error {
 	return func(ctx context.Context, call *cli.Call) error {
 		args, err := call.Parse(1, 3)
 		if err != nil {
@@ -54,14 +54,14 @@ func publisher(way route) func(context.Context, *cli.Call) error {
 				return call.Usagef("%v", err)
 			}
 		}
-		return runConnected(ctx, call, append(args, "")[1], "AMQSPUBA", way, func(s *sample) error {
+		return runConnected(ctx, call, append(args, "")[1], "AMQSPUBA", mode, func(s *sample) error {
 			s.put = options
 			return s.publishLines(ctx, args[0])
 		})
 	}
 }
 
-func subscriber(way route) func(context.Context, *cli.Call) error {
+func subscriber(mode connectMode) func(context.Context, *cli.Call) error {
 	return func(ctx context.Context, call *cli.Call) error {
 		args, err := call.Parse(1, 3)
 		if err != nil {
@@ -72,7 +72,8 @@ func subscriber(way route) func(context.Context, *cli.Call) error {
 				return call.Usagef("%v", err)
 			}
 		}
-		return runConnected(ctx, call, append(args, "")[1], "AMQSSUBA", way, func(s *sample) error { return s.printPublications(ctx, args[0]) })
+		return runConnected(ctx, call, append(args, "")[1], "AMQSSUBA",
+			mode, func(s *sample) error { return s.printPublications(ctx, args[0]) })
 	}
 }
 
@@ -88,6 +89,7 @@ func (s *sample) printPublications(ctx context.Context, topic string) (err error
 	if s.queue, err = s.conn.Subscribe(ctx, topic, client.SubscribeOptions{}); err != nil {
 		return s.failed("MQSUB", err)
 	}
-	_ = s.printf("Calling MQGET : %.0f seconds wait time\n", subscriberWait.Seconds()) // tells a script that it has subscribed
+	// tells a script that it has subscribed
+	_ = s.printf("Calling MQGET : %.0f seconds wait time\n", subscriberWait.Seconds())
 	return s.printMessages(ctx, subscriberWait)
 }

@@ -39,7 +39,7 @@ var amqsphac = cli.Command{
 	Name: "amqsphac", Usage: sampleUsage, Help: remoteHelp, HandlesSignals: true,
 	Summary: "Put a numbered message every two seconds, and show reconnections.",
 	Run: func(ctx context.Context, call *cli.Call) error {
-		return runSample(ctx, call, "AMQSPHAC", tireless, client.OpenOptions{Output: true}, (*sample).putNumbered)
+		return runSample(ctx, call, "AMQSPHAC", reconnecting, client.OpenOptions{Output: true}, (*sample).putNumbered)
 	},
 }
 
@@ -116,7 +116,8 @@ func (s *sample) putNumbered(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return nil
 		case errors.Is(err, client.ErrCallInterrupted): // sending it again could repeat it
-			_ = s.printf("MQPUT ended with reason code %d: <%s> may or may not be on the queue\n", client.ErrCallInterrupted, text)
+			_ = s.printf("MQPUT ended with reason code %d: <%s> may or may not be on the queue\n",
+				client.ErrCallInterrupted, text)
 		default:
 			return s.failed("MQPUT", err)
 		}

@@ -114,8 +114,10 @@ func settingWarnings(entries []ccdt.Channel) (warnings []string) {
 	if source := ccdt.Locate(ini, root); source.Server != "" {
 		warnings = append(warnings, source.From+" names a channel, which hides a table. Remove it.")
 	}
-	if ini.Reconnect == config.ReconnectNo || ini.Reconnect == config.ReconnectDisabled || ini.Reconnect == config.ReconnectQMgr && len(entries) > 1 {
-		warnings = append(warnings, fmt.Sprintf("%s has DefRecon=%s, which overrides the table. Set it to YES.", ini.Path, ini.Reconnect))
+	if ini.Reconnect == config.ReconnectNo || ini.Reconnect == config.ReconnectDisabled ||
+		ini.Reconnect == config.ReconnectQMgr && len(entries) > 1 {
+		warnings = append(warnings,
+			fmt.Sprintf("%s has DefRecon=%s, which overrides the table. Set it to YES.", ini.Path, ini.Reconnect))
 	}
 	return warnings
 }

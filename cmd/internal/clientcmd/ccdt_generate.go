@@ -26,7 +26,8 @@ var ccdtGenerate = cli.Command{
 	Name:    "generate",
 	Usage:   "[FLAGS] {QMGR[:WEIGHT]=CONNAME... | --mqsc FILE}",
 	Summary: "Write a JSON table with the settings that give high availability.",
-	Help: `Each argument names a queue manager and all of its instances, as in 'QM1=athos(1414),porthos(1414),aramis(1414)'.
+	Help: `Each argument names a queue manager and all of its instances, as in ` +
+		`'QM1=athos(1414),porthos(1414),aramis(1414)'.
 Entries get a weight above 0, no affinity, reconnection and a short heartbeat.`,
 	Run: runGenerate,
 }
@@ -34,9 +35,11 @@ Entries get a weight above 0, no affinity, reconnection and a short heartbeat.`,
 func runGenerate(_ context.Context, call *cli.Call) error {
 	var security ccdt.TLS
 	channel := call.Flags.String("channel", "", "the SVRCONN channel's `NAME`, needed with QMGR arguments")
-	group := call.Flags.String("group", "", "also list every queue manager in this `GROUP`, which programs reach as *GROUP")
+	group := call.Flags.String("group", "",
+		"also list every queue manager in this `GROUP`, which programs reach as *GROUP")
 	script := call.Flags.String("mqsc", "", "take the CLNTCONN definitions of this MQSC `FILE`; - is standard input")
-	asDefined := call.Flags.Bool("as-defined", false, "leave the definitions' weights, affinity, reconnection and heartbeat as they are")
+	asDefined := call.Flags.Bool("as-defined", false,
+		"leave the definitions' weights, affinity, reconnection and heartbeat as they are")
 	output := call.Flags.String("o", "", "replace this `FILE` in one step, in place of printing")
 	call.Flags.StringVar(&security.CipherSpec, "cipher", "", "use TLS with this `CIPHERSPEC`, such as ANY_TLS13_OR_HIGHER")
 	call.Flags.StringVar(&security.PeerName, "peer", "", "the `PATTERN` that a queue manager's certificate must match")
@@ -70,7 +73,8 @@ func runGenerate(_ context.Context, call *cli.Call) error {
 		}
 	}
 	if call.Given("group") {
-		if slices.ContainsFunc(entries, func(c ccdt.Channel) bool { return ccdt.Group(c.QueueManager) == ccdt.Group(*group) }) {
+		if slices.ContainsFunc(entries,
+			func(c ccdt.Channel) bool { return ccdt.Group(c.QueueManager) == ccdt.Group(*group) }) {
 			return call.Usagef("%q already has an entry: give the group a name of its own", *group)
 		}
 		entries = ccdt.WithGroup(entries, *group)
@@ -86,7 +90,7 @@ func writeTable(call *cli.Call, path string, entries []ccdt.Channel) error {
 	data := ccdt.Marshal(entries)
 	_, findings := ccdt.Parse("", data)
 	for _, f := range findings {
-		if f.Verdict == config.Faulty || f.Verdict == config.Refused {
+		if f.Severity == config.Faulty || f.Severity == config.Refused {
 			return fmt.Errorf("no table is written: %s", f.Message)
 		}
 	}
@@ -121,14 +125,15 @@ func memberEntries(args []string) ([]ccdt.Channel, error) {
 	return entries, nil
 }
 
-// definedEntries plays a script's commands on CLNTCONN channels, and returns those that it leaves, by name.
+// definedEntries applies a script's commands on CLNTCONN channels, and returns those that it leaves, by name.
 func definedEntries(path string, stdin io.Reader) ([]ccdt.Channel, error) {
 	data, err := readChecked(path, stdin)
 	if err != nil {
 		return nil, err
 	}
 	if ccdt.IsBinary(data) {
-		return nil, fmt.Errorf("%s is a binary table: give the MQSC that defines its channels, as dmpmqcfg -t clntconn prints it", path)
+		return nil, fmt.Errorf(
+			"%s is a binary table: give the MQSC that defines its channels, as dmpmqcfg -t clntconn prints it", path)
 	}
 	template := catalog.ClntConn.Template()
 	defined := map[string]*catalog.Object{template: catalog.New(catalog.ClntConn, template)}
@@ -139,7 +144,7 @@ func definedEntries(path string, stdin io.Reader) ([]ccdt.Channel, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		if err := playClntConn(statement, defined); err != nil {
+		if err := applyClntConn(statement, defined); err != nil {
 			return nil, config.Position{Path: path, Line: statement.Line}.Errorf("%v", err)
 		}
 	}
@@ -160,8 +165,8 @@ func definedEntries(path string, stdin io.Reader) ([]ccdt.Channel, error) {
 	return entries, nil
 }
 
-// playClntConn passes over commands, even faulty ones, that are not about a CLNTCONN channel.
-func playClntConn(statement mqsc.Statement, defined map[string]*catalog.Object) error {
+// applyClntConn passes over commands, even faulty ones, that are not about a CLNTCONN channel.
+func applyClntConn(statement mqsc.Statement, defined map[string]*catalog.Object) error {
 	c, syntax := mqsc.Parse(statement.Text)
 	if syntax = cmp.Or(statement.Err, syntax); syntax != nil {
 		if strings.Contains(strings.ToUpper(statement.Text), string(catalog.ClntConn)) {

@@ -39,14 +39,14 @@ func runCheck(_ context.Context, call *cli.Call) error {
 	faulty := false
 	for _, path := range paths {
 		kind, findings := checkFile(path, call.Stdin)
-		counts := map[config.Verdict]int{}
+		counts := map[config.Severity]int{}
 		for _, f := range findings {
-			counts[f.Verdict]++
+			counts[f.Severity]++
 			place := path
 			if f.Line > 0 {
 				place = fmt.Sprintf("%s:%d", path, f.Line)
 			}
-			call.Printf("%s\n", mqsc.Printable(fmt.Sprintf("%s: %s: %s", place, f.Verdict, f.Message)))
+			call.Printf("%s\n", mqsc.Printable(fmt.Sprintf("%s: %s: %s", place, f.Severity, f.Message)))
 		}
 		call.Printf("%s: %s: %s, %d refused, %d without effect\n",
 			mqsc.Printable(path), kind, counted(counts[config.Faulty], "error"), counts[config.Refused], counts[config.NoEffect])
@@ -110,7 +110,8 @@ func extensionOf(path string, data []byte) string {
 		return extension
 	}
 	for line := range strings.FieldsFuncSeq(ccsid.FileText(data), func(c rune) bool { return c == '\r' || c == '\n' }) {
-		switch line = strings.Trim(line, " \t\ufeff"); {
+		line = strings.Trim(line, " \t\ufeff")
+		switch {
 		case line == "" || line[0] == '#' || line[0] == ';':
 		case line[0] == '{':
 			return ".json"
@@ -126,20 +127,21 @@ func extensionOf(path string, data []byte) string {
 func checkTable(path string, data []byte) (string, []config.Finding) {
 	channels, findings := ccdt.Parse(path, data)
 	for _, f := range findings {
-		if f.Verdict == config.Faulty {
+		if f.Severity == config.Faulty {
 			return "CCDT", findings
 		}
 	}
 	for _, c := range channels {
 		if len(c.Addresses) == 0 {
-			findings = append(findings, c.Findingf(config.Remark, "channel %s has no connection, so no client can use it", c.Name))
+			findings = append(findings,
+				c.Findingf(config.Remark, "channel %s has no connection, so no client can use it", c.Name))
 		}
 	}
 	return "CCDT of " + counted(len(channels), "channel"), findings
 }
 
-// verdicts sorts the warnings of mqsc.Verify. Any other is a remark.
-var verdicts = map[string]config.Verdict{mqsc.IDRefusal: config.Refused, mqsc.IDNoEffect: config.NoEffect}
+// severities sorts the warnings of mqsc.Verify. Any other is a remark.
+var severities = map[string]config.Severity{mqsc.IDRefusal: config.Refused, mqsc.IDNoEffect: config.NoEffect}
 
 func checkScript(data []byte) (kind string, findings []config.Finding) {
 	script := mqsc.NewScript(mqsc.NewLineReader(bytes.NewReader(data)))
@@ -160,11 +162,11 @@ func checkScript(data []byte) (kind string, findings []config.Finding) {
 			continue
 		}
 		for _, m := range append(statement.Warnings, result.Messages...) {
-			verdict, known := verdicts[m.ID]
+			severity, known := severities[m.ID]
 			if !known {
-				verdict = config.Remark
+				severity = config.Remark
 			}
-			findings = append(findings, at.Findingf(verdict, "%s", m.Text))
+			findings = append(findings, at.Findingf(severity, "%s", m.Text))
 		}
 	}
 }

@@ -20,17 +20,17 @@ or by the channel table in MQCCDTURL, and follows the active instance. With a ta
 	exitHelp = "After a failure the exit code is the reason code modulo 256."
 )
 
-// A route is how a sample program reaches its queue manager.
-type route int
+// A connectMode is how a sample program reaches its queue manager.
+type connectMode int
 
 const (
-	local    route = iota // through the Unix socket
-	remote                // as a client, riding out a failover but not an outage
-	tireless              // likewise, for as long as it takes, reporting each step
+	local        connectMode = iota // through the Unix socket
+	remote                          // as a client, riding out a failover but not an outage
+	reconnecting                    // as a client that waits out any outage, and reports each step
 )
 
-// failoverPatience is how long a program that has an end of its own waits for a new active instance.
-const failoverPatience = 30 * time.Second
+// failoverTimeout is how long a program that has an end of its own waits for a new active instance.
+const failoverTimeout = 30 * time.Second
 
 // A sample is one run of a sample program: one connection and one open queue.
 type sample struct {
@@ -42,11 +42,11 @@ type sample struct {
 }
 
 // runSample is the frame of every sample program: arguments, banners, connection and queue.
-func runSample(ctx context.Context, call *cli.Call, banner string, way route, open client.OpenOptions,
+func runSample(ctx context.Context, call *cli.Call, banner string, mode connectMode, open client.OpenOptions,
 	work func(*sample, context.Context) error,
 ) error {
 	most := 4
-	if way == tireless {
+	if mode == reconnecting {
 		most = 2
 	} else if open.Output {
 		most = 6
@@ -58,17 +58,17 @@ func runSample(ctx context.Context, call *cli.Call, banner string, way route, op
 	target := sampleTarget{queue: args[0], open: open}
 	if len(args) > 1 {
 		target.queueManager = strings.TrimSpace(args[1])
-		if err := target.setFurther(args[2:]); err != nil {
+		if err := target.setOptionalArgs(args[2:]); err != nil {
 			return call.Usagef("%v", err)
 		}
 	}
-	return runSampleOn(ctx, call, target, banner, way, work)
+	return runSampleOn(ctx, call, target, banner, mode, work)
 }
 
-func runSampleOn(ctx context.Context, call *cli.Call, target sampleTarget, banner string, way route,
+func runSampleOn(ctx context.Context, call *cli.Call, target sampleTarget, banner string, mode connectMode,
 	work func(*sample, context.Context) error,
 ) error {
-	return runConnected(ctx, call, target.queueManager, banner, way, func(s *sample) (err error) {
+	return runConnected(ctx, call, target.queueManager, banner, mode, func(s *sample) (err error) {
 		if target.open.Output {
 			_ = s.printf("target queue is %s\n", target.queue) // only a lost message line is worth a failure
 		}
@@ -85,14 +85,15 @@ func runSampleOn(ctx context.Context, call *cli.Call, target sampleTarget, banne
 	})
 }
 
-func runConnected(ctx context.Context, call *cli.Call, queueManager, banner string, way route, work func(*sample) error) error {
+func runConnected(ctx context.Context, call *cli.Call, queueManager, banner string, mode connectMode,
+	work func(*sample) error) error {
 	s := &sample{call: call}
 	call.Printf("Sample %s start\n", banner)
 	who, err := sampleLogin(call)
 	if err != nil {
 		return call.Usagef("MQSAMP_USER_ID is set, but %v", err)
 	}
-	if s.conn, err = client.Connect(ctx, queueManager, who.into(s.options(way))); err != nil {
+	if s.conn, err = client.Connect(ctx, queueManager, who.into(s.options(mode))); err != nil {
 		return s.failed("MQCONNX", err)
 	}
 	err = work(s)
@@ -103,12 +104,12 @@ func runConnected(ctx context.Context, call *cli.Call, queueManager, banner stri
 	return err
 }
 
-func (s *sample) options(way route) client.Options {
-	switch way {
+func (s *sample) options(mode connectMode) client.Options {
+	switch mode {
 	case local:
 		return client.Options{Local: true, Reconnect: client.ReconnectOff}
 	case remote:
-		return client.Options{ReconnectTimeout: failoverPatience}
+		return client.Options{ReconnectTimeout: failoverTimeout}
 	default:
 		return client.Options{Reconnect: client.ReconnectAny, OnEvent: s.report}
 	}
@@ -135,7 +136,8 @@ func (s *sample) report(e client.Event) {
 		if e.Attempt&(e.Attempt-1) != 0 {
 			return // attempts come every few milliseconds, so only numbers 1, 2, 4, 8... are shown
 		}
-		text = fmt.Sprintf("Connection Reconnecting (Reason: %d, Delay: %dms)", client.ReasonOf(e.Err), e.Delay.Milliseconds())
+		text = fmt.Sprintf("Connection Reconnecting (Reason: %d, Delay: %dms)",
+			client.ReasonOf(e.Err), e.Delay.Milliseconds())
 	case client.Reconnected:
 		text = "Connection Reconnected"
 	case client.ReconnectFailed:

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -35,11 +37,13 @@ var dumpFormats = map[string]func(mqsc.Definition) string{
 func runDmpmqcfg(ctx context.Context, call *cli.Call) error {
 	name := call.Flags.String("m", "", "dump this `QMGR` and not the default one")
 	all := call.Flags.Bool("a", false, "include the attributes that have their defaults")
-	style := call.Flags.String("o", "mqsc", "write each command in this `FORMAT`: mqsc, 1line, 2line, or setmqaut for the authority records alone")
+	style := call.Flags.String("o", "mqsc",
+		"write each command in this `FORMAT`: mqsc, 1line, 2line, or setmqaut for the authority records alone")
 	kind := call.Flags.String("t", "all", "dump only objects of this `TYPE`, such as queue, channel or qmgr")
 	pattern := call.Flags.String("n", "*", "dump only objects with this `NAME`, which may end in *")
 	what := call.Flags.String("x", "all", "dump only `WHAT`: object, authrec, chlauth, sub or policy")
-	channel := call.Flags.String("c", "", "connect as a client: \"default\" for MQSERVER or a channel table, or a DEFINE `CHANNEL` command of type CLNTCONN")
+	channel := call.Flags.String("c", "",
+		"connect as a client: \"default\" for MQSERVER or a channel table, or a DEFINE `CHANNEL` command of type CLNTCONN")
 	quiet := call.Flags.Bool("z", false, "print no warnings")
 	user := call.Flags.String("u", "", userFlagHelp)
 	if _, err := call.Parse(0, 0); err != nil {
@@ -51,7 +55,8 @@ func runDmpmqcfg(ctx context.Context, call *cli.Call) error {
 	options, channelErr := dumpConnection(*channel)
 	switch {
 	case format == nil && !asSetmqaut:
-		return call.Usagef("-o is %q: use %s", *style, catalog.Alternatives(append(slices.Sorted(maps.Keys(dumpFormats)), "setmqaut")))
+		return call.Usagef("-o is %q: use %s",
+			*style, catalog.Alternatives(append(slices.Sorted(maps.Keys(dumpFormats)), "setmqaut")))
 	case selectionErr != nil || channelErr != nil:
 		return call.Usagef("%v", cmp.Or(selectionErr, channelErr))
 	case asSetmqaut && wanted.what != "all" && wanted.what != "authrec":
@@ -76,7 +81,8 @@ func runDmpmqcfg(ctx context.Context, call *cli.Call) error {
 	if asSetmqaut {
 		writeSetmqaut(out, conn.QueueManager(), objects)
 	} else {
-		writeBanner(out, "Script generated on "+time.Now().Format("2006-01-02 at 15.04.05")+" by "+version.Product+" "+version.Number,
+		writeBanner(out,
+			"Script generated on "+time.Now().Format("2006-01-02 at 15.04.05")+" by "+version.Product+" "+version.Number,
 			"Queue manager name: "+conn.QueueManager())
 		for _, o := range objects {
 			definition := mqsc.NewDefinition(o, templates[o.Type()], *all)
@@ -107,7 +113,8 @@ func dumpConnection(channel string) (client.Options, error) {
 	c, err := mqsc.Parse(channel)
 	repository := strings.Trim(strings.TrimSpace(os.Getenv("MQSSLKEYR")), `'"`)
 	switch {
-	case err != nil || c.Verb != "DEFINE" || !slices.Equal(c.Types, []catalog.Type{catalog.ClntConn}) || len(c.Attrs["CONNAME"]) == 0:
+	case err != nil || c.Verb != "DEFINE" || !slices.Equal(c.Types, []catalog.Type{catalog.ClntConn}) ||
+		len(c.Attrs["CONNAME"]) == 0:
 		return options, fmt.Errorf(`-c takes default, or "DEFINE CHANNEL(name) CHLTYPE(CLNTCONN) CONNAME('host(port)')"`)
 	case c.Attrs["SSLCIPH"].Text() != "" && repository == "":
 		return options, errors.New("-c has an SSLCIPH, but no key repository is named: set MQSSLKEYR")
@@ -115,6 +122,36 @@ func dumpConnection(channel string) (client.Options, error) {
 		return options, fmt.Errorf("-c: %s", c.Refusals()[0])
 	}
 	options.Channel, options.ConnName = c.Name, c.Attrs["CONNAME"].Text()
-	options.KeyRepository = client.KeyRepository{Path: repository, Label: c.Attrs["CERTLABL"].Text(), PeerName: c.Attrs["SSLPEER"].Text()}
+	options.KeyRepository = client.KeyRepository{Path: repository, Label: c.Attrs["CERTLABL"].Text(),
+		PeerName: c.Attrs["SSLPEER"].Text()}
 	return options, nil
+}
+
+// writeSetmqaut writes authority records as a shell script.
+func writeSetmqaut(out io.Writer, queueManager string, records []*catalog.Object) {
+	for _, r := range records {
+		words := []string{"setmqaut", "-m", queueManager}
+		if r.Text("OBJTYPE") != "QMGR" || strings.HasPrefix(r.Text("PROFILE"), "@") {
+			words = append(words, "-n", r.Text("PROFILE"))
+		}
+		entityFlag := map[string]string{"GROUP": "-g", "PRINCIPAL": "-p"}[r.Text("ENTTYPE")]
+		words = append(words, "-t", strings.ToLower(r.Text("OBJTYPE")), entityFlag, r.Text("ENTITY"))
+		for _, authority := range r.List("AUTHLIST") {
+			words = append(words, "+"+strings.ToLower(authority))
+		}
+		for i, word := range words {
+			words[i] = shellWord(word)
+		}
+		fmt.Fprintln(out, strings.Join(words, " "))
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\w.+/%@-]+$`)
+
+// shellWord quotes text so that a shell reads it as one word, and runs or expands nothing in it.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -18,7 +18,8 @@ var dumpSections = []struct {
 	keyword, what string
 	families      string
 }{
-	{"QMGR", "object", "QMGR"}, {"QUEUE", "object", "QUEUE"}, {"NAMELIST", "object", "NAMELIST"}, {"PROCESS", "object", "PROCESS"},
+	{"QMGR", "object", "QMGR"}, {"QUEUE", "object", "QUEUE"}, {"NAMELIST", "object", "NAMELIST"},
+	{"PROCESS", "object", "PROCESS"},
 	{"CHANNEL", "object", "CHANNEL CLNTCONN MQTT"}, {"AUTHINFO", "object", "AUTHINFO"}, {"LISTENER", "object", "LISTENER"},
 	{"SERVICE", "object", "SERVICE"}, {"COMMINFO", "object", "COMMINFO"}, {"TOPIC", "object", "TOPIC"},
 	{"SUB", "sub", "TOPIC"}, {"CHLAUTH", "chlauth", "CHANNEL"}, {"AUTHREC", "authrec", ""},
@@ -27,8 +28,10 @@ var dumpSections = []struct {
 // dumpKinds gives the family that each word for -t stands for.
 var dumpKinds = map[string]string{
 	"all": "", "qmgr": "QMGR", "queue": "QUEUE", "q": "QUEUE", "namelist": "NAMELIST", "nl": "NAMELIST",
-	"process": "PROCESS", "prcs": "PROCESS", "channel": "CHANNEL", "chl": "CHANNEL", "clntconn": "CLNTCONN", "clcn": "CLNTCONN",
-	"mqttchl": "MQTT", "authinfo": "AUTHINFO", "listener": "LISTENER", "lstr": "LISTENER", "service": "SERVICE", "srvc": "SERVICE",
+	"process": "PROCESS", "prcs": "PROCESS", "channel": "CHANNEL", "chl": "CHANNEL", "clntconn": "CLNTCONN",
+	"clcn":    "CLNTCONN",
+	"mqttchl": "MQTT", "authinfo": "AUTHINFO", "listener": "LISTENER", "lstr": "LISTENER", "service": "SERVICE",
+	"srvc":     "SERVICE",
 	"comminfo": "COMMINFO", "topic": "TOPIC", "top": "TOPIC",
 }
 
@@ -43,7 +46,8 @@ func newSelection(kind, what, pattern string) (selection, error) {
 	family, known := dumpKinds[kind]
 	switch {
 	case !known:
-		return selection{}, fmt.Errorf("-t is %q: use all, authinfo, channel, clntconn, comminfo, listener, mqttchl, namelist, process, qmgr, queue, service or topic", kind)
+		return selection{}, fmt.Errorf("-t is %q: use all, authinfo, channel, clntconn, comminfo, listener, mqttchl, "+
+			"namelist, process, qmgr, queue, service or topic", kind)
 	case !slices.Contains(strings.Fields("all object authrec chlauth sub policy"), what):
 		return selection{}, fmt.Errorf("-x is %q: use all, object, authrec, chlauth, sub or policy", what)
 	case pattern == "":
@@ -53,7 +57,8 @@ func newSelection(kind, what, pattern string) (selection, error) {
 }
 
 // fetch returns the chosen objects, and the default object of each of their types.
-func (s selection) fetch(ctx context.Context, conn *client.Conn) ([]*catalog.Object, map[catalog.Type]*catalog.Object, error) {
+func (s selection) fetch(ctx context.Context,
+	conn *client.Conn) ([]*catalog.Object, map[catalog.Type]*catalog.Object, error) {
 	var chosen []*catalog.Object
 	templates := map[catalog.Type]*catalog.Object{}
 	for _, section := range dumpSections {
@@ -129,7 +134,8 @@ func display(ctx context.Context, conn *client.Conn, keyword, pattern string) ([
 	for _, fields := range result.Objects {
 		o, unknown := mqsc.Displayed(keyword, fields)
 		if unknown != "" {
-			return nil, fmt.Errorf("the queue manager has %s, which this release cannot write: use the queue manager's own dmpmqcfg", mqsc.Printable(unknown))
+			return nil, fmt.Errorf("the queue manager has %s, which this release cannot write: "+
+				"use the queue manager's own dmpmqcfg", mqsc.Printable(unknown))
 		}
 		objects = append(objects, o)
 	}

@@ -77,7 +77,8 @@ func (o *transferOptions) addFile(name string) error {
 func (o *transferOptions) declare(call *cli.Call) {
 	flags := call.Flags
 	flags.Func("m", "the queue manager `QMGR`", func(name string) error {
-		if o.queueManagers = append(o.queueManagers, name); len(o.queueManagers) > 2 {
+		o.queueManagers = append(o.queueManagers, name)
+		if len(o.queueManagers) > 2 {
 			return errors.New("there is one queue manager to read from and one to write to")
 		}
 		return nil
@@ -93,9 +94,12 @@ func (o *transferOptions) declare(call *cli.Call) {
 	})
 	flags.StringVar(&o.mode, "a", "", "file `MODE`: a appends, and b has no effect")
 	flags.Uint("b", 0, "no effect: a buffer's size in `KB`")
-	flags.Func("d", "display `LETTERS`: A, p or t writes text, a adds a text column, s summarises; see the manual", o.display.set)
-	flags.Func("D", "wait `MS` before each message: negative for a random time, r for the time between their puts", o.delay.set)
-	flags.Func("P", "convert the messages to `CCSID`, or to CCSID:ENCODING with the encoding in hexadecimal", o.setConversion)
+	flags.Func("d", "display `LETTERS`: A, p or t writes text, a adds a text column, s summarises; see the manual",
+		o.display.set)
+	flags.Func("D",
+		"wait `MS` before each message: negative for a random time, r for the time between their puts", o.delay.set)
+	flags.Func("P", "convert the messages to `CCSID`, or to CCSID:ENCODING with the encoding in hexadecimal",
+		o.setConversion)
 	flags.BoolVar(&o.purge, "p", false, "with -I, also discard the messages that are read and not chosen")
 	flags.Func("C", "`CONTEXT` to keep: A or a for all (default), I or i for identity, d or n for none", o.setContext)
 	flags.IntVar(&o.batch, "t", 200, "commit after `N` messages; -1 commits once, at the end")

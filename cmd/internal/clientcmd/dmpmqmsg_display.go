@@ -51,7 +51,7 @@ func (d *displayOptions) set(letters string) error {
 	return nil
 }
 
-// A report is an unload that describes messages and does not hold them, so it never goes with -I.
+// A report is an unload that summarises messages without storing them, so it cannot be combined with -I.
 type report struct {
 	output
 	text        *bufio.Writer

@@ -62,7 +62,8 @@ func pathsToLoad(call *cli.Call, name dumpfile.Name) ([]string, error) {
 	var paths []string
 	for i, member := range members {
 		if member.Number != i+1 && !name.HasGaps() {
-			fmt.Fprintf(call.Stderr, "Warning: there is no %s, so the series ends there, and %s and any later files are not read.\n",
+			fmt.Fprintf(call.Stderr,
+				"Warning: there is no %s, so the series ends there, and %s and any later files are not read.\n",
 				name.Path(now, i+1, i+1), member.Path)
 			break
 		}

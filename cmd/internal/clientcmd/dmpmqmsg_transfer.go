@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math/rand/v2"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/troika-mq/troika/client"
@@ -76,14 +79,15 @@ func (t *transfer) connectBoth(ctx context.Context) (err error) {
 	if t.from, err = t.connect(ctx, t.call, names[0]); err != nil {
 		return err
 	}
-	if t.to = t.from; len(names) == 2 && names[1] != t.from.QueueManager() {
+	t.to = t.from
+	if len(names) == 2 && names[1] != t.from.QueueManager() {
 		t.to, err = t.connect(ctx, t.call, names[1])
 	}
 	if err != nil || t.batch <= 0 {
 		return err
 	}
 	for _, conn := range []*client.Conn{t.from, t.to} {
-		// A move has a get and a put for each message. Who may not inquire finds the limit the hard way.
+		// A move has a get and a put for each message. Without the authority to inquire, the limit shows as a failed put.
 		if info, err := conn.Inquire(ctx); err == nil {
 			t.batch = min(t.batch, info.MaxUncommitted/2)
 		}
@@ -97,9 +101,12 @@ func (t *transfer) openTarget(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	case t.target.Name() != t.output:
-		return errors.Join(fmt.Errorf("%s is a model queue: name a local queue or an alias", t.output), t.target.Delete(ctx, client.DeleteOptions{}))
-	case t.source != nil && t.from.QueueManager() == t.to.QueueManager() && t.source.ResolvedName() == t.target.ResolvedName():
-		return fmt.Errorf("queue %s is both read and written, which would never end: go by way of a file", t.source.ResolvedName())
+		return errors.Join(fmt.Errorf("%s is a model queue: name a local queue or an alias", t.output),
+			t.target.Delete(ctx, client.DeleteOptions{}))
+	case t.source != nil && t.from.QueueManager() == t.to.QueueManager() &&
+		t.source.ResolvedName() == t.target.ResolvedName():
+		return fmt.Errorf("queue %s is both read and written, which would never end: go by way of a file",
+			t.source.ResolvedName())
 	}
 	return nil
 }
@@ -160,7 +167,8 @@ func (t *transfer) queued(ctx context.Context) iter.Seq2[*client.Message, error]
 		for {
 			m, err := t.source.Get(ctx, options)
 			if errors.Is(err, client.ErrNoMessage) && t.wait > 0 {
-				if err = nil; t.batch >= 0 {
+				err = nil
+				if t.batch >= 0 {
 					err = t.commit(ctx)
 				}
 				if err == nil {
@@ -282,7 +290,8 @@ func (t *transfer) abandon(cause error) error {
 		if t.unload != nil {
 			_ = t.unload.end() // without the mark, a load says how to add it
 		}
-		state += fmt.Sprintf(", and %d more may be: none is lost, but look for them before you run it again", t.batched.messages)
+		state += fmt.Sprintf(", and %d more may be: none is lost, but look for them before you run it again",
+			t.batched.messages)
 	case t.unload != nil && !t.unload.undo() && t.taken != "" && t.batched.messages > 0:
 		state += "; any further ones in the output are still on the queue too"
 	case t.purge && t.taken != "":
@@ -293,4 +302,59 @@ func (t *transfer) abandon(cause error) error {
 		state += fmt.Sprintf("; to go on from there, start -r at %d, as in -r %[1]d..", t.settled+1)
 	}
 	return fmt.Errorf("%w\n%s", cause, state)
+}
+
+// A delay paces the messages that dmpmqmsg writes.
+type delay struct {
+	fixed   time.Duration // if negative, a random time up to as long
+	percent int           // if not 0, this share of the time between the messages' puts
+
+	lastPut, lastDue time.Time
+}
+
+func (d *delay) set(text string) error {
+	number, relative := strings.CutPrefix(text, "r")
+	if number = strings.TrimSuffix(number, "%"); relative && number == "" {
+		number = "100"
+	}
+	n, err := strconv.ParseInt(number, 10, 32)
+	switch {
+	case err != nil, relative && (n < 1 || n > 10000):
+		return errors.New("give milliseconds, negative for a random time, or r and a percentage up to 10000")
+	case relative:
+		*d = delay{percent: int(n)}
+	default:
+		*d = delay{fixed: time.Duration(n) * time.Millisecond}
+	}
+	return nil
+}
+
+func (d *delay) isSet() bool { return d.fixed != 0 || d.percent != 0 }
+
+// before returns how long to wait before m is written.
+func (d *delay) before(m *client.Message, now time.Time) time.Duration {
+	switch {
+	case d.fixed < 0:
+		return rand.N(-d.fixed)
+	case d.percent == 0:
+		return d.fixed
+	case d.lastPut.IsZero() || m.PutTime.Before(d.lastPut):
+		d.lastDue = now
+	default:
+		d.lastDue = d.lastDue.Add(m.PutTime.Sub(d.lastPut) / 100 * time.Duration(d.percent))
+	}
+	d.lastPut = m.PutTime
+	return d.lastDue.Sub(now)
+}
+
+func (d *delay) wait(ctx context.Context, m *client.Message) error {
+	if !d.isSet() {
+		return ctx.Err()
+	}
+	select {
+	case <-time.After(d.before(m, time.Now())):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -14,12 +14,14 @@ var dspmqaut = cli.Command{
 	Usage:     "[-m QMGR] -t TYPE [-n NAME] -p USER|-g GROUP",
 	Summary:   "Show what a user or group may do with an object.",
 	UsageCode: autBadArguments,
-	Help:      "A user's authority includes that of its groups in \"troika user\", and not that of its groups on this host.",
-	Run:       runDspmqaut,
+	Help: "A user's authority includes that of its groups in \"troika user\", " +
+		"and not that of its groups on this host.",
+	Run: runDspmqaut,
 }
 
 // shownAuthorities are in the order in which scripts find them.
-var shownAuthorities = strings.Fields("get browse put inq set connect altusr crt dlt chg dsp passid passall setid setall clr ctrl ctrlx pub sub resume system")
+var shownAuthorities = strings.Fields("get browse put inq set connect altusr crt dlt chg dsp passid passall setid " +
+	"setall clr ctrl ctrlx pub sub resume system")
 
 func runDspmqaut(ctx context.Context, call *cli.Call) error {
 	s, err := parseAutSubject(call)

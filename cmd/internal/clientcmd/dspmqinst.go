@@ -35,7 +35,8 @@ func runDspmqinst(_ context.Context, call *cli.Call) error {
 		if nameFits || pathFits {
 			code = mismatch
 		}
-		return cli.Exit(code, fmt.Errorf("dspmqinst: there is no such installation: the only one is %s, in %s", config.InstallationName, own))
+		return cli.Exit(code,
+			fmt.Errorf("dspmqinst: there is no such installation: the only one is %s, in %s", config.InstallationName, own))
 	}
 	for _, field := range [][2]string{
 		{"InstName", config.InstallationName}, {"InstDesc", ""}, {"Identifier", "1"}, {"InstPath", own},

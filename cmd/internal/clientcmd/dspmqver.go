@@ -41,7 +41,8 @@ func runDspmqver(_ context.Context, call *cli.Call) error {
 		if *wanted&component.bit == 0 {
 			continue
 		}
-		if shown++; shown > 1 && !*bare {
+		shown++
+		if shown > 1 && !*bare {
 			call.Printf("\n")
 		}
 		printVersionFields(call, component.fields, *fields, *bare)
@@ -69,7 +70,8 @@ func components() []component {
 	return []component{
 		{1, productFields()},
 		{64, []versionField{{1, "Name", "Go crypto/tls"}, {2, "Version", strings.TrimPrefix(runtime.Version(), "go")}}},
-		{256, []versionField{{1, "Name", version.Product + " AMQP 1.0 service"}, {2, "Version", version.Number}, {4, "Level", version.Level()}}},
+		{256, []versionField{{1, "Name", version.Product + " AMQP 1.0 service"}, {2, "Version", version.Number},
+			{4, "Level", version.Level()}}},
 	}
 }
 

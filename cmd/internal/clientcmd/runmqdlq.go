@@ -43,7 +43,8 @@ func runRunmqdlq(ctx context.Context, call *cli.Call) error {
 		return nil
 	}
 	args = append(args, "", "")
-	conn, err := tool{name: "runmqdlq", remote: *remote, resident: true, login: who}.connect(ctx, call, cmp.Or(args[1], table.QueueManager))
+	conn, err := tool{name: "runmqdlq", remote: *remote, longRunning: true, login: who}.connect(ctx, call,
+		cmp.Or(args[1], table.QueueManager))
 	if err != nil {
 		return err
 	}

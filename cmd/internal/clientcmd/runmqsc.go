@@ -65,7 +65,8 @@ func runRunmqsc(ctx context.Context, call *cli.Call) error {
 		return s.finish(s.run(ctx, input))
 	}
 	name := append(args, "")[0]
-	if s.conn, err = client.Connect(ctx, name, who.into(client.Options{Local: !*remote, Reconnect: client.ReconnectOff})); err != nil {
+	if s.conn, err = client.Connect(ctx, name,
+		who.into(client.Options{Local: !*remote, Reconnect: client.ReconnectOff})); err != nil {
 		s.printf("%s\n\n", connectFailure(err))
 		return s.finish(err)
 	}
@@ -149,7 +150,8 @@ func (s *mqscSession) run(ctx context.Context, input io.Reader) error {
 		malformed := s.malformed
 		if err := s.execute(ctx, statement); err != nil {
 			s.failed++
-			return fmt.Errorf("the command on line %d may or may not have taken effect, and nothing after it was run: %w", statement.Line, err)
+			return fmt.Errorf("the command on line %d may or may not have taken effect, and nothing after it was run: %w",
+				statement.Line, err)
 		}
 		if s.malformed > malformed && !interactive {
 			s.printf("The command starts on line %d.\n", statement.Line)
@@ -195,10 +197,12 @@ func (s *mqscSession) execute(ctx context.Context, statement mqsc.Statement) err
 // finish prints the summary and returns the exit code.
 func (s *mqscSession) finish(cause error) error {
 	s.printCount(s.read, "No MQSC commands read.", "One MQSC command read.", "MQSC commands read.")
-	s.printCount(s.malformed, "No commands have a syntax error.", "One command has a syntax error.", "commands have a syntax error.")
+	s.printCount(s.malformed, "No commands have a syntax error.", "One command has a syntax error.",
+		"commands have a syntax error.")
 	s.printCount(s.failed, "All valid MQSC commands were processed.",
 		"One valid MQSC command could not be processed.", "valid MQSC commands could not be processed.")
-	switch cause = errors.Join(cause, s.outErr); {
+	cause = errors.Join(cause, s.outErr)
+	switch {
 	case cause != nil:
 		return cli.Exit(mqscNotRun, fmt.Errorf("runmqsc: %w", cause))
 	case s.malformed+s.failed > 0:

@@ -117,7 +117,8 @@ func (s *mqscSession) objectNames(ctx context.Context, object string) []string {
 	result, _ := s.conn.MQSC(ctx, "DISPLAY "+object+"(*)") // the next command reports a broken connection
 	var names []string
 	for i := 1; i < len(result.Lines); i++ {
-		if match := displayedName.FindStringSubmatch(result.Lines[i]); match != nil && !strings.HasPrefix(result.Lines[i-1], " ") {
+		if match := displayedName.FindStringSubmatch(result.Lines[i]); match != nil &&
+			!strings.HasPrefix(result.Lines[i-1], " ") {
 			names = append(names, match[1])
 		}
 	}

@@ -38,13 +38,14 @@ const (
 var runmqtrm = cli.Command{
 	Name: "runmqtrm", Usage: monitorUsage, Help: monitorHelp, UsageCode: monitorFailed, HandlesSignals: true,
 	Summary: "Start programs as trigger messages ask.",
-	Run:     tool{name: "runmqtrm", resident: true}.monitor,
+	Run:     tool{name: "runmqtrm", longRunning: true}.monitor,
 }
 
 var runmqtmc = cli.Command{
-	Name: "runmqtmc", Usage: monitorUsage, Help: monitorHelp + "\n" + remoteHelp, UsageCode: monitorFailed, HandlesSignals: true,
+	Name:  "runmqtmc",
+	Usage: monitorUsage, Help: monitorHelp + "\n" + remoteHelp, UsageCode: monitorFailed, HandlesSignals: true,
 	Summary: "Start programs as trigger messages ask, as a client.",
-	Run:     tool{name: "runmqtmc", resident: true, remote: true}.monitor,
+	Run:     tool{name: "runmqtmc", longRunning: true, remote: true}.monitor,
 }
 
 type monitor struct {
@@ -84,7 +85,8 @@ func (m *monitor) run(ctx context.Context, queueManager, queue string) (err erro
 		return err
 	}
 	defer m.conn.Close()
-	if m.queue, err = m.conn.Open(ctx, queue, client.OpenOptions{Input: true, SaveContext: true, RawHeaders: true}); err != nil {
+	if m.queue, err = m.conn.Open(ctx, queue,
+		client.OpenOptions{Input: true, SaveContext: true, RawHeaders: true}); err != nil {
 		return err
 	}
 	say(m.call, "Trigger monitor started on %s.", queue)
@@ -191,7 +193,8 @@ func (m *monitor) deadLetter(ctx context.Context, message *client.Message, reaso
 		PutAppType: mq.ApplTypeUnix, PutAppName: m.name, PutTime: time.Now(),
 	})
 	if err == nil {
-		_, err = m.conn.Put1(ctx, queue, "", dead, client.PutOptions{Syncpoint: true, Context: client.PassAllContext, ContextFrom: m.queue})
+		_, err = m.conn.Put1(ctx, queue, "",
+			dead, client.PutOptions{Syncpoint: true, Context: client.PassAllContext, ContextFrom: m.queue})
 	}
 	return err
 }

@@ -42,8 +42,10 @@ crt dlt chg dsp clr ctrl ctrlx system, and the sets all, allmqi, alladm and none
 
 // autTypes gives the OBJTYPE for each word of -t.
 var autTypes = map[string]string{
-	"qmgr": "QMGR", "queue": "QUEUE", "q": "QUEUE", "topic": "TOPIC", "top": "TOPIC", "channel": "CHANNEL", "chl": "CHANNEL",
-	"clntconn": "CLNTCONN", "clcn": "CLNTCONN", "listener": "LISTENER", "lstr": "LISTENER", "namelist": "NAMELIST", "nl": "NAMELIST",
+	"qmgr": "QMGR", "queue": "QUEUE", "q": "QUEUE", "topic": "TOPIC", "top": "TOPIC", "channel": "CHANNEL",
+	"chl":      "CHANNEL",
+	"clntconn": "CLNTCONN", "clcn": "CLNTCONN", "listener": "LISTENER", "lstr": "LISTENER", "namelist": "NAMELIST",
+	"nl":      "NAMELIST",
 	"process": "PROCESS", "prcs": "PROCESS", "service": "SERVICE", "srvc": "SERVICE", "authinfo": "AUTHINFO",
 	"comminfo": "COMMINFO", "rqmname": "RQMNAME", "rqmn": "RQMNAME",
 }
@@ -73,13 +75,15 @@ func parseAutSubject(call *cli.Call) (*autSubject, error) {
 	call.Flags.Func("g", "a `GROUP`", into(&s.groups))
 	user := call.Flags.String("u", "", userFlagHelp)
 	_, err := call.Parse(0, 0)
-	switch s.objectType = autTypes[strings.ToLower(*kind)]; {
+	s.objectType = autTypes[strings.ToLower(*kind)]
+	switch {
 	case err != nil:
 		return nil, err
 	case *kind == "":
 		return nil, cli.Exit(autMissingType, errors.New("AMQ7094E: An object type is required: give -t."))
 	case s.objectType == "":
-		return nil, cli.Exit(autBadType, fmt.Errorf("AMQ7226E: %q is not an object type: use %s.", *kind, catalog.Alternatives(slices.Sorted(maps.Keys(autTypes)))))
+		return nil, cli.Exit(autBadType, fmt.Errorf("AMQ7226E: %q is not an object type: use %s.",
+			*kind, catalog.Alternatives(slices.Sorted(maps.Keys(autTypes)))))
 	case s.profile == "" && s.objectType != "QMGR":
 		return nil, cli.Exit(autMissingName, errors.New("AMQ7093E: An object name is required: give -n."))
 	case len(s.users)+len(s.groups) == 0:
@@ -113,9 +117,11 @@ func (s *autSubject) parameters(keyword string) string {
 
 // run runs commands on the local queue manager, and returns the last one's result.
 func (s *autSubject) run(ctx context.Context, commands ...string) (result client.MQSCResult, err error) {
-	conn, err := client.Connect(ctx, s.queueManager, s.login.into(client.Options{Local: true, Reconnect: client.ReconnectOff}))
+	conn, err := client.Connect(ctx, s.queueManager,
+		s.login.into(client.Options{Local: true, Reconnect: client.ReconnectOff}))
 	if err != nil {
-		code, known := map[client.Reason]int{client.ErrNotAuthorized: autNotPermitted, client.ErrQueueManagerName: autBadName}[client.ReasonOf(err)]
+		code, known := map[client.Reason]int{client.ErrNotAuthorized: autNotPermitted,
+			client.ErrQueueManagerName: autBadName}[client.ReasonOf(err)]
 		if !known {
 			code = autNotAvailable
 		}
@@ -172,9 +178,11 @@ func settingCommands(subject string, authorities []string) (commands []string, e
 		case word == "REMOVE" && len(authorities) == 1:
 			return []string{"DELETE AUTHREC " + subject}, nil
 		case !slices.Contains(known, word):
-			return nil, fmt.Errorf("AMQ7097E: %q is not an authority, and -remove stands alone. \"setmqaut --help\" lists them.", arg)
+			return nil, fmt.Errorf("AMQ7097E: %q is not an authority, and -remove stands alone. \"setmqaut --help\" lists them.",
+				arg)
 		}
-		if lists[arg[0]] = append(lists[arg[0]], word); i+1 < len(authorities) && (arg[0] == '-' || authorities[i+1][0] == '+') {
+		lists[arg[0]] = append(lists[arg[0]], word)
+		if i+1 < len(authorities) && (arg[0] == '-' || authorities[i+1][0] == '+') {
 			continue
 		}
 		command := "SET AUTHREC " + subject

@@ -16,7 +16,7 @@ const maxMoved = 100_000
 // A key identifies a message whatever dead-letter header it has.
 type key [sha256.Size]byte
 
-func keyOf(l *letter) key {
+func keyOf(l *deadLetter) key {
 	digest := sha256.New()
 	fmt.Fprint(digest, l.ID, l.CorrelID, l.PutTime.UnixMilli())
 	digest.Write(l.original.Body)
@@ -42,10 +42,10 @@ type handler struct {
 	present map[key]*progress
 	moved   [2]map[key]*progress // the newer first
 
-	pass     int
-	news     bool // this pass has met a message for the first time
-	lastNews time.Time
-	pending  bool // this pass has met a message that awaits another attempt
+	pass    int
+	sawNew  bool // this pass has met a message for the first time
+	lastNew time.Time
+	pending bool // this pass has met a message that awaits another attempt
 }
 
 // Run applies the table to a dead-letter queue until its WAIT ends, ctx ends or the queue fails. It
@@ -56,19 +56,19 @@ func (t *Table) Run(ctx context.Context, conn *client.Conn, queue string, report
 		return err
 	}
 	h := &handler{
-		Table: t, conn: conn, queue: q, report: report, lastNews: time.Now(),
+		Table: t, conn: conn, queue: q, report: report, lastNew: time.Now(),
 		present: map[key]*progress{}, moved: [2]map[key]*progress{{}, {}},
 	}
 	for {
-		h.pass, h.news, h.pending = h.pass+1, false, false
+		h.pass, h.sawNew, h.pending = h.pass+1, false, false
 		if err := h.browse(ctx, client.BrowseFirst, time.Time{}); err != nil {
 			return err
 		}
 		h.forgetAbsent()
 		// The queue is read again from its head, since a message can appear behind the cursor.
 		until := time.Now().Add(h.pause())
-		if end := h.lastNews.Add(h.wait); h.wait != client.WaitForever && !h.pending && end.Before(until) {
-			if !h.news && !end.After(time.Now()) {
+		if end := h.lastNew.Add(h.wait); h.wait != client.WaitForever && !h.pending && end.Before(until) {
+			if !h.sawNew && !end.After(time.Now()) {
 				return nil
 			}
 			until = end
@@ -106,13 +106,14 @@ func (h *handler) forgetAbsent() {
 func (h *handler) progressOf(k key) *progress {
 	p := h.present[k]
 	if p == nil {
-		if p = h.moved[0][k]; p == nil {
+		p = h.moved[0][k]
+		if p == nil {
 			p = h.moved[1][k]
 		}
 		if p == nil {
 			p = new(progress)
 		}
-		h.present[k], h.news, h.lastNews = p, true, time.Now()
+		h.present[k], h.sawNew, h.lastNew = p, true, time.Now()
 	}
 	p.pass = h.pass
 	return p
@@ -128,10 +129,10 @@ func (h *handler) noteMoved(k key, p *progress) {
 
 // handle takes the message under the cursor through the rules, as far as it can go now.
 func (h *handler) handle(ctx context.Context, m *client.Message) error {
-	l, headless := letterOf(m)
+	l, headerErr := deadLetterOf(m)
 	k := keyOf(l)
 	p := h.progressOf(k)
-	if headless != nil {
+	if headerErr != nil {
 		h.leave(l, p, "it has no dead-letter header")
 	}
 	for !p.left {
@@ -161,17 +162,17 @@ func (h *handler) handle(ctx context.Context, m *client.Message) error {
 	return nil
 }
 
-// letterOf reads a message's header. If it has none, the letter is still good for keyOf.
-func letterOf(m *client.Message) (*letter, error) {
+// deadLetterOf reads a message's header. If it has none, the result is still good for keyOf.
+func deadLetterOf(m *client.Message) (*deadLetter, error) {
 	header, original, err := m.DeadLetter()
 	if err != nil {
 		original = m
 	}
-	return &letter{m, header, original}, err
+	return &deadLetter{m, header, original}, err
 }
 
 // choose returns the rule to apply, or leaves the message and returns nil.
-func (h *handler) choose(l *letter, p *progress) *rule {
+func (h *handler) choose(l *deadLetter, p *progress) *rule {
 	if next := h.next(p.rule, l); next != p.rule {
 		p.rule, p.attempts = next, 0
 	}
@@ -183,7 +184,7 @@ func (h *handler) choose(l *letter, p *progress) *rule {
 	case r.action == ignore:
 		h.leave(l, p, fmt.Sprintf("the rule on line %d ignores it", r.line))
 	case r.action == discard && p.moved:
-		// It may be the twin of the message that was moved, and so have had no attempt of its own.
+		// It may be an identical copy of the message that was moved, for which no rule has been tried.
 		h.leave(l, p, fmt.Sprintf("it came back after it was moved, so the rule on line %d does not discard it", r.line))
 	default:
 		return r
@@ -191,7 +192,7 @@ func (h *handler) choose(l *letter, p *progress) *rule {
 	return nil
 }
 
-func (h *handler) leave(l *letter, p *progress, why string) {
+func (h *handler) leave(l *deadLetter, p *progress, why string) {
 	if !p.left {
 		p.left = true
 		h.report(fmt.Sprintf("Message %v stays: %s.", l.ID, why))
@@ -199,11 +200,12 @@ func (h *handler) leave(l *letter, p *progress, why string) {
 }
 
 // count records and reports an attempt. One that succeeded counts too, in case the message comes back.
-func (h *handler) count(r *rule, l *letter, p *progress, refusal error) {
+func (h *handler) count(r *rule, l *deadLetter, p *progress, refusal error) {
 	p.attempts++
 	switch queue, _ := r.destination(l); {
 	case refusal != nil:
-		h.report(fmt.Sprintf("Message %v: attempt %d of %d by the rule on line %d failed: %v.", l.ID, p.attempts, r.attempts, r.line, refusal))
+		h.report(fmt.Sprintf("Message %v: attempt %d of %d by the rule on line %d failed: %v.",
+			l.ID, p.attempts, r.attempts, r.line, refusal))
 	case r.action == discard:
 		h.report(fmt.Sprintf("Message %v was discarded by the rule on line %d.", l.ID, r.line))
 	default:

@@ -25,7 +25,8 @@ var controlKeywords = map[string]func(t *Table, value string) error{
 	},
 	"WAIT": func(t *Table, value string) error {
 		n, err := number(value, 0)
-		if t.wait = time.Duration(n) * time.Second; err == nil {
+		t.wait = time.Duration(n) * time.Second
+		if err == nil {
 			return nil
 		}
 		forever, err := choose(value, "YES", "NO")
@@ -40,19 +41,19 @@ var controlKeywords = map[string]func(t *Table, value string) error{
 }
 
 var ruleKeywords = map[string]func(r *rule, value string) error{
-	"APPLIDAT": textPattern(mq.ApplIdentityDataLength, func(l *letter) string { return l.AppIdentityData }),
-	"APPLNAME": textPattern(mq.ApplNameLength, func(l *letter) string { return l.PutAppName }),
-	"DESTQ":    namesPattern(func(l *letter) string { return l.header.Queue }),
-	"DESTQM":   namesPattern(func(l *letter) string { return l.header.QueueManager }),
-	"FORMAT":   textPattern(mq.FormatLength, func(l *letter) string { return l.original.Format }),
-	"REPLYQ":   namesPattern(func(l *letter) string { return l.ReplyToQueue }),
-	"REPLYQM":  namesPattern(func(l *letter) string { return l.ReplyToQueueManager }),
-	"USERID":   textPattern(mq.UserIDLength, func(l *letter) string { return l.UserID }),
-	"APPLTYPE": numberPattern(func(l *letter) int { return l.PutAppType }, "MQAT_UNIX", "MQAT_"),
-	"FEEDBACK": numberPattern(func(l *letter) int { return l.Feedback }, "MQFB_COA", "MQFB_", "MQRC"),
-	"MSGTYPE":  numberPattern(func(l *letter) int { return int(l.Type) }, "MQMT_REQUEST", "MQMT_"),
+	"APPLIDAT": textPattern(mq.ApplIdentityDataLength, func(l *deadLetter) string { return l.AppIdentityData }),
+	"APPLNAME": textPattern(mq.ApplNameLength, func(l *deadLetter) string { return l.PutAppName }),
+	"DESTQ":    namesPattern(func(l *deadLetter) string { return l.header.Queue }),
+	"DESTQM":   namesPattern(func(l *deadLetter) string { return l.header.QueueManager }),
+	"FORMAT":   textPattern(mq.FormatLength, func(l *deadLetter) string { return l.original.Format }),
+	"REPLYQ":   namesPattern(func(l *deadLetter) string { return l.ReplyToQueue }),
+	"REPLYQM":  namesPattern(func(l *deadLetter) string { return l.ReplyToQueueManager }),
+	"USERID":   textPattern(mq.UserIDLength, func(l *deadLetter) string { return l.UserID }),
+	"APPLTYPE": numberPattern(func(l *deadLetter) int { return l.PutAppType }, "MQAT_UNIX", "MQAT_"),
+	"FEEDBACK": numberPattern(func(l *deadLetter) int { return l.Feedback }, "MQFB_COA", "MQFB_", "MQRC"),
+	"MSGTYPE":  numberPattern(func(l *deadLetter) int { return int(l.Type) }, "MQMT_REQUEST", "MQMT_"),
 	"PERSIST":  numberPattern(persistence, "MQPER_PERSISTENT", "MQPER_"),
-	"REASON":   numberPattern(func(l *letter) int { return int(l.header.Reason) }, "MQRC_Q_FULL", "MQRC", "MQFB_"),
+	"REASON":   numberPattern(func(l *deadLetter) int { return int(l.header.Reason) }, "MQRC_Q_FULL", "MQRC", "MQFB_"),
 
 	"ACTION": func(r *rule, value string) error {
 		if r.action = action(strings.ToUpper(value)); !slices.Contains([]action{discard, ignore, retry, forward}, r.action) {
@@ -69,7 +70,7 @@ var ruleKeywords = map[string]func(r *rule, value string) error{
 
 func ruleKeywordList() string { return strings.Join(slices.Sorted(maps.Keys(ruleKeywords)), ", ") }
 
-func persistence(l *letter) int {
+func persistence(l *deadLetter) int {
 	if l.Persistence == client.Persistent {
 		return mq.Persistent
 	}
@@ -80,7 +81,8 @@ var namePattern = regexp.MustCompile(`^[\w./%]{0,48}$`)
 
 func setName(name *string, value string, inserts ...string) error {
 	if !namePattern.MatchString(value) && !slices.Contains(inserts, value) {
-		return errors.New(strings.Join(append([]string{"give a name of up to 48 of A-Z a-z 0-9 . _ / %"}, inserts...), ", or "))
+		return errors.New(
+			strings.Join(append([]string{"give a name of up to 48 of A-Z a-z 0-9 . _ / %"}, inserts...), ", or "))
 	}
 	*name = value
 	return nil
@@ -108,7 +110,7 @@ var wildcards = strings.NewReplacer(`\\`, `\\`, `\*`, ".*", `\?`, ".")
 var genericName = regexp.MustCompile(`^[\w./%*?]*$`)
 
 // namesPattern is textPattern for the names of queues and queue managers.
-func namesPattern(field func(*letter) string) func(*rule, string) error {
+func namesPattern(field func(*deadLetter) string) func(*rule, string) error {
 	add := textPattern(mq.NameLength, field)
 	return func(r *rule, value string) error {
 		if err := typographic.Check(value); err != nil {
@@ -123,7 +125,7 @@ func namesPattern(field func(*letter) string) func(*rule, string) error {
 
 // textPattern refuses a pattern that is too long for its field, since the message that it was meant
 // for would go on to a later rule.
-func textPattern(width int, field func(*letter) string) func(*rule, string) error {
+func textPattern(width int, field func(*deadLetter) string) func(*rule, string) error {
 	return func(r *rule, value string) error {
 		if len(value)-strings.Count(value, "*") > width {
 			return fmt.Errorf("this would match nothing, since a message has only %d bytes of it", width)
@@ -132,12 +134,12 @@ func textPattern(width int, field func(*letter) string) func(*rule, string) erro
 		if err != nil {
 			return err
 		}
-		r.pattern = append(r.pattern, func(l *letter) bool { return pattern.MatchString(field(l)) })
+		r.pattern = append(r.pattern, func(l *deadLetter) bool { return pattern.MatchString(field(l)) })
 		return nil
 	}
 }
 
-func numberPattern(field func(*letter) int, example string, families ...string) func(*rule, string) error {
+func numberPattern(field func(*deadLetter) int, example string, families ...string) func(*rule, string) error {
 	return func(r *rule, value string) error {
 		if value == "*" {
 			return nil
@@ -150,7 +152,7 @@ func numberPattern(field func(*letter) int, example string, families ...string) 
 				return fmt.Errorf("give a number, * or a known name such as %s", example)
 			}
 		}
-		r.pattern = append(r.pattern, func(l *letter) bool { return field(l) == wanted })
+		r.pattern = append(r.pattern, func(l *deadLetter) bool { return field(l) == wanted })
 		return nil
 	}
 }

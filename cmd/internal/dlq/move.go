@@ -11,11 +11,11 @@ import (
 
 // apply carries out a rule on the message under the cursor, in one unit of work. A refusal is the
 // destination's, and leaves the message where it was. An error is the handler's own.
-func (h *handler) apply(ctx context.Context, r *rule, l *letter) (refusal, err error) {
+func (h *handler) apply(ctx context.Context, r *rule, l *deadLetter) (refusal, err error) {
 	var target *client.Queue
 	if r.action != discard {
 		if target, refusal = h.openTarget(ctx, r, l); refusal != nil {
-			return refusal, ownFault(ctx, refusal)
+			return refusal, handlerError(ctx, refusal)
 		}
 		defer target.Close(ctx)
 	}
@@ -24,16 +24,17 @@ func (h *handler) apply(ctx context.Context, r *rule, l *letter) (refusal, err e
 		refusal = h.send(ctx, target, r, m)
 	}
 	if err != nil || refusal != nil {
-		return refusal, errors.Join(err, ownFault(ctx, refusal), h.conn.Backout(ctx))
+		return refusal, errors.Join(err, handlerError(ctx, refusal), h.conn.Backout(ctx))
 	}
 	return nil, h.conn.Commit(context.WithoutCancel(ctx))
 }
 
-func (h *handler) openTarget(ctx context.Context, r *rule, l *letter) (*client.Queue, error) {
+func (h *handler) openTarget(ctx context.Context, r *rule, l *deadLetter) (*client.Queue, error) {
 	name, queueManager := r.destination(l)
 	options := client.OpenOptions{Output: true, QueueManager: queueManager, Context: client.PassAllContext}
 	if r.asSender {
-		if options.AlternateUser = l.UserID; l.UserID == "" {
+		options.AlternateUser = l.UserID
+		if l.UserID == "" {
 			return nil, errors.New("PUTAUT(CTX) needs a user, and the message names none")
 		}
 	}
@@ -50,16 +51,17 @@ func (h *handler) openTarget(ctx context.Context, r *rule, l *letter) (*client.Q
 }
 
 func (h *handler) send(ctx context.Context, target *client.Queue, r *rule, m *client.Message) error {
-	l, err := letterOf(m)
+	l, err := deadLetterOf(m)
 	if err != nil {
 		return err
 	}
-	_, err = target.Put(ctx, r.cargo(l), client.PutOptions{Syncpoint: true, Context: client.PassAllContext, ContextFrom: h.queue})
+	_, err = target.Put(ctx, r.outgoing(l),
+		client.PutOptions{Syncpoint: true, Context: client.PassAllContext, ContextFrom: h.queue})
 	return err
 }
 
-// ownFault returns the refusal if it says nothing of the destination.
-func ownFault(ctx context.Context, refusal error) error {
+// handlerError returns the refusal if it comes from the connection or the context, and not from the destination.
+func handlerError(ctx context.Context, refusal error) error {
 	switch client.ReasonOf(refusal) {
 	case client.ErrBackedOut, client.ErrCallInterrupted, client.ErrQuiescing, client.ErrStopping:
 		return refusal

@@ -11,7 +11,7 @@ func TestOnlyTheDestinationsRefusalCountsAsAnAttempt(t *testing.T) {
 		client.ErrQueueFull: true, client.ErrUnknownObject: true,
 		client.ErrBackedOut: false, client.ErrCallInterrupted: false, client.ErrQuiescing: false,
 	} {
-		if err := ownFault(t.Context(), &client.Error{Reason: reason}); (err == nil) != counts {
+		if err := handlerError(t.Context(), &client.Error{Reason: reason}); (err == nil) != counts {
 			t.Errorf("%v: %v", reason, err)
 		}
 	}

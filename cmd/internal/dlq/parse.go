@@ -59,30 +59,32 @@ type entryReader struct {
 
 // next returns an entry and the line on which it starts.
 func (e *entryReader) next() (entry string, start int, err error) {
-	for joint := byte(0); ; {
+	for continuation := byte(0); ; {
 		text, err := e.lines.ReadLine()
 		e.line++
-		if errors.Is(err, io.EOF) && joint != 0 {
-			return "", start, fmt.Errorf("the entry ends in %c and nothing follows: the table is cut short", joint)
+		if errors.Is(err, io.EOF) && continuation != 0 {
+			return "", start, fmt.Errorf("the entry ends in %c and nothing follows: the table is cut short", continuation)
 		}
 		if err != nil {
 			return "", e.line, err
 		}
 		text = strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), " \t\x1a")
 		trimmed := strings.TrimSpace(text)
-		if trimmed == "" || text[0] == '*' || joint == 0 && trimmed[0] == '*' {
+		if trimmed == "" || text[0] == '*' || continuation == 0 && trimmed[0] == '*' {
 			continue
 		}
-		if joint == 0 {
+		if continuation == 0 {
 			start = e.line
 		}
-		if joint != '-' {
+		if continuation != '-' {
 			text = trimmed
 		}
-		if entry += text; len(entry) > maxEntryLength {
+		entry += text
+		if len(entry) > maxEntryLength {
 			return "", start, fmt.Errorf("the entry is longer than %d bytes", maxEntryLength)
 		}
-		if joint = text[len(text)-1]; joint != '+' && joint != '-' {
+		continuation = text[len(text)-1]
+		if continuation != '+' && continuation != '-' {
 			return entry, start, nil
 		}
 		entry = entry[:len(entry)-1]
@@ -108,7 +110,8 @@ func split(entry string) ([]setting, error) {
 		if m == nil {
 			return nil, fmt.Errorf("at %.30q: expected KEYWORD(value) or KEYWORD('value'); a blank value is ' '", entry)
 		}
-		s := setting{strings.ToUpper(m[1]), strings.ToUpper(m[3]) + strings.TrimRight(strings.ReplaceAll(m[2], "''", "'"), " ")}
+		s := setting{strings.ToUpper(m[1]),
+			strings.ToUpper(m[3]) + strings.TrimRight(strings.ReplaceAll(m[2], "''", "'"), " ")}
 		if seen[s.keyword] {
 			return nil, fmt.Errorf("%s is given twice; each rule starts on a line of its own", s.keyword)
 		}
@@ -151,7 +154,8 @@ func (t *Table) add(entry string, line int, first bool) error {
 	for _, s := range settings {
 		set := controlKeywords[s.keyword]
 		if set == nil {
-			return fmt.Errorf("%.30s is not control data, which is INPUTQ, INPUTQM, RETRYINT and WAIT; a rule starts on a line of its own", s.keyword)
+			return fmt.Errorf("%.30s is not control data, which is INPUTQ, INPUTQM, RETRYINT and WAIT; "+
+				"a rule starts on a line of its own", s.keyword)
 		}
 		if err := set(t, s.value); err != nil {
 			return s.wrong(err)

@@ -34,7 +34,7 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 			t.Errorf("%+v", got)
 		}
 		r := got.rules[1]
-		queue, queueManager := r.destination(&letter{Message: &client.Message{ReplyToQueue: "R", ReplyToQueueManager: "RM"}})
+		queue, queueManager := r.destination(&deadLetter{Message: &client.Message{ReplyToQueue: "R", ReplyToQueueManager: "RM"}})
 		if r.line != 5 || r.action != forward || !r.dropHeader || !r.asSender || r.attempts != 1 || queue != "R" || queueManager != "RM" {
 			t.Errorf("%+v goes to %s at %s", r, queue, queueManager)
 		}
@@ -65,7 +65,7 @@ func TestPatterns(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if l, err := letterOf(dead); err != nil || rules.next(0, l) != c.want {
+		if l, err := deadLetterOf(dead); err != nil || rules.next(0, l) != c.want {
 			t.Errorf("message %d fits rule %d, want %d: %v", i, rules.next(0, l), c.want, err)
 		}
 	}
@@ -77,7 +77,7 @@ func TestEveryNameOfIBMsIsKnown(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := &letter{Message: &client.Message{Feedback: 284, PutAppType: 37}, header: client.DeadLetter{Reason: 2270}}
+	l := &deadLetter{Message: &client.Message{Feedback: 284, PutAppType: 37}, header: client.DeadLetter{Reason: 2270}}
 	if !rules.rules[0].matches(l) {
 		t.Error("the rule does not match")
 	}
@@ -125,7 +125,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		for _, r := range parsed.rules {
-			r.matches(&letter{Message: new(client.Message), original: new(client.Message)})
+			r.matches(&deadLetter{Message: new(client.Message), original: new(client.Message)})
 			if r.action == "" || r.attempts < 1 || (r.action == forward) != (r.queue != "") {
 				t.Fatalf("%+v", r)
 			}

@@ -36,7 +36,7 @@ const (
 // A rule is a pattern, and what to do with a message that fits it.
 type rule struct {
 	line     int
-	pattern  []func(*letter) bool
+	pattern  []func(*deadLetter) bool
 	action   action
 	attempts int
 
@@ -45,14 +45,14 @@ type rule struct {
 	asSender            bool   // PUTAUT(CTX)
 }
 
-// A letter is a message on the dead-letter queue.
-type letter struct {
+// A deadLetter is a message on the dead-letter queue.
+type deadLetter struct {
 	*client.Message
 	header   client.DeadLetter
 	original *client.Message // without the header
 }
 
-func (r *rule) matches(l *letter) bool {
+func (r *rule) matches(l *deadLetter) bool {
 	for _, test := range r.pattern {
 		if !test(l) {
 			return false
@@ -62,7 +62,7 @@ func (r *rule) matches(l *letter) bool {
 }
 
 // next returns the index of the first rule from the given one on that fits l, or len(t.rules).
-func (t *Table) next(from int, l *letter) int {
+func (t *Table) next(from int, l *deadLetter) int {
 	for from < len(t.rules) && !t.rules[from].matches(l) {
 		from++
 	}
@@ -70,7 +70,7 @@ func (t *Table) next(from int, l *letter) int {
 }
 
 // destination returns where a RETRY or FWD rule sends l.
-func (r *rule) destination(l *letter) (queue, queueManager string) {
+func (r *rule) destination(l *deadLetter) (queue, queueManager string) {
 	if r.action == retry {
 		return l.header.Queue, l.header.QueueManager
 	}
@@ -90,8 +90,8 @@ func (r *rule) destination(l *letter) (queue, queueManager string) {
 	return resolve(r.queue), resolve(r.queueManager)
 }
 
-// cargo returns the message that a RETRY or FWD rule sends.
-func (r *rule) cargo(l *letter) *client.Message {
+// outgoing returns the message that a RETRY or FWD rule sends.
+func (r *rule) outgoing(l *deadLetter) *client.Message {
 	if r.action == retry || r.dropHeader {
 		return l.original
 	}

@@ -76,7 +76,8 @@ var attributes = []attribute{
 	number("CCS", func(m *message) *int { return &m.CCSID }),
 	text("FMT", mq.FormatLength, func(m *message) *string { return &m.Format }),
 	converted("PRI", mq.PriorityAsQueue, math.MaxInt32, priority, setPriority),
-	converted("PER", mq.NotPersistent, mq.PersistenceAsQueue, persistence, func(m *message, n int) { m.Persistence = persistences[n] }),
+	converted("PER",
+		mq.NotPersistent, mq.PersistenceAsQueue, persistence, func(m *message, n int) { m.Persistence = persistences[n] }),
 	binary("MSI", func(m *message) []byte { return m.ID[:] }),
 	binary("COI", func(m *message) []byte { return m.CorrelID[:] }),
 	number("BOC", func(m *message) *int { return &m.BackoutCount }),
@@ -182,13 +183,15 @@ func priority(m *message) int {
 
 // setPriority reads a priority above the highest as the highest, which is how it was queued.
 func setPriority(m *message, n int) {
-	if m.Priority = nil; n != mq.PriorityAsQueue {
+	m.Priority = nil
+	if n != mq.PriorityAsQueue {
 		m.Priority = new(min(n, mq.MaxPriority))
 	}
 }
 
 var persistences = [...]client.Persistence{
-	mq.NotPersistent: client.NotPersistent, mq.Persistent: client.Persistent, mq.PersistenceAsQueue: client.PersistenceAsQueue,
+	mq.NotPersistent: client.NotPersistent, mq.Persistent: client.Persistent,
+	mq.PersistenceAsQueue: client.PersistenceAsQueue,
 }
 
 func persistence(m *message) int {

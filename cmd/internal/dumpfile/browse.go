@@ -21,7 +21,8 @@ var browseCodes = map[string]string{
 	"CodedCharSetId": "CCS", "Format": "FMT", "Priority": "PRI", "Persistence": "PER", "MsgId": "MSI", "CorrelId": "COI",
 	"BackoutCount": "BOC", "ReplyToQ": "RTQ", "ReplyToQMgr": "RTM", "UserIdentifier": "USR", "AccountingToken": "ACC",
 	"ApplIdentityData": "AID", "PutApplType": "PAT", "PutApplName": "PAN", "PutDate": "PTD", "PutTime": "PTT",
-	"ApplOriginData": "AOD", "GroupId": "GRP", "MsgSeqNumber": "MSQ", "Offset": "OFF", "MsgFlags": "MSF", "OriginalLength": "ORL",
+	"ApplOriginData": "AOD", "GroupId": "GRP", "MsgSeqNumber": "MSQ", "Offset": "OFF", "MsgFlags": "MSF",
+	"OriginalLength": "ORL",
 }
 
 var (

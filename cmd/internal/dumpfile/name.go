@@ -18,8 +18,9 @@ var (
 
 	// The inserts that Go's layouts can write.
 	timeLayouts = map[string]string{
-		"%c": "060102", "%C": "20060102", "%t": "150405", "%y": "2006", "%yy": "06", "%m": "Jan", "%mm": "01", "%mmm": "January",
-		"%d": "02", "%D": "Mon", "%DD": "Monday", "%J": "002", "%H": "15", "%M": "04", "%S": "05", "%p": "pm", "%P": "PM",
+		"%c": "060102", "%C": "20060102", "%t": "150405", "%y": "2006", "%yy": "06", "%m": "Jan", "%mm": "01",
+		"%mmm": "January",
+		"%d":   "02", "%D": "Mon", "%DD": "Monday", "%J": "002", "%H": "15", "%M": "04", "%S": "05", "%p": "pm", "%P": "PM",
 	}
 )
 

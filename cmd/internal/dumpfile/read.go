@@ -103,7 +103,8 @@ func (p *parser) end() (*client.Message, error) {
 
 func (p *parser) parseLine(line string) error {
 	kind, rest := cutWord(line)
-	switch kind = strings.ToUpper(kind); {
+	kind = strings.ToUpper(kind)
+	switch {
 	case line == "":
 		return nil
 	case line[0] == '*':
@@ -139,7 +140,8 @@ func (p *parser) comment(line string) error {
 		return err
 	case strings.HasPrefix(line, banner):
 		if format, _ := cutWord(line[len(banner):]); format != hexadecimalFormat && format != textFormat {
-			return fmt.Errorf("the file is in format %.10q, and this release reads formats %s and %s", format, hexadecimalFormat, textFormat)
+			return fmt.Errorf("the file is in format %.10q, and this release reads formats %s and %s",
+				format, hexadecimalFormat, textFormat)
 		}
 		return p.beginPart(troika)
 	case strings.HasPrefix(line, "* DMPMQMSG"), strings.HasPrefix(line, "* QLOAD"):
@@ -159,7 +161,8 @@ func (p *parser) finishPart() error {
 	if err := p.finish(); err != nil || p.origin != troika {
 		return err
 	}
-	return fmt.Errorf("the file is cut short, or its unload was killed: to load the messages that it has, put the line %q here", fileEnd)
+	return fmt.Errorf(
+		"the file is cut short, or its unload was killed: to load the messages that it has, put the line %q here", fileEnd)
 }
 
 // finish ends a message that has met no end mark.
@@ -167,9 +170,11 @@ func (p *parser) finish() error {
 	switch {
 	case p.open == nil:
 	case p.origin == troika:
-		return fmt.Errorf("the message that starts on line %d is cut short: remove it or, if it is whole, end it with the line %q", p.start, endMark)
+		return fmt.Errorf("the message that starts on line %d is cut short: remove it or, if it is whole, "+
+			"end it with the line %q", p.start, endMark)
 	case p.origin == ibm && p.lastData == "":
-		return fmt.Errorf("the message that starts on line %d is cut short: remove it or, if it is empty, end it with the line X", p.start)
+		return fmt.Errorf(
+			"the message that starts on line %d is cut short: remove it or, if it is empty, end it with the line X", p.start)
 	}
 	p.complete, p.open = p.open, nil
 	return nil
@@ -250,7 +255,8 @@ func appendString(body []byte, value string) ([]byte, error) {
 		}
 		body = append(body, text[i])
 	}
-	return body, errors.New(`the text does not end in a plain quote: write S "like this", with ~" for a quote and ~~ for a tilde`)
+	return body, errors.New(
+		`the text does not end in a plain quote: write S "like this", with ~" for a quote and ~~ for a tilde`)
 }
 
 func appendHexadecimal(body []byte, value string) ([]byte, error) {

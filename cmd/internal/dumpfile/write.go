@@ -152,7 +152,8 @@ func span(data []byte, test func(byte) bool) (head, rest []byte) {
 func isPrintable(c byte) bool { return ' ' <= c && c <= '~' }
 
 func isInvariant(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte(" '()+,-./:=?_", c) >= 0
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' ||
+		strings.IndexByte(" '()+,-./:=?_", c) >= 0
 }
 
 // End marks the file as whole, and flushes.

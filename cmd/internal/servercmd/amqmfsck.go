@@ -40,7 +40,8 @@ func runAmqmfsck(ctx context.Context, call *cli.Call) error {
 		return err
 	}
 	if !mount.NFS() {
-		fmt.Fprintf(call.Stderr, "Warning: %s is on %s, not on NFSv4, the one way that Troika is tested to share it between hosts.\n", dir, mount.Type)
+		fmt.Fprintf(call.Stderr, "Warning: %s is on %s, not on NFSv4, "+
+			"the one way that Troika is tested to share it between hosts.\n", dir, mount.Type)
 	} else if *verbose {
 		call.Printf("%s is on NFS %s, with a lease of %v.\n", dir, mount.Options["vers"], mount.Lease)
 	}

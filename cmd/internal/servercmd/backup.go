@@ -43,7 +43,8 @@ func runBackup(ctx context.Context, call *cli.Call) error {
 	if err := file.Keep(); err != nil {
 		return fileFailure(err)
 	}
-	say("Queue manager '%s' as of %s is backed up in '%s' (%s).\n", qm.Name, formatMoment(info.Time), file.Path(), formatBytes(info.Bytes))
+	say("Queue manager '%s' as of %s is backed up in '%s' (%s).\n",
+		qm.Name, formatMoment(info.Time), file.Path(), formatBytes(info.Bytes))
 	return nil
 }
 
@@ -56,7 +57,7 @@ func beginBackupFile(call *cli.Call, overwrite *bool) (qm layout.QueueManager, f
 	if operands[1] == "" || operands[1] == "-" {
 		return qm, nil, call.Usagef("FILE must name a file")
 	}
-	qm, err = existing(operands[:1])
+	qm, err = findQueueManager(operands[:1])
 	if err != nil {
 		return qm, nil, err
 	}
@@ -139,4 +140,23 @@ func (f *firstFailure) or(err error) error {
 		return f.err
 	}
 	return err
+}
+
+// progressInterval is the least time between two lines of progress.
+const progressInterval = time.Second
+
+// A progress counts the bytes that are written to it, and reports them a line at a time.
+type progress struct {
+	out         io.Writer
+	done, total int64
+	reported    time.Time
+}
+
+func (p *progress) Write(b []byte) (int, error) {
+	p.done += int64(len(b))
+	if len(b) > 0 && p.total > 0 && (p.done == p.total || time.Since(p.reported) >= progressInterval) {
+		p.reported = time.Now()
+		fmt.Fprintf(p.out, "%3d%%  %s of %s\n", min(100*p.done/p.total, 100), formatBytes(p.done), formatBytes(p.total))
+	}
+	return len(b), nil
 }

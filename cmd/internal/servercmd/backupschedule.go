@@ -13,8 +13,8 @@ import (
 	"github.com/troika-mq/troika/internal/layout"
 )
 
-// electionPatience is how long a scheduled backup waits to learn which instance is active.
-const electionPatience = time.Minute
+// electionTimeout is how long a scheduled backup waits to learn which instance is active.
+const electionTimeout = time.Minute
 
 var scheduledBackup = cli.Command{
 	Name:           "scheduled-backup",
@@ -37,7 +37,7 @@ func runScheduledBackup(ctx context.Context, call *cli.Call) error {
 	if *keep < 1 {
 		return call.Usagef("--keep is %d: keep at least one", *keep)
 	}
-	qm, err := existing(operands[:1])
+	qm, err := findQueueManager(operands[:1])
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func runScheduledBackup(ctx context.Context, call *cli.Call) error {
 
 // awaitRole waits out a start or an election.
 func awaitRole(ctx context.Context, qm layout.QueueManager) control.Status {
-	for deadline := time.Now().Add(electionPatience); ; time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(electionTimeout); ; time.Sleep(200 * time.Millisecond) {
 		status := control.Inspect(ctx, qm)
 		electing := status.State == control.Replica && status.Active == ""
 		undecided := electing || status.State == control.Starting || status.State == control.NotAvailable
@@ -108,7 +108,8 @@ func addBackup(ctx context.Context, call *cli.Call, series installer.BackupSerie
 	}
 	err = daemon.CheckBackup(ctx, file.Name(), scratch)
 	if err = errors.Join(err, os.RemoveAll(scratch)); err != nil {
-		return exitf(exitUnexpected, "Queue manager '%s' was not backed up: what was written to '%s' fails its check: %w.", qm.Name, series.Dir, err)
+		return exitf(exitUnexpected, "Queue manager '%s' was not backed up: what was written to '%s' fails its check: %w.",
+			qm.Name, series.Dir, err)
 	}
 	if err := file.Keep(); err != nil {
 		return fileFailure(err)

@@ -64,7 +64,8 @@ func runBench(ctx context.Context, call *cli.Call) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	if deleteErr := queue.Delete(ctx); deleteErr != nil {
-		err = errors.Join(err, fmt.Errorf("the queue is left; remove it with DELETE QLOCAL(%s) PURGE: %w", queue.Queue, deleteErr))
+		err = errors.Join(err,
+			fmt.Errorf("the queue is left; remove it with DELETE QLOCAL(%s) PURGE: %w", queue.Queue, deleteErr))
 	}
 	return err
 }
@@ -72,7 +73,8 @@ func runBench(ctx context.Context, call *cli.Call) error {
 func parseBench(call *cli.Call) (load.Troika, load.Workload, error) {
 	queue := load.Troika{Queue: "TROIKA.BENCH." + rand.Text()[:8], Persistence: client.Persistent}
 	flags := call.Flags
-	flags.StringVar(&queue.Options.ConnName, "conname", "", "the instances' `ADDRESSES`, as in 'athos(1414),porthos(1414)'")
+	flags.StringVar(&queue.Options.ConnName, "conname", "",
+		"the instances' `ADDRESSES`, as in 'athos(1414),porthos(1414)'")
 	flags.StringVar(&queue.Options.Channel, "channel", "", "the `CHANNEL` for --conname (default SYSTEM.DEF.SVRCONN)")
 	local := flags.Bool("local", false, "connect on this host even if MQSERVER or a table is set")
 	name := flags.String("workload", "concurrent", "the `WORKLOAD`: single, concurrent or pipelined")
@@ -88,7 +90,8 @@ func parseBench(call *cli.Call) (load.Troika, load.Workload, error) {
 		return queue, load.Workload{}, err
 	}
 	queue.QueueManager = strings.Join(args, "")
-	queue.Options.Local = *local || queue.Options.ConnName == "" && os.Getenv("MQSERVER")+os.Getenv("MQCCDTURL")+os.Getenv("MQCHLLIB")+os.Getenv("MQCHLTAB") == ""
+	queue.Options.Local = *local || queue.Options.ConnName == "" &&
+		os.Getenv("MQSERVER")+os.Getenv("MQCCDTURL")+os.Getenv("MQCHLLIB")+os.Getenv("MQCHLTAB") == ""
 	if *nonPersistent {
 		queue.Persistence = client.NotPersistent
 	}
@@ -157,6 +160,7 @@ func printBenchResult(call *cli.Call, w load.Workload, r load.Result) {
 	ms := func(d time.Duration) float64 { return d.Seconds() * 1000 }
 	call.Printf("Messages  %d %s in %.2f s\n", r.Messages, counted, r.Elapsed.Seconds())
 	call.Printf("Rate      %.0f messages/s, %.1f MB/s\n", r.Rate(), r.Rate()*float64(w.Size)/(1<<20))
-	call.Printf("Confirm   p50 %.2f ms, p99 %.2f ms, max %.2f ms\n", ms(r.Latency.P50), ms(r.Latency.P99), ms(r.Latency.Max))
+	call.Printf("Confirm   p50 %.2f ms, p99 %.2f ms, max %.2f ms\n",
+		ms(r.Latency.P50), ms(r.Latency.P99), ms(r.Latency.Max))
 	call.Printf("Check     every confirmed message came back once\n")
 }

@@ -24,7 +24,8 @@ const (
 var chkmqhealthy = probe("chkmqhealthy", "Exit 0 if this host's instance runs, in any role.", probeUnknown,
 	func(_ layout.QueueManager, status control.Status) int { return failedUnless(isAlive(status)) })
 
-var chkmqready = probe("chkmqready", "Exit 0 if this host's instance takes applications, 10 on a standby and 20 on a replica.", probeFailed,
+var chkmqready = probe("chkmqready",
+	"Exit 0 if this host's instance takes applications, 10 on a standby and 20 on a replica.", probeFailed,
 	func(_ layout.QueueManager, status control.Status) int {
 		switch status.State {
 		case control.Standby:
@@ -36,24 +37,25 @@ var chkmqready = probe("chkmqready", "Exit 0 if this host's instance takes appli
 		}
 	})
 
-var chkmqstarted = probe("chkmqstarted", "Exit 0 if this host's instance has started and, in a group, is in sync.", probeUnknown,
+var chkmqstarted = probe("chkmqstarted", "Exit 0 if this host's instance has started and, in a group, is in sync.",
+	probeUnknown,
 	func(qm layout.QueueManager, status control.Status) int {
 		return failedUnless(isAlive(status) && (status.Instance == "" || status.InSync || hasWaitedForSync(qm)))
 	})
 
-func probe(name, summary string, unknownCode int, judge func(layout.QueueManager, control.Status) int) cli.Command {
+func probe(name, summary string, unknownCode int, exitCode func(layout.QueueManager, control.Status) int) cli.Command {
 	run := func(ctx context.Context, call *cli.Call) error {
 		operands, err := call.Parse(0, 1)
 		if err != nil {
 			return err
 		}
-		qm, err := probed(operands)
+		qm, err := probedQueueManager(operands)
 		if err != nil {
 			return cli.Exit(unknownCode, err)
 		}
 		status := control.Inspect(ctx, qm)
 		call.Printf("%s", (&display{upper: true}).format(qm.Name, status))
-		return cli.Exit(judge(qm, status), nil)
+		return cli.Exit(exitCode(qm, status), nil)
 	}
 	return cli.Command{
 		Name: name, Usage: "[QMGR]", Summary: summary, UsageCode: unknownCode, Run: run,
@@ -61,14 +63,15 @@ func probe(name, summary string, unknownCode int, judge func(layout.QueueManager
 	}
 }
 
-func probed(operands []string) (layout.QueueManager, error) {
+func probedQueueManager(operands []string) (layout.QueueManager, error) {
 	if name := os.Getenv("MQ_QMGR_NAME"); len(operands) == 0 && name != "" {
 		operands = []string{name}
 	}
-	if all, _ := installer.List(layout.FromEnvironment()); len(operands) == 0 && len(all) == 1 { // existing reports an error.
+	// findQueueManager reports an error.
+	if all, _ := installer.List(layout.FromEnvironment()); len(operands) == 0 && len(all) == 1 {
 		return all[0], nil
 	}
-	return existing(operands)
+	return findQueueManager(operands)
 }
 
 func failedUnless(holds bool) int {
@@ -79,10 +82,12 @@ func failedUnless(holds bool) int {
 }
 
 func isAlive(status control.Status) bool {
-	return status.State == control.Running || status.State == control.Replica || status.State == control.Standby || status.State == control.Starting
+	return status.State == control.Running || status.State == control.Replica || status.State == control.Standby ||
+		status.State == control.Starting
 }
 
-// hasWaitedForSync keeps an instance whose peers are yet to be started from failing the probe for ever.
+// hasWaitedForSync reports whether the instance has waited long enough for its peers, which may not have been started
+// yet.
 func hasWaitedForSync(qm layout.QueueManager) bool {
 	seconds, err := strconv.Atoi(cmp.Or(os.Getenv("MQ_NATIVE_HA_IN_SYNC_TIMEOUT"), "5"))
 	started, statErr := os.Stat(qm.StateFile())

@@ -23,7 +23,7 @@ func runCrtmqdir(_ context.Context, call *cli.Call) error {
 	all := call.Flags.Bool("a", false, "the host's directories and those of all queue managers")
 	host := call.Flags.Bool("s", false, "the host's directories")
 	name := call.Flags.String("m", "", "the directories of this `QMGR`")
-	mend := call.Flags.Bool("f", false, "make what is missing, and correct the permissions")
+	repair := call.Flags.Bool("f", false, "make what is missing, and correct the permissions")
 	if _, err := call.Parse(0, 0); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func runCrtmqdir(_ context.Context, call *cli.Call) error {
 	code := 0
 	for _, dir := range directories {
 		err := dir.Check(root)
-		if errors.Is(err, installer.ErrMendable) && *mend {
+		if errors.Is(err, installer.ErrMendable) && *repair {
 			if err = dir.Mend(); err == nil {
 				call.Printf("Directory '%s' created or corrected.\n", dir.Path)
 			}

@@ -3,6 +3,7 @@ package servercmd
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -17,8 +18,9 @@ import (
 )
 
 var crtmqm = cli.Command{
-	Name:      "crtmqm",
-	Usage:     "[-lr INSTANCE | -md DIR -ld DIR] [-p PORT] [-lf PAGES] [-lp N] [-ls N] [-u QUEUE] [-ic PATH] [-ii PATH] [-iv NAME=VALUE] [-q] [-z] QMGR",
+	Name: "crtmqm",
+	Usage: "[-lr INSTANCE | -md DIR -ld DIR] [-p PORT] [-lf PAGES] [-lp N] [-ls N] [-u QUEUE] [-ic PATH] [-ii PATH] " +
+		"[-iv NAME=VALUE] [-q] [-z] QMGR",
 	Summary:   "Create a queue manager, or one instance of a Native HA queue manager.",
 	UsageCode: exitBadParameter,
 	Help: `For Native HA, run it on three hosts with the same QMGR and -lf and three instance names.
@@ -46,7 +48,7 @@ func runCrtmqm(_ context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	qm, err := unlisted(operands[0])
+	qm, err := defaultPaths(operands[0])
 	if err != nil {
 		return err
 	}
@@ -81,13 +83,12 @@ func runCrtmqm(_ context.Context, call *cli.Call) error {
 func declareCrtmqmFlags(call *cli.Call, options *installer.Options) {
 	flags := call.Flags
 	flags.StringVar(&options.Instance, "lr", "", "create the Native HA instance with this `NAME`")
-	flags.IntVar(&options.Port, "p", 0, "take clients on this TCP `PORT`")
-	flags.IntVar(&options.Log.FilePages, "lf", config.DefaultLog.FilePages, "make each log extent this many `PAGES` of 4 KB")
-	flags.IntVar(&options.Log.PrimaryFiles, "lp", config.DefaultLog.PrimaryFiles, "keep `N` primary log extents")
-	flags.IntVar(&options.Log.SecondaryFiles, "ls", config.DefaultLog.SecondaryFiles, "allow `N` secondary log extents")
-	flags.BoolVar(&options.Default, "q", false, "make it this host's default queue manager")
+	declareInstanceFlags(flags, options)
+	flags.IntVar(&options.Log.FilePages, "lf", config.DefaultLog.FilePages,
+		"make each log extent this many `PAGES` of 4 KB")
 	flags.StringVar(&options.MQSCConfig, "ic", "", "run the MQSC in this file or directory at every start (`PATH`)")
-	flags.StringVar(&options.IniConfig, "ii", "", "add the stanzas in this file or directory to qm.ini's at every start (`PATH`)")
+	flags.StringVar(&options.IniConfig, "ii", "",
+		"add the stanzas in this file or directory to qm.ini's at every start (`PATH`)")
 	flags.Func("iv", "replace +NAME+ in those files (`NAME=VALUE`); may be repeated", func(text string) error {
 		variable, err := config.ParseVariable(text)
 		options.Variables = append(options.Variables, variable)
@@ -111,14 +112,8 @@ func checkCrtmqmFlags(call *cli.Call, options installer.Options) error {
 	if err := atMostOne(call, append([]string{"lr"}, logTypeFlags...)...); err != nil {
 		return exitf(exitLogTypeClash, "crtmqm: %v: a Native HA instance has a replicated log.", err)
 	}
-	if err := config.CheckInstanceName(options.Instance); err != nil && call.Given("lr") {
-		return exitf(exitBadInstance, "crtmqm: %w.", err)
-	}
-	if err := options.Log.Check(); err != nil {
-		return exitf(exitBadLogSize, "crtmqm: %w.", err)
-	}
-	if call.Given("p") && (options.Port < 1 || options.Port > math.MaxUint16) {
-		return call.Usagef("-p is %d: use a port from 1 to %d", options.Port, math.MaxUint16)
+	if err := checkInstanceFlags(call, "crtmqm", options); err != nil {
+		return err
 	}
 	for _, name := range []string{"ll", "lla", "lln", "oa"} {
 		if call.Given(name) {
@@ -170,4 +165,25 @@ func initialAttributes(call *cli.Call) ([]config.Attribute, error) {
 		attributes = append(attributes, config.Attribute{Name: f.attribute, Value: value})
 	}
 	return attributes, nil
+}
+
+// declareInstanceFlags declares the flags that crtmqm and restore share.
+func declareInstanceFlags(flags *flag.FlagSet, options *installer.Options) {
+	flags.IntVar(&options.Port, "p", 0, "take clients on this TCP `PORT`")
+	flags.IntVar(&options.Log.PrimaryFiles, "lp", config.DefaultLog.PrimaryFiles, "keep `N` primary log extents")
+	flags.IntVar(&options.Log.SecondaryFiles, "ls", config.DefaultLog.SecondaryFiles, "allow `N` secondary log extents")
+	flags.BoolVar(&options.Default, "q", false, "make it this host's default queue manager")
+}
+
+func checkInstanceFlags(call *cli.Call, command string, options installer.Options) error {
+	if err := config.CheckInstanceName(options.Instance); err != nil && call.Given("lr") {
+		return exitf(exitBadInstance, "%s: %w.", command, err)
+	}
+	if err := options.Log.Check(); err != nil {
+		return exitf(exitBadLogSize, "%s: %w.", command, err)
+	}
+	if call.Given("p") && (options.Port < 1 || options.Port > math.MaxUint16) {
+		return call.Usagef("-p is %d: use a port from 1 to %d", options.Port, math.MaxUint16)
+	}
+	return nil
 }

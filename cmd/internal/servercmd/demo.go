@@ -129,7 +129,8 @@ func (d *demonstration) start(ctx context.Context) (active *localgroup.Instance,
 	if _, err := d.group.MQSC(ctx, "DEFINE QLOCAL("+demoQueue+") DEFPSIST(YES)\n"); err != nil {
 		return nil, err
 	}
-	if d.conn, err = client.Connect(ctx, d.group.Name, client.Options{ConnName: d.group.ConnName(), Channel: localgroup.Channel}); err != nil {
+	if d.conn, err = client.Connect(ctx, d.group.Name,
+		client.Options{ConnName: d.group.ConnName(), Channel: localgroup.Channel}); err != nil {
 		return nil, err
 	}
 	if d.queue, err = d.conn.Open(ctx, demoQueue, client.OpenOptions{Output: true, Input: true}); err != nil {
@@ -159,7 +160,8 @@ func (d *demonstration) send(ctx context.Context, n int) (gap time.Duration, err
 	for last := time.Now(); n > 0; n-- {
 		d.sent++
 		m := ledger.Message{Queue: demoQueue, Number: d.sent}
-		_, err := d.queue.Put(ctx, &client.Message{Body: m.Body(demoSize), Persistence: client.Persistent}, client.PutOptions{})
+		_, err := d.queue.Put(ctx, &client.Message{Body: m.Body(demoSize), Persistence: client.Persistent},
+			client.PutOptions{})
 		if err != nil {
 			return 0, err
 		}
@@ -182,7 +184,8 @@ func (d *demonstration) failOver(ctx context.Context, active *localgroup.Instanc
 		return err
 	}
 	d.Printf("   The other two elected %s, and the client reconnected by itself.\n", elected.Name)
-	d.Printf("   The longest gap between two confirms was %d ms. %d more messages are confirmed.\n", gap.Milliseconds(), demoMessages)
+	d.Printf("   The longest gap between two confirms was %d ms. %d more messages are confirmed.\n",
+		gap.Milliseconds(), demoMessages)
 	return nil
 }
 

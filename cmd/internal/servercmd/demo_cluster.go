@@ -74,7 +74,8 @@ func (d *clusterDemo) start(ctx context.Context) (err error) {
 		return err
 	}
 	d.cluster, err = localgroup.CreateCluster(ctx, localgroup.ClusterOptions{
-		Options: localgroup.Options{Binary: d.binary, Dir: d.dir, Single: true, Web: d.web, CreateFlags: []string{"-lf", "256"}}, Members: 3,
+		Options: localgroup.Options{Binary: d.binary, Dir: d.dir, Single: true, Web: d.web,
+			CreateFlags: []string{"-lf", "256"}}, Members: 3,
 		MQSC: "DEFINE QLOCAL(" + demoQueue + ") CLUSTER('+AUTOCL+') DEFBIND(NOTFIXED) CLWLUSEQ(ANY) DEFPSIST(YES) REPLACE\n",
 	})
 	if err != nil {
@@ -91,7 +92,8 @@ func (d *clusterDemo) start(ctx context.Context) (err error) {
 
 func (d *clusterDemo) connect(ctx context.Context) error {
 	for range demoConsumers {
-		conn, err := client.Connect(ctx, "*"+localgroup.ClusterName, client.Options{CCDTURL: d.cluster.Table, AppName: demoApp})
+		conn, err := client.Connect(ctx, "*"+localgroup.ClusterName,
+			client.Options{CCDTURL: d.cluster.Table, AppName: demoApp})
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ import (
 // demoRestartDelay leaves time to look at a group that lacks an instance.
 const demoRestartDelay = 5 * time.Second
 
-// stayUp prints commands for the running queue manager, and tends it until ctx ends.
+// stayUp prints commands for the running queue manager, and supervises it until ctx ends.
 func (d *demonstration) stayUp(ctx context.Context) error {
 	_ = d.conn.Close() // It has no work open.
 	d.conn = nil
@@ -50,7 +50,7 @@ func (d *demonstration) stayUp(ctx context.Context) error {
 	d.Printf("   kill -9 %d\n", active.PID())
 	d.Printf("   echo 'DISPLAY QLOCAL(%s) CURDEPTH' | runmqsc -c %s\n", demoQueue, name)
 	d.Printf("   amqsgetc %s %s\n\n", demoQueue, name)
-	return d.tend(ctx, active)
+	return d.superviseInstances(ctx, active)
 }
 
 // offerConsole adds an administrator with a new password, and prints the way to a page of the console.
@@ -64,7 +64,8 @@ func offerConsole(ctx context.Context, call *cli.Call, g *localgroup.Group, page
 	if _, err := active.Run(ctx, password+"\n", "user", "add", "--group", "mqm", g.Name, user); err != nil {
 		return err
 	}
-	call.Printf("\nOpen the web console in a browser:\n\n   address   %s/console/%s\n   user      %s\n   password  %s\n", active.WebURL(), page, user, password)
+	call.Printf("\nOpen the web console in a browser:\n\n   address   %s/console/%s\n   user      %s\n   password  %s\n",
+		active.WebURL(), page, user, password)
 	return nil
 }
 
@@ -98,8 +99,8 @@ func shellWord(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// tend reports each change of the active instance, and restarts instances that have ended.
-func (d *demonstration) tend(ctx context.Context, active *localgroup.Instance) error {
+// superviseInstances reports each change of the active instance, and restarts instances that have ended.
+func (d *demonstration) superviseInstances(ctx context.Context, active *localgroup.Instance) error {
 	downSince := map[*localgroup.Instance]time.Time{}
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
@@ -115,7 +116,8 @@ func (d *demonstration) tend(ctx context.Context, active *localgroup.Instance) e
 			case instance.PID() != 0:
 				if instance != active && instance.Status(ctx).State == control.Running {
 					active = instance
-					d.Printf("%s is now active, pid %d. Its console is %s/console/\n", instance.Name, instance.PID(), instance.WebURL())
+					d.Printf("%s is now active, pid %d. Its console is %s/console/\n",
+						instance.Name, instance.PID(), instance.WebURL())
 				}
 			case !down:
 				downSince[instance] = time.Now()

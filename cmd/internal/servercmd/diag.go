@@ -16,8 +16,8 @@ import (
 	"github.com/troika-mq/troika/internal/layout"
 )
 
-// diagPatience bounds each question, since the instance under study may well be stuck.
-const diagPatience = 30 * time.Second
+// diagTimeout bounds each question, since the instance under study may well be stuck.
+const diagTimeout = 30 * time.Second
 
 var diagCommand = cli.Command{
 	Name:           "diag",
@@ -43,9 +43,10 @@ func runDiag(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return exitf(exitBadParameter, "The bundle cannot be written: %w. Name another file with --output.", err)
 	}
-	lookAsOwner(qm)
+	becomeOwnerIfShared(qm)
 	missing, err := diag.Write(file, folder, qm, diagParts(ctx, qm))
-	if err = cmp.Or(err, file.Close(), ctx.Err()); err != nil {
+	closeErr := file.Close()
+	if err = cmp.Or(err, closeErr, ctx.Err()); err != nil {
 		return exitf(exitUnexpected, "The bundle was not written: %w.", errors.Join(err, os.Remove(path)))
 	}
 	for _, line := range missing {
@@ -58,7 +59,7 @@ func runDiag(ctx context.Context, call *cli.Call) error {
 func diagParts(ctx context.Context, qm layout.QueueManager) []diag.Part {
 	part := func(name string, write func(context.Context, io.Writer) error) diag.Part {
 		return diag.Part{Name: name, Collect: func() (string, error) {
-			ctx, cancel := context.WithTimeout(ctx, diagPatience)
+			ctx, cancel := context.WithTimeout(ctx, diagTimeout)
 			defer cancel()
 			var text strings.Builder
 			err := write(ctx, &text)
@@ -72,7 +73,9 @@ func diagParts(ctx context.Context, qm layout.QueueManager) []diag.Part {
 		}
 	}
 	return []diag.Part{
-		part("status.json", func(ctx context.Context, out io.Writer) error { return printJSON(out, look(ctx, qm, maxStatusRows)) }),
+		part("status.json", func(ctx context.Context, out io.Writer) error {
+			return printJSON(out, readOverview(ctx, qm, maxStatusRows))
+		}),
 		part("stacks.txt", job(control.Stacks)),
 		part("definitions.mqsc", job(control.Definitions)),
 		part("doctor.txt", func(ctx context.Context, out io.Writer) error {

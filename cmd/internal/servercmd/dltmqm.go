@@ -14,8 +14,9 @@ var dltmqm = cli.Command{
 	Usage:     "[-z] QMGR",
 	Summary:   "Delete this host's instance of a queue manager, with all its messages.",
 	UsageCode: exitBadParameter,
-	Help:      "The instance must have ended. The other instances of a Native HA group keep their copies.\nThe shared data of a multi-instance queue manager goes for both hosts: run rmvmqinf on the other.",
-	Run:       runDltmqm,
+	Help: "The instance must have ended. The other instances of a Native HA group keep their copies.\nThe shared " +
+		"data of a multi-instance queue manager goes for both hosts: run rmvmqinf on the other.",
+	Run: runDltmqm,
 }
 
 func runDltmqm(ctx context.Context, call *cli.Call) error {
@@ -35,7 +36,8 @@ func runDltmqm(ctx context.Context, call *cli.Call) error {
 		return failure(err)
 	}
 	if err := installer.Delete(qm); errors.Is(err, lease.ErrActiveElsewhere) || errors.Is(err, lease.ErrNoStandby) {
-		return exitf(exitLockedElsewhere, "AMQ8041E: Troika %w: end it there first, or run rmvmqinf to take it off this host.", err)
+		return exitf(exitLockedElsewhere,
+			"AMQ8041E: Troika %w: end it there first, or run rmvmqinf to take it off this host.", err)
 	} else if err != nil {
 		return failure(err)
 	}

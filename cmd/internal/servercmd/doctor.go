@@ -39,7 +39,7 @@ func runDoctor(ctx context.Context, call *cli.Call) error {
 	if call.Given("ini") && len(operands) == 1 {
 		qm, err = locate(operands[0])
 	} else {
-		qm, err = existing(operands)
+		qm, err = findQueueManager(operands)
 	}
 	if err != nil {
 		return err
@@ -56,7 +56,8 @@ func runDoctor(ctx context.Context, call *cli.Call) error {
 	faults := countFaults(diagnosis)
 	if *asJSON {
 		// Scripts get lists, never null.
-		diagnosis.Hosts, diagnosis.Findings = append([]string{}, diagnosis.Hosts...), append([]control.Finding{}, diagnosis.Findings...)
+		diagnosis.Hosts, diagnosis.Findings = append([]string{}, diagnosis.Hosts...),
+			append([]control.Finding{}, diagnosis.Findings...)
 		err = json.NewEncoder(call.Stdout).Encode(diagnosis)
 	} else {
 		printDiagnosis(call, qm.Name, diagnosis, faults)

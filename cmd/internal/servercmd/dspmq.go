@@ -47,7 +47,8 @@ func runDspmq(ctx context.Context, call *cli.Call) error {
 	call.Flags.BoolVar(&d.instances, "x", false, "add a line for each instance")
 	call.Flags.BoolVar(&d.upper, "n", false, "print states in upper case, for scripts")
 	onlyRunning := call.Flags.Bool("a", false, "show only what is running, and exit 5 if anything is")
-	processes := call.Flags.Bool("c", false, "add a line for the instance's process, and for each on this host that is connected to it")
+	processes := call.Flags.Bool("c", false,
+		"add a line for the instance's process, and for each on this host that is connected to it")
 	call.Flags.Bool("f", false, "no effect")
 	if _, err := call.Parse(0, 0); err != nil {
 		return err
@@ -93,7 +94,8 @@ func printProcesses(ctx context.Context, call *cli.Call, qm layout.QueueManager,
 		fmt.Fprintf(call.Stderr, "Warning: the applications of '%s' are not listed: %v.\n", qm.Name, err)
 	}
 	for _, p := range processes {
-		call.Printf("    PID(%d) TYPE(USER) APPLTAG(%s) USERID(%s)\n", p.PID, mqsc.Printable(p.Application), mqsc.Printable(p.User))
+		call.Printf("    PID(%d) TYPE(USER) APPLTAG(%s) USERID(%s)\n",
+			p.PID, mqsc.Printable(p.Application), mqsc.Printable(p.User))
 	}
 }
 
@@ -107,7 +109,8 @@ func chosen(call *cli.Call, name string) ([]layout.QueueManager, error) {
 	}
 	list = slices.DeleteFunc(list, func(qm layout.QueueManager) bool { return qm.Name != name })
 	if len(list) == 0 {
-		return nil, exitf(exitBadName, "AMQ7048E: The queue manager name %.80q is either not valid or not known: dspmq lists those that are.", name)
+		return nil, exitf(exitBadName,
+			"AMQ7048E: The queue manager name %.80q is either not valid or not known: dspmq lists those that are.", name)
 	}
 	return list, nil
 }
@@ -115,7 +118,7 @@ func chosen(call *cli.Call, name string) ([]layout.QueueManager, error) {
 // inspectAll asks all at once, so that frozen instances cost one timeout together.
 func inspectAll(ctx context.Context, list []layout.QueueManager) []control.Status {
 	statuses := make([]control.Status, len(list))
-	lookAsOwner(list...)
+	becomeOwnerIfShared(list...)
 	var asking sync.WaitGroup
 	for i, qm := range list {
 		asking.Go(func() { statuses[i] = withOtherHosts(qm, control.Inspect(ctx, qm)) })
@@ -125,7 +128,8 @@ func inspectAll(ctx context.Context, list []layout.QueueManager) []control.Statu
 }
 
 func (d *display) add(section string) error {
-	switch section = strings.ToLower(section); {
+	section = strings.ToLower(section)
+	switch {
 	case section == "all":
 		d.sections = sections
 	case slices.Contains(sections, section):
@@ -171,7 +175,8 @@ func (d *display) format(name string, status control.Status) string {
 		fields = append(fields, d.word("STANDBY", "Not permitted"))
 	}
 	if d.shows("installation") {
-		fields = append(fields, fmt.Sprintf("INSTNAME(%s) INSTPATH(%s) INSTVER(%s)", config.InstallationName, layout.InstallationPath(), version.Number))
+		fields = append(fields, fmt.Sprintf("INSTNAME(%s) INSTPATH(%s) INSTVER(%s)",
+			config.InstallationName, layout.InstallationPath(), version.Number))
 		if status.Release != "" && status.Release != version.Number {
 			fields = append(fields, "RUNVER("+status.Release+")")
 		}
@@ -188,7 +193,8 @@ func (d *display) format(name string, status control.Status) string {
 
 func (d *display) group(status control.Status) []string {
 	if status.Instance == "" {
-		return []string{d.word("ROLE", "Not configured"), "INSTANCE() INSYNC() QUORUM() GRPLSN() GRPNAME()", d.word("GRPROLE", "Not configured")}
+		return []string{d.word("ROLE", "Not configured"), "INSTANCE() INSYNC() QUORUM() GRPLSN() GRPNAME()",
+			d.word("GRPROLE", "Not configured")}
 	}
 	return []string{
 		d.word("ROLE", cmp.Or(status.Role, "Unknown")),
@@ -209,7 +215,8 @@ func (d *display) instanceLines(status control.Status) string {
 		fmt.Fprintf(&text, "    INSTANCE(%s) %s\n", cmp.Or(status.StandbyHost, host), d.word("MODE", "Standby"))
 	}
 	for _, m := range status.Members {
-		fmt.Fprintf(&text, " INSTANCE(%s) %s REPLADDR(%s) %s %s BACKLOG(%d) %s ACKLSN(%s) %s SYNCTIME(%s) ALTDATE(%s) ALTTIME(%s)\n",
+		fmt.Fprintf(&text,
+			" INSTANCE(%s) %s REPLADDR(%s) %s %s BACKLOG(%d) %s ACKLSN(%s) %s SYNCTIME(%s) ALTDATE(%s) ALTTIME(%s)\n",
 			m.Name, d.word("ROLE", m.Role), m.Host(), d.flag("CONNACTV", m.ConnectedToActive), d.flag("INSYNC", m.InSync),
 			m.BacklogKB(), d.flag("CONNINST", m.Connected), control.FormatLSN(m.LSN), d.word("HASTATUS", m.Health()),
 			formatTime(m.SyncTime.UTC(), control.SyncTimeLayout),

@@ -32,12 +32,12 @@ func runEndmqm(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	qm, err := existing([]string{name})
+	qm, err := findQueueManager([]string{name})
 	if err != nil {
 		return err
 	}
 	status, err := control.RequestStop(ctx, qm, stop)
-	if outOfReach(stop, err) {
+	if needsSystemdStop(stop, err) {
 		if err := stopUnit(ctx, qm); err == nil {
 			say("Troika queue manager '%s' ended.\n", qm.Name)
 			return nil
@@ -54,9 +54,10 @@ func runEndmqm(ctx context.Context, call *cli.Call) error {
 	}
 	say("Waiting for queue manager '%s' to end.\n", qm.Name)
 	ended := awaitEnd(ctx, qm, status.PID)
-	settleUnit(ctx, qm, ended)
+	finishUnit(ctx, qm, ended)
 	if ended == control.EndedUnexpectedly {
-		return exitf(exitUnexpected, "AMQ8101S: Troika queue manager '%s' ended unexpectedly: see %s.", qm.Name, qm.ErrorLog())
+		return exitf(exitUnexpected, "AMQ8101S: Troika queue manager '%s' ended unexpectedly: see %s.",
+			qm.Name, qm.ErrorLog())
 	}
 	say("Troika queue manager '%s' ended.\n", qm.Name)
 	return nil
@@ -93,9 +94,9 @@ func parseEndmqm(call *cli.Call) (name string, stop control.Stop, wait bool, err
 	return operands[0], stop, wait || stop.ReplicaOnly || stop.Urgency != control.Controlled, err
 }
 
-// outOfReach reports that the instance has neither agreed nor refused, and that ending it by other
-// means would break no promise of -s or -x.
-func outOfReach(stop control.Stop, err error) bool {
+// needsSystemdStop reports whether the instance has not answered the request, and may be stopped through systemd. With
+// -s or -x it may not, since only the instance can check their conditions.
+func needsSystemdStop(stop control.Stop, err error) bool {
 	_, refused := errors.AsType[*control.Refusal](err)
 	return errors.Is(err, control.ErrNotRunning) || err != nil && !refused && !stop.SwitchOver && !stop.ReplicaOnly
 }

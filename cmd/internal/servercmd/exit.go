@@ -65,14 +65,16 @@ func failure(err error) error {
 	case errors.Is(err, lease.ErrNoStandby):
 		return exitf(exitNoStandby, "AMQ8041E: Troika %w. For a standby, start both instances with strmqm -x.", err)
 	case errors.Is(err, lease.ErrStandbyExists):
-		return exitf(exitStandbyExists, "AMQ8041E: Troika %w. The lock of a host that has died lasts until its NFS lease ends.", err)
+		return exitf(exitStandbyExists,
+			"AMQ8041E: Troika %w. The lock of a host that has died lasts until its NFS lease ends.", err)
 	case errors.Is(err, installer.ErrNoData):
 		return exitf(exitUnexpected, "AMQ8101S: Troika %w.", err)
 	case errors.As(err, new(*config.Error)):
 		return exitf(exitUnexpected, "AMQ7076E: %w.", err)
 	case errors.Is(err, fs.ErrPermission):
 		return exitf(exitNotPermitted, "AMQ7077E: You are not authorized to perform the requested operation: %w. "+
-			"Run it as root or as the owner of %s, or set %s to a directory of your own.", err, layout.FromEnvironment(), layout.RootVariable)
+			"Run it as root or as the owner of %s, or set %s to a directory of your own.",
+			err, layout.FromEnvironment(), layout.RootVariable)
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return exitf(exitNoStorage, "AMQ7065E: Insufficient space on disk: %w.", err)
 	}
@@ -85,7 +87,7 @@ func exitf(code int, format string, args ...any) error {
 
 // locate returns the paths of a queue manager that need not exist.
 func locate(name string) (layout.QueueManager, error) {
-	qm, err := unlisted(name)
+	qm, err := defaultPaths(name)
 	if err != nil {
 		return qm, err
 	}
@@ -95,8 +97,8 @@ func locate(name string) (layout.QueueManager, error) {
 	return qm, nil
 }
 
-// unlisted returns the paths that a queue manager has unless mqs.ini says otherwise.
-func unlisted(name string) (layout.QueueManager, error) {
+// defaultPaths returns the paths that a queue manager has unless mqs.ini says otherwise.
+func defaultPaths(name string) (layout.QueueManager, error) {
 	qm, err := layout.FromEnvironment().QueueManager(name)
 	if err != nil {
 		return qm, exitf(exitBadName, "AMQ7048E: %w.", err)
@@ -104,15 +106,16 @@ func unlisted(name string) (layout.QueueManager, error) {
 	return qm, nil
 }
 
-// existing returns the paths of the queue manager that operands name, or else of the default one.
-func existing(operands []string) (layout.QueueManager, error) {
+// findQueueManager returns the paths of the queue manager that operands name, or else of the default one.
+func findQueueManager(operands []string) (layout.QueueManager, error) {
 	if len(operands) == 0 {
 		name, err := config.DefaultQueueManager(layout.FromEnvironment())
 		if err != nil {
 			return layout.QueueManager{}, failure(err)
 		}
 		if name == "" {
-			return layout.QueueManager{}, exitf(exitBadName, "AMQ7048E: No queue manager is named, and this host has no default one: add its name.")
+			return layout.QueueManager{}, exitf(exitBadName,
+				"AMQ7048E: No queue manager is named, and this host has no default one: add its name.")
 		}
 		operands = []string{name}
 	}

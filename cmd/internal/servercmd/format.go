@@ -37,7 +37,7 @@ func runFormat(ctx context.Context, call *cli.Call) error {
 		call.Printf("%d\n", daemon.FormatLevel)
 		return nil
 	}
-	qm, err := existing(operands)
+	qm, err := findQueueManager(operands)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,8 @@ func runFormat(ctx context.Context, call *cli.Call) error {
 	case *asJSON:
 		return json.NewEncoder(call.Stdout).Encode(now)
 	case now.Level > before.Level:
-		call.Printf("The format level of queue manager '%s' has been raised from %d to %d.\n", qm.Name, before.Level, now.Level)
+		call.Printf("The format level of queue manager '%s' has been raised from %d to %d.\n",
+			qm.Name, before.Level, now.Level)
 	default:
 		call.Printf("Queue manager '%s' is at format level %d.\n", qm.Name, now.Level)
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 )
 
-var haCommand = jobCommand("ha", "Show and operate a Native HA group: status, switch, safe-to-stop, replace, readdress, force.",
+var haCommand = jobCommand("ha",
+	"Show and operate a Native HA group: status, switch, safe-to-stop, replace, readdress, force.",
 	[]cli.Command{haStatus, haSwitch, haSafeToStop, haReplace, haReaddress, haForce})
 
 var haSwitch = cli.Command{
@@ -66,8 +67,8 @@ func runHASafeToStop(ctx context.Context, call *cli.Call) error {
 			return nil
 		}
 		var refusal *control.Refusal
-		passing := errors.As(err, &refusal) && (refusal.Kind == control.BreaksQuorum || refusal.Kind == control.NotNow)
-		if !*wait || !passing || *timeout > 0 && time.Since(started) >= *timeout {
+		transient := errors.As(err, &refusal) && (refusal.Kind == control.BreaksQuorum || refusal.Kind == control.NotNow)
+		if !*wait || !transient || *timeout > 0 && time.Since(started) >= *timeout {
 			return jobFailure(qm, "is not safe to stop here", err)
 		}
 		if refusal.Message != told {

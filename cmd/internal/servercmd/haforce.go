@@ -35,7 +35,7 @@ func runHAForce(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	qm, err := existing(operands)
+	qm, err := findQueueManager(operands)
 	if err != nil {
 		return err
 	}
@@ -64,9 +64,11 @@ func describeForce(call *cli.Call, name string, status control.Status) {
 		case m.SeenTime.IsZero():
 			call.Printf("  Instance '%s' has not been heard from since this one started, and may hold later work.\n", m.Name)
 		case m.LSN == 0:
-			call.Printf("  Instance '%s' was last heard from at %s, and may hold later work.\n", m.Name, formatMoment(m.SeenTime))
+			call.Printf("  Instance '%s' was last heard from at %s, and may hold later work.\n",
+				m.Name, formatMoment(m.SeenTime))
 		default:
-			call.Printf("  Instance '%s' was last heard from at %s. It had then applied record %d, and this one has applied %d.\n",
+			call.Printf(
+				"  Instance '%s' was last heard from at %s. It had then applied record %d, and this one has applied %d.\n",
 				m.Name, formatMoment(m.SeenTime), m.LSN, status.LSN)
 		}
 	}

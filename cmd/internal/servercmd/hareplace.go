@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/troika-mq/troika/cmd/internal/cli"
@@ -28,34 +27,27 @@ on both surviving hosts: it changes qm.ini, and tells the running instance.`,
 func runHAReplace(ctx context.Context, call *cli.Call) error {
 	name := call.Flags.String("instance", "", "the `INSTANCE` whose host is dead")
 	address := call.Flags.String("address", "", "its new ReplicationAddress, as `HOST(PORT)`; the port may stay as it is")
-	qm, err := parseQueueManager(call)
+	qm, settings, err := parseWithSettings(call)
 	if err != nil {
 		return err
-	}
-	if err := installer.BecomeOwner(qm.Root); err != nil {
-		return failure(err)
-	}
-	settings, err := config.ReadQueueManager(qm.Ini())
-	if err != nil {
-		return failure(err)
 	}
 	member, err := memberToReplace(call, settings.NativeHA, *name)
 	if err != nil {
 		return err
 	}
 	if call.Given("address") {
-		_, digits, _ := net.SplitHostPort(member.Address) // Reading qm.ini has checked it.
-		port, _ := strconv.Atoi(digits)
-		if member.Address, err = config.ParseAddress(*address, port); err != nil {
+		if member.Address, err = member.NewAddress(*address); err != nil {
 			return call.Usagef("--address %v", err)
 		}
 	}
 	if err := moveMember(ctx, qm, *member); err != nil {
 		return jobFailure(qm, "was not changed", err)
 	}
-	fmt.Fprintf(call.Stderr, "This host looks for instance '%s' at %s.\n", member.Name, config.FormatAddress(member.Address))
+	fmt.Fprintf(call.Stderr, "This host looks for instance '%s' at %s.\n",
+		member.Name, config.FormatAddress(member.Address))
 	if call.Given("address") {
-		fmt.Fprintln(call.Stderr, "Run the same command on the other surviving host, and give clients the new host's address.")
+		fmt.Fprintln(call.Stderr,
+			"Run the same command on the other surviving host, and give clients the new host's address.")
 	}
 	call.Printf("%s", newHostScript(qm, settings, member.Name))
 	return nil
@@ -82,7 +74,8 @@ func memberToReplace(call *cli.Call, group *config.NativeHA, name string) (*conf
 // moveMember asks first, so that qm.ini never holds an address that the running instance refuses.
 func moveMember(ctx context.Context, qm layout.QueueManager, member config.Member) error {
 	tell := func(check bool) error {
-		_, err := request(ctx, qm, control.Job{Task: control.Replace, Check: check, Instance: member.Name, Address: member.Address})
+		_, err := request(ctx, qm,
+			control.Job{Task: control.Replace, Check: check, Instance: member.Name, Address: member.Address})
 		if errors.Is(err, control.ErrNotRunning) {
 			return nil
 		}
@@ -101,23 +94,80 @@ func moveMember(ctx context.Context, qm layout.QueueManager, member config.Membe
 func newHostScript(qm layout.QueueManager, settings *config.QueueManager, instance string) string {
 	var text strings.Builder
 	log := settings.Log
-	fmt.Fprintf(&text, "# Run this on the new host of instance %s, which then copies the queue manager from the others.\n", instance)
+	fmt.Fprintf(&text, "# Run this on the new host of instance %s, which then copies the queue manager from the others.\n",
+		instance)
 	// Without -z, crtmqm would ask for the stanzas that the next command adds.
-	fmt.Fprintf(&text, "crtmqm -z -lr '%s' -lf %d -lp %d -ls %d", instance, log.FilePages, log.PrimaryFiles, log.SecondaryFiles)
+	fmt.Fprintf(&text, "crtmqm -z -lr '%s' -lf %d -lp %d -ls %d",
+		instance, log.FilePages, log.PrimaryFiles, log.SecondaryFiles)
 	if _, port, err := net.SplitHostPort(settings.ListenAddress); err == nil {
 		fmt.Fprintf(&text, " -p %s", port)
 	}
-	fmt.Fprintf(&text, " '%s' &&\ncat >> \"${%s:-%s}\"'/qmgrs/%s/qm.ini' <<'END' &&\n", qm.Name, layout.RootVariable, layout.DefaultRoot, qm.Directory)
+	fmt.Fprintf(&text, " '%s' &&\ncat >> \"${%s:-%s}\"'/qmgrs/%s/qm.ini' <<'END' &&\n",
+		qm.Name, layout.RootVariable, layout.DefaultRoot, qm.Directory)
 	for _, m := range settings.NativeHA.Members {
-		fmt.Fprintf(&text, "NativeHAInstance:\n   Name=%s\n   ReplicationAddress=%s\n", m.Name, config.FormatAddress(m.Address))
+		fmt.Fprintf(&text, "NativeHAInstance:\n   Name=%s\n   ReplicationAddress=%s\n",
+			m.Name, config.FormatAddress(m.Address))
 	}
 	if timeout := settings.NativeHA.HeartbeatTimeout; timeout != 0 {
 		fmt.Fprintf(&text, "NativeHALocalInstance:\n   HeartbeatTimeout=%d\n", timeout.Milliseconds())
 	}
 	text.WriteString("END\n")
 	if settings.NativeHA.TLS != nil {
-		text.WriteString("echo 'This group has TLS: give the instance a certificate, and name it as KeyRepository in NativeHALocalInstance.' &&\n")
+		text.WriteString("echo 'This group has TLS: give the instance a certificate, " +
+			"and name it as KeyRepository in NativeHALocalInstance.' &&\n")
 	}
 	fmt.Fprintf(&text, "echo 'Add any other settings of the old host to qm.ini, then run: strmqm %s'\n", qm.Name)
 	return text.String()
+}
+
+// parseWithSettings is parseQueueManager for a command that goes on to change qm.ini as its owner.
+func parseWithSettings(call *cli.Call) (qm layout.QueueManager, settings *config.QueueManager, err error) {
+	if qm, err = parseQueueManager(call); err != nil {
+		return qm, nil, err
+	}
+	if err = installer.BecomeOwner(qm.Root); err == nil {
+		settings, err = config.ReadQueueManager(qm.Ini())
+	}
+	if err != nil {
+		return qm, nil, failure(err)
+	}
+	return qm, settings, nil
+}
+
+var haReaddress = cli.Command{
+	Name:    "readdress",
+	Usage:   "--instance INSTANCE --address HOST(PORT) [QMGR]",
+	Summary: "Give an instance that keeps its disk another ReplicationAddress.",
+	Help:    "End that instance, run this on all three hosts, and start it again. The other two go on working.",
+	Run:     runHAReaddress,
+}
+
+func runHAReaddress(ctx context.Context, call *cli.Call) error {
+	name := call.Flags.String("instance", "", "the `INSTANCE` that moves")
+	address := call.Flags.String("address", "", "its new ReplicationAddress, as `HOST(PORT)`; the port may stay as it is")
+	qm, settings, err := parseWithSettings(call)
+	if err != nil {
+		return err
+	}
+	group := settings.NativeHA
+	if group == nil {
+		return exitf(exitRefused, "A single instance has no ReplicationAddress.")
+	}
+	at := slices.IndexFunc(group.Members, func(m config.Member) bool { return m.Name == *name })
+	if at < 0 {
+		return call.Usagef("--instance must name one of the NativeHAInstance stanzas")
+	}
+	member := group.Members[at]
+	if member.Address, err = member.NewAddress(*address); err != nil {
+		return call.Usagef("--address %v", err)
+	}
+	if member.Name == group.Local.Name && !control.Inspect(ctx, qm).State.Ended() {
+		return exitf(exitRefused, "Queue manager '%s' was not changed: instance %q is running: end it first.",
+			qm.Name, member.Name)
+	}
+	if err := moveMember(ctx, qm, member); err != nil {
+		return jobFailure(qm, "was not changed", err)
+	}
+	call.Printf("This host has instance '%s' at %s.\n", member.Name, config.FormatAddress(member.Address))
+	return nil
 }

@@ -31,7 +31,8 @@ var healthCodes = map[overview.Health]int{
 }
 
 func listHealth() (text string) {
-	for _, h := range slices.SortedFunc(maps.Keys(healthCodes), func(a, b overview.Health) int { return healthCodes[a] - healthCodes[b] }) {
+	for _, h := range slices.SortedFunc(maps.Keys(healthCodes),
+		func(a, b overview.Health) int { return healthCodes[a] - healthCodes[b] }) {
 		text += fmt.Sprintf("  %-3d %-13s %s\n", healthCodes[h], h, h.Meaning())
 	}
 	return text
@@ -43,8 +44,8 @@ func runHAStatus(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	lookAsOwner(qm)
-	group := lookAtGroup(ctx, qm)
+	becomeOwnerIfShared(qm)
+	group := readGroup(ctx, qm)
 	if *asJSON {
 		err = printJSON(call.Stdout, group)
 	} else {
@@ -56,7 +57,7 @@ func runHAStatus(ctx context.Context, call *cli.Call) error {
 	return cli.Exit(healthCodes[group.Health], nil)
 }
 
-func lookAtGroup(ctx context.Context, qm layout.QueueManager) overview.Group {
+func readGroup(ctx context.Context, qm layout.QueueManager) overview.Group {
 	return overview.GroupOf(qm.Name, asGroup(withOtherHosts(qm, control.Inspect(ctx, qm))))
 }
 

@@ -37,7 +37,7 @@ func parseQueueManager(call *cli.Call) (layout.QueueManager, error) {
 	if err != nil {
 		return layout.QueueManager{}, err
 	}
-	return existing(operands)
+	return findQueueManager(operands)
 }
 
 // request has the running instance do a job that has no output.
@@ -78,3 +78,8 @@ func formatBytes(n int64) string {
 
 // formatMoment writes a time as the error log does.
 func formatMoment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// jobCommand returns a verb with jobs, which exits as MQ's control commands do on a bad argument.
+func jobCommand(name, summary string, jobs []cli.Command) cli.Command {
+	return cli.Jobs(name, summary, exitBadParameter, jobs)
+}

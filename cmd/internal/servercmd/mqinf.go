@@ -105,7 +105,8 @@ func runAddmqinf(_ context.Context, call *cli.Call) error {
 	call.Flags.Func("v", "set `KEY=VALUE` in the stanza; may be repeated", func(text string) error {
 		key, value, ok := strings.Cut(text, "=")
 		key = strings.ToLower(strings.TrimSpace(key))
-		if !ok || !slices.Contains([]string{"name", "directory", "prefix", "datapath", "installationname", "ephemeralprefix"}, key) {
+		if !ok ||
+			!slices.Contains([]string{"name", "directory", "prefix", "datapath", "installationname", "ephemeralprefix"}, key) {
 			return errors.New("use Name=, DataPath=, Directory= or Prefix=")
 		}
 		values[key] = strings.TrimSpace(value)
@@ -115,9 +116,10 @@ func runAddmqinf(_ context.Context, call *cli.Call) error {
 		return err
 	}
 	if values["name"] == "" {
-		return exitf(exitNoAttribute, "AMQ7273E: The attribute Name is missing: \"dspmqinf -o command\" prints the whole command.")
+		return exitf(exitNoAttribute,
+			"AMQ7273E: The attribute Name is missing: \"dspmqinf -o command\" prints the whole command.")
 	}
-	qm, err := unlisted(values["name"])
+	qm, err := defaultPaths(values["name"])
 	if err != nil {
 		return err
 	}
@@ -151,8 +153,11 @@ func runRmvmqinf(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(refuseStandby(ctx, qm), becomeOwner(qm)); err != nil {
+	if err := refuseStandby(ctx, qm); err != nil {
 		return err
+	}
+	if err := installer.BecomeOwner(qm.Root); err != nil {
+		return failure(err)
 	}
 	if err := installer.Remove(qm); err != nil {
 		return failure(err)
@@ -161,16 +166,10 @@ func runRmvmqinf(ctx context.Context, call *cli.Call) error {
 	return nil
 }
 
-func becomeOwner(qm layout.QueueManager) error {
-	if err := installer.BecomeOwner(qm.Root); err != nil {
-		return failure(err)
-	}
-	return nil
-}
-
 func refuseStandby(ctx context.Context, qm layout.QueueManager) error {
 	if qm.Shared && control.Inspect(ctx, qm).State == control.Standby {
-		return cli.Exit(exitRunningAsStandby, fmt.Errorf("AMQ8041E: Troika queue manager '%s' is running as a standby on this host: end it with endmqm -x first", qm.Name))
+		return cli.Exit(exitRunningAsStandby, fmt.Errorf(
+			"AMQ8041E: Troika queue manager '%s' is running as a standby on this host: end it with endmqm -x first", qm.Name))
 	}
 	return nil
 }

@@ -25,7 +25,8 @@ const pollInterval = 250 * time.Millisecond
 // runMQSC runs one command on this host's instance. It has a connection only meanwhile, so a program
 // that waits between commands does not hold up a controlled end.
 func runMQSC(ctx context.Context, qm layout.QueueManager, command string) (client.MQSCResult, error) {
-	conn, err := client.Connect(ctx, qm.Name, client.Options{Local: true, DataPath: string(qm.Root), Reconnect: client.ReconnectOff})
+	conn, err := client.Connect(ctx, qm.Name,
+		client.Options{Local: true, DataPath: string(qm.Root), Reconnect: client.ReconnectOff})
 	if err != nil {
 		return client.MQSCResult{}, err
 	}
@@ -77,7 +78,7 @@ func parseWithQueueManager(call *cli.Call) (layout.QueueManager, error) {
 	if _, err := call.Parse(0, 0); err != nil {
 		return layout.QueueManager{}, err
 	}
-	qm, err := existing(strings.Fields(*name))
+	qm, err := findQueueManager(strings.Fields(*name))
 	if err != nil {
 		return qm, cli.Exit(exitFailed, err)
 	}

@@ -32,7 +32,8 @@ var imageTypes = map[string]string{
 
 func runRcdmqimg(ctx context.Context, call *cli.Call) error {
 	var names []string
-	call.Flags.Func("m", "the `QMGR`, if not the default one", func(name string) error { names = []string{name}; return nil })
+	call.Flags.Func("m", "the `QMGR`, if not the default one",
+		func(name string) error { names = []string{name}; return nil })
 	kind := call.Flags.String("t", "", "the objects' `TYPE`, such as all, qlocal or channel")
 	list := call.Flags.Bool("l", false, "name the oldest extents that are still needed")
 	say := quietFlag(call)
@@ -49,7 +50,7 @@ func runRcdmqimg(ctx context.Context, call *cli.Call) error {
 	case t != "":
 		job.Type, job.Name = t, operands[0]
 	}
-	qm, err := existing(names)
+	qm, err := findQueueManager(names)
 	if err != nil {
 		return err
 	}
@@ -59,8 +60,10 @@ func runRcdmqimg(ctx context.Context, call *cli.Call) error {
 	}
 	say("Media image for queue manager '%s' recorded.\n", qm.Name)
 	if *list {
-		call.Printf("AMQ7467I: The oldest log file required to start queue manager %s is %s.\n", qm.Name, control.ExtentName(status.Log.RestartExtent))
-		call.Printf("AMQ7468I: The oldest log file required to perform media recovery of queue manager %s is %s.\n", qm.Name, control.ExtentName(status.Log.FirstExtent))
+		call.Printf("AMQ7467I: The oldest log file required to start queue manager %s is %s.\n",
+			qm.Name, control.ExtentName(status.Log.RestartExtent))
+		call.Printf("AMQ7468I: The oldest log file required to perform media recovery of queue manager %s is %s.\n",
+			qm.Name, control.ExtentName(status.Log.FirstExtent))
 	}
 	return nil
 }

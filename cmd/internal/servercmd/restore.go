@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 	"os"
 	"strings"
 	"time"
@@ -13,16 +12,16 @@ import (
 	"github.com/troika-mq/troika/daemon"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/installer"
-	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/disk"
 	"github.com/troika-mq/troika/internal/layout"
 )
 
 var restore = cli.Command{
-	Name:           "restore",
-	Verb:           true,
-	Usage:          "[-lr INSTANCE | -md DIR -ld DIR] [-p PORT] [-lf PAGES] [-lp N] [-ls N] [--definitions-only] [-m QMGR] [-q] [-z] FILE",
+	Name: "restore",
+	Verb: true,
+	Usage: "[-lr INSTANCE | -md DIR -ld DIR] [-p PORT] [-lf PAGES] [-lp N] [-ls N] [--definitions-only] [-m " +
+		"QMGR] [-q] [-z] FILE",
 	Summary:        "Create a queue manager from a backup, under the name that it had.",
 	UsageCode:      exitBadParameter,
 	HandlesSignals: true,
@@ -53,16 +52,18 @@ func runRestore(ctx context.Context, call *cli.Call) error {
 		return restoreFailure(ctx, file.Name(), source.or(err))
 	}
 	if call.Given("m") && *expected != info.QueueManager {
-		return exitf(exitBadName, "Nothing was restored: '%s' is a backup of queue manager %.80q, not of %.80q.", file.Name(), info.QueueManager, *expected)
+		return exitf(exitBadName, "Nothing was restored: '%s' is a backup of queue manager %.80q, not of %.80q.",
+			file.Name(), info.QueueManager, *expected)
 	}
-	qm, err := unlisted(info.QueueManager)
+	qm, err := defaultPaths(info.QueueManager)
 	if err != nil {
 		return err
 	}
-	if options.BackupTime = info.Time; !call.Given("lf") {
+	options.BackupTime = info.Time
+	if !call.Given("lf") {
 		options.Log.FilePages = info.ExtentPages
 	}
-	if err := checkRestoreFlags(call, options); err != nil {
+	if err := checkInstanceFlags(call, "restore", options.Options); err != nil {
 		return err
 	}
 	if err := installer.BecomeOwner(qm.Root); err != nil {
@@ -85,25 +86,10 @@ func runRestore(ctx context.Context, call *cli.Call) error {
 func declareRestoreFlags(call *cli.Call, options *daemon.RestoreOptions) {
 	flags := call.Flags
 	flags.StringVar(&options.Instance, "lr", "", "make it the first instance of a new Native HA group, with this `NAME`")
-	flags.IntVar(&options.Port, "p", 0, "take clients on this TCP `PORT`")
-	flags.IntVar(&options.Log.FilePages, "lf", 0, "make each log extent this many `PAGES` of 4 KB (default as in the backup)")
-	flags.IntVar(&options.Log.PrimaryFiles, "lp", config.DefaultLog.PrimaryFiles, "keep `N` primary log extents")
-	flags.IntVar(&options.Log.SecondaryFiles, "ls", config.DefaultLog.SecondaryFiles, "allow `N` secondary log extents")
-	flags.BoolVar(&options.Default, "q", false, "make it this host's default queue manager")
+	declareInstanceFlags(flags, &options.Options)
+	flags.IntVar(&options.Log.FilePages, "lf", 0,
+		"make each log extent this many `PAGES` of 4 KB (default as in the backup)")
 	flags.BoolVar(&options.DefinitionsOnly, "definitions-only", false, "leave the messages out")
-}
-
-func checkRestoreFlags(call *cli.Call, options daemon.RestoreOptions) error {
-	if err := config.CheckInstanceName(options.Instance); err != nil && call.Given("lr") {
-		return exitf(exitBadInstance, "restore: %w.", err)
-	}
-	if err := options.Log.Check(); err != nil {
-		return exitf(exitBadLogSize, "restore: %w.", err)
-	}
-	if call.Given("p") && (options.Port < 1 || options.Port > math.MaxUint16) {
-		return call.Usagef("-p is %d: use a port from 1 to %d", options.Port, math.MaxUint16)
-	}
-	return nil
 }
 
 func restoreFailure(ctx context.Context, file string, err error) error {
@@ -111,14 +97,17 @@ func restoreFailure(ctx context.Context, file string, err error) error {
 	case ctx.Err() != nil:
 		return exitf(exitUnexpected, "Nothing was restored: the command was interrupted.")
 	case errors.Is(err, installer.ErrExists):
-		return exitf(exitExists, "AMQ8110E: Nothing was restored: %w. A backup keeps its name, but may go to another host or %s.", err, layout.RootVariable)
-	case errors.Is(err, os.ErrPermission), disk.IsFull(err), errors.Is(err, installer.ErrIBM), errors.Is(err, installer.ErrPortTaken):
+		return exitf(exitExists, "AMQ8110E: Nothing was restored: %w. A backup keeps its name, "+
+			"but may go to another host or %s.", err, layout.RootVariable)
+	case errors.Is(err, os.ErrPermission), disk.IsFull(err), errors.Is(err, installer.ErrIBM),
+		errors.Is(err, installer.ErrPortTaken):
 		return failure(err)
 	}
 	return exitf(exitUnexpected, "Nothing was restored from '%s': %w.", file, err)
 }
 
-func describeRestored(say func(string, ...any), qm layout.QueueManager, options daemon.RestoreOptions, depths []daemon.Depth) {
+func describeRestored(say func(string, ...any), qm layout.QueueManager, options daemon.RestoreOptions,
+	depths []daemon.Depth) {
 	switch {
 	case len(depths) == 0:
 		say("It holds no messages.\n")
@@ -132,9 +121,11 @@ func describeRestored(say func(string, ...any), qm layout.QueueManager, options 
 	}
 	say("Troika queue manager '%s' restored.\n", qm.Name)
 	if options.Instance != "" {
-		say("Create the other two instances with crtmqm -lr INSTANCE -lf %d, and add the three NativeHAInstance stanzas to each qm.ini.\n", options.Log.FilePages)
+		say("Create the other two instances with crtmqm -lr INSTANCE -lf %d, "+
+			"and add the three NativeHAInstance stanzas to each qm.ini.\n", options.Log.FilePages)
 	}
-	say("Start it with strmqm and check its queues. It refuses remote applications until \"troika release %s\".\n", qm.Name)
+	say("Start it with strmqm and check its queues. It refuses remote applications until \"troika release %s\".\n",
+		qm.Name)
 }
 
 var release = cli.Command{
@@ -152,7 +143,7 @@ func runRelease(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	qm, err := existing(operands)
+	qm, err := findQueueManager(operands)
 	if err != nil {
 		return err
 	}

@@ -10,13 +10,14 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/troika-mq/troika/cmd/internal/cli"
 	"github.com/troika-mq/troika/daemon"
 	"github.com/troika-mq/troika/installer"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/disk"
 	"github.com/troika-mq/troika/internal/layout"
-	"golang.org/x/sys/unix"
 )
 
 var run = cli.Command{
@@ -44,9 +45,11 @@ const (
 )
 
 func runRun(ctx context.Context, call *cli.Call) error {
-	cleanUp := call.Flags.Bool("clean-up", false, "run nothing, but remove the floating IP of an instance that has crashed")
+	cleanUp := call.Flags.Bool("clean-up", false,
+		"run nothing, but remove the floating IP of an instance that has crashed")
 	noStandby := call.Flags.Bool("no-standby", false, "on shared storage, neither be a standby nor permit one")
-	reload := call.Flags.Bool("reload", false, "run nothing, but have the running instance read its key repositories again")
+	reload := call.Flags.Bool("reload", false,
+		"run nothing, but have the running instance read its key repositories again")
 	operands, err := call.Parse(0, 1)
 	if err != nil {
 		return err
@@ -54,7 +57,7 @@ func runRun(ctx context.Context, call *cli.Call) error {
 	if *reload && *cleanUp {
 		return call.Usagef("--reload and --clean-up cannot be used together")
 	}
-	qm, err := existing(operands)
+	qm, err := findQueueManager(operands)
 	if err != nil {
 		return err
 	}
@@ -83,7 +86,8 @@ func runRun(ctx context.Context, call *cli.Call) error {
 	signal.Notify(hangUp, syscall.SIGHUP)
 	options := daemon.Options{Console: call.Stderr}
 	if os.Getenv(detachVariable) != "" {
-		options = daemon.Options{Console: io.Discard, Started: func(start daemon.Start) error { return detach(call, qm, start) }}
+		options = daemon.Options{Console: io.Discard,
+			Started: func(start daemon.Start) error { return detach(call, qm, start) }}
 	}
 	options.Refresh, options.NoStandby = hangUp, *noStandby
 	switch err := daemon.Run(ctx, qm, options); {
@@ -99,7 +103,8 @@ func runRun(ctx context.Context, call *cli.Call) error {
 // detach reports to strmqm and lets it go. From then on only a crash prints anything, and that is
 // kept beside the error log.
 func detach(call *cli.Call, qm layout.QueueManager, start daemon.Start) error {
-	sink, err := os.OpenFile(filepath.Join(filepath.Dir(qm.ErrorLog()), "stderr.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640)
+	sink, err := os.OpenFile(filepath.Join(filepath.Dir(qm.ErrorLog()), "stderr.log"),
+		os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640)
 	if err != nil {
 		return err
 	}

@@ -42,8 +42,8 @@ var endmqlsr = cli.Command{
 	Run:       runEndmqlsr,
 }
 
-// listenerPatience bounds the time that runmqlsr may take to close its port.
-const listenerPatience = 30 * time.Second
+// listenerTimeout bounds the time that runmqlsr may take to close its port.
+const listenerTimeout = 30 * time.Second
 
 // listenersDir holds a socket for each runmqlsr, which ends when endmqlsr connects to that. This works
 // while the queue manager does not run. Only the owner of the data root can enter the directory.
@@ -64,7 +64,8 @@ func runRunmqlsr(ctx context.Context, call *cli.Call) (err error) {
 	call.Flags.StringVar(&l.address, "i", "", "listen only on this `ADDRESS`")
 	call.Flags.Uint("b", 0, "no effect: the `BACKLOG` is the kernel's")
 	call.Flags.Bool("r", false, "no effect")
-	switch l.qm, err = parseWithQueueManager(call); {
+	l.qm, err = parseWithQueueManager(call)
+	switch {
 	case err != nil:
 		return err
 	case !strings.EqualFold(*protocol, "tcp"):
@@ -112,7 +113,8 @@ func (l *keptListener) register() (net.Listener, error) {
 		return nil, err
 	}
 	path := filepath.Join(listenersDir(l.qm), l.name)
-	lock, err := syscall.Open(path+".lock", syscall.O_CREAT|syscall.O_RDWR|syscall.O_CLOEXEC, 0o600) // The process's end frees it.
+	// The process's end frees it.
+	lock, err := syscall.Open(path+".lock", syscall.O_CREAT|syscall.O_RDWR|syscall.O_CLOEXEC, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("%s.lock: %w", path, err)
 	}
@@ -148,8 +150,9 @@ func (l *keptListener) keep(ctx context.Context) error {
 
 // start returns only a refusal. After any other failure the instance is no longer active, and keep tries again.
 func (l *keptListener) start(ctx context.Context, pid int) error {
-	_, err := runMQSC(ctx, l.qm, fmt.Sprintf("DEFINE LISTENER(%s) TRPTYPE(TCP) CONTROL(MANUAL) PORT(%d) IPADDR(%s) DESCR('Kept by runmqlsr') REPLACE",
-		l.name, l.port, mqsc.Quote(l.address)))
+	_, err := runMQSC(ctx, l.qm,
+		fmt.Sprintf("DEFINE LISTENER(%s) TRPTYPE(TCP) CONTROL(MANUAL) PORT(%d) IPADDR(%s) DESCR('Kept by runmqlsr') REPLACE",
+			l.name, l.port, mqsc.Quote(l.address)))
 	if err == nil {
 		_, err = runMQSC(ctx, l.qm, "START LISTENER("+l.name+") IGNSTATE(YES)")
 	}
@@ -164,7 +167,7 @@ func (l *keptListener) start(ctx context.Context, pid int) error {
 
 // remove closes the port. If the instance is not active, the port is closed already and the definition stays.
 func (l *keptListener) remove(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, listenerPatience)
+	ctx, cancel := context.WithTimeout(ctx, listenerTimeout)
 	defer cancel()
 	if control.Inspect(ctx, l.qm).State != control.Running {
 		return nil
@@ -221,11 +224,11 @@ func endRunmqlsrs(ctx context.Context, qm layout.QueueManager) (ended int, _ err
 		if err != nil { // a lock, or the socket of one that was killed
 			continue
 		}
-		_ = conn.SetDeadline(time.Now().Add(listenerPatience)) // It fails only on a closed connection.
+		_ = conn.SetDeadline(time.Now().Add(listenerTimeout)) // It fails only on a closed connection.
 		_, err = io.Copy(io.Discard, conn)
 		conn.Close()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			return ended, fmt.Errorf("the runmqlsr for %s has not ended within %v", entry.Name(), listenerPatience)
+			return ended, fmt.Errorf("the runmqlsr for %s has not ended within %v", entry.Name(), listenerTimeout)
 		}
 		ended++
 	}

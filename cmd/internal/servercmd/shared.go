@@ -24,14 +24,16 @@ func sharingFlags(call *cli.Call) func(layout.QueueManager) (layout.QueueManager
 		code int
 	}{
 		{"md", call.Flags.String("md", "", "keep qm.ini and the locks below this shared `DIR`"), exitNoDirectories},
-		{"ld", call.Flags.String("ld", "", "keep the log, which holds the messages, below this shared `DIR`"), exitBadLogPath},
+		{"ld", call.Flags.String("ld", "", "keep the log, which holds the messages, below this shared `DIR`"),
+			exitBadLogPath},
 	}
 	return func(qm layout.QueueManager) (layout.QueueManager, error) {
 		if !call.Given("md") && !call.Given("ld") {
 			return qm, nil
 		}
 		if call.Given("lr") {
-			return qm, call.Usagef("-lr cannot be used with -md or -ld: a Native HA instance shares nothing, and %s moves its data", layout.RootVariable)
+			return qm, call.Usagef("-lr cannot be used with -md or -ld: a Native HA instance shares nothing, "+
+				"and %s moves its data", layout.RootVariable)
 		}
 		for _, parent := range parents {
 			if !call.Given(parent.flag) {
@@ -43,7 +45,8 @@ func sharingFlags(call *cli.Call) func(layout.QueueManager) (layout.QueueManager
 			}
 			// Making it could put the data on the local disk, below a mount point that is not in use.
 			if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-				return qm, exitf(parent.code, "AMQ7064E: -%s is %s, which is no directory: mount the shared file system, and make the directory.", parent.flag, dir)
+				return qm, exitf(parent.code, "AMQ7064E: -%s is %s, which is no directory: mount the shared file system, "+
+					"and make the directory.", parent.flag, dir)
 			}
 			*parent.dir = dir
 		}
@@ -51,12 +54,12 @@ func sharingFlags(call *cli.Call) func(layout.QueueManager) (layout.QueueManager
 	}
 }
 
-// holdersPatience is how long dspmq waits for shared storage.
-const holdersPatience = 2 * time.Second
+// holdersTimeout is how long dspmq waits for shared storage.
+const holdersTimeout = 2 * time.Second
 
-// lookAsOwner has root go on as the owner of the data root if shared storage is to be read, since an
-// NFS server may take root for nobody.
-func lookAsOwner(list ...layout.QueueManager) {
+// becomeOwnerIfShared makes root switch to the owner of the data root before shared storage is read, since an NFS
+// server may map root to nobody.
+func becomeOwnerIfShared(list ...layout.QueueManager) {
 	if slices.ContainsFunc(list, func(qm layout.QueueManager) bool { return qm.Shared }) {
 		_ = installer.BecomeOwner(list[0].Root) // Root may be allowed all the same.
 	}
@@ -81,7 +84,7 @@ func withOtherHosts(qm layout.QueueManager, status control.Status) control.Statu
 	if !qm.Shared {
 		return status
 	}
-	active, standby, _ := lease.HoldersWithin(qm.DataDir, holdersPatience)
+	active, standby, _ := lease.HoldersWithin(qm.DataDir, holdersTimeout)
 	if active != nil {
 		status.ActiveHost, status.StandbyPermitted = active.Host, active.PermitsStandby
 		if status.State.Ended() {

@@ -23,9 +23,9 @@ import (
 )
 
 const (
-	maxStatusRows  = 100_000
-	watchInterval  = time.Second
-	statusPatience = 10 * time.Second
+	maxStatusRows = 100_000
+	watchInterval = time.Second
+	statusTimeout = 10 * time.Second
 	// statusElections is how many the text shows. troika ha status has them all.
 	statusElections = 3
 )
@@ -37,14 +37,16 @@ var statusCommand = cli.Command{
 	Summary:        "Show the instances, queues, channels and cluster at a glance.",
 	UsageCode:      exitBadParameter,
 	HandlesSignals: true,
-	Help:           "It works on any instance's host. Without --watch, the exit code is that of the first line's word:\n" + listHealth(),
-	Run:            runStatus,
+	Help: "It works on any instance's host. Without --watch, the exit code is that of the first line's word:\n" +
+		listHealth(),
+	Run: runStatus,
 }
 
 func runStatus(ctx context.Context, call *cli.Call) error {
 	watch := call.Flags.Bool("watch", false, "show it again every second, with rates, until Ctrl-C")
 	asJSON := call.Flags.Bool("json", false, "print a JSON object; with --watch, one to a line")
-	limit := call.Flags.Int("limit", 20, "show the first `N` of each list: queues that need attention, and channels in trouble")
+	limit := call.Flags.Int("limit", 20,
+		"show the first `N` of each list: queues that need attention, and channels in trouble")
 	qm, err := parseQueueManager(call)
 	if err != nil {
 		return err
@@ -52,11 +54,11 @@ func runStatus(ctx context.Context, call *cli.Call) error {
 	if *limit < 0 || *limit > maxStatusRows {
 		return call.Usagef("--limit is %d: give 0 to %d", *limit, maxStatusRows)
 	}
-	lookAsOwner(qm)
+	becomeOwnerIfShared(qm)
 	if *watch {
 		return watchStatus(ctx, call.Stdout, qm, *limit, *asJSON)
 	}
-	o := look(ctx, qm, *limit)
+	o := readOverview(ctx, qm, *limit)
 	if *asJSON {
 		err = printJSON(call.Stdout, o)
 	} else {
@@ -68,14 +70,14 @@ func runStatus(ctx context.Context, call *cli.Call) error {
 	return cli.Exit(healthCodes[o.Health], nil)
 }
 
-// look returns what can be found out, in whatever state the instance is.
-func look(ctx context.Context, qm layout.QueueManager, limit int) overview.Overview {
-	o := overview.Overview{Group: lookAtGroup(ctx, qm)}
+// readOverview returns what can be found out, in whatever state the instance is.
+func readOverview(ctx context.Context, qm layout.QueueManager, limit int) overview.Overview {
+	o := overview.Overview{Group: readGroup(ctx, qm)}
 	if o.Health == overview.Stopped || o.Health == overview.Unresponsive {
 		o.Missing = o.Health.Meaning()
 		return o
 	}
-	ctx, cancel := context.WithTimeout(ctx, statusPatience)
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	work := new(overview.Work)
 	if err := requestJSON(ctx, qm, control.Overview, work); err != nil {
@@ -90,7 +92,7 @@ func look(ctx context.Context, qm layout.QueueManager, limit int) overview.Overv
 func watchStatus(ctx context.Context, out io.Writer, qm layout.QueueManager, limit int, asJSON bool) error {
 	var earlier *overview.Work
 	for ticks := time.Tick(watchInterval); ; {
-		o := look(ctx, qm, limit)
+		o := readOverview(ctx, qm, limit)
 		var err error
 		switch {
 		case ctx.Err() != nil:
@@ -147,38 +149,43 @@ func formatOverview(o overview.Overview, earlier *overview.Work, rates bool) str
 	if rates {
 		traffic = "PUTS/S\tGETS/S"
 	}
-	printList(&text, "QUEUE\tDEPTH\tFULL\t"+traffic+"\tWRITERS\tREADERS\tUNCOMMITTED\tATTENTION", w.Queues, func(q overview.Queue) []any {
-		var puts, gets any = q.Puts, q.Gets
-		if in, out, known := w.Rates(earlier, q); known {
-			puts, gets = fmt.Sprintf("%.0f", in), fmt.Sprintf("%.0f", out)
-		} else if rates {
-			puts, gets = "", ""
-		}
-		var concerns []string
-		for _, concern := range q.Attention {
-			concerns = append(concerns, concern.Text)
-		}
-		full := fmt.Sprintf("%d%%", 100*q.Depth/max(q.MaxDepth, 1))
-		return []any{q.Name, q.Depth, full, puts, gets, q.Writers, q.Readers, q.Uncommitted, strings.Join(concerns, ", ")}
-	})
-	printList(&text, "CHANNEL\tTYPE\tSTATE\tCONNECTIONS\tMESSAGES\tPARTNER\tWHY", w.Channels, func(c overview.Channel) []any {
-		// A channel between queue managers has no count of connections.
-		return []any{c.Name, c.Type, c.State, pick(c.Connections > 0, fmt.Sprint(c.Connections), ""), c.Messages, cmp.Or(c.Partner, c.Address), c.Reason}
-	})
+	printList(&text, "QUEUE\tDEPTH\tFULL\t"+traffic+"\tWRITERS\tREADERS\tUNCOMMITTED\tATTENTION",
+		w.Queues, func(q overview.Queue) []any {
+			var puts, gets any = q.Puts, q.Gets
+			if in, out, known := w.Rates(earlier, q); known {
+				puts, gets = fmt.Sprintf("%.0f", in), fmt.Sprintf("%.0f", out)
+			} else if rates {
+				puts, gets = "", ""
+			}
+			var concerns []string
+			for _, concern := range q.Attention {
+				concerns = append(concerns, concern.Text)
+			}
+			full := fmt.Sprintf("%d%%", 100*q.Depth/max(q.MaxDepth, 1))
+			return []any{q.Name, q.Depth, full, puts, gets, q.Writers, q.Readers, q.Uncommitted, strings.Join(concerns, ", ")}
+		})
+	printList(&text, "CHANNEL\tTYPE\tSTATE\tCONNECTIONS\tMESSAGES\tPARTNER\tWHY",
+		w.Channels, func(c overview.Channel) []any {
+			// A channel between queue managers has no count of connections.
+			return []any{c.Name, c.Type, c.State, pick(c.Connections > 0, fmt.Sprint(c.Connections), ""), c.Messages,
+				cmp.Or(c.Partner, c.Address), c.Reason}
+		})
 	printList(&text, "MEMBER\tCLUSTER\tREPOSITORY\tCHANNEL\tSUSPENDED", w.Members, func(m overview.Member) []any {
-		return []any{m.QueueManager, m.Cluster, pick(m.Repository, "full", "partial"), pick(m.Local, "(this one)", m.State), pick(m.Suspended, "yes", "no")}
+		return []any{m.QueueManager, m.Cluster, pick(m.Repository, "full", "partial"), pick(m.Local, "(this one)", m.State),
+			pick(m.Suspended, "yes", "no")}
 	})
-	printList(&text, "APPLICATION\tINSTANCES\tMOVABLE\tBALANCED\tWHERE", w.Applications, func(a overview.Application) []any {
-		var shares []string
-		for _, s := range a.Shares {
-			shares = append(shares, fmt.Sprintf("%s=%d", s.QueueManager, s.Count))
-		}
-		return []any{a.Name, a.Count, a.Movable, strings.TrimSuffix(a.Balanced, "NOTAPPLIC"), strings.Join(shares, " ")}
-	})
+	printList(&text, "APPLICATION\tINSTANCES\tMOVABLE\tBALANCED\tWHERE",
+		w.Applications, func(a overview.Application) []any {
+			var shares []string
+			for _, s := range a.Shares {
+				shares = append(shares, fmt.Sprintf("%s=%d", s.QueueManager, s.Count))
+			}
+			return []any{a.Name, a.Count, a.Movable, strings.TrimSuffix(a.Balanced, "NOTAPPLIC"), strings.Join(shares, " ")}
+		})
 	return text.String()
 }
 
-// printList keeps what clients have named from steering the terminal.
+// printList prints a table. It escapes control characters, because clients choose some of the names.
 func printList[T any](out io.Writer, heading string, list overview.List[T], row func(T) []any) {
 	if len(list.Items)+list.More == 0 {
 		return

@@ -15,8 +15,8 @@ import (
 	"github.com/troika-mq/troika/internal/layout"
 )
 
-// unitPatience bounds the wait for a unit whose instance has ended to finish stopping.
-const unitPatience = 10 * time.Second
+// unitTimeout bounds the wait for a unit whose instance has ended to finish stopping.
+const unitTimeout = 10 * time.Second
 
 // errNoUnit says that the instance is not systemd's to start.
 var errNoUnit = errors.New("no unit runs the queue manager")
@@ -39,7 +39,8 @@ func startUnit(ctx context.Context, call *cli.Call, qm layout.QueueManager) (str
 	case errors.Is(err, unit.ErrNotPermitted) && !u.Enabled:
 		return "", errNoUnit
 	case died:
-		return "", exitf(cmp.Or(failed.Code, exitUnexpected), "AMQ8101S: Troika queue manager '%s' did not start: %w. See \"troika unit journal %[1]s\".", qm.Name, err)
+		return "", exitf(cmp.Or(failed.Code, exitUnexpected),
+			"AMQ8101S: Troika queue manager '%s' did not start: %w. See \"troika unit journal %[1]s\".", qm.Name, err)
 	case err != nil:
 		return "", unitFailure(qm, u, "start", err)
 	}
@@ -53,7 +54,8 @@ func startUnit(ctx context.Context, call *cli.Call, qm layout.QueueManager) (str
 	}
 	status := control.Inspect(ctx, qm)
 	if status.Restored.Held {
-		fmt.Fprintf(call.Stderr, "Warning: it was restored from a backup, and refuses remote applications until \"troika release %s\".\n", qm.Name)
+		fmt.Fprintf(call.Stderr,
+			"Warning: it was restored from a backup, and refuses remote applications until \"troika release %s\".\n", qm.Name)
 	}
 	if status.State == control.Standby {
 		return startedStandby, nil
@@ -81,8 +83,9 @@ func stopUnit(ctx context.Context, qm layout.QueueManager) error {
 	return nil
 }
 
-// settleUnit follows the end of an instance. If that was a crash, it keeps systemd from undoing it.
-func settleUnit(ctx context.Context, qm layout.QueueManager, ended control.State) {
+// finishUnit waits for the unit of an instance that has ended. After a crash it stops the unit, so that systemd does
+// not restart the instance.
+func finishUnit(ctx context.Context, qm layout.QueueManager, ended control.State) {
 	u := unit.Find(ctx, qm)
 	if u == nil {
 		return
@@ -96,22 +99,22 @@ func settleUnit(ctx context.Context, qm layout.QueueManager, ended control.State
 }
 
 func awaitUnit(ctx context.Context, u *unit.Unit) {
-	for deadline := time.Now().Add(unitPatience); u.Busy(ctx) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(unitTimeout); u.Busy(ctx) && time.Now().Before(deadline); {
 		time.Sleep(20 * time.Millisecond)
 	}
 }
 
 func unitFailure(qm layout.QueueManager, u *unit.Unit, verb string, err error) error {
 	if errors.Is(err, unit.ErrNotPermitted) {
-		return exitf(exitNotPermitted, "AMQ7077E: Troika queue manager '%s' is run by %s, and %w: run \"systemctl %s %[2]s\" as root, "+
-			"or install polkit and be in group mqm.", qm.Name, u.Name, err, verb)
+		return exitf(exitNotPermitted,
+			"AMQ7077E: Troika queue manager '%s' is run by %s, and %w: run \"systemctl %s %[2]s\" as root, "+
+				"or install polkit and be in group mqm.", qm.Name, u.Name, err, verb)
 	}
 	return exitf(exitUnexpected, "AMQ8101S: systemd did not %s Troika queue manager '%s': %w", verb, qm.Name, err)
 }
 
-// refuseOthersPorts keeps an instance from taking what another queue manager of this host needs: a port
-// that the other has open, or would open at boot. If it merely failed, systemd would start it again
-// until the other happened to be stopped.
+// refuseOthersPorts refuses to start on a port that another queue manager of this host has open, or would open at boot.
+// If the start merely failed, systemd would retry until the other happened to be stopped, and then take its port.
 func refuseOthersPorts(ctx context.Context, qm layout.QueueManager) error {
 	if all, _ := installer.List(qm.Root); len(all) < 2 { // Shared storage is not touched for nothing.
 		return nil
@@ -119,7 +122,8 @@ func refuseOthersPorts(ctx context.Context, qm layout.QueueManager) error {
 	for _, clash := range installer.Clashes(qm, config.ReadAddresses(qm.Ini())) {
 		held := installer.InUse(clash.Port) && !control.Inspect(ctx, clash.Other).State.Ended()
 		if held || clash.Older && unit.Enabled(clash.Other) {
-			return exitf(exitBadParameter, "AMQ7076E: Troika queue manager '%s' cannot start, since %s: give it its own in qm.ini.", qm.Name, clash)
+			return exitf(exitBadParameter,
+				"AMQ7076E: Troika queue manager '%s' cannot start, since %s: give it its own in qm.ini.", qm.Name, clash)
 		}
 	}
 	return nil

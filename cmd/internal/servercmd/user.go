@@ -11,14 +11,17 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 )
 
-var userCommand = jobCommand("user", "Keep the users and groups that CONNAUTH checks: add, passwd, groups, remove, list.", []cli.Command{
-	{Name: "add", Usage: "[--group GROUP]... QMGR USER", Summary: "Add a user.", Help: passwordHelp, Run: runUserAdd},
-	{Name: "passwd", Usage: "QMGR USER", Summary: "Change a user's password.", Help: passwordHelp, Run: runUserPasswd},
-	{Name: "groups", Usage: "[--add GROUP]... [--remove GROUP]... QMGR USER", Summary: "Change a user's groups.", Run: runUserGroups},
-	{Name: "remove", Usage: "QMGR USER", Summary: "Remove a user.", Run: runUserRemove,
-		Help: "Its authority records stay. Its connections can open nothing more, and keep what they have open until STOP CONN."},
-	{Name: "list", Usage: "[--json] [QMGR]", Summary: "List the users and their groups.", Run: runUserList},
-})
+var userCommand = jobCommand("user",
+	"Keep the users and groups that CONNAUTH checks: add, passwd, groups, remove, list.", []cli.Command{
+		{Name: "add", Usage: "[--group GROUP]... QMGR USER", Summary: "Add a user.", Help: passwordHelp, Run: runUserAdd},
+		{Name: "passwd", Usage: "QMGR USER", Summary: "Change a user's password.", Help: passwordHelp, Run: runUserPasswd},
+		{Name: "groups", Usage: "[--add GROUP]... [--remove GROUP]... QMGR USER", Summary: "Change a user's groups.",
+			Run: runUserGroups},
+		{Name: "remove", Usage: "QMGR USER", Summary: "Remove a user.", Run: runUserRemove,
+			Help: "Its authority records stay. Its connections can open nothing more, " +
+				"and keep what they have open until STOP CONN."},
+		{Name: "list", Usage: "[--json] [QMGR]", Summary: "List the users and their groups.", Run: runUserList},
+	})
 
 const passwordHelp = "The password is asked for twice at a terminal, and is otherwise the first line of standard input."
 
@@ -60,11 +63,12 @@ func changeUser(ctx context.Context, call *cli.Call, task control.Task, change *
 	case task == control.SetGroups && len(change.Join)+len(change.Leave) == 0:
 		return call.Usagef("give --add or --remove")
 	}
-	qm, err := existing(operands[:1])
+	qm, err := findQueueManager(operands[:1])
 	if err != nil {
 		return err
 	}
-	if change.Name = operands[1]; task == control.AddUser || task == control.SetPassword {
+	change.Name = operands[1]
+	if task == control.AddUser || task == control.SetPassword {
 		if change.Password, err = newPassword(call); err != nil {
 			return call.Usagef("%v", err)
 		}
@@ -106,7 +110,8 @@ func runUserList(ctx context.Context, call *cli.Call) error {
 		return nil
 	}
 	for _, u := range users {
-		call.Printf("%-30s GROUPS(%s) ADMIN(%s)\n", "USER("+u.Name+")", strings.Join(u.Groups, ","), map[bool]string{true: "yes", false: "no"}[u.Administrator])
+		call.Printf("%-30s GROUPS(%s) ADMIN(%s)\n", "USER("+u.Name+")",
+			strings.Join(u.Groups, ","), map[bool]string{true: "yes", false: "no"}[u.Administrator])
 	}
 	return nil
 }

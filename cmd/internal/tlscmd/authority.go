@@ -79,7 +79,8 @@ func runAuthority(_ context.Context, call *cli.Call) error {
 		return writeItems(certificate, []pki.Item{{Certificate: a.Certificate}}, public)
 	})
 	if err == nil {
-		call.Printf("Made the authority '%s', valid until %s.\nKeep %s secret. Its certificate is %s.\n", name, pki.Date(end), path, certificate)
+		call.Printf("Made the authority '%s', valid until %s.\nKeep %s secret. Its certificate is %s.\n",
+			name, pki.Date(end), path, certificate)
 	}
 	return err
 }
@@ -87,17 +88,20 @@ func runAuthority(_ context.Context, call *cli.Call) error {
 // openAuthority returns an authority, and the certificates of those above it.
 func openAuthority(call *cli.Call, stem string) (pki.Authority, []*x509.Certificate, error) {
 	if stem == "" {
-		return pki.Authority{}, nil, call.Usagef("--ca is missing: name an authority from troika-tls ca, or use troika-tls request")
+		return pki.Authority{}, nil, call.Usagef(
+			"--ca is missing: name an authority from troika-tls ca, or use troika-tls request")
 	}
 	if _, err := pki.Locate(stem); err != nil {
-		return pki.Authority{}, nil, fmt.Errorf("the authority %s cannot be found: check the path and its permissions, or make it with troika-tls ca", stem)
+		return pki.Authority{}, nil, fmt.Errorf(
+			"the authority %s cannot be found: check the path and its permissions, or make it with troika-tls ca", stem)
 	}
 	r, err := withPassword(call, stem, func(password string) (*pki.Repository, error) { return pki.Open(stem, password) })
 	if err != nil {
 		return pki.Authority{}, nil, err
 	}
 	if len(r.Personal) != 1 {
-		return pki.Authority{}, nil, fmt.Errorf("%s must hold one private key to sign with, and holds %d: name the .pem file from troika-tls ca", r.Path, len(r.Personal))
+		return pki.Authority{}, nil, fmt.Errorf("%s must hold one private key to sign with, and holds %d: "+
+			"name the .pem file from troika-tls ca", r.Path, len(r.Personal))
 	}
 	return pki.Authority(r.Personal[0]), r.Trusted, nil
 }

@@ -8,7 +8,8 @@ package tlscmd
 
 import "github.com/troika-mq/troika/cmd/internal/cli"
 
-const repositoryHelp = `REPOSITORY is a path as SSLKEYR, KeyRepository and MQSSLKEYR take it. The file is REPOSITORY.pem.`
+const repositoryHelp = `REPOSITORY is a path as SSLKEYR, KeyRepository and MQSSLKEYR take it. ` +
+	`The file is REPOSITORY.pem.`
 
 // Commands returns the commands in the order of their help.
 func Commands() []cli.Command {

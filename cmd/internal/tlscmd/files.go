@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/troika-mq/troika/cmd/internal/cli"
 	"github.com/troika-mq/troika/internal/layout"
 	"github.com/troika-mq/troika/internal/pki"
 )
@@ -57,12 +58,12 @@ func makeDirectory(dir string) error {
 	case err != nil:
 		return err
 	}
-	return inherit(dir, func(uid, gid int) error { return os.Lchown(dir, uid, gid) }, filepath.Dir(dir))
+	return inheritOwner(dir, func(uid, gid int) error { return os.Lchown(dir, uid, gid) }, filepath.Dir(dir))
 }
 
-// inherit has root give what it makes to the owner of the first model that exists, so that a queue
+// inheritOwner gives a file that root has made to the owner of the first of models that exists, so that the queue
 // manager can read it.
-func inherit(path string, chown func(uid, gid int) error, models ...string) error {
+func inheritOwner(path string, chown func(uid, gid int) error, models ...string) error {
 	for _, model := range models {
 		if info, err := os.Stat(model); err == nil && os.Geteuid() == 0 {
 			owner := info.Sys().(*syscall.Stat_t)
@@ -85,7 +86,8 @@ func writeItems(path string, items []pki.Item, mode fs.FileMode) error {
 		return err
 	}
 	_, err = f.Write(content)
-	if err = errors.Join(err, inherit(path, f.Chown, path, filepath.Dir(path)), f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+	if err = errors.Join(err, inheritOwner(path, f.Chown, path, filepath.Dir(path)), f.Chmod(mode), f.Sync(),
+		f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {
@@ -131,10 +133,12 @@ func openPEM(path string) (*pki.Repository, error) {
 	return r, nil
 }
 
-// unshadowed refuses to begin a PEM repository that would hide one of another kind.
-func unshadowed(r *pki.Repository) error {
-	if other, err := pki.Locate(pki.Stem(r.Path)); err == nil && other != r.Path && !strings.HasSuffix(other, ".kdb") && len(r.Items()) == 0 {
-		return fmt.Errorf("%s would hide %s: take that over first, with troika-tls import %s %[2]s", r.Path, other, pki.Stem(r.Path))
+// refuseToHideRepository refuses to begin a PEM repository that would hide one of another kind.
+func refuseToHideRepository(r *pki.Repository) error {
+	if other, err := pki.Locate(pki.Stem(r.Path)); err == nil && other != r.Path && !strings.HasSuffix(other, ".kdb") &&
+		len(r.Items()) == 0 {
+		return fmt.Errorf("%s would hide %s: take that over first, with troika-tls import %s %[2]s",
+			r.Path, other, pki.Stem(r.Path))
 	}
 	return nil
 }
@@ -143,4 +147,22 @@ func sameFile(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+const passwordHelp = "The password of an encrypted file comes from MQKEYRPWD, " +
+	"or else the terminal or a line of standard input."
+
+// withPassword opens a file, and asks for a password only if it needs one.
+func withPassword[T any](call *cli.Call, file string, open func(password string) (T, error)) (T, error) {
+	given := os.Getenv("MQKEYRPWD")
+	content, err := open(given)
+	if errors.Is(err, pki.ErrPassword) && given == "" {
+		if typed, unread := call.ReadPassword("Password of " + file + ": "); unread == nil {
+			content, err = open(typed)
+		}
+	}
+	if errors.Is(err, pki.ErrPassword) {
+		err = fmt.Errorf("%w: give it in MQKEYRPWD or on standard input", err)
+	}
+	return content, err
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/troika-mq/troika/internal/pki"
 )
 
-const identityUsage = "(--qmgr QMGR [--instance NAME] [--host HOSTS] | --client NAME) [--subject NAME] [--label LABEL] [--rsa]"
+const identityUsage = "(--qmgr QMGR [--instance NAME] [--host HOSTS] | --client NAME) [--subject NAME] " +
+	"[--label LABEL] [--rsa]"
 
 // An identity is the flags that say whom a new certificate is for.
 type identity struct {
@@ -24,15 +25,18 @@ func identityFlags(call *cli.Call) *identity {
 	id := &identity{rsa: rsaFlag(call)}
 	call.Flags.StringVar(&id.qmgr, "qmgr", "", "it is for the queue manager `QMGR`")
 	call.Flags.StringVar(&id.instance, "instance", "", "and for its Native HA instance `NAME`")
-	call.Flags.Func("host", "it names these `HOSTS`, separated by commas, for clients that check them", func(list string) error {
-		for host := range strings.FieldsFuncSeq(list, func(c rune) bool { return c == ',' || c == ' ' }) {
-			id.hosts = append(id.hosts, host)
-		}
-		return nil
-	})
+	call.Flags.Func("host", "it names these `HOSTS`, separated by commas, for clients that check them",
+		func(list string) error {
+			for host := range strings.FieldsFuncSeq(list, func(c rune) bool { return c == ',' || c == ' ' }) {
+				id.hosts = append(id.hosts, host)
+			}
+			return nil
+		})
 	call.Flags.StringVar(&id.client, "client", "", "it is for the client `NAME`")
-	call.Flags.StringVar(&id.subject, "subject", "", "its distinguished `NAME`, by default CN=INSTANCE,OU=QMGR or CN=QMGR or CN=CLIENT")
-	call.Flags.StringVar(&id.label, "label", "", "its `LABEL`, by default ibmwebspheremq and the queue manager's or client's name in lower case")
+	call.Flags.StringVar(&id.subject, "subject", "",
+		"its distinguished `NAME`, by default CN=INSTANCE,OU=QMGR or CN=QMGR or CN=CLIENT")
+	call.Flags.StringVar(&id.label, "label", "",
+		"its `LABEL`, by default ibmwebspheremq and the queue manager's or client's name in lower case")
 	return id
 }
 

@@ -26,14 +26,16 @@ Authorities and self-signed certificates that have no key are trusted, and so ar
 const maxImports = 1000
 
 func runImport(_ context.Context, call *cli.Call) error {
-	label := call.Flags.String("label", "", "the `LABEL` of the certificate that has a key, in place of any that it comes with")
+	label := call.Flags.String("label", "",
+		"the `LABEL` of the certificate that has a key, in place of any that it comes with")
 	operands, err := call.Parse(2, 1+maxImports)
 	if err != nil {
 		return err
 	}
 	var items []pki.Item
 	for _, file := range operands[1:] {
-		more, err := withPassword(call, file, func(password string) ([]pki.Item, error) { return pki.ReadItems(file, password) })
+		more, err := withPassword(call, file,
+			func(password string) ([]pki.Item, error) { return pki.ReadItems(file, password) })
 		if err != nil {
 			return err
 		}
@@ -41,8 +43,9 @@ func runImport(_ context.Context, call *cli.Call) error {
 	}
 	var result *pki.Repository
 	path, err := change(operands[0], func(r *pki.Repository) error {
-		if other, _ := pki.Locate(operands[0]); !slices.ContainsFunc(operands[1:], func(file string) bool { return sameFile(file, other) }) {
-			if err := unshadowed(r); err != nil {
+		if other, _ := pki.Locate(operands[0]); !slices.ContainsFunc(operands[1:],
+			func(file string) bool { return sameFile(file, other) }) {
+			if err := refuseToHideRepository(r); err != nil {
 				return err
 			}
 		}
@@ -53,7 +56,7 @@ func runImport(_ context.Context, call *cli.Call) error {
 		return err
 	}
 	printRepository(call, result, 0)
-	return inDirectoryOf(path, func() error { return dropAnswered(result) })
+	return inDirectoryOf(path, func() error { return dropCertifiedKeys(result) })
 }
 
 // merge adds items to a repository, unless they would leave a key or a certificate alone.
@@ -74,12 +77,13 @@ func merge(r *pki.Repository, items []pki.Item, label string) error {
 	if err := incoming.Add(items); err != nil {
 		return err
 	}
-	if err := settleLabels(r, incoming, label); err != nil {
+	if err := chooseLabel(r, incoming, label); err != nil {
 		return err
 	}
 	for _, p := range incoming.Personal {
 		if pki.OnlySigns(p.Certificate) {
-			return fmt.Errorf("the private key of the authority '%s' must stay out of key repositories: import its .crt file", pki.SubjectName(p.Certificate))
+			return fmt.Errorf("the private key of the authority '%s' must stay out of key repositories: import its .crt file",
+				pki.SubjectName(p.Certificate))
 		}
 		if err := pki.Current(p.Certificate); err != nil && len(incoming.Personal) == 1 {
 			return err
@@ -88,7 +92,8 @@ func merge(r *pki.Repository, items []pki.Item, label string) error {
 	for _, c := range incoming.Trusted {
 		marked := slices.ContainsFunc(items, func(item pki.Item) bool { return item.Trusted && c.Equal(item.Certificate) })
 		if !marked && !c.IsCA && !bytes.Equal(c.RawSubject, c.RawIssuer) {
-			return fmt.Errorf("the certificate '%s' matches no private key in the files, in %s or in %s: import it with its key, or where its request was made",
+			return fmt.Errorf("the certificate '%s' matches no private key in the files, in %s or in %s: "+
+				"import it with its key, or where its request was made",
 				pki.SubjectName(c), r.Path, pendingPath(r.Path))
 		}
 	}
@@ -99,12 +104,13 @@ func certifies(certificate, key pki.Item) bool {
 	return certificate.Certificate != nil && key.Key != nil && pki.Certifies(certificate.Certificate, key.Key)
 }
 
-// settleLabels decides which certificate a lone newcomer replaces. Without a label of its own it
-// takes that of the only one there is.
-func settleLabels(r, incoming *pki.Repository, label string) error {
+// chooseLabel sets the label of a single imported certificate, and so decides which one it replaces. If it has no
+// label, and the repository holds only one certificate, it takes that one's.
+func chooseLabel(r, incoming *pki.Repository, label string) error {
 	// A key that came twice, once with its label, is one key.
 	incoming.Personal = slices.DeleteFunc(slices.Clone(incoming.Personal), func(p pki.Personal) bool {
-		return p.Label == "" && slices.ContainsFunc(incoming.Personal, func(q pki.Personal) bool { return q.Label != "" && q.Certificate.Equal(p.Certificate) })
+		return p.Label == "" && slices.ContainsFunc(incoming.Personal,
+			func(q pki.Personal) bool { return q.Label != "" && q.Certificate.Equal(p.Certificate) })
 	})
 	if len(incoming.Personal) != 1 {
 		if label != "" {
@@ -113,7 +119,8 @@ func settleLabels(r, incoming *pki.Repository, label string) error {
 		return nil
 	}
 	p := &incoming.Personal[0]
-	switch p.Label = cmp.Or(label, p.Label); {
+	p.Label = cmp.Or(label, p.Label)
+	switch {
 	case p.Label != "" || len(r.Personal) == 0:
 	case len(r.Personal) == 1:
 		p.Label = r.Personal[0].Label
@@ -123,8 +130,8 @@ func settleLabels(r, incoming *pki.Repository, label string) error {
 	return nil
 }
 
-// dropAnswered forgets the pending keys that the repository holds now.
-func dropAnswered(r *pki.Repository) error {
+// dropCertifiedKeys forgets the pending keys that the repository holds now.
+func dropCertifiedKeys(r *pki.Repository) error {
 	keys, err := readPending(r.Path)
 	left := slices.DeleteFunc(slices.Clone(keys), func(key pki.Item) bool {
 		return slices.ContainsFunc(r.Items(), func(item pki.Item) bool { return certifies(item, key) })

@@ -24,8 +24,9 @@ var renew = cli.Command{
 	Verb:    true,
 	Usage:   "--ca CA [--label LABEL] [--days N] REPOSITORY",
 	Summary: "Replace a certificate by one with the same names and a new key.",
-	Help:    repositoryHelp + "\nThe authority may be a new one. Every peer must trust it before the certificate is put to use.",
-	Run:     runRenew,
+	Help: repositoryHelp + "\nThe authority may be a new one. " +
+		"Every peer must trust it before the certificate is put to use.",
+	Run: runRenew,
 }
 
 // A signing is one certificate's way from an authority into a repository.
@@ -89,7 +90,7 @@ func runIssue(_ context.Context, call *cli.Call) error {
 		return err
 	}
 	return s.save(func(r *pki.Repository) error {
-		if err := unshadowed(r); err != nil {
+		if err := refuseToHideRepository(r); err != nil {
 			return err
 		}
 		return s.addTo(r, template, id.label, *id.rsa)
@@ -106,7 +107,7 @@ func runRenew(_ context.Context, call *cli.Call) error {
 		return err
 	}
 	return s.save(func(r *pki.Repository) error {
-		if err := unshadowed(r); err != nil {
+		if err := refuseToHideRepository(r); err != nil {
 			return err
 		}
 		old, err := r.Find(*label, "")

@@ -36,7 +36,8 @@ func runRemove(_ context.Context, call *cli.Call) error {
 	var result *pki.Repository
 	_, err = change(operands[0], func(r *pki.Repository) (err error) {
 		before := len(r.Items())
-		if result = r; *trusted != "" {
+		result = r
+		if *trusted != "" {
 			err = distrust(r, *trusted)
 		} else {
 			r.Personal = slices.DeleteFunc(r.Personal, func(p pki.Personal) bool { return strings.EqualFold(p.Label, *label) })
@@ -68,7 +69,8 @@ func distrust(r *pki.Repository, file string) error {
 	})
 	for _, p := range r.Personal {
 		if before.IssuerOf(p.Certificate) != nil && r.IssuerOf(p.Certificate) == nil {
-			return fmt.Errorf("that authority has signed '%s' in %s: renew that with the new authority first", pki.SubjectName(p.Certificate), r.Path)
+			return fmt.Errorf("that authority has signed '%s' in %s: renew that with the new authority first",
+				pki.SubjectName(p.Certificate), r.Path)
 		}
 	}
 	return nil

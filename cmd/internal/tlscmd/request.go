@@ -76,7 +76,8 @@ func runRequest(_ context.Context, call *cli.Call) error {
 	if _, err := call.Stdout.Write(text); err != nil {
 		return err
 	}
-	fmt.Fprintf(call.Stderr, "The key is in %s. With the answer, run: troika-tls import %s CERTIFICATE AUTHORITY\n", pendingPath(path), operands[0])
+	fmt.Fprintf(call.Stderr, "The key is in %s. With the answer, run: troika-tls import %s CERTIFICATE AUTHORITY\n",
+		pendingPath(path), operands[0])
 	return nil
 }
 

@@ -17,7 +17,8 @@ var show = cli.Command{
 	Verb:    true,
 	Usage:   "[--days N] REPOSITORY...",
 	Summary: "List the certificates in key repositories, and when they expire.",
-	Help: "The exit code is 3 if a certificate is out of date or ends within --days, and 1 if a repository cannot be read.\n" +
+	Help: "The exit code is 3 if a certificate is out of date or ends within --days, " +
+		"and 1 if a repository cannot be read.\n" +
 		passwordHelp,
 	Run: runShow,
 }

@@ -45,7 +45,8 @@ func Find(ctx context.Context, qm layout.QueueManager) *Unit {
 	u.bus = bus
 	properties := u.properties(ctx)
 	environment, _ := properties["Environment"].([]string)
-	if state, _ := properties["LoadState"].(string); state == "" || state == "not-found" || rootIn(environment) != qm.Root {
+	if state, _ := properties["LoadState"].(string); state == "" || state == "not-found" ||
+		rootIn(environment) != qm.Root {
 		u.Close()
 		return nil
 	}
@@ -57,7 +58,8 @@ func nameOf(qm layout.QueueManager) string {
 }
 
 func isWanted(name string) bool {
-	links, _ := filepath.Glob("/etc/systemd/system/*.wants/" + strings.ReplaceAll(name, `\`, `\\`)) // The pattern is well formed.
+	// The pattern is well formed.
+	links, _ := filepath.Glob("/etc/systemd/system/*.wants/" + strings.ReplaceAll(name, `\`, `\\`))
 	return len(links) > 0
 }
 
@@ -116,7 +118,8 @@ func (u *Unit) Start(ctx context.Context) error {
 		return err
 	}
 	properties, failure := u.properties(ctx), &Failure{}
-	if failure.Cause, _ = properties["StatusText"].(string); failure.Cause == "" {
+	failure.Cause, _ = properties["StatusText"].(string)
+	if failure.Cause == "" {
 		failure.Cause = fmt.Sprintf("the result of its start is %q", result)
 	}
 	if properties["Result"] == "exit-code" {
@@ -134,14 +137,16 @@ func (u *Unit) Stop(ctx context.Context) error {
 }
 
 // order queues a job, and returns its result.
-func (u *Unit) order(ctx context.Context, job func(*systemd.Conn, context.Context, string, string, chan<- string) (int, error)) (string, error) {
+func (u *Unit) order(ctx context.Context,
+	job func(*systemd.Conn, context.Context, string, string, chan<- string) (int, error)) (string, error) {
 	if u.bus == nil {
 		return "", ErrNotPermitted
 	}
 	done := make(chan string, 1)
 	if _, err := job(u.bus, ctx, u.Name, "replace", done); err != nil {
 		if refusal, ok := errors.AsType[dbus.Error](err); ok &&
-			(strings.HasSuffix(refusal.Name, ".AccessDenied") || strings.HasSuffix(refusal.Name, ".InteractiveAuthorizationRequired")) {
+			(strings.HasSuffix(refusal.Name, ".AccessDenied") ||
+				strings.HasSuffix(refusal.Name, ".InteractiveAuthorizationRequired")) {
 			return "", ErrNotPermitted
 		}
 		return "", err

@@ -69,10 +69,10 @@ type Balancer struct {
 	mu      sync.Mutex
 	member  *share.Member
 	members map[string]cluster.Member // the others in the cluster, by name
-	inbox   map[string]note           // the latest of each that is yet to be heard
-	notes   map[string]note           // and that has been
+	inbox   map[string]note           // the latest of each that is still to be applied
+	notes   map[string]note           // the latest of each that has been applied
 	own     note
-	giving  map[share.Gift]context.CancelFunc
+	moving  map[share.MoveOrder]context.CancelFunc
 
 	forwarded forwarded
 }
@@ -81,7 +81,7 @@ type Balancer struct {
 func New(qm *qmgr.QueueManager, opts Options) *Balancer {
 	b := &Balancer{
 		Options: opts, qm: qm, member: share.New(qm.Name(), time.Now()), hastened: map[string]time.Time{},
-		inbox: map[string]note{}, notes: map[string]note{}, giving: map[share.Gift]context.CancelFunc{},
+		inbox: map[string]note{}, notes: map[string]note{}, moving: map[share.MoveOrder]context.CancelFunc{},
 		forwarded: forwarded{},
 	}
 	b.ctx, b.stop = context.WithCancel(context.Background())
@@ -102,7 +102,7 @@ func (b *Balancer) Open() {
 	b.Clusters.Handle(noteKind, b.receive)
 	b.tasks.Go(b.run)
 	if len(b.Uniform.SteerQueues) > 0 {
-		b.Clusters.Steer(b.steering.shun)
+		b.Clusters.Steer(b.steering.avoid)
 		b.tasks.Go(b.forward)
 	}
 }
@@ -121,7 +121,7 @@ func (b *Balancer) receive(n cluster.Note) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if _, known := b.members[n.From]; known { // any other is sent a report once it is, and answers
+	if _, known := b.members[n.From]; known { // an unknown member reports again once it is known
 		b.inbox[n.From] = body
 		signal(b.Registry.changed)
 	}
@@ -150,14 +150,14 @@ func (b *Balancer) pause(d time.Duration) bool {
 
 // step feeds the state machine and carries out what it decides. It returns how many notes it has sent.
 func (b *Balancer) step() (sent int) {
-	members, suspended := b.survey()
+	members, suspended := b.otherMembers()
 	served, room := b.served()
 	b.subscriptions = b.qm.SummarizeSubscriptions(b.subscriptions)
 	b.mu.Lock()
 	now := time.Now()
-	calling := b.hear(now, members)
-	b.Registry.setAudience(b.audience())
-	counts, endpoints := b.Registry.census() // under the lock, lest a Gave come between it and the Step
+	unreachable := b.applyNotes(now, members)
+	b.Registry.setSubscriptionScope(b.subscriptionScope())
+	counts, endpoints := b.Registry.countInstances() // under the lock, so that no move ends before the Step
 	if !maps.Equal(endpoints, b.own.Endpoints) || !maps.EqualFunc(room, b.own.Room, equallyFull) ||
 		b.subscriptions.Digest != b.own.Subscriptions {
 		b.member.Repeat()
@@ -171,17 +171,17 @@ func (b *Balancer) step() (sent int) {
 			}
 		}
 	}
-	for _, gift := range work.Withdraw {
-		b.giving[gift]()
+	for _, order := range work.Withdraw {
+		b.moving[order]()
 	}
-	for _, gift := range work.Give {
-		b.give(gift)
+	for _, order := range work.Begin {
+		b.beginMove(order)
 	}
 	b.steer()
 	own := b.own
 	b.mu.Unlock()
 
-	for _, m := range calling {
+	for _, m := range unreachable {
 		if now.Sub(b.hastened[m.QMgr]) >= hastenEvery {
 			b.hastened[m.QMgr] = now
 			b.Hasten(m.Channel.Name())
@@ -192,29 +192,30 @@ func (b *Balancer) step() (sent int) {
 	}
 	body, _ := json.Marshal(own) // it holds nothing that JSON lacks
 	for name, m := range members {
-		// A note that cannot be sent is as one that is lost.
-		if m.Reachable && b.Clusters.Send(b.ctx, name, cluster.Note{Kind: noteKind, Cluster: b.Uniform.Name, Body: body}, noteLifetime) == nil {
+		// A note that cannot be sent counts as lost, and the next one replaces it.
+		if m.Reachable && b.Clusters.Send(b.ctx, name, cluster.Note{Kind: noteKind, Cluster: b.Uniform.Name, Body: body},
+			noteLifetime) == nil {
 			sent++
 		}
 	}
 	return sent
 }
 
-// audience compares the subscriptions here with those of the active members. It needs mu.
-func (b *Balancer) audience() audience {
+// subscriptionScope compares the subscriptions here with those of the active members. It needs mu.
+func (b *Balancer) subscriptionScope() subscriptionScope {
 	differs := func(p share.Peer) bool { return p.Active && b.notes[p.Name].Subscriptions != b.subscriptions.Digest }
 	switch {
 	case b.subscriptions.Count == 0:
-		return noAudience
+		return noSubscriptions
 	case b.subscriptions.Digest == 0 || slices.ContainsFunc(b.member.Peers(), differs):
-		return localAudience
+		return localSubscriptions
 	default:
-		return commonAudience
+		return commonSubscriptions
 	}
 }
 
-// survey returns the other members, each with its best channel, and whether this one is suspended.
-func (b *Balancer) survey() (members map[string]cluster.Member, suspended bool) {
+// otherMembers returns the other members, each with its best channel, and whether this one is suspended.
+func (b *Balancer) otherMembers() (members map[string]cluster.Member, suspended bool) {
 	members = map[string]cluster.Member{}
 	for _, m := range b.Clusters.Members() {
 		switch {
@@ -228,9 +229,9 @@ func (b *Balancer) survey() (members map[string]cluster.Member, suspended bool) 
 	return members, suspended
 }
 
-// hear takes the notes that have come, and returns the members that have sent one but cannot be
-// reached. Those count as inactive, since they would hear no request. It needs mu.
-func (b *Balancer) hear(now time.Time, members map[string]cluster.Member) (calling []cluster.Member) {
+// applyNotes applies the notes that have arrived. It returns the members that have sent one but cannot be reached,
+// which count as inactive because no request would get to them. It needs mu.
+func (b *Balancer) applyNotes(now time.Time, members map[string]cluster.Member) (unreachable []cluster.Member) {
 	left := func(name string) bool { return members[name].QMgr == "" }
 	b.member.Forget(left)
 	maps.DeleteFunc(b.notes, func(name string, _ note) bool { return left(name) })
@@ -239,8 +240,9 @@ func (b *Balancer) hear(now time.Time, members map[string]cluster.Member) (calli
 		n, heard := b.inbox[name]
 		switch {
 		case !m.Reachable:
-			if b.member.Lose(name); heard {
-				calling = append(calling, m)
+			b.member.Lose(name)
+			if heard {
+				unreachable = append(unreachable, m)
 			}
 		case heard:
 			b.member.Hear(now, name, n.Report)
@@ -253,31 +255,32 @@ func (b *Balancer) hear(now time.Time, members map[string]cluster.Member) (calli
 	}
 	clear(b.inbox)
 	b.members = members
-	return calling
+	return unreachable
 }
 
-// give begins a move. It needs mu.
-func (b *Balancer) give(gift share.Gift) {
+// beginMove begins a move. It needs mu.
+func (b *Balancer) beginMove(order share.MoveOrder) {
 	ctx, withdraw := context.WithCancel(b.ctx)
-	b.giving[gift] = withdraw
-	move := Move{Member: gift.Member, Endpoints: b.notes[gift.Member].Endpoints}
-	addresses, _ := config.ParseConnName(b.members[gift.Member].Channel.Text("CONNAME")) // they are only hints
+	b.moving[order] = withdraw
+	move := Move{Member: order.Member, Endpoints: b.notes[order.Member].Endpoints}
+	addresses, _ := config.ParseConnName(b.members[order.Member].Channel.Text("CONNAME")) // they are only hints
 	for _, address := range addresses {
 		move.Addresses = append(move.Addresses, config.FormatAddress(address))
 	}
 	b.tasks.Go(func() {
 		defer withdraw()
-		outcome, tag, why := b.Registry.Send(ctx, gift.App, move)
-		if about := []any{"application", gift.App, "tag", tag, "member", gift.Member}; outcome == share.Moved {
+		outcome, tag, why := b.Registry.Send(ctx, order.App, move)
+		if about := []any{"application", order.App, "tag", tag, "member", order.Member}; outcome == share.Moved {
 			b.moved.Add(1)
 			b.Logger.Info("TRK9601I: An application instance has left for another member of the uniform cluster.", about...)
 		} else if why != None {
-			b.Logger.Info("TRK9602I: An application instance was asked to move, and has stayed.", append(about, "immreasn", why)...)
+			b.Logger.Info("TRK9602I: An application instance was asked to move, and has stayed.",
+				append(about, "immreasn", why)...)
 		}
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		delete(b.giving, gift)
-		b.member.Gave(gift, outcome)
+		delete(b.moving, order)
+		b.member.MoveEnded(order, outcome)
 		signal(b.Registry.changed)
 	})
 }
@@ -292,7 +295,7 @@ const (
 func (b *Balancer) Drain(ctx context.Context) {
 	b.quiescing.Store(true)
 	signal(b.Registry.changed)
-	for began := time.Now(); ctx.Err() == nil && time.Since(began) < drainLimit && b.canGive() && b.pause(drainPoll); {
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < drainLimit && b.canMoveAny() && b.pause(drainPoll); {
 		select {
 		case <-b.qm.Done():
 			return
@@ -301,11 +304,11 @@ func (b *Balancer) Drain(ctx context.Context) {
 	}
 }
 
-func (b *Balancer) canGive() bool {
+func (b *Balancer) canMoveAny() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return len(b.giving) > 0 || slices.ContainsFunc(b.member.Peers(), func(p share.Peer) bool {
-		return p.Active && !p.Draining && b.Registry.anyWilling(p.Name)
+	return len(b.moving) > 0 || slices.ContainsFunc(b.member.Peers(), func(p share.Peer) bool {
+		return p.Active && !p.Draining && b.Registry.anyMovableTo(p.Name)
 	})
 }
 

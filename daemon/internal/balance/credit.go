@@ -20,7 +20,7 @@ type inTransit struct {
 	last     time.Time
 }
 
-// settle follows a note from a member.
+// settle forgets the messages forwarded to a member that its latest note must have counted.
 func (f forwarded) settle(now time.Time, member string) {
 	maps.DeleteFunc(f, func(to queueInstance, sent inTransit) bool {
 		return to.member == member && now.Sub(sent.last) >= transitTime

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// An instance that has not moved when asked is left alone for firstRest, and twice as long each time.
-	firstRest   = 2 * time.Second
-	longestRest = 5 * time.Minute
+	// An instance that has not moved when asked is left alone for firstBackoff, and twice as long each time.
+	firstBackoff   = 2 * time.Second
+	longestBackoff = 5 * time.Minute
 	// returnWindow is how soon after a move an instance that is back counts as having failed to arrive.
 	returnWindow = 5 * time.Second
 )
@@ -25,12 +25,12 @@ type Registry struct {
 	now     func() time.Time
 	changed chan struct{} // wakes the Balancer
 
-	mu        sync.Mutex
-	apps      map[string]map[string]*instance // by name and tag
-	departed  map[[2]string]*instance         // moved within returnWindow
-	endpoints map[string]string
-	joins     uint64
-	audience  audience
+	mu                sync.Mutex
+	apps              map[string]map[string]*instance // by name and tag
+	departed          map[[2]string]*instance         // moved within returnWindow
+	endpoints         map[string]string
+	joins             uint64
+	subscriptionScope subscriptionScope
 }
 
 type instance struct {
@@ -40,12 +40,12 @@ type instance struct {
 	gone        chan struct{} // is closed when its last connection has left
 	published   bool          // by a connection that has left
 
-	bound    string // the member that it has been asked to move to
-	left     time.Time
-	refusals int
-	excuse   Reason    // for the last of them
-	eligible time.Time // when that ceases to count
-	shunned  map[string]time.Time
+	movingTo         string // the member that it has been asked to move to
+	left             time.Time
+	refusals         int
+	lastRefusal      Reason    // the reason for the last refusal
+	eligible         time.Time // when it may be asked again
+	unreachableUntil map[string]time.Time
 }
 
 // NewRegistry returns an empty Registry.
@@ -77,8 +77,8 @@ func (r *Registry) admit(app, tag string) *instance {
 	r.joins++
 	in := &instance{app: app, tag: tag, order: r.joins, gone: make(chan struct{})}
 	if was := r.departed[[2]string{app, tag}]; was != nil && r.now().Sub(was.left) < returnWindow {
-		in.refusals, in.shunned = was.refusals, was.shunned
-		in.refuse(r.now(), was.bound, NoRedirect)
+		in.refusals, in.unreachableUntil = was.refusals, was.unreachableUntil
+		in.refuse(r.now(), was.movingTo, NoRedirect)
 	}
 	if r.apps[app] == nil {
 		r.apps[app] = map[string]*instance{}
@@ -92,13 +92,15 @@ func (r *Registry) leave(in *instance, c *Connection) {
 	defer r.mu.Unlock()
 	signal(r.changed)
 	in.published = in.published || c.Usage.publishes()
-	if in.connections = slices.DeleteFunc(in.connections, func(other *Connection) bool { return other == c }); len(in.connections) > 0 {
+	in.connections = slices.DeleteFunc(in.connections, func(other *Connection) bool { return other == c })
+	if len(in.connections) > 0 {
 		return
 	}
-	if delete(r.apps[in.app], in.tag); len(r.apps[in.app]) == 0 {
+	delete(r.apps[in.app], in.tag)
+	if len(r.apps[in.app]) == 0 {
 		delete(r.apps, in.app)
 	}
-	if in.bound != "" {
+	if in.movingTo != "" {
 		in.left = r.now()
 		maps.DeleteFunc(r.departed, func(_ [2]string, was *instance) bool { return in.left.Sub(was.left) >= returnWindow })
 		r.departed[[2]string{in.app, in.tag}] = in
@@ -106,7 +108,7 @@ func (r *Registry) leave(in *instance, c *Connection) {
 	close(in.gone)
 }
 
-// expect is for an application that this member asks for. An instance that now comes back has been sent.
+// expect notes that this member has asked for instances of an application, so one that returns has not failed to move.
 func (r *Registry) expect(app string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -123,7 +125,8 @@ func (r *Registry) Advertise(key, value string) {
 	defer r.mu.Unlock()
 	endpoints := map[string]string{} // readers keep the old one
 	maps.Copy(endpoints, r.endpoints)
-	if endpoints[key] = value; value == "" {
+	endpoints[key] = value
+	if value == "" {
 		delete(endpoints, key)
 	}
 	r.endpoints = endpoints
@@ -132,19 +135,20 @@ func (r *Registry) Advertise(key, value string) {
 
 // refuse notes that the instance has not gone to a member.
 func (in *instance) refuse(now time.Time, member string, why Reason) {
-	in.eligible = now.Add(min(firstRest<<min(in.refusals, 16), longestRest))
+	in.eligible = now.Add(min(firstBackoff<<min(in.refusals, 16), longestBackoff))
 	in.refusals++
-	if in.excuse = why; why == NoRedirect {
-		if in.shunned == nil {
-			in.shunned = map[string]time.Time{}
+	in.lastRefusal = why
+	if why == NoRedirect {
+		if in.unreachableUntil == nil {
+			in.unreachableUntil = map[string]time.Time{}
 		}
-		in.shunned[member] = in.eligible
+		in.unreachableUntil[member] = in.eligible
 	}
 }
 
-// obstacle says why the instance can go to no member now. That it cannot reach one is no obstacle.
-// One that has yet to open anything may turn out to be a publisher for the subscriptions here.
-func (r *Registry) obstacle(in *instance, now time.Time) Reason {
+// immovableReason says why the instance cannot move at present. A failure to reach one member is no such reason. An
+// instance that has opened nothing yet may turn out to publish to the subscriptions here.
+func (r *Registry) immovableReason(in *instance, now time.Time) Reason {
 	publishes, usesQueues := in.published, false
 	for _, c := range in.connections {
 		if c.Obstacle != None {
@@ -152,30 +156,31 @@ func (r *Registry) obstacle(in *instance, now time.Time) Reason {
 		}
 		publishes, usesQueues = publishes || c.Usage.publishes(), usesQueues || c.Usage.usesQueues()
 	}
-	if publishes && r.audience != commonAudience || !usesQueues && r.audience == localAudience {
+	if publishes && r.subscriptionScope != commonSubscriptions ||
+		!usesQueues && r.subscriptionScope == localSubscriptions {
 		return NoRedirect
 	}
-	if in.excuse != NoRedirect && now.Before(in.eligible) {
-		return in.excuse
+	if in.lastRefusal != NoRedirect && now.Before(in.eligible) {
+		return in.lastRefusal
 	}
 	return None
 }
 
-func (r *Registry) setAudience(a audience) {
+func (r *Registry) setSubscriptionScope(a subscriptionScope) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.audience = a
+	r.subscriptionScope = a
 }
 
-// census counts each application's instances.
-func (r *Registry) census() (map[string]share.Count, map[string]string) {
+// countInstances counts each application's instances.
+func (r *Registry) countInstances() (map[string]share.Count, map[string]string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now, counts := r.now(), make(map[string]share.Count, len(r.apps))
 	for app, instances := range r.apps {
 		count := share.Count{All: len(instances)}
 		for _, in := range instances {
-			if r.obstacle(in, now) == None {
+			if r.immovableReason(in, now) == None {
 				count.Movable++
 			}
 		}
@@ -190,7 +195,7 @@ type InstanceStatus struct {
 	Connections int
 	Reason      Reason
 	Refusals    int       // IMMCOUNT
-	Eligible    time.Time // when it may be asked again; zero unless it is resting
+	Eligible    time.Time // when it may be asked again; zero unless it is backing off
 	Policy      Policy
 }
 
@@ -202,18 +207,19 @@ func (r *Registry) Instances() (rows []InstanceStatus) {
 	for _, instances := range r.apps {
 		for _, in := range instances {
 			row := InstanceStatus{
-				App: in.app, Tag: in.tag, Connections: len(in.connections), Reason: r.obstacle(in, now),
+				App: in.app, Tag: in.tag, Connections: len(in.connections), Reason: r.immovableReason(in, now),
 				Refusals: in.refusals, Policy: in.connections[0].Policy,
 			}
-			if in.bound != "" {
+			if in.movingTo != "" {
 				row.Reason = Moving
 			} else if now.Before(in.eligible) {
-				row.Reason, row.Eligible = cmp.Or(row.Reason, in.excuse), in.eligible
+				row.Reason, row.Eligible = cmp.Or(row.Reason, in.lastRefusal), in.eligible
 			}
 			rows = append(rows, row)
 		}
 	}
-	slices.SortFunc(rows, func(a, b InstanceStatus) int { return cmp.Or(cmp.Compare(a.App, b.App), cmp.Compare(a.Tag, b.Tag)) })
+	slices.SortFunc(rows,
+		func(a, b InstanceStatus) int { return cmp.Or(cmp.Compare(a.App, b.App), cmp.Compare(a.Tag, b.Tag)) })
 	return rows
 }
 

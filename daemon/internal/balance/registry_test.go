@@ -73,7 +73,7 @@ func TestOnlyAWholeTimeoutForcesAMove(t *testing.T) {
 			if got := g.asked[i]; got.Wait != want[i].Wait || got.Force != want[i].Force {
 				t.Errorf("timeout %v, request %d: %+v", timeout, i+1, got)
 			}
-			h.clock = h.clock.Add(longestRest)
+			h.clock = h.clock.Add(longestBackoff)
 		}
 	}
 }
@@ -102,9 +102,9 @@ func FuzzNote(f *testing.F) {
 		now := time.Unix(1e9, 0)
 		m := share.New("QM1", now.Add(-time.Minute))
 		m.Hear(now, "QM2", n.Report)
-		for _, gift := range m.Step(now, map[string]share.Count{"app": {All: 4, Movable: 4}}, false).Give {
-			if gift.App != "app" || gift.Member != "QM2" {
-				t.Errorf("%+v", gift)
+		for _, order := range m.Step(now, map[string]share.Count{"app": {All: 4, Movable: 4}}, false).Begin {
+			if order.App != "app" || order.Member != "QM2" {
+				t.Errorf("%+v", order)
 			}
 		}
 	})
@@ -138,7 +138,7 @@ func TestAnInstanceThatPublishesStays(t *testing.T) {
 func TestAnInstanceThatHasOpenedNothingStaysWithTheSubscriptions(t *testing.T) {
 	h, g, usage := newHouse(), new(guest), new(Usage)
 	g.leave = h.Join(Connection{App: "app", Tag: "new", Mover: g, Usage: usage})
-	h.setAudience(localAudience)
+	h.setSubscriptionScope(localSubscriptions)
 	h.expect(t, "QM2", share.Unable, "")
 	usage.Opening(false)
 	h.expect(t, "QM2", share.Moved, "new")

@@ -56,7 +56,7 @@ func (r *Registry) candidates(app, member string) (found []candidate) {
 	defer r.mu.Unlock()
 	now := r.now()
 	for _, in := range r.apps[app] {
-		if r.obstacle(in, now) == None && in.bound == "" && !now.Before(in.shunned[member]) {
+		if r.immovableReason(in, now) == None && in.movingTo == "" && !now.Before(in.unreachableUntil[member]) {
 			found = append(found, candidate{instance: in, connection: in.connections[0], refusals: in.refusals})
 		}
 	}
@@ -83,8 +83,8 @@ func (r *Registry) Send(ctx context.Context, app string, m Move) (_ share.Outcom
 		m.Wait, m.Force = trialWait, false
 	}
 	r.mu.Lock()
-	chosen.bound = m.Member
-	mayPublish := r.audience == commonAudience
+	chosen.movingTo = m.Member
+	mayPublish := r.subscriptionScope == commonSubscriptions
 	r.mu.Unlock()
 
 	asking, cancel := context.WithTimeout(ctx, m.Wait+answerWait)
@@ -107,7 +107,8 @@ func (r *Registry) Send(ctx context.Context, app string, m Move) (_ share.Outcom
 	if len(chosen.connections) == 0 {
 		return share.Moved, chosen.tag, None
 	}
-	if chosen.bound = ""; ctx.Err() != nil {
+	chosen.movingTo = ""
+	if ctx.Err() != nil {
 		return share.Stayed, chosen.tag, None
 	}
 	why = cmp.Or(why, NoRedirect)
@@ -115,14 +116,14 @@ func (r *Registry) Send(ctx context.Context, app string, m Move) (_ share.Outcom
 	return share.Stayed, chosen.tag, why
 }
 
-// anyWilling reports whether some instance could move to a member, and has never failed to.
-func (r *Registry) anyWilling(member string) bool {
+// anyMovableTo reports whether some instance could move to a member, and has never failed to.
+func (r *Registry) anyMovableTo(member string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := r.now()
 	for _, instances := range r.apps {
 		for _, in := range instances {
-			if _, failed := in.shunned[member]; !failed && r.obstacle(in, now) == None {
+			if _, failed := in.unreachableUntil[member]; !failed && r.immovableReason(in, now) == None {
 				return true
 			}
 		}

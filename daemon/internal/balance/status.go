@@ -39,7 +39,7 @@ func (b *Balancer) Applications() (apps []AppStatus) {
 		if !names[name] {
 			continue
 		}
-		app, states := AppStatus{App: name}, share.Judge(name, peers)
+		app, states := AppStatus{App: name}, share.States(name, peers)
 		if b.Uniform == nil {
 			states[0] = share.NotApplicable
 		}
@@ -50,13 +50,13 @@ func (b *Balancer) Applications() (apps []AppStatus) {
 			}
 			app.All, app.Movable, app.Members = app.All+m.All, app.Movable+m.Movable, append(app.Members, m)
 		}
-		app.Balanced = verdict(states)
+		app.Balanced = balancedValue(states)
 		apps = append(apps, app)
 	}
 	return apps
 }
 
-func verdict(states []share.State) string {
+func balancedValue(states []share.State) string {
 	heard := slices.DeleteFunc(slices.Clone(states), func(s share.State) bool { return s == share.Unknown })
 	switch {
 	case slices.Contains(heard, share.NotApplicable):
@@ -73,14 +73,16 @@ func verdict(states []share.State) string {
 func (b *Balancer) peers() (peers []share.Peer, ids map[string]string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	self := share.Peer{Name: b.qm.Name(), Active: true, Heard: time.Now(), Report: share.Report{Draining: b.own.Draining, Apps: map[string]share.App{}}}
-	counts, _ := b.Registry.census()
+	self := share.Peer{Name: b.qm.Name(), Active: true, Heard: time.Now(),
+		Report: share.Report{Draining: b.own.Draining, Apps: map[string]share.App{}}}
+	counts, _ := b.Registry.countInstances()
 	for name, count := range counts {
 		self.Apps[name] = share.App{Count: count}
 	}
 	peers, ids = append(b.member.Peers(), self), map[string]string{self.Name: b.qm.ID()}
 	for name, m := range b.members {
-		if ids[name] = m.QMID; !slices.ContainsFunc(peers, func(p share.Peer) bool { return p.Name == name }) {
+		ids[name] = m.QMID
+		if !slices.ContainsFunc(peers, func(p share.Peer) bool { return p.Name == name }) {
 			peers = append(peers, share.Peer{Name: name})
 		}
 	}

@@ -33,8 +33,8 @@ func (s *steering) servers() map[string][]string {
 	return nil
 }
 
-// shun is a cluster.Steering.
-func (s *steering) shun(queue, qmgr string) string {
+// avoid is a cluster.Steering.
+func (s *steering) avoid(queue, qmgr string) string {
 	if members := s.servers()[queue]; len(members) > 0 && !slices.Contains(members, qmgr) {
 		return "no application has the queue open for input there, or it is full"
 	}
@@ -107,7 +107,8 @@ func (b *Balancer) forward() {
 			if consumed {
 				continue
 			}
-			if still[queue] = unserved[queue]; still[queue].IsZero() {
+			still[queue] = unserved[queue]
+			if still[queue].IsZero() {
 				still[queue] = began
 			}
 			if waiting && began.Sub(still[queue]) >= strandedAfter {
@@ -134,6 +135,7 @@ func (b *Balancer) forwardQueue(queue string) {
 		return slices.Contains(b.steering.servers()[queue], member) && b.takeCredit(queueInstance{queue, member}, length)
 	})
 	if moved > 0 {
-		b.Logger.Info("TRK9603I: Messages that had no consumer have been forwarded to other members.", "queue", queue, "messages", moved)
+		b.Logger.Info("TRK9603I: Messages that had no consumer have been forwarded to other members.", "queue",
+			queue, "messages", moved)
 	}
 }

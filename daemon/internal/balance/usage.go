@@ -5,13 +5,13 @@ import (
 	"sync/atomic"
 )
 
-// An audience says whether a publisher would reach the same subscriptions on another member.
-type audience uint8
+// A subscriptionScope says whether a publisher would reach the same subscriptions on another member.
+type subscriptionScope uint8
 
 const (
-	noAudience     audience = iota // There are none here, though a subscriber may be about to come.
-	localAudience                  // It would not.
-	commonAudience                 // Each member has the same, defined by an administrator.
+	noSubscriptions     subscriptionScope = iota // There are none here, though a subscriber may be about to come.
+	localSubscriptions                           // It would not.
+	commonSubscriptions                          // Each member has the same, defined by an administrator.
 )
 
 // A Usage records what a connection has opened, as far as that decides whether it may be moved.
@@ -21,7 +21,7 @@ type Usage struct {
 	withdraw       atomic.Pointer[context.CancelFunc] // ends the last move that was asked for
 }
 
-// Opening is for qmgr.Identity. A topic withdraws a move that is under way.
+// Opening is for qmgr.Identity. Opening a topic cancels a move that is under way.
 func (u *Usage) Opening(topic bool) {
 	if !topic {
 		u.queues.Store(true)

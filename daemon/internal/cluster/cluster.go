@@ -46,25 +46,25 @@ type Manager struct {
 	stop  context.CancelFunc
 	tasks sync.WaitGroup
 
-	work, stranded chan struct{} // wake keep and reroute
-	unnamed        chan struct{} // wakes nameSenders
-	joined         chan struct{} // is closed once there is, or has been, a cluster
-	watching       sync.Mutex    // admits one reading of a definition at a time
+	work, rerouteNeeded chan struct{} // wake maintain and reroute
+	unnamed             chan struct{} // wakes nameSenders
+	joined              chan struct{} // is closed once there is, or has been, a cluster
+	definitionMu        sync.Mutex    // admits one reading of a definition at a time
 
-	flushing sync.Mutex
-	sender   *qmgr.Conn      // under flushing
-	undone   repository.Work // likewise
+	flushMu sync.Mutex
+	sender  *qmgr.Conn      // under flushMu
+	pending repository.Work // under flushMu
 
 	mu         sync.Mutex
 	repository *repository.Repository
 	definitions
-	news     chan struct{} // is closed and replaced when the repository has changed
-	plans    map[planKey]*plan
-	chooser  workload.Chooser
-	channels map[string]channelState
-	steering Steering
-	handlers map[string]Handler
-	warned   map[string]time.Time
+	repositoryChanged chan struct{} // is closed and replaced when the repository has changed
+	plans             map[planKey]*plan
+	chooser           workload.Chooser
+	channels          map[string]channelState
+	steering          Steering
+	handlers          map[string]Handler
+	warned            map[string]time.Time
 }
 
 // Start reads the stored records and definitions, and begins to serve. No definition may change meanwhile.
@@ -84,18 +84,19 @@ func Start(qm *qmgr.QueueManager, opts Options) (*Manager, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Manager{
 		qm: qm, opts: opts, stop: stop, sender: qm.ConnectInternal(applName),
-		work: make(chan struct{}, 1), stranded: make(chan struct{}, 1), joined: make(chan struct{}), news: make(chan struct{}),
-		unnamed:    make(chan struct{}, 1),
-		repository: repository.New(qm.Name(), qm.ID(), stored), plans: map[planKey]*plan{},
+		work: make(chan struct{}, 1), rerouteNeeded: make(chan struct{}, 1), joined: make(chan struct{}),
+		repositoryChanged: make(chan struct{}),
+		unnamed:           make(chan struct{}, 1),
+		repository:        repository.New(qm.Name(), qm.ID(), stored), plans: map[planKey]*plan{},
 		channels: map[string]channelState{}, handlers: map[string]Handler{}, warned: map[string]time.Time{},
 		definitions: definitions{objects: map[catalog.Key]*catalog.Object{}},
 	}
 	for _, family := range watchedFamilies {
 		for _, o := range qm.Objects(family) {
-			c.note(o.Key(), o)
+			c.noteDefinition(o.Key(), o)
 		}
 	}
-	c.lock()
+	c.lockAndRefresh()
 	c.repository.Announce(opts.Now())
 	c.mu.Unlock()
 	if len(stored) > 0 {
@@ -106,7 +107,7 @@ func Start(qm *qmgr.QueueManager, opts Options) (*Manager, error) {
 	}
 	qm.SetCluster(c)
 	opts.Channels.SetCluster(c)
-	for _, task := range []func(context.Context){c.keep, c.listen, c.reroute, c.nameSenders} {
+	for _, task := range []func(context.Context){c.maintain, c.listen, c.reroute, c.nameSenders} {
 		c.tasks.Go(func() {
 			select {
 			case <-c.joined:
@@ -126,8 +127,8 @@ func (c *Manager) Close() {
 	c.sender.Close()
 }
 
-// lock takes the mutex, and brings the repository up to date with the definitions.
-func (c *Manager) lock() {
+// lockAndRefresh takes the mutex, and brings the repository up to date with the definitions.
+func (c *Manager) lockAndRefresh() {
 	c.mu.Lock()
 	if c.stale {
 		c.stale = false
@@ -147,13 +148,13 @@ func (c *Manager) noteJoined() {
 	}
 }
 
-// changed follows whatever may have changed the repository.
+// changed drops the cached plans and wakes everything that depends on the repository. The caller holds the mutex.
 func (c *Manager) changed() {
 	clear(c.plans)
-	close(c.news)
-	c.news = make(chan struct{})
+	close(c.repositoryChanged)
+	c.repositoryChanged = make(chan struct{})
 	signal(c.work)
-	signal(c.stranded)
+	signal(c.rerouteNeeded)
 }
 
 // warn logs a kind of trouble at most once a minute. The caller holds the mutex.
@@ -164,8 +165,8 @@ func (c *Manager) warn(text string, args ...any) {
 	}
 }
 
-// trouble is warn for an error of background work, unless the end of the tenure explains it.
-func (c *Manager) trouble(ctx context.Context, text string, err error) {
+// warnUnlessEnding is warn for an error of background work, unless the end of the tenure explains it.
+func (c *Manager) warnUnlessEnding(ctx context.Context, text string, err error) {
 	select {
 	case <-c.qm.Done():
 	case <-ctx.Done():

@@ -9,9 +9,11 @@ import (
 	"github.com/troika-mq/troika/internal/catalog"
 )
 
-var watchedFamilies = []catalog.Family{catalog.QMgr.Family(), catalog.Namelist.Family(), catalog.Channels, catalog.Queues}
+var watchedFamilies = []catalog.Family{catalog.QMgr.Family(), catalog.Namelist.Family(), catalog.Channels,
+	catalog.Queues}
 
-// definitions is a copy of those that concern clusters, since a choice cannot ask for them.
+// definitions is a copy of the objects that concern clusters. Choose runs under the queue manager's lock, so it cannot
+// look them up there.
 type definitions struct {
 	self    *catalog.Object
 	objects map[catalog.Key]*catalog.Object // namelists, and whatever has CLUSTER or CLUSNL
@@ -24,15 +26,15 @@ func (c *Manager) DefinitionChanged(key catalog.Key) {
 	if !slices.Contains(watchedFamilies, key.Family) {
 		return
 	}
-	c.watching.Lock()
-	defer c.watching.Unlock()
+	c.definitionMu.Lock()
+	defer c.definitionMu.Unlock()
 	o := c.qm.Object(key)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.note(key, o)
+	c.noteDefinition(key, o)
 }
 
-func (c *Manager) note(key catalog.Key, o *catalog.Object) {
+func (c *Manager) noteDefinition(key catalog.Key, o *catalog.Object) {
 	switch {
 	case o != nil && o.Type() == catalog.QMgr:
 		c.self, c.exit = o, nil
@@ -43,7 +45,8 @@ func (c *Manager) note(key catalog.Key, o *catalog.Object) {
 			}
 		}
 	case o != nil && (o.Type() == catalog.Namelist || o.Text("CLUSTER") != "" || o.Text("CLUSNL") != ""):
-		if c.objects[key] = o; o.Type() == catalog.ClusterReceiver {
+		c.objects[key] = o
+		if o.Type() == catalog.ClusterReceiver {
 			c.noteJoined()
 		}
 		if o.AwaitsName() {
@@ -58,8 +61,8 @@ func (c *Manager) note(key catalog.Key, o *catalog.Object) {
 	signal(c.work)
 }
 
-// named returns the clusters that an object names, by itself or in a namelist.
-func (d *definitions) named(o *catalog.Object, attr, listAttr string) []string {
+// clustersNamed returns the clusters that an object names, by itself or in a namelist.
+func (d *definitions) clustersNamed(o *catalog.Object, attr, listAttr string) []string {
 	if name := o.Text(attr); name != "" {
 		return []string{name}
 	}
@@ -74,12 +77,12 @@ func (d *definitions) clustersOf(o *catalog.Object) []string {
 	if o.Name() == o.Type().Template() { // it only lends its attributes
 		return nil
 	}
-	return d.named(o, "CLUSTER", "CLUSNL")
+	return d.clustersNamed(o, "CLUSTER", "CLUSNL")
 }
 
-// advertised returns what the definitions have this queue manager say of itself.
+// advertised returns the records that this queue manager publishes: its cluster-receiver channels and cluster queues.
 func (d *definitions) advertised(connName string) (records []repository.Record) {
-	full, suspended := d.named(d.self, "REPOS", "REPOSNL"), d.self.SuspendedFrom()
+	full, suspended := d.clustersNamed(d.self, "REPOS", "REPOSNL"), d.self.SuspendedFrom()
 	for _, o := range d.objects {
 		receiver := o.Type() == catalog.ClusterReceiver
 		if !receiver && o.Type().Family() != catalog.Queues {
@@ -90,7 +93,8 @@ func (d *definitions) advertised(connName string) (records []repository.Record) 
 		}
 		for _, cluster := range d.clustersOf(o) {
 			record := repository.Describe(cluster, o)
-			record.Full, record.Suspended = receiver && slices.Contains(full, cluster), receiver && slices.Contains(suspended, cluster)
+			record.Full, record.Suspended = receiver && slices.Contains(full, cluster),
+				receiver && slices.Contains(suspended, cluster)
 			records = append(records, record)
 		}
 	}

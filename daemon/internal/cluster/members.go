@@ -32,7 +32,7 @@ type Member struct {
 
 // Members returns the members of all this queue manager's clusters, itself included, by name.
 func (c *Manager) Members() []Member {
-	c.lock()
+	c.lockAndRefresh()
 	defer c.mu.Unlock()
 	var members []Member
 	for _, m := range c.repository.Members() {
@@ -48,11 +48,12 @@ func (c *Manager) Members() []Member {
 
 // Ungreeted returns the hand-defined senders behind which no member is known yet.
 func (c *Manager) Ungreeted() (members []Member) {
-	c.lock()
+	c.lockAndRefresh()
 	defer c.mu.Unlock()
 	for _, seed := range c.seeds() {
 		if !c.repository.Reaches(seed) {
-			members = append(members, Member{Cluster: seed.Cluster, Channel: c.definedSender(seed.Channel), Full: true, Defined: true, State: c.state(seed.Channel)})
+			members = append(members, Member{Cluster: seed.Cluster, Channel: c.definedSender(seed.Channel), Full: true,
+				Defined: true, State: c.state(seed.Channel)})
 		}
 	}
 	return members
@@ -60,14 +61,14 @@ func (c *Manager) Ungreeted() (members []Member) {
 
 // Queues returns the instances of the cluster queues that this queue manager knows, by name.
 func (c *Manager) Queues() []*repository.Record {
-	c.lock()
+	c.lockAndRefresh()
 	defer c.mu.Unlock()
 	return c.repository.Queues()
 }
 
 // Refresh is REFRESH CLUSTER for one cluster.
 func (c *Manager) Refresh(ctx context.Context, cluster string, repositories bool) error {
-	c.lock()
+	c.lockAndRefresh()
 	c.repository.Refresh(c.opts.Now(), cluster, repositories)
 	c.changed()
 	c.mu.Unlock()
@@ -76,7 +77,7 @@ func (c *Manager) Refresh(ctx context.Context, cluster string, repositories bool
 
 // ForceRemove is RESET CLUSTER, at a full repository, for another member.
 func (c *Manager) ForceRemove(ctx context.Context, cluster, qmid string, queues bool) error {
-	c.lock()
+	c.lockAndRefresh()
 	c.repository.ForceRemove(c.opts.Now(), cluster, qmid, queues)
 	c.changed()
 	c.mu.Unlock()
@@ -118,10 +119,11 @@ func (c *Manager) Handle(kind string, h Handler) {
 // Send puts a note to another member of its cluster on the transmission queue, where it expires
 // after lifetime.
 func (c *Manager) Send(ctx context.Context, qmgr string, note Note, lifetime time.Duration) error {
-	c.lock()
+	c.lockAndRefresh()
 	channels := c.repository.MembersNamed(qmgr)
 	c.mu.Unlock()
-	at := slices.IndexFunc(channels, func(m *repository.Record) bool { return m.Cluster == note.Cluster && m.QMID != c.qm.ID() })
+	at := slices.IndexFunc(channels,
+		func(m *repository.Record) bool { return m.Cluster == note.Cluster && m.QMID != c.qm.ID() })
 	if at < 0 {
 		return mq.Errorf(mq.UnknownRemoteQMgr, "%q is not another member of cluster %q", qmgr, note.Cluster)
 	}
@@ -131,22 +133,33 @@ func (c *Manager) Send(ctx context.Context, qmgr string, note Note, lifetime tim
 		return err
 	}
 	md := mq.NewDescriptor()
-	md.Format, md.Persistence, md.Expiry = noteFormat, mq.NotPersistent, int32(max(1, min(lifetime, 24*time.Hour)/(100*time.Millisecond)))
+	md.Format, md.Persistence, md.Expiry = noteFormat, mq.NotPersistent,
+		int32(max(1, min(lifetime, 24*time.Hour)/(100*time.Millisecond)))
 	conn := c.qm.ConnectInternal(applName)
 	defer conn.Close()
-	return c.put(ctx, conn, repository.Address{Cluster: note.Cluster, QMID: channels[at].QMID}, &md, mq.PutNoSyncpoint, body)
+	return c.put(ctx, conn, repository.Address{Cluster: note.Cluster, QMID: channels[at].QMID}, &md,
+		mq.PutNoSyncpoint, body)
 }
 
-func (c *Manager) takeNote(body []byte) error {
+func (c *Manager) handleNote(body []byte) error {
 	var note Note
 	if err := json.Unmarshal(body, &note); err != nil {
 		return fmt.Errorf("the note is malformed: %w", err)
 	}
-	c.lock()
+	c.lockAndRefresh()
 	handler, joined := c.handlers[note.Kind], c.repository.Joined(note.Cluster)
 	c.mu.Unlock()
 	if handler != nil && joined {
 		handler(note)
 	}
 	return nil
+}
+
+// Learn subscribes to some queues at the full repositories. The subscription lapses unless it is repeated.
+func (c *Manager) Learn(queues []string) {
+	c.lockAndRefresh()
+	defer c.mu.Unlock()
+	for _, name := range queues {
+		c.ask(name)
+	}
 }

@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// reroutePause lets a burst of news cost one pass over the waiting messages.
+	// reroutePause lets a burst of changes share one pass over the waiting messages.
 	reroutePause = 200 * time.Millisecond
-	// rerouteAgain is when a pass follows with no news, for the units of work that have ended since the last.
+	// rerouteAgain is the interval between passes while nothing changes. They find newly committed messages.
 	rerouteAgain = 2 * time.Second
 )
 
-// reroute offers the messages of channels that do not carry them to the other instances, whenever
-// a channel or the repository has changed, and now and then.
+// reroute moves the messages that wait for a retrying or stopped channel to other instances of their queues. It runs
+// when a channel or the repository has changed, and at intervals.
 func (c *Manager) reroute(ctx context.Context) {
 	for {
 		var wasted time.Duration
@@ -29,12 +29,13 @@ func (c *Manager) reroute(ctx context.Context) {
 				wasted += time.Since(began)
 			}
 			if err != nil {
-				c.trouble(ctx, "TRK9408W: Messages that wait for a cluster channel could not be re-routed.", err)
+				c.warnUnlessEnding(ctx, "TRK9408W: Messages that wait for a cluster channel could not be re-routed.", err)
 			}
-			if c.abandoned(channel) {
+			if c.memberHasLeft(channel) {
 				c.opts.Channels.Dismiss(channel)
 			} else if moved > 0 && channel != qmgr.UnresolvedChannel {
-				c.opts.Logger.Info("TRK9409I: Messages that waited for a cluster channel have been re-routed.", "channel", channel, "messages", moved)
+				c.opts.Logger.Info("TRK9409I: Messages that waited for a cluster channel have been re-routed.", "channel",
+					channel, "messages", moved)
 			}
 		}
 		// A deep queue of messages that cannot move takes at most a tenth of the time.
@@ -42,7 +43,7 @@ func (c *Manager) reroute(ctx context.Context) {
 			return
 		}
 		select {
-		case <-c.stranded:
+		case <-c.rerouteNeeded:
 		case <-time.After(rerouteAgain + 90*wasted):
 		case <-ctx.Done():
 			return
@@ -50,17 +51,18 @@ func (c *Manager) reroute(ctx context.Context) {
 	}
 }
 
-// abandoned reports whether a channel is retrying for a member that has left.
-func (c *Manager) abandoned(channel string) bool {
-	c.lock()
+// memberHasLeft reports whether a channel is retrying for a member that has left.
+func (c *Manager) memberHasLeft(channel string) bool {
+	c.lockAndRefresh()
 	defer c.mu.Unlock()
 	record := c.repository.Channel(channel)
 	return c.channels[channel].failed && (record == nil || record.Withdrawn) && c.definedSender(channel) == nil
 }
 
 func (c *Manager) stuckChannels() []string {
-	c.lock()
+	c.lockAndRefresh()
 	defer c.mu.Unlock()
-	stuck := slices.DeleteFunc(slices.Sorted(maps.Keys(c.channels)), func(channel string) bool { return c.health(channel) < workload.Retrying })
+	stuck := slices.DeleteFunc(slices.Sorted(maps.Keys(c.channels)),
+		func(channel string) bool { return c.health(channel) < workload.Retrying })
 	return append(stuck, qmgr.UnresolvedChannel)
 }

@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// answerWait is how long an open waits for a full repository to speak of an unknown name.
+	// answerWait is how long an open waits for a full repository to answer about an unknown name.
 	answerWait = 10 * time.Second
-	// fullerAnswerWait is how long after the question it waits for more instances than it knows.
-	fullerAnswerWait = 2 * time.Second
+	// moreInstancesWait is how long it waits for that answer if it already knows of an instance.
+	moreInstancesWait = 2 * time.Second
 
 	// channelPrefix, which no queue manager's name has, addresses CommandQueue by a channel.
 	channelPrefix = "*"
@@ -75,19 +75,21 @@ func (c *Manager) plan(key planKey) *plan {
 	return p
 }
 
-// add takes a queue behind a channel. The first supplies the defaults of a put.
+// add adds an instance that is reached through member m's channel. The first one supplies the defaults of a put.
 func (p *plan) add(m *repository.Record, queue *catalog.Object) {
 	if at := slices.IndexFunc(p.candidates, func(c workload.Candidate) bool { return c.Channel == m.Name }); at >= 0 {
 		p.candidates[at].Suspended = p.candidates[at].Suspended && m.Suspended // one channel serves several clusters
 		return
 	}
 	if len(p.candidates) == 0 {
-		p.advertised = qmgr.Advertised{Bind: queue.Text("DEFBIND"), Persistent: queue.Bool("DEFPSIST"), Priority: int32(queue.Int("DEFPRTY"))}
+		p.advertised = qmgr.Advertised{Bind: queue.Text("DEFBIND"), Persistent: queue.Bool("DEFPSIST"),
+			Priority: int32(queue.Int("DEFPRTY"))}
 	}
 	channel := m.Definition(catalog.ClusterReceiver)
 	p.candidates = append(p.candidates, workload.Candidate{
 		QMgr: m.QMgr, Cluster: m.Cluster, Channel: m.Name, Suspended: m.Suspended,
-		ChannelRank: channel.Int("CLWLRANK"), ChannelPriority: channel.Int("CLWLPRTY"), NetPriority: channel.Int("NETPRTY"), Weight: channel.Int("CLWLWGHT"),
+		ChannelRank: channel.Int("CLWLRANK"), ChannelPriority: channel.Int("CLWLPRTY"), NetPriority: channel.Int("NETPRTY"),
+		Weight:    channel.Int("CLWLWGHT"),
 		QueueRank: queue.Int("CLWLRANK"), QueuePriority: queue.Int("CLWLPRTY"), PutInhibited: !queue.Bool("PUT"),
 	})
 }
@@ -107,7 +109,7 @@ func (c *Manager) addLocal(p *plan, queue *catalog.Object) {
 	p.preferLocal = use == "LOCAL" || use == "QMGR" && c.self.Text("CLWLUSEQ") == "LOCAL"
 }
 
-// ask has the full repositories speak of a name, and returns the clusters in which none has yet.
+// ask subscribes to a name at the full repositories, and returns the clusters that have not answered yet.
 func (c *Manager) ask(name string) (unanswered []string) {
 	if c.repository.Ask(c.opts.Now(), name) {
 		signal(c.work)
@@ -125,8 +127,8 @@ func (c *Manager) Resolve(ctx context.Context, d qmgr.Destination) (qmgr.Adverti
 		return qmgr.Advertised{Bind: "NOTFIXED"}, nil // it may take another channel to its member, or become obsolete
 	}
 	for key, began := keyOf(d), time.Now(); ; {
-		c.lock()
-		p, news := c.plan(key), c.news
+		c.lockAndRefresh()
+		p, repositoryChanged := c.plan(key), c.repositoryChanged
 		var unanswered []string
 		if p == nil || !p.member && !p.preferLocal {
 			unanswered = c.ask(key.name)
@@ -134,7 +136,7 @@ func (c *Manager) Resolve(ctx context.Context, d qmgr.Destination) (qmgr.Adverti
 		wait := answerWait - time.Since(began)
 		if p != nil && len(unanswered) > 0 {
 			asked := c.repository.Asked(unanswered[0], key.name)
-			wait = fullerAnswerWait - max(c.opts.Now().Sub(asked), time.Since(began))
+			wait = moreInstancesWait - max(c.opts.Now().Sub(asked), time.Since(began))
 		}
 		c.mu.Unlock()
 		if len(unanswered) == 0 || wait <= 0 {
@@ -144,7 +146,7 @@ func (c *Manager) Resolve(ctx context.Context, d qmgr.Destination) (qmgr.Adverti
 			return p.advertised, nil
 		}
 		select {
-		case <-news:
+		case <-repositoryChanged:
 		case <-time.After(wait):
 		case <-c.qm.Done():
 			return qmgr.Advertised{}, mq.Errorf(mq.ConnectionBroken, "the queue manager stopped while it asked for %q", key.name)
@@ -157,7 +159,8 @@ func (c *Manager) Resolve(ctx context.Context, d qmgr.Destination) (qmgr.Adverti
 func unknown(d qmgr.Destination, unanswered []string) error {
 	switch {
 	case len(unanswered) > 0:
-		return mq.Errorf(mq.ClusterResolutionError, "no full repository of cluster %s has said where %q is: check the cluster channels to and from them",
+		return mq.Errorf(mq.ClusterResolutionError,
+			"no full repository of cluster %s has said where %q is: check the cluster channels to and from them",
 			unanswered[0], keyOf(d).name)
 	case d.QMgr != "":
 		return mq.Errorf(mq.UnknownRemoteQMgr, "there is no route to queue manager %q", d.QMgr)
@@ -168,7 +171,7 @@ func unknown(d qmgr.Destination, unanswered []string) error {
 
 // Choose implements qmgr.Cluster.
 func (c *Manager) Choose(choice qmgr.Choice) (qmgr.Route, error) {
-	c.lock()
+	c.lockAndRefresh()
 	defer c.mu.Unlock()
 	if isByChannel(choice.Destination) {
 		return c.routeByChannel(strings.TrimPrefix(choice.QMgr, channelPrefix))
@@ -198,11 +201,13 @@ func (c *Manager) Choose(choice qmgr.Choice) (qmgr.Route, error) {
 	if outcome.Index < 0 && len(p.candidates) == 1 && p.candidates[0].Local() {
 		return route, nil // the queue refuses for itself
 	} else if outcome.Index < 0 {
-		return route, mq.Errorf(mq.ClusterPutInhibited, "every instance of %q that has the top rank has PUT(DISABLED)", key.name)
+		return route, mq.Errorf(mq.ClusterPutInhibited,
+			"every instance of %q that has the top rank has PUT(DISABLED)", key.name)
 	}
 	chosen := &request.Candidates[outcome.Index]
 	if chosen.Health >= workload.Retrying && choice.Leaving != "" { // it would only wait elsewhere
-		if at := slices.IndexFunc(request.Candidates, func(c workload.Candidate) bool { return c.Channel == choice.Leaving }); at >= 0 {
+		if at := slices.IndexFunc(request.Candidates,
+			func(c workload.Candidate) bool { return c.Channel == choice.Leaving }); at >= 0 {
 			chosen = &request.Candidates[at]
 		}
 	}
@@ -212,11 +217,12 @@ func (c *Manager) Choose(choice qmgr.Choice) (qmgr.Route, error) {
 
 // routeTo returns the way to one member's instance, if it has one.
 func (c *Manager) routeTo(p *plan, member string) (qmgr.Route, bool) {
-	ways := slices.DeleteFunc(slices.Clone(p.candidates), func(way workload.Candidate) bool { return way.QMgr != member })
-	if len(ways) == 0 {
+	candidates := slices.DeleteFunc(slices.Clone(p.candidates),
+		func(candidate workload.Candidate) bool { return candidate.QMgr != member })
+	if len(candidates) == 0 {
 		return qmgr.Route{}, false
 	}
-	best := slices.MinFunc(ways, func(a, b workload.Candidate) int {
+	best := slices.MinFunc(candidates, func(a, b workload.Candidate) int {
 		return cmp.Or(cmp.Compare(c.health(a.Channel), c.health(b.Channel)), cmp.Compare(b.NetPriority, a.NetPriority))
 	})
 	return qmgr.Route{Channel: best.Channel, QMgr: member}, true
@@ -233,7 +239,7 @@ func (c *Manager) routeByChannel(channel string) (qmgr.Route, error) {
 	}
 }
 
-// request adds to a plan what changes from one choice to the next.
+// request combines a cached plan with what differs for each message: channel health, steering and the exit.
 func (c *Manager) request(p *plan, choice qmgr.Choice) workload.Request {
 	request := workload.Request{
 		Name: keyOf(choice.Destination).name, Candidates: p.candidates, PreferLocal: p.preferLocal || choice.FromCluster,
@@ -245,14 +251,15 @@ func (c *Manager) request(p *plan, choice qmgr.Choice) workload.Request {
 	}
 	for i := range p.candidates {
 		candidate := &p.candidates[i]
-		candidate.Health, candidate.Shunned = c.health(candidate.Channel), ""
+		candidate.Health, candidate.Avoid = c.health(candidate.Channel), ""
 		if c.steering != nil && choice.QMgr == "" && !arrived {
-			candidate.Shunned = c.steering(choice.Queue, candidate.QMgr)
+			candidate.Avoid = c.steering(choice.Queue, candidate.QMgr)
 		}
 	}
 	if c.exit != nil && !p.member && !arrived {
 		subject := workload.Subject{
-			Queue: choice.Queue, Data: c.self.Text("CLWLDATA"), Descriptor: choice.Descriptor, Body: choice.Body, BodyLimit: c.self.Int("CLWLLEN"),
+			Queue: choice.Queue, Data: c.self.Text("CLWLDATA"), Descriptor: choice.Descriptor, Body: choice.Body,
+			BodyLimit: c.self.Int("CLWLLEN"),
 		}
 		request.Exit = func(eligible, preferred []int) int {
 			chosen, err := c.exit.Choose(subject, p.candidates, eligible, preferred)
@@ -268,14 +275,14 @@ func (c *Manager) request(p *plan, choice qmgr.Choice) workload.Request {
 // explain returns a line for each candidate, if there are reasons.
 func explain(candidates []workload.Candidate, outcome workload.Choice) (lines []string) {
 	for i, reason := range outcome.Reasons {
-		way, verdict := "the local instance", "passed over"
+		candidate, result := "the local instance", "passed over"
 		if c := &candidates[i]; !c.Local() {
-			way = fmt.Sprintf("channel %s, cluster %s", c.Channel, c.Cluster)
+			candidate = fmt.Sprintf("channel %s, cluster %s", c.Channel, c.Cluster)
 		}
 		if i == outcome.Index {
-			verdict = "chosen"
+			result = "chosen"
 		}
-		lines = append(lines, fmt.Sprintf("%s (%s) is %s: %s.", candidates[i].QMgr, way, verdict, reason))
+		lines = append(lines, fmt.Sprintf("%s (%s) is %s: %s.", candidates[i].QMgr, candidate, result, reason))
 	}
 	return lines
 }

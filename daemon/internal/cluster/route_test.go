@@ -78,7 +78,7 @@ func TestMessagesGoToTheMembersThatCanTakeThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect("A is removed", qmgr.Choice{}, map[string]int{"TO.B": 4})
-	if !c.abandoned("TO.A") || c.abandoned("TO.B") {
+	if !c.memberHasLeft("TO.A") || c.memberHasLeft("TO.B") {
 		t.Error("only the channel to the removed member may stop retrying")
 	}
 	if _, err := c.Resolve(t.Context(), qmgr.Destination{Queue: "OTHER"}); !errors.Is(err, mq.UnknownObjectName) {

@@ -18,7 +18,7 @@ func (c *Manager) nameSenders(ctx context.Context) {
 		for _, o := range c.unnamedSenders() {
 			if err := c.nameSender(ctx, o); err != nil {
 				retry = time.After(wait)
-				c.trouble(ctx, "TRK9411W: A cluster sender has yet to learn its repository's name. It keeps trying.",
+				c.warnUnlessEnding(ctx, "TRK9411W: A cluster sender has yet to learn its repository's name. It keeps trying.",
 					fmt.Errorf("channel %s: %w", o.Name(), err))
 			}
 		}
@@ -52,18 +52,19 @@ func (c *Manager) nameSender(ctx context.Context, o *catalog.Object) error {
 	if c.qm.Object(o.Key()) != o { // It has been altered or deleted meanwhile.
 		return nil
 	}
-	named := o.Named(catalog.SenderName(o.Name(), partner))
+	clustersNamed := o.Named(catalog.SenderName(o.Name(), partner))
 	if partner != c.qm.Name() { // One script may serve every member, the repository included.
-		err = c.qm.Update(ctx, named.Key(), func(old *catalog.Object) (*catalog.Object, error) {
+		err = c.qm.Update(ctx, clustersNamed.Key(), func(old *catalog.Object) (*catalog.Object, error) {
 			if old != nil && old.Type() != catalog.ClusterSender {
 				return nil, fmt.Errorf("channel %s has type %s: delete one of the two", old.Name(), old.Type())
 			}
-			return named, nil
+			return clustersNamed, nil
 		})
 	}
 	if err != nil {
 		return err
 	}
-	c.opts.Logger.Info("TRK9412I: A cluster sender has learnt its repository's name.", "channel", o.Name(), "qmgr", partner)
+	c.opts.Logger.Info("TRK9412I: A cluster sender has learnt its repository's name.", "channel",
+		o.Name(), "qmgr", partner)
 	return c.qm.Delete(ctx, o.Key(), false)
 }

@@ -22,7 +22,7 @@ type channelState struct {
 
 // Senders implements mca.Cluster.
 func (c *Manager) Senders() []string {
-	c.lock()
+	c.lockAndRefresh()
 	defer c.mu.Unlock()
 	names := c.repository.ChannelNames()
 	for _, seed := range c.seeds() {
@@ -35,7 +35,7 @@ func (c *Manager) Senders() []string {
 // Sender implements mca.Cluster. A sender runs as its partner's receiver is defined, apart from what
 // only a local definition can say.
 func (c *Manager) Sender(channel string) *catalog.Object {
-	c.lock()
+	c.lockAndRefresh()
 	defer c.mu.Unlock()
 	record, defined := c.repository.Channel(channel), c.definedSender(channel)
 	if record == nil || record.Withdrawn && defined != nil {
@@ -66,7 +66,7 @@ func (c *Manager) SenderChanged(channel string, state mca.State, _ string) {
 		delete(c.channels, channel)
 	}
 	if state != mca.Binding {
-		signal(c.stranded)
+		signal(c.rerouteNeeded)
 	}
 }
 

@@ -53,7 +53,7 @@ type Outcome string
 // The outcomes.
 const (
 	Moved  Outcome = "moved"
-	Needed Outcome = "needed" // the giver has none to spare
+	Needed Outcome = "needed" // the donor has none to spare
 	Unable Outcome = "unable" // none of its instances can go there
 	Stayed Outcome = "stayed" // the instance that was asked; no answer, since another may go
 )
@@ -61,8 +61,8 @@ const (
 // MaxCount bounds a count in a report, far above the connections that a host can hold.
 const MaxCount = 1 << 24
 
-// sound returns a count that the plan can rely on, whatever a peer has sent.
-func (c Count) sound() Count {
+// clamped returns a count that the plan can rely on, whatever a peer has sent.
+func (c Count) clamped() Count {
 	c.All = min(max(c.All, 0), MaxCount)
 	c.Movable = min(max(c.Movable, 0), c.All)
 	return c

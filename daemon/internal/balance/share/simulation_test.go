@@ -60,8 +60,8 @@ func (w *world) step() {
 			continue
 		}
 		work := n.member.Step(w.now, map[string]Count{app: n.Count}, n.draining)
-		for _, gift := range work.Give {
-			w.give(n, gift)
+		for _, order := range work.Begin {
+			w.serveRequests(n, order)
 		}
 		for i, to := range w.nodes {
 			if member := to.member; work.Report != nil && member != nil && w.random.Float64() >= w.loss {
@@ -72,17 +72,17 @@ func (w *world) step() {
 	}
 }
 
-func (w *world) give(from *node, gift Gift) {
-	member, to := from.member, w.nodes[slices.IndexFunc(w.nodes, func(n *node) bool { return n.name == gift.Member })]
+func (w *world) serveRequests(from *node, order MoveOrder) {
+	member, to := from.member, w.nodes[slices.IndexFunc(w.nodes, func(n *node) bool { return n.name == order.Member })]
 	w.at(w.ticks+1+w.random.IntN(2), func() {
 		if from.member != member || from.Movable == 0 || to.walled || to.member == nil {
-			member.Gave(gift, Unable)
+			member.MoveEnded(order, Unable)
 			return
 		}
 		from.add(-1)
 		w.moves++
 		w.flying++
-		member.Gave(gift, Moved)
+		member.MoveEnded(order, Moved)
 		w.at(w.ticks+1+w.random.IntN(3), func() {
 			w.flying--
 			w.connect(to)
@@ -108,8 +108,8 @@ func (w *world) crash(n *node) {
 	}
 }
 
-// settle runs until nothing has moved for a time that outlasts every wait of the protocol.
-func (w *world) settle(t *testing.T) {
+// startupWait runs until nothing has moved for a time that outlasts every wait of the protocol.
+func (w *world) startupWait(t *testing.T) {
 	t.Helper()
 	for quiet, began := 0, w.ticks; quiet < int(2*Silence/tick); quiet++ {
 		before := w.moves
@@ -160,7 +160,7 @@ func (w *world) fewest() (moves int) {
 func (w *world) converge(t *testing.T) (moves, fewest int) {
 	t.Helper()
 	before, fewest := w.moves, w.fewest()
-	w.settle(t)
+	w.startupWait(t)
 	if left := w.fewest(); left > 0 {
 		t.Fatalf("it has come to rest %d moves from balance: %v", left, w.counts())
 	}

@@ -4,19 +4,20 @@ import "time"
 
 const sweepInterval = time.Minute
 
-// Tick does what the time calls for: greetings, republication, warnings and expiry. The caller
+// Tick does what the time calls for: introductions, republication, warnings and expiry. The caller
 // ticks about once a second. It reports whether it has gone through the records.
 func (r *Repository) Tick(now time.Time) (swept bool) {
-	if swept = now.Sub(r.lastSweep).Abs() >= sweepInterval; swept {
+	swept = now.Sub(r.lastSweep).Abs() >= sweepInterval
+	if swept {
 		if now.Sub(r.lastSweep).Abs() > 2*day {
-			r.steadySince = now
+			r.clockSteadySince = now
 		}
 		r.lastSweep = now
 		r.republish(now)
 		r.expire(now)
 		r.prune()
 	}
-	r.greet(now)
+	r.introduce(now)
 	return swept
 }
 
@@ -34,10 +35,11 @@ func (r *Repository) republish(now time.Time) {
 
 func (r *Repository) expire(now time.Time) {
 	for key, record := range r.records {
-		inUse := !record.Withdrawn && key.Kind != Interest && r.Joined(key.Cluster) && len(r.Channels(key.Cluster, key.QMID)) > 0
+		inUse := !record.Withdrawn && key.Kind != Interest && r.Joined(key.Cluster) &&
+			len(r.Channels(key.Cluster, key.QMID)) > 0
 		switch {
 		// After a start or a leap of the clock, the full repositories get a day to vouch for what is in use.
-		case record.expired(now) && (!inUse || now.Sub(r.steadySince) >= day):
+		case record.expired(now) && (!inUse || now.Sub(r.clockSteadySince) >= day):
 			if inUse && key.Kind == Member {
 				r.notify(Expired, record)
 			}

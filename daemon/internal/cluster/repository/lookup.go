@@ -14,8 +14,8 @@ type roster struct {
 	ids      map[string]string    // by queue manager's name
 }
 
-// roster counts only one queue manager of each name. One that has been made anew takes the name
-// from its predecessor, which publishes no more.
+// roster returns the live members of a cluster. If two share a name, only the one that published last counts, since a
+// queue manager that is recreated replaces its predecessor.
 func (r *Repository) roster(cluster string) *roster {
 	if known := r.rosters[cluster]; known != nil {
 		return known
@@ -26,7 +26,7 @@ func (r *Repository) roster(cluster string) *roster {
 	for _, key := range r.members[cluster].sorted() {
 		if m := r.live(key); m != nil {
 			live = append(live, m)
-			if rival := latest[m.QMgr]; rival == nil || m.QMID == r.id || rival.QMID != r.id && m.Version > rival.Version {
+			if other := latest[m.QMgr]; other == nil || m.QMID == r.id || other.QMID != r.id && m.Version > other.Version {
 				latest[m.QMgr], ro.ids[m.QMgr] = m, m.QMID
 			}
 		}

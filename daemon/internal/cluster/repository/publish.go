@@ -12,13 +12,14 @@ const MaxUnmatched = 1000
 // A Seed is a hand-defined cluster-sender channel, through which a queue manager finds its cluster.
 type Seed struct{ Cluster, Channel string }
 
-// A greeting repeats, ever more seldom, until the queue manager behind a seed has made itself known.
-type greeting struct {
+// An introduction is this queue manager's records, sent over a seed channel. It is repeated at growing intervals until
+// the member at the other end answers.
+type introduction struct {
 	due   time.Time
 	pause time.Duration
 }
 
-const firstGreetingPause = 2 * time.Second
+const firstIntroductionPause = 2 * time.Second
 
 // Advertise makes this queue manager's members and queues those given, and withdraws the rest. A
 // queue counts only in a cluster in which there is a member.
@@ -30,20 +31,21 @@ func (r *Repository) Advertise(now time.Time, wanted []Record, seeds []Seed) {
 	for _, cluster := range r.Clusters() {
 		wasFull[cluster] = r.Full(cluster)
 	}
-	r.plant(seeds)
+	r.setSeeds(seeds)
 	kept := keys{}
 	for _, w := range slices.SortedFunc(slices.Values(wanted), func(a, b Record) int { return a.compare(b.Key) }) {
 		if !joined[w.Cluster] {
 			continue
 		}
 		w.QMID, w.QMgr = r.id, r.name
-		if old := r.records[w.Key]; old == nil || !old.saysTheSame(&w) {
+		if old := r.records[w.Key]; old == nil || !old.sameContent(&w) {
 			r.publish(now, w)
 		}
 		kept[w.Key] = struct{}{}
 	}
 	for _, own := range r.own("") {
-		if _, ok := kept[own.Key]; !ok && !own.Withdrawn && (own.Kind != Interest || !joined[own.Cluster] || r.Full(own.Cluster)) {
+		if _, ok := kept[own.Key]; !ok && !own.Withdrawn &&
+			(own.Kind != Interest || !joined[own.Cluster] || r.Full(own.Cluster)) {
 			r.withdraw(now, own)
 		}
 	}
@@ -54,15 +56,16 @@ func (r *Repository) Advertise(now time.Time, wanted []Record, seeds []Seed) {
 		}
 	}
 	r.prune()
-	r.greet(now)
+	r.introduce(now)
 }
 
-func (r *Repository) plant(seeds []Seed) {
+func (r *Repository) setSeeds(seeds []Seed) {
 	old := r.seeds
-	r.seeds = map[Seed]*greeting{}
+	r.seeds = map[Seed]*introduction{}
 	for _, seed := range seeds {
-		if r.seeds[seed] = old[seed]; old[seed] == nil {
-			r.seeds[seed] = &greeting{}
+		r.seeds[seed] = old[seed]
+		if old[seed] == nil {
+			r.seeds[seed] = &introduction{}
 		}
 	}
 }
@@ -90,7 +93,7 @@ func (r *Repository) publish(now time.Time, next Record) {
 	if next.Kind == Member {
 		for seed, g := range r.seeds {
 			if seed.Cluster == next.Cluster {
-				*g = greeting{}
+				*g = introduction{}
 			}
 		}
 	}
@@ -114,13 +117,13 @@ func (r *Repository) spread(record *Record, from string, full bool) {
 	}
 }
 
-// greet introduces this queue manager over each seed that leads to no known member.
-func (r *Repository) greet(now time.Time) {
+// introduce introduces this queue manager over each seed that leads to no known member.
+func (r *Repository) introduce(now time.Time) {
 	for seed, g := range r.seeds {
 		if now.Before(g.due) && g.due.Sub(now) <= g.pause || !r.Joined(seed.Cluster) || r.Reaches(seed) {
 			continue
 		}
-		g.pause = min(max(2*g.pause, firstGreetingPause), day)
+		g.pause = min(max(2*g.pause, firstIntroductionPause), day)
 		g.due = now.Add(g.pause)
 		for _, own := range r.own(seed.Cluster) {
 			add(r.outbox, Address{Cluster: seed.Cluster, Channel: seed.Channel}, own.Key)
@@ -148,7 +151,7 @@ func (r *Repository) Ask(now time.Time, name string) (asked bool) {
 		asked = r.askIn(now, cluster, name) || asked
 	}
 	if asked && len(r.named) > MaxUnmatched {
-		r.shed(now)
+		r.withdrawOldestInterests(now)
 	}
 	return asked
 }
@@ -171,8 +174,8 @@ func (r *Repository) matched(name string) bool {
 	return false
 }
 
-// shed withdraws the oldest interests beyond MaxUnmatched.
-func (r *Repository) shed(now time.Time) {
+// withdrawOldestInterests withdraws the oldest interests beyond MaxUnmatched.
+func (r *Repository) withdrawOldestInterests(now time.Time) {
 	var unmatched []*Record
 	for key, record := range r.records {
 		if key.Kind == Interest && key.QMID == r.id && !record.Withdrawn && !r.matched(key.Name) {
@@ -195,8 +198,8 @@ func (r *Repository) Announce(now time.Time) {
 	}
 }
 
-// Refresh is REFRESH CLUSTER. A partial repository forgets what it has heard, but for who the full
-// repositories are unless those are to go too. Then either kind publishes all its records again.
+// Refresh is REFRESH CLUSTER. A partial repository forgets the other members' records, except those of the full
+// repositories unless repositories is set. Then it, or a full one, publishes all its own records again.
 func (r *Repository) Refresh(now time.Time, cluster string, repositories bool) {
 	if !r.Full(cluster) {
 		for key, record := range r.records {
@@ -211,7 +214,7 @@ func (r *Repository) Refresh(now time.Time, cluster string, repositories bool) {
 			r.publish(now, next)
 		}
 	}
-	r.greet(now)
+	r.introduce(now)
 }
 
 // ForceRemove is RESET CLUSTER, at a full repository: it withdraws another member's channels and

@@ -18,7 +18,7 @@ func (r *Repository) Receive(now time.Time, u *Update) bool {
 				r.notify(NotAMember, &record)
 			}
 		case record.QMID == r.id:
-			r.reclaim(now, old, &record)
+			r.receiveOwnRecord(now, old, &record)
 		case old != nil && old.Version == record.Version && record.Published.Sub(old.Published) > Republish:
 			r.put(&record) // this host's clock has leapt
 		case old != nil && old.Version >= record.Version, record.expired(now), !r.wants(&record):
@@ -26,7 +26,7 @@ func (r *Repository) Receive(now time.Time, u *Update) bool {
 			r.notify(TooMany, &Record{Key: Key{Cluster: record.Cluster}})
 		default:
 			r.put(&record)
-			r.react(&record, u.From)
+			r.forwardAndAnswer(&record, u.From)
 		}
 	}
 	return r.writes != before
@@ -34,29 +34,30 @@ func (r *Repository) Receive(now time.Time, u *Update) bool {
 
 // wants reports whether another queue manager's record belongs in this repository.
 func (r *Repository) wants(record *Record) bool {
-	return record.Kind == Member || r.Full(record.Cluster) || record.Kind == Queue && r.interest(record.Cluster, record.Name) != nil
+	return record.Kind == Member || r.Full(record.Cluster) ||
+		record.Kind == Queue && r.interest(record.Cluster, record.Name) != nil
 }
 
-// reclaim deals with one of this queue manager's own records. It answers an interest; or it is from
-// a past that a restore has undone, or a forced removal, and the owner has the last word.
-func (r *Repository) reclaim(now time.Time, own, heard *Record) {
+// receiveOwnRecord handles a copy of one of this queue manager's own records. It may be the answer to an interest.
+// Otherwise it dates from before a restore, or is a forced removal, and the owner publishes a newer version.
+func (r *Repository) receiveOwnRecord(now time.Time, own, received *Record) {
 	switch {
-	case own == nil && !heard.Withdrawn:
-		r.withdraw(now, heard)
+	case own == nil && !received.Withdrawn:
+		r.withdraw(now, received)
 	case own == nil:
-	case heard.Version > own.Version:
+	case received.Version > own.Version:
 		next := *own
-		next.Version = heard.Version
+		next.Version = received.Version
 		r.publish(now, next)
-	case heard.Version == own.Version && own.Kind == Interest && !own.Withdrawn && !own.Answered:
+	case received.Version == own.Version && own.Kind == Interest && !own.Withdrawn && !own.Answered:
 		next := *own
 		next.Answered = true
 		r.put(&next)
 	}
 }
 
-// react passes on and answers a new version of another queue manager's record.
-func (r *Repository) react(record *Record, from string) {
+// forwardAndAnswer passes on and answers a new version of another queue manager's record.
+func (r *Repository) forwardAndAnswer(record *Record, from string) {
 	ro := r.roster(record.Cluster)
 	full := ro.full(r.id)
 	if full {
@@ -66,7 +67,7 @@ func (r *Repository) react(record *Record, from string) {
 		return
 	}
 	if record.Kind == Member {
-		r.noteNamesake(record)
+		r.noteDuplicateName(record)
 	}
 	switch {
 	case len(ro.channels[record.QMID]) == 0: // it is brought up to date when its member record comes
@@ -90,7 +91,7 @@ func (r *Repository) react(record *Record, from string) {
 	}
 }
 
-func (r *Repository) noteNamesake(member *Record) {
+func (r *Repository) noteDuplicateName(member *Record) {
 	for key := range r.members[member.Cluster] {
 		if other := r.live(key); other != nil && other.QMgr == member.QMgr && other.QMID != member.QMID {
 			r.notify(SameName, member)

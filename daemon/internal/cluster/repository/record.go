@@ -48,7 +48,7 @@ func (k Key) compare(other Key) int {
 		strings.Compare(k.Name, other.Name), strings.Compare(k.QMID, other.QMID))
 }
 
-// A Record is one thing that a queue manager says of itself. It is never changed, only replaced.
+// A Record describes a channel, a queue or an interest of one queue manager. It is never changed, only replaced.
 type Record struct {
 	Key
 	QMgr string `json:"qmgr"`
@@ -114,7 +114,7 @@ func (r *Record) Definition(t catalog.Type) *catalog.Object {
 	return catalog.New(t, r.Name).WithAll(values)
 }
 
-func (r *Record) saysTheSame(other *Record) bool {
+func (r *Record) sameContent(other *Record) bool {
 	return r.Withdrawn == other.Withdrawn && r.Full == other.Full && r.Suspended == other.Suspended &&
 		r.Type == other.Type && maps.Equal(r.Attrs, other.Attrs)
 }
@@ -150,7 +150,8 @@ func (r *Record) check() error {
 	case len(r.Attrs) > maxAttrs:
 		return fmt.Errorf("a record has %d attributes, and the limit is %d", len(r.Attrs), maxAttrs)
 	}
-	if err := cmp.Or(checkName(r.Cluster, maxName), checkName(r.QMgr, maxName), checkName(r.Name, nameLimit), catalog.CheckName(r.Type, maxName)); err != nil {
+	if err := cmp.Or(checkName(r.Cluster, maxName), checkName(r.QMgr, maxName), checkName(r.Name, nameLimit),
+		catalog.CheckName(r.Type, maxName)); err != nil {
 		return err
 	}
 	for _, name := range published[r.Kind] {

@@ -28,10 +28,10 @@ type Repository struct {
 	named   map[string]keys // queues and interests, by name
 	rosters map[string]*roster
 
-	seeds       map[Seed]*greeting
-	lastSweep   time.Time
-	steadySince time.Time
-	warned      map[string]time.Time // by QMID
+	seeds            map[Seed]*introduction
+	lastSweep        time.Time
+	clockSteadySince time.Time
+	warned           map[string]time.Time // by QMID
 
 	writes  uint64
 	changed keys
@@ -82,7 +82,8 @@ func (r *Repository) drop(key Key) {
 		index, under = r.members, key.Cluster
 		delete(r.rosters, key.Cluster)
 	}
-	if delete(index[under], key); len(index[under]) == 0 {
+	delete(index[under], key)
+	if len(index[under]) == 0 {
 		delete(index, under)
 	}
 }
@@ -146,7 +147,8 @@ func (r *Repository) Drain(now time.Time) Work {
 		}
 	}
 	for _, to := range slices.SortedFunc(maps.Keys(r.outbox), func(a, b Address) int {
-		return Key{Cluster: a.Cluster, QMID: a.QMID, Name: a.Channel}.compare(Key{Cluster: b.Cluster, QMID: b.QMID, Name: b.Channel})
+		return Key{Cluster: a.Cluster, QMID: a.QMID, Name: a.Channel}.compare(
+			Key{Cluster: b.Cluster, QMID: b.QMID, Name: b.Channel})
 	}) {
 		work.Send = append(work.Send, r.pack(now, to)...)
 	}
@@ -179,7 +181,8 @@ func (r *Repository) send(qmid string, key Key) {
 
 func (r *Repository) notify(kind NoticeKind, about *Record) {
 	notice := Notice{Kind: kind, Cluster: about.Cluster, QMgr: about.QMgr, Published: about.Published}
-	if !slices.ContainsFunc(r.notices, func(n Notice) bool { return n.Kind == kind && n.Cluster == about.Cluster && n.QMgr == about.QMgr }) {
+	if !slices.ContainsFunc(r.notices,
+		func(n Notice) bool { return n.Kind == kind && n.Cluster == about.Cluster && n.QMgr == about.QMgr }) {
 		r.notices = append(r.notices, notice)
 	}
 }

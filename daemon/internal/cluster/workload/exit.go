@@ -82,7 +82,8 @@ func CompileExit(source string) (*Exit, error) {
 		return nil, oneLine(err)
 	}
 	var rules restrictions
-	if ast.Walk(&tree.Node, &rules); rules.broken != nil {
+	ast.Walk(&tree.Node, &rules)
+	if rules.broken != nil {
 		return nil, rules.broken
 	}
 	program, err := expr.Compile(source, expr.Env(environment{}), expr.MaxNodes(maxNodes), expr.Function("sticky", sticky,
@@ -90,7 +91,8 @@ func CompileExit(source string) (*Exit, error) {
 	if err != nil {
 		return nil, oneLine(err)
 	}
-	if t := program.Node().Type(); t != nil && t.Kind() != reflect.Interface && t.Kind() != reflect.String && t != reflect.TypeFor[*instance]() {
+	if t := program.Node().Type(); t != nil && t.Kind() != reflect.Interface && t.Kind() != reflect.String &&
+		t != reflect.TypeFor[*instance]() {
 		return nil, errors.New("it must give one of the candidates, a queue manager's name or nil")
 	}
 	return &Exit{program}, nil
@@ -197,7 +199,7 @@ func (e *Exit) Choose(s Subject, candidates []Candidate, eligible, preferred []i
 	// A queue manager stands for its best channel: a preferred one, or else the healthiest.
 	eligible = slices.Clone(eligible)
 	slices.SortStableFunc(eligible, func(a, b int) int {
-		standing := func(i int) int {
+		rank := func(i int) int {
 			if slices.Contains(preferred, i) {
 				return -1
 			}
@@ -206,9 +208,10 @@ func (e *Exit) Choose(s Subject, candidates []Candidate, eligible, preferred []i
 		if byName := strings.Compare(candidates[a].QMgr, candidates[b].QMgr); byName != 0 {
 			return byName
 		}
-		return standing(a) - standing(b)
+		return rank(a) - rank(b)
 	})
-	for _, i := range slices.CompactFunc(eligible, func(a, b int) bool { return candidates[a].QMgr == candidates[b].QMgr }) {
+	for _, i := range slices.CompactFunc(eligible,
+		func(a, b int) bool { return candidates[a].QMgr == candidates[b].QMgr }) {
 		c := &candidates[i]
 		env.Candidates = append(env.Candidates, &instance{
 			index: i, QMgr: c.QMgr, Cluster: c.Cluster, Channel: c.Channel, Local: c.Local(), Available: c.Health <= Changing,
@@ -262,7 +265,8 @@ func describe(s Subject) (message, map[string]any) {
 		return id.String()
 	}
 	return message{
-		MsgID: id(md.MsgID), CorrelID: id(md.CorrelID), GroupID: id(md.GroupID), Format: md.Format, Priority: int(md.Priority),
+		MsgID: id(md.MsgID), CorrelID: id(md.CorrelID), GroupID: id(md.GroupID), Format: md.Format,
+		Priority:   int(md.Priority),
 		Persistent: md.Persistence == mq.Persistent, ReplyToQ: md.ReplyToQ, ReplyToQMgr: md.ReplyToQMgr, User: md.UserID,
 		Application: md.PutApplName, Length: len(body), Body: string(body[:min(len(body), s.BodyLimit, MaxText)]),
 	}, properties

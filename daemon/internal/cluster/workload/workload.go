@@ -20,7 +20,8 @@ const (
 )
 
 func (h Health) String() string {
-	return [...]string{Ready: "ready", Changing: "starting or stopping", Retrying: "retrying", Halted: "stopped or paused"}[h]
+	return [...]string{Ready: "ready", Changing: "starting or stopping", Retrying: "retrying",
+		Halted: "stopped or paused"}[h]
 }
 
 // A Candidate is an instance of a queue together with a way to it.
@@ -36,8 +37,8 @@ type Candidate struct {
 	Health       Health
 	PutInhibited bool
 	Suspended    bool
-	// Shunned, if set, says why to use this instance only for want of another that is as healthy.
-	Shunned string
+	// Avoid, if set, says why to use this instance only for want of another that is as healthy.
+	Avoid string
 }
 
 // Local reports whether the instance is on this queue manager.
@@ -84,7 +85,7 @@ func (ch *Chooser) Forget(inUse func(name string) bool) {
 
 // Choose narrows the candidates, of which there is at least one, and takes turns among the rest.
 func (ch *Chooser) Choose(req *Request) Choice {
-	f := newField(req)
+	f := newShortlist(req)
 	f.keepTop("channel CLWLRANK", func(c *Candidate) int { return c.ChannelRank })
 	f.keepTop("queue CLWLRANK", func(c *Candidate) int { return c.QueueRank })
 	if !f.keep(func(c *Candidate) bool { return !c.PutInhibited }, because("it has PUT(DISABLED)")) {
@@ -104,23 +105,24 @@ func (ch *Chooser) Choose(req *Request) Choice {
 				f.note(i, "CLWLEXIT chose another")
 			}
 			f.note(chosen, "CLWLEXIT chose it")
-			return ch.settle(f, chosen)
+			return ch.recordChoice(f, chosen)
 		}
 	}
-	return ch.settle(f, ch.takeTurn(f))
+	return ch.recordChoice(f, ch.takeTurn(f))
 }
 
-func (ch *Chooser) narrow(f *field) {
-	// A shunned local instance loses its privilege only to one that can take the message now.
-	relieved := f.any(func(c *Candidate) bool { return c.Shunned == "" && c.Health == Ready && !c.Suspended })
+func (ch *Chooser) narrow(f *shortlist) {
+	// A local instance that is to be avoided is still preferred, unless there is another that can take the message now.
+	hasReadyAlternative := f.any(func(c *Candidate) bool { return c.Avoid == "" && c.Health == Ready && !c.Suspended })
 	if f.PreferLocal {
-		f.keep(func(c *Candidate) bool { return c.Local() && (c.Shunned == "" || !relieved) },
+		f.keep(func(c *Candidate) bool { return c.Local() && (c.Avoid == "" || !hasReadyAlternative) },
 			because("there is a local instance, and CLWLUSEQ is LOCAL"))
 	}
 	f.keep(func(c *Candidate) bool { return !c.Suspended }, because("its queue manager is suspended"))
 	best := Health(-f.top(func(c *Candidate) int { return -int(c.Health) }))
-	f.keep(func(c *Candidate) bool { return c.Health == best }, func(c *Candidate) string { return "its channel is " + c.Health.String() })
-	f.keep(func(c *Candidate) bool { return c.Shunned == "" }, func(c *Candidate) string { return c.Shunned })
+	f.keep(func(c *Candidate) bool { return c.Health == best },
+		func(c *Candidate) string { return "its channel is " + c.Health.String() })
+	f.keep(func(c *Candidate) bool { return c.Avoid == "" }, func(c *Candidate) string { return c.Avoid })
 	if f.any(func(c *Candidate) bool { return c.NetPriority > 0 }) {
 		top := map[string]int{}
 		for _, i := range f.left {
@@ -136,7 +138,7 @@ func (ch *Chooser) narrow(f *field) {
 	ch.keepMostRecent(f)
 }
 
-func (ch *Chooser) keepMostRecent(f *field) {
+func (ch *Chooser) keepMostRecent(f *shortlist) {
 	if f.MostRecent == 0 || len(f.left) <= f.MostRecent {
 		return
 	}
@@ -153,9 +155,9 @@ func (ch *Chooser) keepMostRecent(f *field) {
 	})
 }
 
-// takeTurn is a smooth weighted round robin: each candidate earns its weight, and the richest pays
-// for all. One that was away has earned nothing meanwhile, so it gets no burst when it returns.
-func (ch *Chooser) takeTurn(f *field) int {
+// takeTurn is a smooth weighted round robin. Each candidate's credit grows by its weight, the highest credit wins, and
+// the winner's drops by the sum of the weights. An absent candidate gains none, so it gets no burst when it returns.
+func (ch *Chooser) takeTurn(f *shortlist) int {
 	if len(f.left) == 1 {
 		reason := "it is the only one left"
 		if len(f.Candidates) == 1 {
@@ -165,36 +167,39 @@ func (ch *Chooser) takeTurn(f *field) int {
 		return f.left[0]
 	}
 	credit := ch.credit[f.Name]
-	worth := func(i int) int { return credit[f.Candidates[i].Channel] + f.Candidates[i].Weight }
+	creditAfterTurn := func(i int) int { return credit[f.Candidates[i].Channel] + f.Candidates[i].Weight }
 	chosen, total := f.left[0], 0
 	for _, i := range f.left {
-		if total += f.Candidates[i].Weight; worth(i) > worth(chosen) {
+		total += f.Candidates[i].Weight
+		if creditAfterTurn(i) > creditAfterTurn(chosen) {
 			chosen = i
 		}
 	}
 	if f.Explain {
 		for _, i := range f.left {
 			share := fmt.Sprintf("; its CLWLWGHT gives it %d of every %d turns", f.Candidates[i].Weight, total)
-			if f.note(i, "it is not its turn"+share); i == chosen {
+			f.note(i, "it is not its turn"+share)
+			if i == chosen {
 				f.note(i, "it is its turn"+share)
 			}
 		}
 		return chosen
 	}
 	if credit == nil {
-		if credit = map[string]int{}; ch.credit == nil {
+		credit = map[string]int{}
+		if ch.credit == nil {
 			ch.credit = map[string]map[string]int{}
 		}
 		ch.credit[f.Name] = credit
 	}
 	for _, i := range f.left {
-		credit[f.Candidates[i].Channel] = worth(i)
+		credit[f.Candidates[i].Channel] = creditAfterTurn(i)
 	}
 	credit[f.Candidates[chosen].Channel] -= total
 	return chosen
 }
 
-func (ch *Chooser) settle(f *field, chosen int) Choice {
+func (ch *Chooser) recordChoice(f *shortlist, chosen int) Choice {
 	if !f.Explain {
 		if ch.lastUsed == nil {
 			ch.lastUsed = map[string]uint64{}

@@ -49,8 +49,8 @@ func TestTheRulesInTheirOrder(t *testing.T) {
 		{name: "queue priority", change: func(a, b, c *Candidate) { b.QueuePriority, c.QueuePriority = 2, 2 }, want: "BCBCBC", whyNotA: "queue CLWLPRTY"},
 		{name: "most recently used", change: func(a, b, c *Candidate) {}, mostRecent: 2, want: "ABABAB"},
 		{name: "weights", change: func(a, b, c *Candidate) { a.Weight, b.Weight, c.Weight = 10, 20, 30 }, want: "CBACBC", whyNotA: "10 of every 60"},
-		{name: "shunned local", change: func(a, b, c *Candidate) { a.Channel, a.Shunned = "", "idle" }, want: "BCBCBC", whyNotA: "idle"},
-		{name: "health before shunning", change: func(a, b, c *Candidate) { a.Shunned, b.Health, c.Health = "idle", Retrying, Retrying }, want: "AAAAAA"},
+		{name: "shunned local", change: func(a, b, c *Candidate) { a.Channel, a.Avoid = "", "idle" }, want: "BCBCBC", whyNotA: "idle"},
+		{name: "health before shunning", change: func(a, b, c *Candidate) { a.Avoid, b.Health, c.Health = "idle", Retrying, Retrying }, want: "AAAAAA"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			var ch Chooser

@@ -7,8 +7,9 @@ import (
 	"time"
 )
 
-// give serves the neediest request, and turns down those for which there is nothing to spare.
-func (m *Member) give(name string, d *dealings, w *Work) {
+// serveRequests accepts the request of the member that has the fewest instances, and refuses those for which there is
+// no instance to spare.
+func (m *Member) serveRequests(name string, d *appState, w *Work) {
 	for peer, answer := range d.Answers {
 		if m.asking(peer, name) != answer.ID {
 			d.answer(peer, Answer{})
@@ -16,7 +17,7 @@ func (m *Member) give(name string, d *dealings, w *Work) {
 	}
 	if d.Serving.ID != 0 {
 		if m.asking(d.Serving.Member, name) != d.Serving.ID {
-			w.Withdraw = append(w.Withdraw, Gift{name, d.Serving})
+			w.Withdraw = append(w.Withdraw, MoveOrder{name, d.Serving})
 		}
 		return
 	}
@@ -33,54 +34,57 @@ func (m *Member) give(name string, d *dealings, w *Work) {
 	spare := d.All > m.plan(name, d.Count)[0].target
 	for _, p := range askers {
 		switch theirs := p.Apps[name]; {
-		case !spare || !m.draining && d.All-theirs.sound().All < 2:
+		case !spare || !m.draining && d.All-theirs.clamped().All < 2:
 			d.answer(p.Name, Answer{theirs.Ask.ID, Needed})
 		case d.Serving.ID == 0:
 			d.Serving = Request{p.Name, theirs.Ask.ID}
-			w.Give = append(w.Give, Gift{name, d.Serving})
+			w.Begin = append(w.Begin, MoveOrder{name, d.Serving})
 		}
 	}
 }
 
-// Gave takes the outcome of a Gift. The counts of the next Step reflect it.
-func (m *Member) Gave(g Gift, outcome Outcome) {
-	d := m.dealings(g.App)
-	if d.Serving = (Request{}); outcome != Stayed {
+// MoveEnded takes the outcome of a MoveOrder. The counts of the next Step reflect it.
+func (m *Member) MoveEnded(g MoveOrder, outcome Outcome) {
+	d := m.appState(g.App)
+	d.Serving = (Request{})
+	if outcome != Stayed {
 		d.answer(g.Member, Answer{g.ID, outcome})
 	}
 }
 
 // answer sets or clears an answer in a copy, since earlier reports share the map.
-func (d *dealings) answer(peer string, a Answer) {
+func (d *appState) answer(peer string, a Answer) {
 	answers := make(map[string]Answer, len(d.Answers)+1)
 	maps.Copy(answers, d.Answers)
-	if answers[peer] = a; a.ID == 0 {
+	answers[peer] = a
+	if a.ID == 0 {
 		delete(answers, peer)
 	}
 	d.Answers = answers
 }
 
-// take follows the open request, and makes the next if the member is short.
-func (m *Member) take(now time.Time, name string, d *dealings) {
-	maps.DeleteFunc(d.resting, func(_ string, r rest) bool { return !now.Before(r.until) })
+// makeRequest checks the open request, and makes the next if this member is below its target.
+func (m *Member) makeRequest(now time.Time, name string, d *appState) {
+	maps.DeleteFunc(d.backoffs, func(_ string, r backoff) bool { return !now.Before(r.until) })
 	if d.Ask.ID != 0 && m.pending(now, name, d) {
 		return
 	}
 	d.Ask, d.expected, d.Unreachable = Request{}, time.Time{}, false
-	if m.draining || now.Sub(m.started) < settle {
+	if m.draining || now.Sub(m.started) < startupWait {
 		return
 	}
-	giver, unreachable := m.giver(name, d)
-	if d.Unreachable = unreachable; giver != "" {
+	donor, unreachable := m.donor(name, d)
+	d.Unreachable = unreachable
+	if donor != "" {
 		m.requests++
-		d.Ask, d.asked, d.had = Request{giver, m.requests}, now, d.All
+		d.Ask, d.asked, d.countWhenAsked = Request{donor, m.requests}, now, d.All
 	}
 }
 
 // pending reports whether the open request is still worth waiting for.
-func (m *Member) pending(now time.Time, name string, d *dealings) bool {
+func (m *Member) pending(now time.Time, name string, d *appState) bool {
 	if !d.expected.IsZero() {
-		return d.All <= d.had && now.Before(d.expected)
+		return d.All <= d.countWhenAsked && now.Before(d.expected)
 	}
 	p := m.peers[d.Ask.Member]
 	if p == nil || !p.Active || m.draining {
@@ -90,40 +94,40 @@ func (m *Member) pending(now time.Time, name string, d *dealings) bool {
 	switch answer := theirs.Answers[m.name]; {
 	case answer.ID == d.Ask.ID && answer.Outcome == Moved:
 		d.expected = now.Add(arrivalWait)
-		return d.All <= d.had
+		return d.All <= d.countWhenAsked
 	case answer.ID == d.Ask.ID && answer.Outcome == Unable:
-		d.rest(p.Name, rest{now.Add(unableRest), Unable})
+		d.backoff(p.Name, backoff{now.Add(unableBackoff), Unable})
 		return false
 	case answer.ID == d.Ask.ID:
-		d.rest(p.Name, rest{now.Add(neededRest), Needed})
+		d.backoff(p.Name, backoff{now.Add(neededBackoff), Needed})
 		return false
 	case theirs.Serving == Request{m.name, d.Ask.ID}:
 		// Others have come or gone meanwhile. One more here may be the instance itself.
-		return p.Draining || theirs.All-min(d.All, max(d.had, d.All-1)) >= 2
+		return p.Draining || theirs.All-min(d.All, max(d.countWhenAsked, d.All-1)) >= 2
 	case theirs.Serving.ID != 0 && now.Sub(d.asked) >= queueWait:
-		other, _ := m.giver(name, d)
+		other, _ := m.donor(name, d)
 		return other == "" || m.peers[other].Apps[name].Serving.ID != 0
 	}
 	return true
 }
 
-func (d *dealings) rest(giver string, r rest) {
-	if d.resting == nil {
-		d.resting = map[string]rest{}
+func (d *appState) backoff(donor string, r backoff) {
+	if d.backoffs == nil {
+		d.backoffs = map[string]backoff{}
 	}
-	d.resting[giver] = r
+	d.backoffs[donor] = r
 }
 
-// giver returns whom to ask, if the member is short. With none, unreachable says that all that have
-// instances to spare have been unable to send one.
-func (m *Member) giver(name string, d *dealings) (giver string, unreachable bool) {
-	seats := m.plan(name, d.Count)
-	if d.All >= seats[0].target {
+// donor returns the member to ask for an instance, if this one is below its target. If there is none, unreachable
+// reports that every member with a spare instance has failed to send one.
+func (m *Member) donor(name string, d *appState) (donor string, unreachable bool) {
+	allocations := m.plan(name, d.Count)
+	if d.All >= allocations[0].target {
 		return "", false
 	}
 	var free, busy []string
 	rank, spare, unable := 0, 0, 0
-	for _, s := range seats[1:] {
+	for _, s := range allocations[1:] {
 		if s.count < s.target && s.name < m.name {
 			rank++
 		}
@@ -132,10 +136,10 @@ func (m *Member) giver(name string, d *dealings) (giver string, unreachable bool
 			continue
 		}
 		spare++
-		switch r, resting := d.resting[s.name]; {
-		case resting && r.why == Unable:
+		switch r, backoffs := d.backoffs[s.name]; {
+		case backoffs && r.why == Unable:
 			unable++
-		case resting:
+		case backoffs:
 		case p.Apps[name].Serving.ID == 0:
 			free = append(free, s.name)
 		default:
@@ -148,5 +152,5 @@ func (m *Member) giver(name string, d *dealings) (giver string, unreachable bool
 	if len(free) == 0 {
 		return "", spare > 0 && unable == spare
 	}
-	return free[rank%len(free)], false // so that those who are short ask different givers
+	return free[rank%len(free)], false // so that those who are short ask different donors
 }

@@ -6,15 +6,15 @@ import (
 	"slices"
 )
 
-// A field is the candidates that are still in the running, and why the others are not.
-type field struct {
+// A shortlist is the candidates that are still in the running, and why the others are not.
+type shortlist struct {
 	*Request
 	left    []int
 	reasons []string // nil unless they are asked for
 }
 
-func newField(req *Request) *field {
-	f := &field{Request: req, left: make([]int, len(req.Candidates))}
+func newShortlist(req *Request) *shortlist {
+	f := &shortlist{Request: req, left: make([]int, len(req.Candidates))}
 	for i := range f.left {
 		f.left[i] = i
 	}
@@ -24,7 +24,7 @@ func newField(req *Request) *field {
 	return f
 }
 
-func (f *field) note(i int, reason string) {
+func (f *shortlist) note(i int, reason string) {
 	if f.Explain {
 		f.reasons[i] = reason
 	}
@@ -32,12 +32,12 @@ func (f *field) note(i int, reason string) {
 
 func because(reason string) func(*Candidate) string { return func(*Candidate) string { return reason } }
 
-func (f *field) any(test func(*Candidate) bool) bool {
+func (f *shortlist) any(test func(*Candidate) bool) bool {
 	return slices.ContainsFunc(f.left, func(i int) bool { return test(&f.Candidates[i]) })
 }
 
 // keep drops the candidates that fail a test, unless all do. It reports whether any passed.
-func (f *field) keep(test func(*Candidate) bool, why func(*Candidate) string) bool {
+func (f *shortlist) keep(test func(*Candidate) bool, why func(*Candidate) string) bool {
 	if !f.any(test) {
 		return false
 	}
@@ -51,7 +51,7 @@ func (f *field) keep(test func(*Candidate) bool, why func(*Candidate) string) bo
 	return true
 }
 
-func (f *field) top(value func(*Candidate) int) int {
+func (f *shortlist) top(value func(*Candidate) int) int {
 	top := math.MinInt
 	for _, i := range f.left {
 		top = max(top, value(&f.Candidates[i]))
@@ -59,7 +59,7 @@ func (f *field) top(value func(*Candidate) int) int {
 	return top
 }
 
-func (f *field) keepTop(attribute string, value func(*Candidate) int) {
+func (f *shortlist) keepTop(attribute string, value func(*Candidate) int) {
 	top := f.top(value)
 	f.keep(func(c *Candidate) bool { return value(c) == top }, func(c *Candidate) string {
 		return fmt.Sprintf("its %s is %d, and another's is %d", attribute, value(c), top)
