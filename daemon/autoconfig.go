@@ -59,26 +59,26 @@ func (i *instance) noticeActive(node *ha.Node) {
 
 // applyAutoConfig runs the script for a tenure, and returns when it has ended or ConfigTimeout has
 // passed. The result is closed when it has ended.
-func (i *instance) applyAutoConfig(ctx context.Context, executor *admin.Executor) <-chan struct{} {
+func (t *tenure) applyAutoConfig(ctx context.Context) <-chan struct{} {
 	ended := make(chan struct{})
-	if i.auto.script == nil {
+	if t.instance.auto.script == nil {
 		close(ended)
 		return ended
 	}
-	takeover := i.auto.running.Swap(true)
-	i.tasks.Go(func() {
+	takeover := t.instance.auto.running.Swap(true)
+	t.tasks.Go(func() {
 		defer close(ended)
-		executor.Apply(ctx, i.auto.script, takeover, i.logger)
+		t.executor.Apply(ctx, t.instance.auto.script, takeover, t.logger)
 	})
 	var overdue <-chan time.Time
-	if timeout := i.settings.AutoConfig.Timeout; timeout > 0 {
+	if timeout := t.settings.AutoConfig.Timeout; timeout > 0 {
 		overdue = time.After(timeout)
 	}
 	select {
 	case <-ended:
 	case <-ctx.Done():
 	case <-overdue:
-		i.logger.Warn("ConfigTimeout has passed, so applications are admitted while the automatic MQSC configuration script goes on.")
+		t.logger.Warn("ConfigTimeout has passed, so applications are admitted while the automatic MQSC configuration script goes on.")
 	}
 	return ended
 }

@@ -35,11 +35,11 @@ func Backup(ctx context.Context, paths layout.QueueManager, w io.Writer) error {
 }
 
 // backup writes a backup to out. Closing caller ends a write to out that is waiting.
-func (i *instance) backup(ctx context.Context, node *ha.Node, user string, out io.Writer, caller io.Closer) *control.Refusal {
+func (c *controlServer) backup(ctx context.Context, node *ha.Node, user string, out io.Writer, caller io.Closer) *control.Refusal {
 	if !node.Status().InSync {
 		return refuse(control.NotNow, "this instance is not in sync with an active one, so it may lack confirmed work")
 	}
-	i.logger.Info("An administrator has asked for a backup.", "user", user)
+	c.logger.Info("An administrator has asked for a backup.", "user", user)
 	written := make(chan struct{})
 	defer close(written)
 	go func() {
@@ -54,11 +54,11 @@ func (i *instance) backup(ctx context.Context, node *ha.Node, user string, out i
 			_ = caller.Close() // It is being given up.
 		}
 	}()
-	switch err := i.writeBackup(ctx, node, out); {
+	switch err := c.instance.writeBackup(ctx, node, out); {
 	case err == nil:
 		return nil
 	case disk.IsDamage(err):
-		return refuse(control.Damaged, "%v", i.withRemedy(err))
+		return refuse(control.Damaged, "%v", c.instance.withRemedy(err))
 	default:
 		return refuse(control.Failed, "%v", err)
 	}

@@ -13,27 +13,27 @@ import (
 // askOutcome, followed by the id of a session, is answered by the active instance with a console.Outcome.
 const askOutcome = "outcome "
 
-func (i *instance) addConsole(server *web.Server) {
-	console.Add(server, i.rest, console.Config{
-		Name: i.paths.Name, Status: i.status, PeerURL: i.peerURL, AdmitRemote: i.admitRemote, Outcome: i.findOutcome, Logger: i.logger,
+func (w *webPort) addConsole(server *web.Server) {
+	console.Add(server, w.rest, console.Config{
+		Name: w.paths.Name, Status: w.instance.status, PeerURL: w.peerURL, AdmitRemote: w.instance.admitRemote, Outcome: w.findOutcome, Logger: w.logger,
 		Work: func(caller *access.Caller) *overview.Work {
-			if s := i.surveyor.Load(); s != nil {
-				return s.work(caller)
+			if s := w.instance.active.Load(); s != nil {
+				return s.overviews.work(caller)
 			}
 			return nil
 		},
 		// Only a tenure takes this request, so there is a node.
 		Switch: func(ctx context.Context, user, to string) *control.Refusal {
-			return i.requestSwitch(ctx, i.node.Load(), user, to)
+			return w.instance.requestSwitch(ctx, w.node.Load(), user, to)
 		},
 	})
 }
 
 // findOutcome asks whichever instance is active what has become of a put or a move from the console.
-func (i *instance) findOutcome(ctx context.Context, session string) (outcome console.Outcome, err error) {
-	node, active := i.node.Load(), i.status().Active
-	if node == nil || active == "" || active == i.name {
-		return i.answerOutcome(session)
+func (w *webPort) findOutcome(ctx context.Context, session string) (outcome console.Outcome, err error) {
+	node, active := w.node.Load(), w.instance.status().Active
+	if node == nil || active == "" || active == w.name {
+		return w.instance.answerOutcome(session)
 	}
 	ctx, cancel := context.WithTimeout(ctx, overviewTimeout)
 	defer cancel()
@@ -42,7 +42,7 @@ func (i *instance) findOutcome(ctx context.Context, session string) (outcome con
 }
 
 func (i *instance) answerOutcome(session string) (console.Outcome, error) {
-	s := i.surveyor.Load()
+	s := i.active.Load()
 	if s == nil {
 		return console.Outcome{}, errNoActive
 	}

@@ -20,10 +20,6 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/errlog"
 	"github.com/troika-mq/troika/daemon/internal/listener"
-	"github.com/troika-mq/troika/daemon/internal/mca"
-	"github.com/troika-mq/troika/daemon/internal/metrics"
-	"github.com/troika-mq/troika/daemon/internal/qmgr"
-	"github.com/troika-mq/troika/daemon/internal/rest"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/daemon/internal/svrconn"
 	"github.com/troika-mq/troika/ha"
@@ -58,16 +54,24 @@ type Start struct {
 	Warnings []string
 }
 
-type instance struct {
+// An environment is what every part of an instance needs.
+type environment struct {
 	paths    layout.QueueManager
 	settings *config.QueueManager
 	name     string // in its group; empty for a single instance
+	logger   *slog.Logger
+	stop     *stopper
+	tasks    sync.WaitGroup // goroutines that must end before Run returns
+	store    *store.Store
+	node     atomic.Pointer[ha.Node] // nil until the log is recovered
+}
+
+// An instance opens the log and the ports, runs one tenure after another, and reports its status.
+type instance struct {
+	environment
 	initial  []*catalog.Object
 	auto     autoConfig
-	logger   *slog.Logger
 	started  func() error
-	stop     *stopper
-	tasks    sync.WaitGroup
 	keys     keys
 	refresh  <-chan os.Signal
 	manager  *manager
@@ -75,22 +79,16 @@ type instance struct {
 	clock    uptimes
 	floating floatingIP
 	sharing  sharing
-	rest     *rest.API // nil without an HTTP port
-	webURLs  webURLs
-	metrics  *metrics.Metrics // nil without them
+	web      webPort
 
 	server   *svrconn.Server
 	acceptor *listener.Acceptor
-	ownPort  *openPort // nil without one
-	store    *store.Store
-	node     atomic.Pointer[ha.Node] // nil until the log is recovered
-	serving  atomic.Bool             // a tenure takes applications
+	ownPort  *openPort   // nil without one
+	serving  atomic.Bool // a tenure takes applications
 
-	switches chan switchRequest                // to the tenure in progress
-	released chan struct{}                     // tells that tenure that a hold has ended
-	current  atomic.Pointer[qmgr.QueueManager] // that tenure's; nil between tenures
-	channels atomic.Pointer[mca.Channels]
-	surveyor atomic.Pointer[surveyor]
+	switches chan switchRequest     // to the tenure in progress
+	released chan struct{}          // tells that tenure that a hold has ended
+	active   atomic.Pointer[tenure] // that tenure, once it can take commands
 }
 
 // Run runs an instance until it is told to end or fails. When ctx ends, an active instance hands
@@ -107,7 +105,7 @@ func Run(ctx context.Context, paths layout.QueueManager, options Options) (err e
 
 	i, err := configure(paths)
 	if err == nil {
-		err = cmp.Or(i.readAutoConfig(), i.openReplicationKeys())
+		err = cmp.Or(i.readAutoConfig(), i.keys.openReplication())
 	}
 	logSize := int64(config.DefaultErrorLogSize)
 	if err == nil {
@@ -152,7 +150,7 @@ func (i *instance) runControlled(ctx context.Context, lock io.Closer) error {
 	}
 	defer i.tasks.Wait()
 	defer socket.Close()
-	i.tasks.Go(func() { control.Serve(socket, i) })
+	i.tasks.Go(func() { control.Serve(socket, &controlServer{&i.environment, i}) })
 
 	alive, end := context.WithCancel(context.Background())
 	defer end()
@@ -181,7 +179,7 @@ func (i *instance) run() error {
 	i.store.PassedOver = i.notePassedOver
 	var err error
 	if i.paths.Shared {
-		err = i.runShared(i.serve)
+		err = i.sharing.run(i.serve)
 	} else {
 		err = i.serve()
 	}
@@ -195,7 +193,7 @@ func (i *instance) run() error {
 // openServer makes the channel server, which turns clients away until a tenure begins.
 func (i *instance) openServer() (closeServer func()) {
 	i.acceptor = listener.New(listener.Config{
-		Logger: i.logger, Credential: i.channelCredential, SecureOnly: i.settings.SecureOnly, AdmitRemote: i.admitRemote,
+		Logger: i.logger, Credential: i.keys.channelCredential, SecureOnly: i.settings.SecureOnly, AdmitRemote: i.admitRemote,
 	})
 	i.server = svrconn.New(svrconn.Config{DataRoot: string(i.paths.Root), Acceptor: i.acceptor, Partners: i.answerPartner})
 	return i.server.Close
@@ -204,19 +202,19 @@ func (i *instance) openServer() (closeServer func()) {
 // serve opens the ports and the log, and runs the instance's tenures.
 func (i *instance) serve() error {
 	defer i.openServer()()
-	if err := i.openFloatingIP(); err != nil {
+	if err := i.floating.open(); err != nil {
 		return err
 	}
 	// The ports come first, so that an instance that cannot have them never disturbs its group.
 	if err := i.openClientPorts(); err != nil {
 		return err
 	}
-	closeWeb, err := i.openWeb()
+	closeWeb, err := i.web.open()
 	if err != nil {
 		return err
 	}
 	defer closeWeb()
-	node, err := ha.Open(i.timed(i.logConfig()), i.store)
+	node, err := ha.Open(i.web.timed(i.logConfig()), i.store)
 	if err != nil {
 		return err
 	}
@@ -226,7 +224,7 @@ func (i *instance) serve() error {
 	i.tasks.Go(func() { i.obeyReplicas(node) })
 	i.tasks.Go(func() { i.watchLink(node) })
 	i.followUptimes(node)
-	i.tasks.Go(func() { i.keepKeys(node, i.refresh) })
+	i.tasks.Go(func() { i.keys.watch(node, i.refresh) })
 	i.record(control.Running)
 	return cmp.Or(i.serveTenures(node), node.Close())
 }
@@ -263,4 +261,53 @@ func (i *instance) accept(l net.Listener) {
 			i.logger.Error("A listener has failed.", "address", l.Addr(), "cause", err)
 		}
 	})
+}
+
+// serveTenures runs a tenure each time that this instance becomes the active one, until a stop or a failure.
+func (i *instance) serveTenures(node *ha.Node) error {
+	if i.name != "" {
+		i.logger.Info(fmt.Sprintf("AMQ3200I: Native HA instance '%s' has started as a replica.", i.name))
+		if err := i.started(); err != nil {
+			return err
+		}
+	}
+	i.tasks.Go(func() { i.noticeActive(node) })
+	stopping := i.stop.reached(control.Controlled)
+	for stopping.Err() == nil {
+		writer, err := node.Await(stopping)
+		if err == nil {
+			err = i.newTenure(writer).run()
+		}
+		if closed(node.Done()) {
+			return node.Err()
+		}
+		if err != nil && stopping.Err() == nil {
+			return err
+		}
+	}
+	i.handOver(node)
+	return nil
+}
+
+// handOver spares the group an election timeout when its active instance ends.
+func (i *instance) handOver(node *ha.Node) {
+	status := node.Status()
+	hurried := closed(i.stop.reached(control.Preemptive).Done()) && !closed(i.stop.switchOver.Done())
+	if i.name == "" || status.Role != ha.Active || hurried {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), handOverTimeout)
+	defer cancel()
+	if err := node.HandOver(ctx, ""); err != nil {
+		i.logger.Warn("No replica has taken over from this instance.", "cause", err)
+	}
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }

@@ -30,7 +30,7 @@ func Doctor(ctx context.Context, paths layout.QueueManager) (control.Diagnosis, 
 		return control.Diagnosis{}, err
 	}
 	ask := i.logConfig().Ask
-	if i.loadReplicationKeys() != nil { // The survey says why.
+	if i.keys.loadReplication() != nil { // The survey says why.
 		ask = func(context.Context, string, string, any) error {
 			return errors.New("this instance has no usable certificate")
 		}
@@ -94,7 +94,7 @@ func (i *instance) survey(ctx context.Context, running bool) doctor.Survey {
 		Format: control.Format{Instance: i.name, Highest: store.FormatLevel}, Repositories: map[string]pki.Settings{},
 	}
 	if running {
-		subject.Status = new(i.Status())
+		subject.Status = new(i.settledStatus())
 	}
 	if settings.NativeHA != nil {
 		group := *settings.NativeHA
@@ -103,16 +103,16 @@ func (i *instance) survey(ctx context.Context, running bool) doctor.Survey {
 			group.Members = append(group.Members, config.Member{Name: member.Name, Address: member.Address})
 		}
 	}
-	if i.replicatesWithTLS() {
-		subject.Repositories["NativeHALocalInstance KeyRepository"] = i.repository(settings.NativeHA.TLS, i.name)
+	if i.keys.replicatesWithTLS() {
+		subject.Repositories["NativeHALocalInstance KeyRepository"] = i.keys.repository(settings.NativeHA.TLS, i.name)
 	}
 	if settings.Web != nil && settings.Web.TLS != nil {
-		subject.Repositories["Web KeyRepository"] = i.repository(settings.Web.TLS, "")
+		subject.Repositories["Web KeyRepository"] = i.keys.repository(settings.Web.TLS, "")
 	}
 	if i.node.Load() != nil {
 		subject.Format = i.ownFormat()
-		if qmgr, channels := i.tlsDefinitions(); qmgr != nil && len(channels) > 0 {
-			subject.Repositories["SSLKEYR"] = i.channelRepository(qmgr)
+		if qmgr, channels := i.keys.tlsDefinitions(); qmgr != nil && len(channels) > 0 {
+			subject.Repositories["SSLKEYR"] = i.keys.channelRepository(qmgr)
 		}
 	}
 	return doctor.Take(ctx, subject)

@@ -27,7 +27,8 @@ const (
 
 // A floatingIP is the address that follows the active instance.
 type floatingIP struct {
-	*floating.Address
+	*environment
+	*floating.Address // nil without one
 	// failed is when it last could not be added, unless that has worked since.
 	failed atomic.Pointer[time.Time]
 }
@@ -61,10 +62,10 @@ func clearFloatingIP(settings *config.FloatingIP) (*floating.Address, error) {
 	return address, nil
 }
 
-// openFloatingIP starts without the address, whatever the last run has left.
-func (i *instance) openFloatingIP() (err error) {
-	if i.settings.FloatingIP != nil {
-		i.floating.Address, err = clearFloatingIP(i.settings.FloatingIP)
+// open starts without the address, whatever the last run has left.
+func (f *floatingIP) open() (err error) {
+	if f.settings.FloatingIP != nil {
+		f.Address, err = clearFloatingIP(f.settings.FloatingIP)
 	}
 	return err
 }
@@ -111,23 +112,23 @@ func (i *instance) watchLink(node *ha.Node) {
 	}
 }
 
-// holdFloatingIP keeps the address on this host until the tenure ends or release is called.
-func (i *instance) holdFloatingIP(writer *ha.Writer) (release func()) {
-	if i.floating.Address == nil {
+// hold keeps the address on this host until the tenure ends or release is called.
+func (f *floatingIP) hold(writer *ha.Writer) (release func()) {
+	if f.Address == nil {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	// The first renewal comes before the listeners, which may name the address.
-	renewals := i.renewFloatingIP(writer, 0)
+	renewals := f.renew(writer, 0)
 	var holding sync.WaitGroup
 	holding.Go(func() {
-		defer i.dropFloatingIP()
+		defer f.drop()
 		ticker := time.NewTicker(floating.RenewEvery)
 		defer ticker.Stop()
 		for {
 			select {
 			case <-ticker.C:
-				renewals = i.renewFloatingIP(writer, renewals)
+				renewals = f.renew(writer, renewals)
 			case <-writer.Done():
 				return
 			case <-ctx.Done():
@@ -138,34 +139,34 @@ func (i *instance) holdFloatingIP(writer *ha.Writer) (release func()) {
 	return func() { cancel(); holding.Wait() }
 }
 
-// renewFloatingIP takes and returns the number of renewals in a row.
-func (i *instance) renewFloatingIP(writer *ha.Writer, renewals int) int {
+// renew takes and returns the number of renewals in a row.
+func (f *floatingIP) renew(writer *ha.Writer, renewals int) int {
 	// A thawed instance must not take the address back from its successor.
-	if i.floating.LinkDown() || writer.Confirm() != nil {
-		i.dropFloatingIP()
+	if f.LinkDown() || writer.Confirm() != nil {
+		f.drop()
 		return 0
 	}
-	if err := i.floating.Renew(); err != nil {
-		if i.floating.failed.Swap(new(time.Now())) == nil || renewals > 0 {
-			i.logger.Error("The floating IP cannot be added.", "address", i.floating.String(), "cause", err)
+	if err := f.Renew(); err != nil {
+		if f.failed.Swap(new(time.Now())) == nil || renewals > 0 {
+			f.logger.Error("The floating IP cannot be added.", "address", f.String(), "cause", err)
 		}
 		return 0
 	}
-	if i.floating.failed.Store(nil); renewals == 0 {
-		i.logger.Info("This instance holds the floating IP.", "address", i.floating.String())
+	if f.failed.Store(nil); renewals == 0 {
+		f.logger.Info("This instance holds the floating IP.", "address", f.String())
 	}
 	if renewals < announcements {
-		if err := i.floating.Announce(); err != nil && renewals == 0 {
-			i.logger.Warn("The neighbours have not been told of the floating IP.", "cause", err)
+		if err := f.Announce(); err != nil && renewals == 0 {
+			f.logger.Warn("The neighbours have not been told of the floating IP.", "cause", err)
 		}
 	}
 	return renewals + 1
 }
 
-func (i *instance) dropFloatingIP() {
-	if removed, err := i.floating.Remove(); err != nil {
-		i.logger.Error("The floating IP cannot be removed, and stays until its lease ends.", "address", i.floating.String(), "cause", err)
+func (f *floatingIP) drop() {
+	if removed, err := f.Remove(); err != nil {
+		f.logger.Error("The floating IP cannot be removed, and stays until its lease ends.", "address", f.String(), "cause", err)
 	} else if removed {
-		i.logger.Info("This instance has given up the floating IP.", "address", i.floating.String())
+		f.logger.Info("This instance has given up the floating IP.", "address", f.String())
 	}
 }

@@ -72,11 +72,11 @@ func nextLevel(all control.Formats) (level uint64, refusal *control.Refusal) {
 }
 
 // format is troika format. A replica passes a raise on to the active instance.
-func (i *instance) format(ctx context.Context, node *ha.Node, user string, raise bool, out io.Writer) (refusal *control.Refusal) {
+func (c *controlServer) format(ctx context.Context, node *ha.Node, user string, raise bool, out io.Writer) (refusal *control.Refusal) {
 	if raise {
-		i.logger.Info("An administrator has asked for the format level to be raised.", "user", user)
-		if active := node.Status().ActiveInstance; active == "" || active == i.name {
-			refusal = i.raiseFormat(ctx, node)
+		c.logger.Info("An administrator has asked for the format level to be raised.", "user", user)
+		if active := node.Status().ActiveInstance; active == "" || active == c.name {
+			refusal = c.instance.raiseFormat(ctx, node)
 		} else if err := node.Ask(ctx, active, askRaise, &refusal); err != nil {
 			refusal = refuse(control.Failed, "the active instance, %q, has not answered (%v); troika format shows the level", active, err)
 		}
@@ -84,7 +84,7 @@ func (i *instance) format(ctx context.Context, node *ha.Node, user string, raise
 	if refusal != nil {
 		return refusal
 	}
-	return writeJSON(out, i.formats(ctx, node))
+	return writeJSON(out, c.instance.formats(ctx, node))
 }
 
 func (i *instance) raiseFormat(ctx context.Context, node *ha.Node) *control.Refusal {

@@ -37,8 +37,8 @@ func unknownMember(group ha.Status, name string) *control.Refusal {
 
 // safeToStop agrees only if service is known to go on without this instance. A group between two
 // actives is not known to.
-func (i *instance) safeToStop(ctx context.Context, node *ha.Node) *control.Refusal {
-	if i.name == "" {
+func (c *controlServer) safeToStop(ctx context.Context, node *ha.Node) *control.Refusal {
+	if c.name == "" {
 		return errSingle
 	}
 	if err := node.SafeToStop(ctx); err != nil {
@@ -51,7 +51,7 @@ func (i *instance) safeToStop(ctx context.Context, node *ha.Node) *control.Refus
 }
 
 // replace looks for another instance at a new address from now on. The command changes qm.ini.
-func (i *instance) replace(node *ha.Node, user string, job control.Job) *control.Refusal {
+func (c *controlServer) replace(node *ha.Node, user string, job control.Job) *control.Refusal {
 	group := node.Status()
 	member := memberNamed(group, job.Instance)
 	switch {
@@ -67,26 +67,26 @@ func (i *instance) replace(node *ha.Node, user string, job control.Job) *control
 	if err := node.SetAddress(job.Instance, job.Address); err != nil {
 		return refuse(control.BadRequest, "%v", err)
 	}
-	i.logger.Info("An administrator has given another instance a new address.", "user", user, "instance", job.Instance,
+	c.logger.Info("An administrator has given another instance a new address.", "user", user, "instance", job.Instance,
 		"from", config.FormatAddress(member.Address), "to", config.FormatAddress(job.Address))
 	return nil
 }
 
 // force makes this instance the whole group, and returns when it takes applications.
-func (i *instance) force(ctx context.Context, node *ha.Node, user string, check bool) *control.Refusal {
+func (c *controlServer) force(ctx context.Context, node *ha.Node, user string, check bool) *control.Refusal {
 	if err := node.CanForce(); err != nil {
 		return refuse(control.NotNow, "%v", err)
 	}
 	if check {
 		return nil
 	}
-	i.logger.Warn("An administrator has asked the instance to go on alone. What only the other instances hold is lost.", "user", user)
+	c.logger.Warn("An administrator has asked the instance to go on alone. What only the other instances hold is lost.", "user", user)
 	ctx, cancel := context.WithTimeout(ctx, forceTimeout)
 	defer cancel()
 	if err := node.Force(ctx); err != nil {
 		return refuse(control.Failed, "the instance has not become active: %v", err)
 	}
-	for !i.serving.Load() && ctx.Err() == nil {
+	for !c.instance.serving.Load() && ctx.Err() == nil {
 		time.Sleep(5 * time.Millisecond)
 	}
 	return nil

@@ -69,23 +69,23 @@ func (i *instance) scheduleImages(node *ha.Node) {
 }
 
 // recordImage is rcdmqimg. One image covers every object.
-func (i *instance) recordImage(ctx context.Context, node *ha.Node, user string, job control.Job) *control.Refusal {
-	if job.Type != "" && !i.hasObject(catalog.Type(job.Type), job.Name) {
+func (c *controlServer) recordImage(ctx context.Context, node *ha.Node, user string, job control.Job) *control.Refusal {
+	if job.Type != "" && !c.hasObject(catalog.Type(job.Type), job.Name) {
 		return refuse(control.NoMatch, "no object of that type matches %.80q", job.Name)
 	}
 	if err := node.Checkpoint(ctx); err != nil {
 		return refuse(control.Failed, "%v", err)
 	}
-	i.logger.Info("A media image has been recorded.", "cause", "rcdmqimg", "user", user)
+	c.logger.Info("A media image has been recorded.", "cause", "rcdmqimg", "user", user)
 	return nil
 }
 
 // hasObject takes a type, or the name of a whole family.
-func (i *instance) hasObject(t catalog.Type, pattern string) bool {
-	lock := i.store.Mutex()
+func (c *controlServer) hasObject(t catalog.Type, pattern string) bool {
+	lock := c.store.Mutex()
 	lock.Lock()
 	defer lock.Unlock()
-	return slices.ContainsFunc(i.store.Objects(t.Family()), func(o *catalog.Object) bool {
+	return slices.ContainsFunc(c.store.Objects(t.Family()), func(o *catalog.Object) bool {
 		return (o.Type() == t || t.Family() == catalog.Family(t)) && mqsc.Matches(pattern, o.Name())
 	})
 }

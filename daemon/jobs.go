@@ -12,70 +12,79 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 )
 
+// A controlServer carries out the commands that arrive on the control socket, for administrators only.
+type controlServer struct {
+	*environment
+	instance *instance
+}
+
+// Status implements control.Instance.
+func (c *controlServer) Status() control.Status { return c.instance.settledStatus() }
+
 // Do implements control.Instance.
-func (i *instance) Do(ctx context.Context, conn *net.UnixConn, job control.Job, out io.Writer) *control.Refusal {
-	user, refusal := i.administrator(conn, fmt.Sprintf("run the job %.40q", job.Task))
+func (c *controlServer) Do(ctx context.Context, conn *net.UnixConn, job control.Job, out io.Writer) *control.Refusal {
+	user, refusal := c.administrator(conn, fmt.Sprintf("run the job %.40q", job.Task))
 	if refusal != nil {
 		return refusal
 	}
 	// These do without the log.
 	switch job.Task {
 	case control.Doctor:
-		return writeJSON(out, i.diagnose(ctx, true, i.askPeer))
+		return writeJSON(out, c.instance.diagnose(ctx, true, c.instance.askPeer))
 	case control.Stacks:
 		return writeStacks(out)
 	case control.ListProcesses:
-		return writeProcesses(out, i.current.Load())
+		return writeProcesses(out, c.instance.active.Load())
 	case control.Reload:
-		return i.reload()
+		return c.reload()
 	}
-	if i.paths.Shared && job.Task == control.SafeToStop {
-		return i.checkPartner()
+	if c.paths.Shared && job.Task == control.SafeToStop {
+		return c.instance.sharing.checkPartner()
 	}
-	if i.paths.Shared && job.Task == control.Switch {
+	if c.paths.Shared && job.Task == control.Switch {
 		return refuse(control.NoSwitchOver, "it is on shared storage: run endmqm -s on the host of the active instance")
 	}
-	if i.sharing.standby.Load() {
+	if c.instance.sharing.standby.Load() {
 		return refuse(control.NotNow, "this is the standby instance: run this on the host of the active one")
 	}
-	node := i.node.Load()
+	node := c.node.Load()
 	if node == nil {
 		return refuse(control.NotNow, "the instance is still recovering its log; try again when it has started")
 	}
 	switch job.Task {
 	case control.Switch:
-		return i.requestSwitch(ctx, node, user, job.Instance)
+		return c.instance.requestSwitch(ctx, node, user, job.Instance)
 	case control.SafeToStop:
-		return i.safeToStop(ctx, node)
+		return c.safeToStop(ctx, node)
 	case control.Replace:
-		return i.replace(node, user, job)
+		return c.replace(node, user, job)
 	case control.Force:
-		return i.force(ctx, node, user, job.Check)
+		return c.force(ctx, node, user, job.Check)
 	case control.Verify:
-		return i.verify(ctx, node, user)
+		return c.verify(ctx, node, user)
 	case control.Backup:
-		return i.backup(ctx, node, user, out, conn)
+		return c.backup(ctx, node, user, out, conn)
 	case control.Release:
-		return i.release(ctx, node, user, out)
+		return c.release(ctx, node, user, out)
 	case control.AddUser, control.SetPassword, control.SetGroups, control.RemoveUser, control.ListUsers:
-		return i.keepUsers(ctx, node, user, job, out)
+		return c.keepUsers(ctx, node, user, job, out)
 	case control.ShowFormat, control.RaiseFormat:
-		return i.format(ctx, node, user, job.Task == control.RaiseFormat, out)
+		return c.format(ctx, node, user, job.Task == control.RaiseFormat, out)
 	case control.Overview:
-		return i.writeOverview(ctx, node, out)
+		return c.writeOverview(ctx, node, out)
 	case control.Definitions:
-		return i.writeDefinitions(out)
+		return c.writeDefinitions(out)
 	case control.Image:
-		return i.recordImage(ctx, node, user, job)
+		return c.recordImage(ctx, node, user, job)
 	}
 	return refuse(control.BadRequest, "the instance has no job %.40q: use the commands of the release that runs", job.Task)
 }
 
 // activeQueueManager refuses a job that only the active instance can do, if this is another.
 func (i *instance) activeQueueManager(node *ha.Node) (*qmgr.QueueManager, *control.Refusal) {
-	switch qm, active := i.current.Load(), node.Status().ActiveInstance; {
-	case qm != nil:
-		return qm, nil
+	switch t, active := i.active.Load(), node.Status().ActiveInstance; {
+	case t != nil:
+		return t.qm, nil
 	case active == "" || active == i.name:
 		return nil, errNoActive
 	default:
@@ -84,14 +93,14 @@ func (i *instance) activeQueueManager(node *ha.Node) (*qmgr.QueueManager, *contr
 }
 
 // administrator returns the name of the caller at the other end of conn, who must be one.
-func (i *instance) administrator(conn *net.UnixConn, attempt string) (string, *control.Refusal) {
-	user, err := access.Peer(conn, string(i.paths.Root))
+func (c *controlServer) administrator(conn *net.UnixConn, attempt string) (string, *control.Refusal) {
+	user, err := access.Peer(conn, string(c.paths.Root))
 	if err != nil {
 		return "", refuse(control.NotPermitted, "the caller cannot be identified: %v", err)
 	}
 	if !user.Administrator {
-		i.logger.Warn("AMQ7077E: A user who is not an administrator has tried to "+attempt+".", "user", user.Name)
-		return "", refuse(control.NotPermitted, "user %s is not an administrator; be root, the owner of %s or in group mqm", user.Name, i.paths.Root)
+		c.logger.Warn("AMQ7077E: A user who is not an administrator has tried to "+attempt+".", "user", user.Name)
+		return "", refuse(control.NotPermitted, "user %s is not an administrator; be root, the owner of %s or in group mqm", user.Name, c.paths.Root)
 	}
 	return user.Name, nil
 }

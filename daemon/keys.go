@@ -29,68 +29,65 @@ const (
 		"the other instances: set KeyRepository in NativeHALocalInstance"
 )
 
-// keys holds an instance's credentials. Each instance reads its own files.
-type keys struct{ replication, channels, web pki.Holder }
+// keys reads and refreshes an instance's key repositories. Each instance reads its own files.
+type keys struct {
+	*environment
+	replication, channels, web pki.Holder
+}
 
 // inDataDir takes a relative path from the directory of qm.ini, which each instance has to itself.
-func (i *instance) inDataDir(path string) string {
+func (k *keys) inDataDir(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(i.paths.DataDir, path)
+	return filepath.Join(k.paths.DataDir, path)
 }
 
 // repository locates the keys of a stanza. Their certificate must name instance, unless that is empty.
-func (i *instance) repository(tls *config.TLS, instance string) pki.Settings {
-	return pki.Settings{Path: i.inDataDir(tls.Repository), Password: tls.Password, Label: tls.Label, Owner: i.paths.Name, Instance: instance}
+func (k *keys) repository(tls *config.TLS, instance string) pki.Settings {
+	return pki.Settings{Path: k.inDataDir(tls.Repository), Password: tls.Password, Label: tls.Label, Owner: k.paths.Name, Instance: instance}
 }
 
-func (i *instance) channelRepository(qmgr *catalog.Object) pki.Settings {
-	return i.repository(&config.TLS{Repository: cmp.Or(qmgr.Text("SSLKEYR"), defaultRepository), Password: qmgr.Text("KEYRPWD"), Label: qmgr.Text("CERTLABL")}, "")
+func (k *keys) channelRepository(qmgr *catalog.Object) pki.Settings {
+	return k.repository(&config.TLS{Repository: cmp.Or(qmgr.Text("SSLKEYR"), defaultRepository), Password: qmgr.Text("KEYRPWD"), Label: qmgr.Text("CERTLABL")}, "")
 }
 
 // replicatesWithTLS is false for a single instance too.
-func (i *instance) replicatesWithTLS() bool {
-	return i.settings.NativeHA != nil && i.settings.NativeHA.TLS != nil
+func (k *keys) replicatesWithTLS() bool {
+	return k.settings.NativeHA != nil && k.settings.NativeHA.TLS != nil
 }
 
-// openReplicationKeys reads the repository at a start, or adds the warning that there is none.
-func (i *instance) openReplicationKeys() error {
-	if i.settings.NativeHA != nil && !i.replicatesWithTLS() {
-		i.settings.Warnings = append(i.settings.Warnings, plainReplication)
+// openReplication reads the repository at a start, or adds the warning that there is none.
+func (k *keys) openReplication() error {
+	if k.settings.NativeHA != nil && !k.replicatesWithTLS() {
+		k.settings.Warnings = append(k.settings.Warnings, plainReplication)
 	}
-	return i.loadReplicationKeys()
+	return k.loadReplication()
 }
 
-// loadReplicationKeys reads the repository that qm.ini names. A running instance first tries it on
+// loadReplication reads the repository that qm.ini names. A running instance first tries it on
 // its peers.
-func (i *instance) loadReplicationKeys() error {
-	if !i.replicatesWithTLS() {
+func (k *keys) loadReplication() error {
+	if !k.replicatesWithTLS() {
 		return nil
 	}
-	tls := i.settings.NativeHA.TLS
-	err := i.keys.replication.Reload(i.repository(tls, i.name), func(candidate *pki.Credential) error {
-		if node := i.node.Load(); node != nil {
+	tls := k.settings.NativeHA.TLS
+	err := k.replication.Reload(k.repository(tls, k.name), func(candidate *pki.Credential) error {
+		if node := k.node.Load(); node != nil {
 			return node.TryCredential(context.Background(), candidate)
 		}
 		return nil
 	})
-	if errors.Is(err, pki.ErrPassword) {
-		err = fmt.Errorf("%w: set KeyRepositoryPassword", err)
-	}
-	if err != nil {
-		return tls.Errorf("KeyRepository cannot be used: %v", err)
-	}
-	return nil
+	return repositoryError(tls, err)
 }
 
 // tlsDefinitions returns the queue manager's definition, which a new replica lacks, and those of
 // its channels that have TLS.
-func (i *instance) tlsDefinitions() (qmgr *catalog.Object, channels []*catalog.Object) {
-	lock := i.store.Mutex()
+func (k *keys) tlsDefinitions() (qmgr *catalog.Object, channels []*catalog.Object) {
+	lock := k.store.Mutex()
 	lock.Lock()
 	defer lock.Unlock()
-	return i.store.Object(catalog.QMgr.Key(i.paths.Name)), slices.DeleteFunc(i.store.Objects(catalog.Channels), func(o *catalog.Object) bool {
+	return k.store.Object(catalog.QMgr.Key(k.paths.Name)), slices.DeleteFunc(k.store.Objects(catalog.Channels), func(o *catalog.Object) bool {
 		return o.Type().Inert() != "" || o.Text("SSLCIPH") == ""
 	})
 }
@@ -98,15 +95,15 @@ func (i *instance) tlsDefinitions() (qmgr *catalog.Object, channels []*catalog.O
 // errNoChannelKeys says that there is no repository, and that no channel has needed one.
 var errNoChannelKeys = errors.New("no channel has an SSLCIPH")
 
-// loadChannelKeys reads the repository that SSLKEYR names. It refuses one that takes a usable
+// loadChannels reads the repository that SSLKEYR names. It refuses one that takes a usable
 // certificate from a channel.
-func (i *instance) loadChannelKeys() error {
-	qmgr, channels := i.tlsDefinitions()
+func (k *keys) loadChannels() error {
+	qmgr, channels := k.tlsDefinitions()
 	if qmgr == nil {
 		return errNoChannelKeys
 	}
-	old := i.keys.channels.Credential()
-	err := i.keys.channels.Reload(i.channelRepository(qmgr), func(candidate *pki.Credential) error {
+	old := k.channels.Credential()
+	err := k.channels.Reload(k.channelRepository(qmgr), func(candidate *pki.Credential) error {
 		for _, channel := range channels {
 			if label := channel.Text("CERTLABL"); label != "" && old != nil {
 				_, before := old.Labelled(label)
@@ -129,49 +126,49 @@ func (i *instance) loadChannelKeys() error {
 }
 
 // channelCredential serves a handshake. Until a repository has been read, each one tries.
-func (i *instance) channelCredential() (*pki.Credential, error) {
-	if i.keys.channels.Credential() == nil {
-		if err := i.loadChannelKeys(); err != nil {
+func (k *keys) channelCredential() (*pki.Credential, error) {
+	if k.channels.Credential() == nil {
+		if err := k.loadChannels(); err != nil {
 			return nil, err
 		}
 	}
-	return i.keys.channels.Credential(), nil
+	return k.channels.Credential(), nil
 }
 
-// openChannelKeys begins a tenure with the repository as it is now.
-func (i *instance) openChannelKeys() {
-	if err := i.loadChannelKeys(); err != nil && !errors.Is(err, errNoChannelKeys) {
-		i.logger.Error("AMQ9660E: " + err.Error() + ".")
+// openChannels begins a tenure with the repository as it is now.
+func (k *keys) openChannels() {
+	if err := k.loadChannels(); err != nil && !errors.Is(err, errNoChannelKeys) {
+		k.logger.Error("AMQ9660E: " + err.Error() + ".")
 	}
-	i.warnOfKeys()
+	k.logWarnings()
 }
 
-// refreshKeys reads the repositories again. Connections go on as they are. They are often one
+// refresh reads the repositories again. Connections go on as they are. They are often one
 // file, so the others get nothing that replication, which can try it out, has refused.
-func (i *instance) refreshKeys() error {
-	err := i.loadReplicationKeys()
+func (k *keys) refresh() error {
+	err := k.loadReplication()
 	if err == nil {
-		if err = i.loadChannelKeys(); errors.Is(err, errNoChannelKeys) {
+		if err = k.loadChannels(); errors.Is(err, errNoChannelKeys) {
 			err = nil
 		}
-		err = errors.Join(err, i.loadWebKeys())
+		err = errors.Join(err, k.loadWeb())
 	}
 	if err != nil {
-		i.logger.Error("AMQ9660E: A key repository was refused, and what was read from it before stays in use.", "cause", err)
+		k.logger.Error("AMQ9660E: A key repository was refused, and what was read from it before stays in use.", "cause", err)
 	} else {
-		i.logger.Info("AMQ8560I: The key repositories have been read again.")
+		k.logger.Info("AMQ8560I: The key repositories have been read again.")
 	}
-	i.warnOfKeys()
+	k.logWarnings()
 	return err
 }
 
 // refreshGroup is REFRESH SECURITY TYPE(SSL): a refresh on every instance.
-func (i *instance) refreshGroup(ctx context.Context) (failures, warnings []string) {
-	outcomes := map[string]error{i.name: i.refreshKeys()}
-	if i.name != "" && i.serving.Load() { // a takeover that runs AutoConfig waits for nobody
+func (t *tenure) refreshGroup(ctx context.Context) (failures, warnings []string) {
+	outcomes := map[string]error{t.name: t.instance.keys.refresh()}
+	if t.name != "" && t.instance.serving.Load() { // a takeover that runs AutoConfig waits for nobody
 		ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 		defer cancel()
-		maps.Copy(outcomes, i.node.Load().RefreshPeers(ctx))
+		maps.Copy(outcomes, t.node.Load().RefreshPeers(ctx))
 	}
 	for _, name := range slices.Sorted(maps.Keys(outcomes)) {
 		who := "The queue manager"
@@ -184,11 +181,11 @@ func (i *instance) refreshGroup(ctx context.Context) (failures, warnings []strin
 			failures = append(failures, who+" keeps the certificates that it had. "+err.Error())
 		}
 	}
-	return failures, append(warnings, i.keyWarnings()...)
+	return failures, append(warnings, t.instance.keys.warnings()...)
 }
 
-func (i *instance) keyWarnings() (warnings []string) {
-	for _, credential := range []*pki.Credential{i.keys.replication.Credential(), i.keys.channels.Credential(), i.keys.web.Credential()} {
+func (k *keys) warnings() (warnings []string) {
+	for _, credential := range []*pki.Credential{k.replication.Credential(), k.channels.Credential(), k.web.Credential()} {
 		if credential != nil {
 			warnings = append(warnings, credential.Warnings()...)
 		}
@@ -197,25 +194,44 @@ func (i *instance) keyWarnings() (warnings []string) {
 	return slices.Compact(warnings)
 }
 
-func (i *instance) warnOfKeys() {
-	for _, warning := range i.keyWarnings() {
-		i.logger.Warn("AMQ9661W: " + warning + ".")
+func (k *keys) logWarnings() {
+	for _, warning := range k.warnings() {
+		k.logger.Warn("AMQ9661W: " + warning + ".")
 	}
 }
 
-// keepKeys refreshes on a signal, and warns each day of certificates near their end.
-func (i *instance) keepKeys(node *ha.Node, signals <-chan os.Signal) {
+// watch refreshes on a signal, and warns each day of certificates near their end.
+func (k *keys) watch(node *ha.Node, signals <-chan os.Signal) {
 	daily := time.NewTicker(expiryCheck)
 	defer daily.Stop()
-	i.warnOfKeys()
+	k.logWarnings()
 	for {
 		select {
 		case <-signals:
-			_ = i.refreshKeys() // It has logged the outcome.
+			_ = k.refresh() // It has logged the outcome.
 		case <-daily.C:
-			i.warnOfKeys()
+			k.logWarnings()
 		case <-node.Done():
 			return
 		}
 	}
+}
+
+func (k *keys) loadWeb() error {
+	if k.settings.Web == nil || k.settings.Web.TLS == nil {
+		return nil
+	}
+	tls := k.settings.Web.TLS
+	return repositoryError(tls, k.web.Reload(k.repository(tls, ""), nil))
+}
+
+// repositoryError points a failure to read a repository, if any, at the stanza that names it.
+func repositoryError(tls *config.TLS, err error) error {
+	if errors.Is(err, pki.ErrPassword) {
+		err = fmt.Errorf("%w: set KeyRepositoryPassword", err)
+	}
+	if err != nil {
+		return tls.Errorf("KeyRepository cannot be used: %v", err)
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/admin"
+	"github.com/troika-mq/troika/daemon/internal/mca"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/svrconn"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -177,4 +179,23 @@ func (n *network) close() {
 		_ = l.Close() // The port is free whatever it says.
 	}
 	n.running = nil
+}
+
+// ownConnName is where other hosts are likeliest to reach this instance.
+func (i *instance) ownConnName() string {
+	host, _ := os.Hostname() // without one, the channel that dials it says what is wrong
+	port := config.DefaultPort
+	if own := i.ownPort; own != nil {
+		if port = own.status.Port; own.status.Address != "" {
+			host = own.status.Address
+		}
+	}
+	return fmt.Sprintf("%s(%d)", host, port)
+}
+
+// answerPartner serves another queue manager's call, unless its tenure is over.
+func (i *instance) answerPartner(qm *qmgr.QueueManager, call mca.Call) {
+	if t := i.active.Load(); t != nil && t.channels.Serves(qm) {
+		t.channels.Answer(call)
+	}
 }

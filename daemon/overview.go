@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"runtime/pprof"
-	"sync"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
@@ -28,15 +27,15 @@ const (
 	ageBudget = 100 * time.Millisecond
 )
 
-// A surveyor makes the overviews of one tenure.
-type surveyor struct {
+// An overviewer makes the overviews of one tenure.
+type overviewer struct {
 	qm       *qmgr.QueueManager
 	executor *admin.Executor
 	growth   overview.Growth
 }
 
 // watchGrowth samples the queues until the tenure ends, so that even the first overview knows which are growing.
-func (s *surveyor) watchGrowth(ctx context.Context) {
+func (s *overviewer) watchGrowth(ctx context.Context) {
 	for ticks := time.Tick(overview.GrowthInterval); ctx.Err() == nil; {
 		s.growth.Record(time.Now(), s.qm.NetPuts())
 		select {
@@ -47,7 +46,7 @@ func (s *surveyor) watchGrowth(ctx context.Context) {
 }
 
 // work returns all that a caller may see, or an administrator if that is nil, ranked and uncut.
-func (s *surveyor) work(caller *access.Caller) *overview.Work {
+func (s *overviewer) work(caller *access.Caller) *overview.Work {
 	w, began := s.executor.Overview(caller), time.Now()
 	for n := range w.Queues.Items {
 		q := &w.Queues.Items[n]
@@ -63,42 +62,28 @@ func (s *surveyor) work(caller *access.Caller) *overview.Work {
 }
 
 // summary is the work that troika status shows.
-func (s *surveyor) summary() *overview.Work {
+func (s *overviewer) summary() *overview.Work {
 	w := s.work(nil)
 	w.Search("")
 	return w
 }
 
-// showWork lets overviews see a tenure, until the result is called.
-func (i *instance) showWork(qm *qmgr.QueueManager, executor *admin.Executor) (end func()) {
-	s := &surveyor{qm: qm, executor: executor}
-	ctx, cancel := context.WithCancel(context.Background())
-	var watching sync.WaitGroup
-	watching.Go(func() { s.watchGrowth(ctx) })
-	i.surveyor.Store(s)
-	return func() {
-		i.surveyor.Store(nil)
-		cancel()
-		watching.Wait()
-	}
-}
-
 func (i *instance) answerOverview() (*overview.Work, error) {
-	s := i.surveyor.Load()
+	s := i.active.Load()
 	if s == nil {
 		return nil, errNoActive
 	}
-	work := s.summary()
+	work := s.overviews.summary()
 	work.Fit(maxPeerOverview)
 	return work, nil
 }
 
-func (i *instance) writeOverview(ctx context.Context, node *ha.Node, out io.Writer) *control.Refusal {
-	if s := i.surveyor.Load(); s != nil {
-		return writeJSON(out, s.summary())
+func (c *controlServer) writeOverview(ctx context.Context, node *ha.Node, out io.Writer) *control.Refusal {
+	if s := c.instance.active.Load(); s != nil {
+		return writeJSON(out, s.overviews.summary())
 	}
 	active := node.Status().ActiveInstance
-	if active == "" || active == i.name {
+	if active == "" || active == c.name {
 		return refuse(control.NotNow, "no instance is active")
 	}
 	ctx, cancel := context.WithTimeout(ctx, overviewTimeout)
@@ -111,13 +96,13 @@ func (i *instance) writeOverview(ctx context.Context, node *ha.Node, out io.Writ
 }
 
 // writeDefinitions reads the store, so that a replica without a quorum can do it too.
-func (i *instance) writeDefinitions(out io.Writer) *control.Refusal {
+func (c *controlServer) writeDefinitions(out io.Writer) *control.Refusal {
 	var objects []*catalog.Object
-	i.store.Mutex().Lock()
+	c.store.Mutex().Lock()
 	for _, family := range diag.Families() {
-		objects = append(objects, i.store.Objects(family)...)
+		objects = append(objects, c.store.Objects(family)...)
 	}
-	i.store.Mutex().Unlock()
+	c.store.Mutex().Unlock()
 	if _, err := io.WriteString(out, diag.Definitions(objects)); err != nil {
 		return refuse(control.Failed, "%v", err)
 	}

@@ -3,15 +3,14 @@ package daemon
 import (
 	"io"
 
-	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/control"
 )
 
-// writeProcesses lists the local applications of qm, which is nil on an instance that is not active.
-func writeProcesses(out io.Writer, qm *qmgr.QueueManager) *control.Refusal {
+// writeProcesses lists the local applications of a tenure, which is nil on an instance that is not active.
+func writeProcesses(out io.Writer, t *tenure) *control.Refusal {
 	processes, listed := []control.Process{}, map[int]bool{}
-	if qm != nil {
-		for _, c := range qm.ConnStatuses() {
+	if t != nil {
+		for _, c := range t.qm.ConnStatuses() {
 			if c.Channel == "" && c.ProcessID != 0 && !listed[c.ProcessID] {
 				listed[c.ProcessID] = true
 				processes = append(processes, control.Process{PID: c.ProcessID, Application: c.ApplName, User: c.UserID})

@@ -23,7 +23,7 @@ func (i *instance) answer(ctx context.Context, question string) (any, error) {
 	case question == askSurvey:
 		return i.survey(ctx, true), nil
 	case question == askWeb:
-		return i.webURL(), nil
+		return i.web.webURL(), nil
 	case node == nil:
 		return nil, errors.New("it is still recovering its log")
 	case question == askOverview:

@@ -65,15 +65,6 @@ func (i *instance) holdNotice() string {
 		i.paths.Name, r.Time.Format(time.RFC3339), r.BackupTime.Format(time.RFC3339), r.Age())
 }
 
-// beginTenure lets release reach a tenure until end is called, and logs a hold that it begins with.
-func (i *instance) beginTenure(qm *qmgr.QueueManager) (end func()) {
-	if notice := i.holdNotice(); notice != "" {
-		i.logger.Warn(notice + ".")
-	}
-	i.current.Store(qm)
-	return func() { i.current.Store(nil) }
-}
-
 // admitRemote refuses with a reason at which a reconnecting client goes on trying.
 func (i *instance) admitRemote() error {
 	if i.restoration().Held {
@@ -83,8 +74,8 @@ func (i *instance) admitRemote() error {
 }
 
 // release ends the hold, and writes a line for each channel that stays held.
-func (i *instance) release(ctx context.Context, node *ha.Node, user string, out io.Writer) *control.Refusal {
-	qm, refusal := i.activeQueueManager(node)
+func (c *controlServer) release(ctx context.Context, node *ha.Node, user string, out io.Writer) *control.Refusal {
+	qm, refusal := c.instance.activeQueueManager(node)
 	if refusal != nil {
 		return refusal
 	}
@@ -93,7 +84,7 @@ func (i *instance) release(ctx context.Context, node *ha.Node, user string, out 
 		_, _ = fmt.Fprintf(out, "Channel '%s' stays held: the backup has messages for it that may have arrived since. "+
 			"Take those that have off its transmission queue, and use RESET CHANNEL to send the rest.\n", channel)
 	}
-	r := i.restoration()
+	r := c.instance.restoration()
 	if !r.Held {
 		return nil
 	}
@@ -101,9 +92,9 @@ func (i *instance) release(ctx context.Context, node *ha.Node, user string, out 
 	if err := recordRestoration(ctx, qm, r); err != nil {
 		return refuse(control.Failed, "%v; troika ha status shows whether it is still held", err)
 	}
-	i.logger.Info("An administrator has released the restored queue manager to remote applications.", "user", user)
+	c.logger.Info("An administrator has released the restored queue manager to remote applications.", "user", user)
 	select {
-	case i.released <- struct{}{}:
+	case c.instance.released <- struct{}{}:
 	default:
 	}
 	return nil

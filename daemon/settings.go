@@ -31,7 +31,10 @@ func configure(paths layout.QueueManager) (*instance, error) {
 	case !paths.Shared && settings.LogPathAt.Line != 0:
 		settings.Warnings = append(settings.Warnings, settings.LogPathAt.Errorf("LogPath has no effect: the log is in log/NAME below the data root").Error())
 	}
-	i := &instance{paths: paths, settings: settings, stop: newStopper()}
+	i := &instance{environment: environment{paths: paths, settings: settings, stop: newStopper()}}
+	env := &i.environment
+	i.keys.environment, i.floating.environment, i.sharing.environment, i.web.environment = env, env, env, env
+	i.sharing.instance, i.web.instance = i, i
 	if settings.NativeHA != nil {
 		i.name = settings.NativeHA.Local.Name
 		settings.NativeHA.LocalAddress = settings.NativeHA.ListenAddress(context.Background(), config.LookUp)
@@ -69,7 +72,7 @@ func (i *instance) logConfig() ha.Config {
 	}
 	if group := i.settings.NativeHA; group != nil {
 		cfg.ListenAddress, cfg.HeartbeatTimeout = group.LocalAddress, group.HeartbeatTimeout
-		if cfg.Refresh = i.refreshKeys; group.TLS != nil {
+		if cfg.Refresh = i.keys.refresh; group.TLS != nil {
 			cfg.Keys, cfg.CipherSpec = &i.keys.replication, group.TLS.CipherSpec
 		}
 		for _, member := range group.Members {

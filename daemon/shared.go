@@ -25,35 +25,37 @@ const (
 	storagePatience = 2 * time.Second
 )
 
-// sharing is an instance's part in a queue manager on shared storage.
+// sharing takes and holds an instance's role, active or standby, on shared storage.
 type sharing struct {
+	*environment
+	instance    *instance
 	withStandby bool
 	standby     atomic.Bool
 	// log opens the log that this instance has taken over, and is nil before that.
 	log *ha.Config
 }
 
-// runShared waits for the active role, takes the log over, and runs serve behind the fence.
-func (i *instance) runShared(serve func() error) error {
-	leaseTime, err := lease.CheckMounts(i.paths.DataDir, i.paths.LogDir)
+// run waits for the active role, takes the log over, and runs serve behind the fence.
+func (s *sharing) run(serve func() error) error {
+	leaseTime, err := lease.CheckMounts(s.paths.DataDir, s.paths.LogDir)
 	if err != nil {
 		return err
 	}
-	role, err := installer.Role(i.paths, i.sharing.withStandby)
+	role, err := installer.Role(s.paths, s.withStandby)
 	if err != nil {
 		return err
 	}
 	if role.Waiting() {
-		if active, err := i.standBy(role); !active {
+		if active, err := s.standBy(role); !active {
 			return err
 		}
 	}
-	return i.fenced(role, leaseTime, func() error {
-		if i.sharing.withStandby {
-			defer i.onSharedUptime(writeUptime)()
+	return s.fenced(role, leaseTime, func() error {
+		if s.withStandby {
+			defer s.onSharedUptime(writeUptime)()
 		}
-		i.awaitClientPort()
-		if err := serve(); err != nil || closed(i.stop.switchOver.Done()) {
+		s.awaitClientPort()
+		if err := serve(); err != nil || closed(s.stop.switchOver.Done()) {
 			return err
 		}
 		return role.Dismiss()
@@ -61,21 +63,21 @@ func (i *instance) runShared(serve func() error) error {
 }
 
 // standBy waits until this instance is the active one, or is to end. It has then given up its role.
-func (i *instance) standBy(role *lease.Lease) (active bool, err error) {
-	i.sharing.standby.Store(true)
-	defer i.sharing.standby.Store(false)
-	closePorts, err := i.openStandbyPorts()
+func (s *sharing) standBy(role *lease.Lease) (active bool, err error) {
+	s.standby.Store(true)
+	defer s.standby.Store(false)
+	closePorts, err := s.openStandbyPorts()
 	if err != nil {
 		return false, errors.Join(err, role.Close())
 	}
 	defer closePorts()
-	defer i.onSharedUptime(readUptime)()
-	i.record(control.Standby)
-	i.logger.Info(fmt.Sprintf("AMQ8060I: Troika queue manager '%s' started as a standby instance.", i.paths.Name))
-	if err := i.started(); err != nil {
+	defer s.onSharedUptime(readUptime)()
+	s.instance.record(control.Standby)
+	s.logger.Info(fmt.Sprintf("AMQ8060I: Troika queue manager '%s' started as a standby instance.", s.paths.Name))
+	if err := s.instance.started(); err != nil {
 		return false, errors.Join(err, role.Close())
 	}
-	stopping := i.stop.reached(control.Controlled)
+	stopping := s.stop.reached(control.Controlled)
 	outcome := make(chan error, 1)
 	go func() { outcome <- role.Await(stopping) }()
 	select {
@@ -91,44 +93,44 @@ func (i *instance) standBy(role *lease.Lease) (active bool, err error) {
 	case stopping.Err() != nil:
 		return false, role.Close()
 	case errors.Is(err, lease.ErrDismissed):
-		i.logger.Info("The active instance has been ended without a switch-over, so the standby ends too.")
-		i.stop.request(control.Stop{})
+		s.logger.Info("The active instance has been ended without a switch-over, so the standby ends too.")
+		s.stop.request(control.Stop{})
 		return false, role.Close()
 	case err != nil:
-		return false, errors.Join(fmt.Errorf("queue manager '%s', waiting as the standby: %w", i.paths.Name, err), role.Close())
+		return false, errors.Join(fmt.Errorf("queue manager '%s', waiting as the standby: %w", s.paths.Name, err), role.Close())
 	}
-	i.logger.Info("The active instance has let go of its lock, and this one takes over.")
+	s.logger.Info("The active instance has let go of its lock, and this one takes over.")
 	return true, nil
 }
 
 // openStandbyPorts opens the local socket and the health checks. The client port stays closed, so
 // that a standby on the active's own host can have it later.
-func (i *instance) openStandbyPorts() (closePorts func(), err error) {
-	if err := i.openFloatingIP(); err != nil {
+func (s *sharing) openStandbyPorts() (closePorts func(), err error) {
+	if err := s.instance.floating.open(); err != nil {
 		return nil, err
 	}
-	closeServer := i.openServer()
-	local, err := layout.Listen(i.paths.ClientSocket())
+	closeServer := s.instance.openServer()
+	local, err := layout.Listen(s.paths.ClientSocket())
 	if err != nil {
 		closeServer()
 		return nil, err
 	}
-	i.accept(local)
-	closeWeb, err := i.openWeb()
+	s.instance.accept(local)
+	closeWeb, err := s.instance.web.open()
 	if err != nil {
-		i.logger.Warn("The standby has no HTTP port, and tries again when it takes over.", "cause", err)
+		s.logger.Warn("The standby has no HTTP port, and tries again when it takes over.", "cause", err)
 		closeWeb = func() {}
 	}
 	return func() { closeWeb(); _ = local.Close(); closeServer() }, nil
 }
 
 // awaitClientPort covers a predecessor on this host, whose lock may go a moment before its port.
-func (i *instance) awaitClientPort() {
-	if i.settings.ListenAddress == "" {
+func (s *sharing) awaitClientPort() {
+	if s.settings.ListenAddress == "" {
 		return
 	}
 	for deadline := time.Now().Add(2 * endingGrace); time.Now().Before(deadline); time.Sleep(listenerRetry / 4) {
-		socket, err := net.Listen("tcp", i.settings.ListenAddress)
+		socket, err := net.Listen("tcp", s.settings.ListenAddress)
 		if err == nil {
 			_ = socket.Close() // It was a trial.
 		}
@@ -140,7 +142,7 @@ func (i *instance) awaitClientPort() {
 
 // fenced takes the log over, does work on it, and gives up the role. If the storage is lost or hangs
 // meanwhile, the process ends, whatever its threads are waiting for.
-func (i *instance) fenced(role *lease.Lease, leaseTime time.Duration, work func() error) error {
+func (s *sharing) fenced(role *lease.Lease, leaseTime time.Duration, work func() error) error {
 	killer, err := newDeadman()
 	if err != nil {
 		return errors.Join(err, role.Close())
@@ -149,11 +151,11 @@ func (i *instance) fenced(role *lease.Lease, leaseTime time.Duration, work func(
 	fence := ha.NewFence(role.Held, leaseTime)
 	ctx, cancel := context.WithCancel(context.Background())
 	var watching sync.WaitGroup
-	watching.Go(func() { i.watchStorage(ctx, fence, killer) })
+	watching.Go(func() { s.watchStorage(ctx, fence, killer) })
 
-	log, err := fence.Take(i.logConfig())
+	log, err := fence.Take(s.instance.logConfig())
 	if err == nil {
-		i.sharing.log = &log
+		s.log = &log
 		err = work()
 	}
 	cancel()
@@ -167,15 +169,15 @@ func (i *instance) fenced(role *lease.Lease, leaseTime time.Duration, work func(
 }
 
 // watchStorage puts the process's death off for as long as the storage answers.
-func (i *instance) watchStorage(ctx context.Context, fence *ha.Fence, killer *deadman) {
-	for limit := i.settings.HangTimeout; ; {
+func (s *sharing) watchStorage(ctx context.Context, fence *ha.Fence, killer *deadman) {
+	for limit := s.settings.HangTimeout; ; {
 		silence := fence.Silence()
 		if silence > limit {
 			fence.Abandon(fmt.Errorf("the storage has not answered for %v, which is HangTimeout in qm.ini", limit))
 		}
 		if err := fence.Err(); err != nil {
 			killer.killAfter(endingGrace)
-			i.logger.Error("AMQ7280E: This instance confirms nothing more, and ends.", "cause", err)
+			s.logger.Error("AMQ7280E: This instance confirms nothing more, and ends.", "cause", err)
 			return
 		}
 		killer.killAfter(limit - silence + endingGrace)
@@ -188,8 +190,8 @@ func (i *instance) watchStorage(ctx context.Context, fence *ha.Fence, killer *de
 }
 
 // checkSharedStop keeps the promises of endmqm to a multi-instance queue manager.
-func (i *instance) checkSharedStop(stop control.Stop) *control.Refusal {
-	switch standby := i.sharing.standby.Load(); {
+func (s *sharing) checkSharedStop(stop control.Stop) *control.Refusal {
+	switch standby := s.standby.Load(); {
 	case standby && !stop.ReplicaOnly:
 		return refuse(control.IsStandby, "this is its standby instance; end that with -x, or run endmqm on the host of the active one")
 	case standby:
@@ -199,12 +201,12 @@ func (i *instance) checkSharedStop(stop control.Stop) *control.Refusal {
 	case !stop.SwitchOver:
 		return nil
 	}
-	return i.checkPartner()
+	return s.checkPartner()
 }
 
 // checkPartner refuses unless both an active instance and a standby hold their locks.
-func (i *instance) checkPartner() *control.Refusal {
-	switch active, standby, err := lease.HoldersWithin(i.paths.DataDir, storagePatience); {
+func (s *sharing) checkPartner() *control.Refusal {
+	switch active, standby, err := lease.HoldersWithin(s.paths.DataDir, storagePatience); {
 	case err != nil:
 		return refuse(control.BreaksQuorum, "the other instance cannot be looked for: %v", err)
 	case active == nil:
@@ -217,25 +219,25 @@ func (i *instance) checkPartner() *control.Refusal {
 
 // whileBorrowed does work on a queue manager on shared storage, and keeps it from running anywhere
 // meanwhile. Work that writes takes the log over, as a start would.
-func (i *instance) whileBorrowed(writes bool, work func() error) error {
-	if !i.paths.Shared {
+func (s *sharing) whileBorrowed(writes bool, work func() error) error {
+	if !s.paths.Shared {
 		return work()
 	}
-	if _, err := lease.CheckMounts(i.paths.DataDir, i.paths.LogDir); err != nil {
+	if _, err := lease.CheckMounts(s.paths.DataDir, s.paths.LogDir); err != nil {
 		return err
 	}
-	role, err := installer.Borrow(i.paths)
+	role, err := installer.Borrow(s.paths)
 	if err != nil {
 		return err
 	}
 	if writes {
-		return i.fenced(role, 0, work)
+		return s.fenced(role, 0, work)
 	}
 	defer role.Close()
-	log := i.logConfig()
+	log := s.instance.logConfig()
 	if log.Dir, err = ha.LatestEpoch(log.Dir); err != nil {
 		return err
 	}
-	i.sharing.log = &log
+	s.log = &log
 	return work()
 }

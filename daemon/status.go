@@ -15,8 +15,8 @@ import (
 // that a script that has seen ROLE(Active) can connect.
 const tenurePatience = 500 * time.Millisecond
 
-// Status implements control.Instance.
-func (i *instance) Status() control.Status {
+// settledStatus is status, after a short wait if the instance is elected and not yet serving.
+func (i *instance) settledStatus() control.Status {
 	for deadline := time.Now().Add(tenurePatience); ; time.Sleep(2 * time.Millisecond) {
 		status := i.status()
 		if status.State != control.Starting || status.Role != string(ha.Active) || time.Now().After(deadline) {

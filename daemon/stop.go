@@ -72,40 +72,40 @@ func (s *stopper) states() (ending, ended control.State) {
 }
 
 // Stop implements control.Instance.
-func (i *instance) Stop(ctx context.Context, conn *net.UnixConn, stop control.Stop) *control.Refusal {
-	user, refusal := i.administrator(conn, "end the instance")
+func (c *controlServer) Stop(ctx context.Context, conn *net.UnixConn, stop control.Stop) *control.Refusal {
+	user, refusal := c.administrator(conn, "end the instance")
 	if refusal != nil {
 		return refusal
 	}
-	if refusal := i.checkStop(ctx, stop); refusal != nil {
-		i.logger.Warn("A request to end the instance was refused.", "user", user, "cause", refusal.Message)
+	if refusal := c.checkStop(ctx, stop); refusal != nil {
+		c.logger.Warn("A request to end the instance was refused.", "user", user, "cause", refusal.Message)
 		return refusal
 	}
-	i.logger.Info("An administrator has asked the instance to end.", "user", user)
-	i.stop.request(stop)
+	c.logger.Info("An administrator has asked the instance to end.", "user", user)
+	c.stop.request(stop)
 	return nil
 }
 
 // checkStop keeps the promises of endmqm -s and -x: that service goes on elsewhere.
-func (i *instance) checkStop(ctx context.Context, stop control.Stop) *control.Refusal {
-	node := i.node.Load()
+func (c *controlServer) checkStop(ctx context.Context, stop control.Stop) *control.Refusal {
+	node := c.node.Load()
 	switch {
-	case i.paths.Shared:
-		return i.checkSharedStop(stop)
+	case c.paths.Shared:
+		return c.instance.sharing.checkSharedStop(stop)
 	case !stop.SwitchOver && !stop.ReplicaOnly:
 		return nil
-	case i.name == "" && stop.SwitchOver:
+	case c.name == "" && stop.SwitchOver:
 		return refuse(control.NoSwitchOver, "it has no other instance to switch over to; leave out -s")
-	case i.name == "":
+	case c.name == "":
 		return refuse(control.NotAReplica, "it is a single instance, not a replica; leave out -x")
 	case node == nil:
 		return nil // It is not part of any quorum yet.
 	case stop.ReplicaOnly && node.Status().Role == ha.Active:
-		return refuse(control.NotAReplica, "instance %s is the active one; use -s to hand over", i.name)
+		return refuse(control.NotAReplica, "instance %s is the active one; use -s to hand over", c.name)
 	}
 	err := node.SafeToStop(ctx)
 	if err == nil && neededToElect(node.Status()) {
-		err = fmt.Errorf("the group has no active instance, and cannot elect one without instance %q", i.name)
+		err = fmt.Errorf("the group has no active instance, and cannot elect one without instance %q", c.name)
 	}
 	if err != nil {
 		return refuse(control.BreaksQuorum, "%v; leave out -s and -x to end it all the same", err)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/control"
 )
@@ -99,17 +98,17 @@ func (i *instance) switchHere(ctx context.Context, to string) error {
 
 // switchOver sends the applications away and hands over. The tenure ends whatever the outcome: if no
 // replica takes over, the next one begins here.
-func (i *instance) switchOver(node *ha.Node, qm *qmgr.QueueManager, request switchRequest) {
+func (t *tenure) switchOver(request switchRequest) {
 	quiescing, endQuiescing := context.WithTimeout(context.Background(), handOverTimeout)
 	defer endQuiescing()
-	i.server.Quiesce(quiescing, true)
-	i.server.Stop()
-	i.saveMessages(qm)
+	t.instance.server.Quiesce(quiescing, true)
+	t.instance.server.Stop()
+	t.saveMessages()
 	ctx, cancel := context.WithTimeout(context.Background(), handOverTimeout)
 	defer cancel()
-	err := node.HandOver(ctx, request.to)
+	err := t.node.Load().HandOver(ctx, request.to)
 	if err == nil {
-		i.logger.Info("This instance has handed over, and goes on as a replica.")
+		t.logger.Info("This instance has handed over, and goes on as a replica.")
 	}
 	request.outcome <- err
 }

@@ -56,10 +56,10 @@ func (m *manager) end(state control.State, failure error) {
 }
 
 // reload is "systemctl reload", which unlike a signal learns of a failure.
-func (i *instance) reload() *control.Refusal {
-	refresh := i.refreshKeys
-	if i.node.Load() == nil {
-		refresh = i.loadWebKeys // The channels' keys are read when the instance becomes active.
+func (c *controlServer) reload() *control.Refusal {
+	refresh := c.instance.keys.refresh
+	if c.node.Load() == nil {
+		refresh = c.instance.keys.loadWeb // The channels' keys are read when the instance becomes active.
 	}
 	if err := refresh(); err != nil {
 		return refuse(control.Failed, "%v", err)

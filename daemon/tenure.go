@@ -4,12 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/admin"
+	"github.com/troika-mq/troika/daemon/internal/amqp"
+	"github.com/troika-mq/troika/daemon/internal/balance"
+	"github.com/troika-mq/troika/daemon/internal/cluster"
+	"github.com/troika-mq/troika/daemon/internal/mca"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/service"
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/control"
 )
 
@@ -17,111 +23,169 @@ import (
 // hold an election instead.
 const handOverTimeout = 5 * time.Second
 
-// serveTenures is the active queue manager whenever the log says so, until a stop or a failure.
-func (i *instance) serveTenures(node *ha.Node) error {
-	if i.name != "" {
-		i.logger.Info(fmt.Sprintf("AMQ3200I: Native HA instance '%s' has started as a replica.", i.name))
-		if err := i.started(); err != nil {
-			return err
-		}
+// A tenure is one spell as the active instance. It owns the queue manager and all that lives only as
+// long as that does, and starts and stops them in order.
+type tenure struct {
+	*environment
+	instance *instance
+	writer   *ha.Writer
+	// stopping ends when the instance is asked to end.
+	stopping context.Context
+
+	// The parts, in the order in which start makes them.
+	qm        *qmgr.QueueManager
+	channels  *mca.Channels
+	clusters  *cluster.Manager
+	balancer  *balance.Balancer
+	releaseIP func()
+	network   *network
+	services  *service.Supervisor
+	executor  *admin.Executor
+	amqp      *amqp.Server
+	overviews *overviewer
+}
+
+func (i *instance) newTenure(writer *ha.Writer) *tenure {
+	return &tenure{environment: &i.environment, instance: i, writer: writer, stopping: i.stop.reached(control.Controlled)}
+}
+
+// run returns when the tenure is over and all its parts have stopped.
+func (t *tenure) run() error {
+	defer t.close()
+	if err := t.start(); err != nil {
+		return t.unlessOver(err)
 	}
-	i.tasks.Go(func() { i.noticeActive(node) })
-	stopping := i.stop.reached(control.Controlled)
-	for stopping.Err() == nil {
-		writer, err := node.Await(stopping)
-		if err == nil {
-			err = i.serveTenure(node, writer)
-		}
-		if closed(node.Done()) {
-			return node.Err()
-		}
-		if err != nil && stopping.Err() == nil {
-			return err
-		}
+	configured := t.applyAutoConfig(t.stopping)
+	if t.stopping.Err() != nil || closed(t.writer.Done()) {
+		return nil
 	}
-	i.handOver(node)
+	unpublish := t.publish()
+	defer unpublish()
+	return t.serveApplications(configured)
+}
+
+// start makes the parts. None of them takes applications yet.
+func (t *tenure) start() (err error) {
+	node := t.node.Load()
+	t.instance.clock.catchUp(node)
+	t.qm, err = qmgr.New(t.stopping, t.store, t.writer, qmgr.Options{
+		Name: t.paths.Name, DataRoot: string(t.paths.Root), ID: node.Status().ID,
+		Initial: t.instance.initial, Clock: &t.instance.clock, Logger: t.logger,
+	})
+	if err != nil {
+		return err
+	}
+	t.channels = mca.New(t.qm, mca.Config{
+		Logger: t.logger, Credential: t.instance.keys.channelCredential, SecureOnly: t.settings.SecureOnly,
+		Held: func() bool { return t.instance.restoration().Held },
+	})
+	t.clusters, err = cluster.Start(t.qm, cluster.Options{Logger: t.logger, Channels: t.channels, ConnName: t.instance.ownConnName()})
+	if err != nil {
+		return err
+	}
+	t.balancer = balance.New(t.qm, balance.Options{
+		Registry: balance.NewRegistry(), Clusters: t.clusters, Uniform: t.settings.AutoCluster,
+		Hasten: t.channels.Hasten, Logger: t.logger,
+	})
+	t.instance.server.SetRegistry(t.balancer.Registry)
+	t.releaseIP = t.instance.floating.hold(t.writer)
+	t.network = newNetwork(t.instance, t.qm)
+	t.services = service.New(t.paths, t.settings.AutoConfig.Inserts, t.logger)
+	t.amqp = amqp.New(t.qm, amqp.Config{Logger: t.logger, Settings: t.settings, Acceptor: t.instance.acceptor, Balance: t.balancer.Registry})
+	t.tasks.Go(t.amqp.Wait)
+	e, err := admin.New(t.stopping, t.qm, t.network, t.services)
+	if err != nil {
+		return err
+	}
+	e.AMQP, e.Channels, e.Cluster, e.Balancer = t.amqp, t.channels, t.clusters, t.balancer
+	e.Instance, e.RefreshKeys = t.instance.instanceStatus, t.refreshGroup
+	e.Inserts, e.Logger = t.settings.AutoConfig.Inserts, t.logger
+	t.executor = e
 	return nil
 }
 
-func (i *instance) serveTenure(node *ha.Node, writer *ha.Writer) error {
-	stopping := i.stop.reached(control.Controlled)
-	i.clock.catchUp(node)
-	qm, err := qmgr.New(stopping, i.store, writer, qmgr.Options{
-		Name: i.paths.Name, DataRoot: string(i.paths.Root), ID: node.Status().ID,
-		Initial: i.initial, Clock: &i.clock, Logger: i.logger,
-	})
-	if err != nil {
-		return unlessOver(writer, err)
+// close stops the parts that start has made. Those through which work arrives go first. The queue
+// manager stops before the last three, to end any call of theirs that waits for the log.
+func (t *tenure) close() {
+	if t.qm == nil {
+		return
 	}
-	channels, end := i.newChannels(qm)
-	defer end()
-	clusters, leaveClusters, err := i.joinClusters(qm, channels)
-	if err != nil {
-		return unlessOver(writer, err)
+	if t.clusters == nil {
+		t.qm.Stop()
+		t.channels.Close()
+		return
 	}
-	defer leaveClusters()
-	balancer, endBalancing := i.newBalancer(qm, clusters, channels)
-	defer endBalancing()
-	defer i.saveMessages(qm)
-	defer i.holdFloatingIP(writer)()
-	network := newNetwork(i, qm)
-	defer network.close()
-	services := service.New(i.paths, i.settings.AutoConfig.Inserts, i.logger)
-	defer services.Close()
-	executor, err := admin.New(stopping, qm, network, services)
-	if err != nil {
-		return unlessOver(writer, err)
+	t.amqp.Close()
+	t.services.Close()
+	t.network.close()
+	t.releaseIP()
+	t.saveMessages()
+	t.qm.Stop()
+	t.balancer.Close()
+	t.clusters.Close()
+	t.channels.Close()
+}
+
+// publish lets the instance's commands and ports reach the tenure, until the result is called.
+func (t *tenure) publish() (unpublish func()) {
+	if notice := t.instance.holdNotice(); notice != "" {
+		t.logger.Warn(notice + ".")
 	}
-	executor.RefreshKeys, executor.Inserts = i.refreshGroup, i.settings.AutoConfig.Inserts
-	executor.Logger, executor.Channels = i.logger, channels
-	amqp := i.newAMQP(qm, balancer.Registry)
-	defer amqp.Close()
-	executor.AMQP = amqp
-	executor.Cluster, executor.Balancer = clusters, balancer
-	configured := i.applyAutoConfig(stopping, executor)
-	if stopping.Err() != nil || closed(writer.Done()) {
-		return nil
+	t.overviews = &overviewer{qm: t.qm, executor: t.executor}
+	ctx, cancel := context.WithCancel(context.Background())
+	var watching sync.WaitGroup
+	watching.Go(func() { t.overviews.watchGrowth(ctx) })
+	t.instance.active.Store(t)
+	t.instance.keys.openChannels()
+	t.instance.server.Activate(t.qm, t.executor.ExecuteAs)
+	deactivateWeb := t.instance.web.activate(t.qm, t.executor)
+	return func() {
+		deactivateWeb()
+		t.instance.active.Store(nil)
+		cancel()
+		watching.Wait()
 	}
-	executor.Instance = i.instanceStatus
-	defer i.beginTenure(qm)()
-	defer i.showWork(qm, executor)()
-	defer i.measure(qm, executor)()
-	i.openChannelKeys()
-	i.server.Activate(qm, executor.ExecuteAs)
-	defer i.serveWeb(qm, executor)()
-	amqp.Open()
-	channels.Open()
-	retry := network.startControlled()
-	i.joinUniform(stopping, qm, executor, configured)
-	balancer.Open()
-	i.serving.Store(true)
-	defer i.serving.Store(false)
-	i.logger.Info(fmt.Sprintf("AMQ8003I: Troika queue manager '%s' started: this instance is active.", i.paths.Name))
-	if err := i.started(); err != nil {
+}
+
+// serveApplications opens the parts, and waits for what ends the tenure. configured is closed when
+// the AutoConfig script has ended.
+func (t *tenure) serveApplications(configured <-chan struct{}) error {
+	t.amqp.Open()
+	t.channels.Open()
+	retry := t.network.startControlled()
+	t.joinUniform(t.stopping, configured)
+	t.balancer.Open()
+	t.instance.serving.Store(true)
+	defer t.instance.serving.Store(false)
+	t.logger.Info(fmt.Sprintf("AMQ8003I: Troika queue manager '%s' started: this instance is active.", t.paths.Name))
+	if err := t.instance.started(); err != nil {
 		return err
 	}
 	for {
 		select {
 		case <-configured:
-			configured, retry = nil, network.startControlled()
-			i.openServices(services, qm)
-		case <-i.released:
-			i.openServices(services, qm)
+			configured, retry = nil, t.network.startControlled()
+			t.openServices()
+		case <-t.instance.released:
+			t.openServices()
 		case <-retry:
-			retry = network.startPending()
-		case request := <-i.switches:
-			i.dismissServices(services, qm)
-			amqp.Leave(context.Background())
-			i.switchOver(node, qm, request)
+			retry = t.network.startPending()
+		case request := <-t.instance.switches:
+			t.stopServices()
+			t.amqp.Leave(context.Background())
+			t.switchOver(request)
 			return nil
-		case <-qm.Done():
-			i.logger.Warn("This instance is no longer active, and has dropped its applications.")
-			return unlessOver(writer, errors.New("the queue manager has stopped while the log goes on"))
-		case <-stopping.Done():
-			i.giveInstancesAway(balancer)
-			i.dismissServices(services, qm)
-			amqp.Leave(i.stop.reached(control.Preemptive))
-			i.dismissApplications(qm)
+		case <-t.qm.Done():
+			t.logger.Warn("This instance is no longer active, and has dropped its applications.")
+			return t.unlessOver(errors.New("the queue manager has stopped while the log goes on"))
+		case <-t.stopping.Done():
+			if t.name == "" && !closed(t.stop.switchOver.Done()) {
+				// No other instance carries on, so move the applications to the rest of the uniform cluster.
+				t.balancer.Drain(t.stop.reached(control.Immediate))
+			}
+			t.stopServices()
+			t.amqp.Leave(t.stop.reached(control.Preemptive))
+			t.quiesce()
 			return nil
 		}
 	}
@@ -129,66 +193,63 @@ func (i *instance) serveTenure(node *ha.Node, writer *ha.Writer) error {
 
 // saveMessages leaves the non-persistent messages of queues with NPMCLASS(HIGH) to the next tenure, unless
 // the stop is pre-emptive. It may stop the queue manager.
-func (i *instance) saveMessages(qm *qmgr.QueueManager) {
-	preemptive := i.stop.reached(control.Preemptive)
+func (t *tenure) saveMessages() {
+	preemptive := t.stop.reached(control.Preemptive)
 	if preemptive.Err() != nil {
 		return
 	}
-	switch saved, err := qm.SaveMessages(preemptive); {
+	switch saved, err := t.qm.SaveMessages(preemptive); {
 	case err != nil:
-		i.logger.Warn("Not all non-persistent messages of queues with NPMCLASS(HIGH) have been saved.", "cause", err)
+		t.logger.Warn("Not all non-persistent messages of queues with NPMCLASS(HIGH) have been saved.", "cause", err)
 	case saved > 0:
-		i.logger.Info("The non-persistent messages of queues with NPMCLASS(HIGH) have been saved.", "messages", saved)
+		t.logger.Info("The non-persistent messages of queues with NPMCLASS(HIGH) have been saved.", "messages", saved)
 	}
 }
 
 // unlessOver drops an error that the end of the tenure explains.
-func unlessOver(writer *ha.Writer, err error) error {
-	if closed(writer.Done()) {
+func (t *tenure) unlessOver(err error) error {
+	if closed(t.writer.Done()) {
 		return nil
 	}
 	return err
 }
 
-// dismissApplications waits for applications as long as the urgency of the stop allows.
-func (i *instance) dismissApplications(qm *qmgr.QueueManager) {
-	immediate, preemptive := i.stop.reached(control.Immediate), i.stop.reached(control.Preemptive)
-	reconnect := closed(i.stop.reconnect.Done())
-	i.server.Quiesce(preemptive, reconnect)
-	left := qm.Quiesce()
-	i.logger.Info("The queue manager is ending.", "applications", qm.Connections(), "reconnect", reconnect)
+// quiesce waits for applications as long as the urgency of the stop allows.
+func (t *tenure) quiesce() {
+	immediate, preemptive := t.stop.reached(control.Immediate), t.stop.reached(control.Preemptive)
+	reconnect := closed(t.stop.reconnect.Done())
+	t.instance.server.Quiesce(preemptive, reconnect)
+	left := t.qm.Quiesce()
+	t.logger.Info("The queue manager is ending.", "applications", t.qm.Connections(), "reconnect", reconnect)
 	select {
 	case <-left:
-	case <-qm.Done():
+	case <-t.qm.Done():
 	case <-immediate.Done():
 	}
-	if !reconnect && closed(i.stop.reconnect.Done()) {
-		i.server.Quiesce(preemptive, true)
+	if !reconnect && closed(t.stop.reconnect.Done()) {
+		t.instance.server.Quiesce(preemptive, true)
 	}
 	// A call in progress may wait for a majority that never comes, so a pre-emptive stop cuts it.
-	defer context.AfterFunc(preemptive, qm.Stop)()
-	i.server.Stop()
+	defer context.AfterFunc(preemptive, t.qm.Stop)()
+	t.instance.server.Stop()
 }
 
-// handOver spares the group an election timeout when its active instance ends.
-func (i *instance) handOver(node *ha.Node) {
-	status := node.Status()
-	hurried := closed(i.stop.reached(control.Preemptive).Done()) && !closed(i.stop.switchOver.Done())
-	if i.name == "" || status.Role != ha.Active || hurried {
-		return
+// serviceGrace is how long services may hold up an orderly end of a tenure.
+const serviceGrace = 2 * time.Second
+
+// openServices lets programs start, unless the queue manager is held after a restore: they would act
+// on its old messages.
+func (t *tenure) openServices() {
+	if !t.instance.restoration().Held {
+		t.services.Open(t.qm.Objects(catalog.Service.Family()))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), handOverTimeout)
+}
+
+// stopServices comes before applications are turned away, since a STOPCMD may be one. It leaves
+// no program running, so that none overlaps with its successor on the next active instance.
+func (t *tenure) stopServices() {
+	ctx, cancel := context.WithTimeout(t.stop.reached(control.Preemptive), serviceGrace)
 	defer cancel()
-	if err := node.HandOver(ctx, ""); err != nil {
-		i.logger.Warn("No replica has taken over from this instance.", "cause", err)
-	}
-}
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
+	t.services.Dismiss(ctx, t.qm.Objects(catalog.Service.Family()))
+	t.services.Close()
 }

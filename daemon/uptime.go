@@ -113,9 +113,9 @@ func readUptime(ctx context.Context, dir string, clock *uptime.Clock) {
 }
 
 // onSharedUptime runs writeUptime or readUptime until stop is called. stop does not wait, since the storage may hang.
-func (i *instance) onSharedUptime(job func(context.Context, string, *uptime.Clock)) (stop func()) {
+func (s *sharing) onSharedUptime(job func(context.Context, string, *uptime.Clock)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	go job(ctx, i.paths.DataDir, &i.clock.Clock)
+	go job(ctx, s.paths.DataDir, &s.instance.clock.Clock)
 	return cancel
 }
 

@@ -26,8 +26,8 @@ var userChanges = map[control.Task]string{
 }
 
 // keepUsers does a job of "troika user" for an administrator of this host.
-func (i *instance) keepUsers(ctx context.Context, node *ha.Node, administrator string, job control.Job, out io.Writer) *control.Refusal {
-	qm, refusal := i.activeQueueManager(node)
+func (c *controlServer) keepUsers(ctx context.Context, node *ha.Node, administrator string, job control.Job, out io.Writer) *control.Refusal {
+	qm, refusal := c.instance.activeQueueManager(node)
 	if refusal != nil {
 		return refusal
 	}
@@ -48,7 +48,7 @@ func (i *instance) keepUsers(ctx context.Context, node *ha.Node, administrator s
 	case err != nil:
 		return refuse(control.Failed, "%v; troika user list shows the users as they are now", err)
 	case job.Task != control.ListUsers:
-		i.logger.Info("TRK8102I: An administrator has "+userChanges[job.Task]+".", "user", administrator, "name", job.User.Name,
+		c.logger.Info("TRK8102I: An administrator has "+userChanges[job.Task]+".", "user", administrator, "name", job.User.Name,
 			"joins", strings.Join(job.User.Join, ","), "leaves", strings.Join(job.User.Leave, ","))
 	}
 	return nil

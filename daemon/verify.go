@@ -48,20 +48,20 @@ func whileStopped(paths layout.QueueManager, writes bool, work func(*instance) e
 	log, _ := errlog.Open(paths.ErrorLog(), paths.Name, i.settings.ErrorLogSize, io.Discard) // The work goes on without it.
 	defer log.Close()
 	i.logger = log.Logger()
-	err = i.withRemedy(i.locate(i.whileBorrowed(writes, func() error { return work(i) })))
+	err = i.withRemedy(i.locate(i.sharing.whileBorrowed(writes, func() error { return work(i) })))
 	if disk.IsDamage(err) {
 		i.logger.Error(endingMessage(err) + err.Error())
 	}
 	return err
 }
 
-func (i *instance) verify(ctx context.Context, node *ha.Node, user string) *control.Refusal {
+func (c *controlServer) verify(ctx context.Context, node *ha.Node, user string) *control.Refusal {
 	switch err := node.Verify(ctx); {
 	case err == nil:
-		i.logger.Info("The log has been verified, and is sound.", "user", user)
+		c.logger.Info("The log has been verified, and is sound.", "user", user)
 		return nil
 	case disk.IsDamage(err):
-		return refuse(control.Damaged, "%v", i.withRemedy(err))
+		return refuse(control.Damaged, "%v", c.instance.withRemedy(err))
 	case node.Status().Waiting != "":
 		return refuse(control.NotNow, "the instance is waiting: %s", node.Status().Waiting)
 	default:

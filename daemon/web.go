@@ -1,25 +1,51 @@
 package daemon
 
 import (
-	"errors"
-	"fmt"
 	"net"
 
+	"github.com/troika-mq/troika/daemon/internal/admin"
+	"github.com/troika-mq/troika/daemon/internal/metrics"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/daemon/internal/rest"
 	"github.com/troika-mq/troika/daemon/internal/web"
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/installer"
 	"github.com/troika-mq/troika/internal/pki"
 )
 
-// openWeb opens the HTTP port, if qm.ini asks for one, until the result is called.
-func (i *instance) openWeb() (closePort func(), err error) {
-	settings := i.settings.Web
+// A webPort is the HTTP port, with its health checks, metrics, REST API and console.
+type webPort struct {
+	*environment
+	instance *instance
+	rest     *rest.API        // nil without an HTTP port
+	metrics  *metrics.Metrics // nil without them
+	webURLs  webURLs
+}
+
+// activate has the port serve a tenure, until the result is called.
+func (w *webPort) activate(qm *qmgr.QueueManager, executor *admin.Executor) (deactivate func()) {
+	if w.rest == nil {
+		return func() {}
+	}
+	endMetrics := func() {}
+	if w.metrics != nil {
+		endMetrics = w.metrics.Activate(&metrics.Tenure{QM: qm, Executor: executor})
+	}
+	endREST := w.rest.Activate(&rest.Tenure{QM: qm, Execute: executor.ExecuteAs})
+	return func() { endREST(); endMetrics() }
+}
+
+// open opens the HTTP port, if qm.ini asks for one, until the result is called.
+func (w *webPort) open() (closePort func(), err error) {
+	settings := w.settings.Web
 	if settings == nil {
 		return func() {}, nil
 	}
-	config := web.Config{Logger: i.logger}
+	config := web.Config{Logger: w.logger}
 	if settings.TLS != nil {
-		config.Keys, config.CipherSpec = &i.keys.web, settings.TLS.CipherSpec
+		config.Keys, config.CipherSpec = &w.instance.keys.web, settings.TLS.CipherSpec
 	}
-	if err := i.loadWebKeys(); err != nil {
+	if err := w.instance.keys.loadWeb(); err != nil {
 		return nil, err
 	}
 	socket, err := net.Listen("tcp", settings.Address)
@@ -27,29 +53,35 @@ func (i *instance) openWeb() (closePort func(), err error) {
 		return nil, settings.Errorf("the HTTP port cannot be opened (%v): end the program that has it, or change Address", err)
 	}
 	server := web.New(config)
-	web.Health(server, i.pulse.alive, i.status)
-	i.addMetrics(server)
-	i.rest = i.newREST(server)
-	i.addConsole(server)
-	i.tasks.Go(func() {
+	web.Health(server, w.instance.pulse.alive, w.instance.status)
+	w.addMetrics(server)
+	w.rest = w.newREST(server)
+	w.addConsole(server)
+	w.tasks.Go(func() {
 		if err := server.Serve(socket); err != nil {
-			i.logger.Error("The HTTP port has failed.", "address", socket.Addr(), "cause", err)
+			w.logger.Error("The HTTP port has failed.", "address", socket.Addr(), "cause", err)
 		}
 	})
 	return server.Close, nil
 }
 
-func (i *instance) loadWebKeys() error {
-	if i.settings.Web == nil || i.settings.Web.TLS == nil {
-		return nil
+// addMetrics gives the HTTP port its page for Prometheus, unless qm.ini turns that off.
+func (w *webPort) addMetrics(server *web.Server) {
+	if w.metrics = nil; w.settings.Web.NoMetrics {
+		return
 	}
-	tls := i.settings.Web.TLS
-	err := i.keys.web.Reload(i.repository(tls, ""), nil)
-	if errors.Is(err, pki.ErrPassword) {
-		err = fmt.Errorf("%w: set KeyRepositoryPassword", err)
+	w.metrics = metrics.New(metrics.Config{
+		LastBackup: func() (int64, bool) { return installer.LastBackup(w.paths) },
+		Name:       w.paths.Name, LogDir: w.paths.LogDir, Log: w.settings.Log, Status: w.instance.status, Traffic: w.instance.server.Traffic,
+		Keys: map[string]*pki.Holder{"replication": &w.instance.keys.replication, "channels": &w.instance.keys.channels, "web": &w.instance.keys.web},
+	})
+	server.Handle("GET /metrics", web.MaxBody, w.metrics)
+}
+
+// timed has the log tell the metrics of its latencies.
+func (w *webPort) timed(config ha.Config) ha.Config {
+	if w.metrics != nil {
+		config.Synced, config.Committed = w.metrics.Synced, w.metrics.Committed
 	}
-	if err != nil {
-		return tls.Errorf("KeyRepository cannot be used: %v", err)
-	}
-	return nil
+	return config
 }
