@@ -6,7 +6,7 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// Guard returns what admits clients to this queue manager. It has heard of each change of a
+// Guard returns what admits clients to this queue manager. It has onAnswer of each change of a
 // definition by the time that the change returns.
 func (m *QueueManager) Guard() *access.Guard { return m.definitions.guard }
 
@@ -42,7 +42,7 @@ func (h *Handle) authorizeReports(md *mq.Descriptor) error {
 	m.lock()
 	defer m.unlock()
 	if !m.isLocal(d.QMgr) {
-		way, _ := m.router.resolveUnlocking(d, func(Destination) (Route, error) { return Route{}, errChooseLater }) // as far as definitions lead
+		way, _ := m.router.resolveByDefinitions(d, errChooseLater)
 		return h.authorizePath(d, &way, mq.OpenOutput|h.opts&mq.OpenAlternateUser, true)
 	}
 	o := m.store.Object(catalog.QLocal.Key(d.Queue))

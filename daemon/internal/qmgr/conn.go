@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/fifo"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/mq"
@@ -160,4 +161,122 @@ func (c *Conn) close() {
 	}
 	delete(m.connections, c.id)
 	m.noteIdle()
+}
+
+// HasOwnMessages reports whether messages are on a dynamic queue that this connection, or another with
+// its tag, has made or reads. If the application moved they would be deleted, or left with no reader.
+func (c *Conn) HasOwnMessages() bool {
+	m := c.m
+	m.lock()
+	defer m.unlock()
+	for _, other := range m.connections {
+		if other.identity.Tag != c.identity.Tag {
+			continue
+		}
+		for h := range other.handles {
+			if h.q == nil || h.q.deleted || h.q.depth()+h.q.Outgoing() == 0 {
+				continue
+			}
+			if h.creator || h.opts&openInput != 0 && h.q.attrs.Load().definitionType == permanentDynamic {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// maxUnconfirmed bounds the confirms that a connection has not collected. Calls wait beyond it.
+const maxUnconfirmed = 1 << 16
+
+// A Confirm is the outcome of a PutAsync or an AckConfirmed.
+type Confirm struct {
+	Tag   uint64
+	MsgID mq.ID // of a put
+	Err   error
+}
+
+type confirmations struct {
+	confirms    fifo.Queue[Confirm]
+	confirmed   int // how many of them are due
+	confirmNext func()
+	due         chan struct{}
+	unconfirmed chan struct{} // a token for each
+}
+
+// reserveConfirm waits for room for one confirm. The caller then confirms or takes the token back.
+func (c *Conn) reserveConfirm(ctx context.Context) error {
+	select {
+	case c.unconfirmed <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case c.unconfirmed <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-c.closed:
+		return errDisconnected
+	case <-c.m.journal.Done():
+		return c.m.stopped()
+	}
+}
+
+func (c *Conn) confirm(outcome Confirm) {
+	c.confirms.Push(outcome)
+	c.stream.Then(c.confirmNext)
+}
+
+// Confirms waits for at least one confirm and appends all that are due to buf, in the order of
+// their calls. After an error other than the context's, the outcome of what is unconfirmed is
+// unknown. One goroutine calls it in a loop.
+func (c *Conn) Confirms(ctx context.Context, buf []Confirm) ([]Confirm, error) {
+	for {
+		c.m.lock()
+		count, err := c.confirmed, c.usable(false)
+		for ; c.confirmed > 0; c.confirmed-- {
+			buf = append(buf, c.confirms.Pop())
+		}
+		c.m.unlock()
+		for range count {
+			<-c.unconfirmed
+		}
+		if count > 0 {
+			return buf, nil
+		}
+		if err != nil {
+			return buf, err
+		}
+		select {
+		case <-c.due:
+		case <-c.closed:
+		case <-c.m.journal.Done():
+		case <-ctx.Done():
+			return buf, ctx.Err()
+		}
+	}
+}
+
+// confirmAfter follows reserveConfirm. It runs do under the lock, and queues the Confirm unless that fails.
+func (c *Conn) confirmAfter(do func() (Confirm, error)) error {
+	c.m.lock()
+	defer c.m.unlock()
+	outcome, err := Confirm{}, c.usable(false)
+	if err == nil {
+		outcome, err = do()
+	}
+	if err != nil {
+		<-c.unconfirmed
+		return err
+	}
+	c.confirm(outcome)
+	return nil
+}
+
+// confirmOnly queues a Confirm for a put that is not carried out.
+func (c *Conn) confirmOnly(ctx context.Context, outcome Confirm) error {
+	if err := c.reserveConfirm(ctx); err != nil {
+		return err
+	}
+	return c.confirmAfter(func() (Confirm, error) { return outcome, nil })
 }

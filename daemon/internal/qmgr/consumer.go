@@ -42,7 +42,6 @@ type Consumer struct {
 	req   ConsumeRequest
 	match store.Match
 	room  chan struct{}
-	pacing
 
 	closed     bool
 	lastTag    uint64
@@ -56,7 +55,11 @@ type Consumer struct {
 	failed     bool      // the last to be acknowledged or backed out was backed out
 	acceptedIn *uow.Unit // the unit in which the last was acknowledged, if it was in one
 
+	declined map[store.Bookmark]struct{} // the messages that are for other consumers only
+
 	// The batch that Next is reading.
+	most    int // its bound from NextUpTo, or zero
+	noWait  bool
 	batch   []uow.Taken
 	entries []store.Entry
 }
@@ -81,6 +84,7 @@ func (h *Handle) Consume(req ConsumeRequest) (*Consumer, error) {
 	h.consumer = &Consumer{
 		h: h, req: req, match: store.MatchIDs(req.MsgID, req.CorrelID),
 		room: make(chan struct{}, 1), unsettled: map[uint64]uow.Taken{}, reportable: map[uint64]*Message{},
+		declined: map[store.Bookmark]struct{}{},
 	}
 	return h.consumer, nil
 }
@@ -150,7 +154,7 @@ func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error)
 	return buf, err
 }
 
-// fillBatchUnlocking takes at least one message. It is called with the lock held, and gives it up while it waits.
+// fillBatchUnlocking waits for room in the window and for a message, and takes as many as the batch holds.
 func (k *Consumer) fillBatchUnlocking(ctx context.Context) error {
 	k.batch, k.entries = k.batch[:0], k.entries[:0]
 	if err := k.awaitRoomUnlocking(ctx); err != nil {
@@ -200,143 +204,6 @@ func (k *Consumer) readBatch(buf []Delivery) ([]Delivery, error) {
 	return buf, nil
 }
 
-// settle takes deliveries out of the window: all of them or none. The result lasts as long as the lock.
-func (k *Consumer) settle(tags []uint64) ([]uow.Taken, error) {
-	if err := k.usable(); err != nil {
-		return nil, err
-	}
-	k.settling = k.settling[:0]
-	for _, tag := range tags {
-		t, ok := k.unsettled[tag]
-		if !ok {
-			for i, t := range k.settling {
-				k.unsettled[tags[i]] = t
-			}
-			return nil, mq.Errorf(mq.NoMsgAvailable, "delivery %d was never made or is already settled", tag)
-		}
-		delete(k.unsettled, tag)
-		k.settling = append(k.settling, t)
-	}
-	signal(k.room)
-	return k.settling, nil
-}
-
-// Ack removes delivered messages, without waiting. An unknown tag fails the whole call.
-func (k *Consumer) Ack(tags ...uint64) error {
-	k.h.c.m.lock()
-	defer k.h.c.m.unlock()
-	return k.ackUnlocking(tags)
-}
-
-func (k *Consumer) ackUnlocking(tags []uint64) error {
-	call := k.h.c.nextCall()
-	messages, err := k.settle(tags)
-	if err != nil {
-		return err
-	}
-	if len(messages) > 0 {
-		k.failed, k.acceptedIn = false, nil
-	}
-	if len(k.reportable) > 0 {
-		return k.ackWithReportsUnlocking(call, tags, slices.Clone(messages))
-	}
-	k.h.c.commitAlone(call, messages)
-	return nil
-}
-
-// MaxAcks is how many messages an acknowledgement is sure to remove in one record, all or none.
-func (m *QueueManager) MaxAcks() int { return m.journal.LSNsPerRecord() / 2 } // each may have a report
-
-// ackWithReportsUnlocking removes messages in one record with their confirmations of delivery. It gives the
-// lock up for a report that needs chunks.
-func (k *Consumer) ackWithReportsUnlocking(call store.CallID, tags []uint64, messages []uow.Taken) error {
-	c := k.h.c
-	stored := make([]*Message, len(tags))
-	for i, tag := range tags {
-		stored[i] = k.reportable[tag]
-		delete(k.reportable, tag)
-	}
-	for part := range slices.Chunk(messages, c.m.MaxAcks()) {
-		var reports []*uow.Reservation
-		for _, msg := range stored[:len(part)] {
-			if msg == nil {
-				continue
-			}
-			reports = append(reports, c.reserver.reportUnlocking(deliveryReport, msg))
-			if c.m.stopped() != nil {
-				return uow.ErrInterrupted
-			}
-		}
-		c.commitAlone(call, part, reports...)
-		stored = stored[len(part):]
-	}
-	return nil
-}
-
-// AckConfirmed is Ack, followed (if it returns nil) by a Confirm with confirmTag once the removal
-// is durable. With no tags it confirms the earlier ones.
-func (k *Consumer) AckConfirmed(ctx context.Context, confirmTag uint64, tags ...uint64) error {
-	c := k.h.c
-	if err := c.reserveConfirm(ctx); err != nil {
-		return err
-	}
-	c.m.lock()
-	defer c.m.unlock()
-	if err := k.ackUnlocking(tags); err != nil {
-		<-c.unconfirmed
-		return err
-	}
-	c.confirm(Confirm{Tag: confirmTag})
-	return nil
-}
-
-// Nack returns delivered messages to their places with the backout count raised. Those that reach
-// BOTHRESH are moved.
-func (k *Consumer) Nack(tags ...uint64) error {
-	k.h.c.m.lock()
-	defer k.h.c.m.unlock()
-	messages, err := k.settle(tags)
-	if err != nil {
-		return err
-	}
-	for _, tag := range tags {
-		delete(k.reportable, tag)
-	}
-	k.backOut(messages)
-	return nil
-}
-
-// ReleaseAfter returns the unsettled deliveries with higher tags, which the application has not
-// seen, with their backout counts as they were.
-func (k *Consumer) ReleaseAfter(seen uint64) {
-	k.h.c.m.lock()
-	defer k.h.c.m.unlock()
-	if k.usable() != nil {
-		return
-	}
-	var unseen []uow.Taken
-	for tag, t := range k.unsettled {
-		if tag > seen {
-			unseen = append(unseen, t)
-			delete(k.unsettled, tag)
-			delete(k.reportable, tag)
-		}
-	}
-	k.h.c.stream.Release(unseen...)
-	signal(k.room)
-}
-
-func (k *Consumer) backOut(messages []uow.Taken) {
-	m := k.h.c.m
-	k.failed = k.failed || len(messages) > 0
-	k.h.c.stream.BackOut(messages...)
-	for _, t := range messages {
-		if k.h.q.poisoned(m.store.Entry(t.Ref).Backouts) {
-			m.sweeper.add(t.Ref, sweepItem{q: k.h.q, poison: true})
-		}
-	}
-}
-
 // Close ends Next with mq.HObjError, and returns what is unsettled, all marked as redelivered. It is for
 // an application that has gone without a word, which the oldest delivery may have caused. That one
 // counts as backed out, unless the application had just failed with another message.
@@ -369,24 +236,77 @@ func (k *Consumer) close() {
 	}
 }
 
-// end counts a backout for the oldest unsettled delivery if its tag is at most suspect, and for the
-// others up to seen unless that would move them. The rest are only marked.
+// end closes the consumer. It counts a backout for the oldest unsettled delivery if its tag is at most suspect,
+// and for the others up to seen unless that would bring them to BOTHRESH. The rest are only marked as redelivered.
 func (k *Consumer) end(suspect, seen uint64) {
 	k.closed, k.h.consumer = true, nil
 	m := k.h.c.m
-	var counted, spared []uow.Taken
+	var counted, marked []uow.Taken
 	for i, tag := range slices.Sorted(maps.Keys(k.unsettled)) {
 		t := k.unsettled[tag]
 		if i == 0 && tag <= suspect || tag <= seen && !k.h.q.poisoned(m.store.Entry(t.Ref).Backouts+1) {
 			counted = append(counted, t)
 		} else {
-			spared = append(spared, t)
+			marked = append(marked, t)
 		}
 	}
-	k.h.c.stream.MarkRedelivered(spared...)
-	k.backOut(counted)
+	k.h.c.stream.MarkRedelivered(marked...)
+	k.backOut(counted...)
 	clear(k.reportable)
 	clear(k.unsettled)
 	signal(k.room)
 	k.h.wakeWaiters()
+}
+
+// NextUpTo is Next for at most so many messages. Without wait it returns mq.NoMsgAvailable if there
+// is none, counting the connection's own asynchronous puts.
+func (k *Consumer) NextUpTo(ctx context.Context, buf []Delivery, most int, wait bool) ([]Delivery, error) {
+	k.most, k.noWait = most, !wait
+	if wait {
+		return k.Next(ctx, buf)
+	}
+	c := k.h.c
+	c.m.lock()
+	c.stream.CatchUpUnlocking()
+	full := len(k.unsettled) >= k.req.Window
+	c.m.unlock()
+	if full {
+		return buf, errNoMessage
+	}
+	buf, err := k.Next(ctx, buf)
+	if err != nil {
+		err = c.m.unlessDeposed(err)
+	}
+	return buf, err
+}
+
+// AwaitSettled returns once no delivery is unsettled. It takes the place of a call of Next.
+func (k *Consumer) AwaitSettled(ctx context.Context) error {
+	m := k.h.c.m
+	for {
+		m.lock()
+		left, err := len(k.unsettled), cmp.Or(k.usable(), ctx.Err())
+		m.unlock()
+		if left == 0 || err != nil {
+			return err
+		}
+		select {
+		case <-k.room:
+		case <-m.journal.Done():
+		case <-ctx.Done():
+		}
+	}
+}
+
+// skip returns the consumer's store.Query.Skip.
+func (k *Consumer) skip() func(store.Ref) bool {
+	m := k.h.c.m
+	aside := m.sweeper.skipSetAside(k.h.q)
+	if len(k.declined) == 0 {
+		return aside
+	}
+	return func(ref store.Ref) bool {
+		_, declined := k.declined[m.store.Bookmark(ref)]
+		return declined || aside != nil && aside(ref)
+	}
 }

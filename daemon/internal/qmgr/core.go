@@ -40,8 +40,8 @@ func (c *core) lock()          { c.journal.Lock() }
 func (c *core) unlock()        { c.journal.Unlock() }
 func (c *core) stopped() error { return c.journal.Err() }
 
-// unlessDeposed passes on the outcome of a look at a queue that logs nothing, once no other instance
-// can have changed the queue meanwhile. It is called without the lock.
+// unlessDeposed returns the outcome of a read that logs nothing, once it is sure that this instance is still the
+// active one. Otherwise another could have changed the queue. It is called without the lock.
 func (c *core) unlessDeposed(outcome error) error {
 	looked := outcome == nil || errors.Is(outcome, errNoMessage) || errors.Is(outcome, errNoCursor)
 	if looked && c.log.Confirm() != nil {

@@ -43,7 +43,8 @@ func checkDescriptor(md *mq.Descriptor) error {
 	case md.MsgType == mq.MsgTypeRequest && md.ReplyToQ == "":
 		return mq.Errorf(mq.MissingReplyToQ, "a request needs a reply-to queue")
 	case (md.Expiry < 1 || md.Expiry > maxDescriptorNumber) && md.Expiry != mq.ExpiryUnlimited:
-		return mq.Errorf(mq.ExpiryError, "expiry %d is neither between 1 and %d nor unlimited (-1)", md.Expiry, maxDescriptorNumber)
+		return mq.Errorf(mq.ExpiryError, "expiry %d is neither between 1 and %d nor unlimited (-1)",
+			md.Expiry, maxDescriptorNumber)
 	case md.MsgFlags&segmentFlags != 0:
 		return mq.Errorf(mq.SegmentsNotSupported, "a message cannot be put in segments: put it whole, or as a group")
 	case md.MsgFlags&^(mq.FlagSegmentationAllowed|groupFlags|carriedFlags) != 0:
@@ -109,15 +110,18 @@ func (c *Conn) passContext(md *mq.Descriptor, opts mq.PutOptions) error {
 	defer c.m.unlock()
 	from := c.passing.Load()
 	if from == nil || from.c != c || from.closed || from.opts&mq.OpenSaveAllContext == 0 {
-		return mq.Errorf(mq.ContextHandleError, "passing context needs a queue that this connection has open to save all context")
+		return mq.Errorf(mq.ContextHandleError,
+			"passing context needs a queue that this connection has open to save all context")
 	}
 	saved := from.context
 	if saved == nil {
-		return mq.Errorf(mq.ContextNotAvailable, "the last call on queue %q did not get a message, so there is no context to pass", from.Name())
+		return mq.Errorf(mq.ContextNotAvailable,
+			"the last call on queue %q did not get a message, so there is no context to pass", from.Name())
 	}
 	md.UserID, md.AccountingToken, md.ApplIdentityData = saved.UserID, saved.AccountingToken, saved.ApplIdentityData
 	if opts&mq.PutPassAllContext != 0 {
-		md.PutApplType, md.PutApplName, md.PutTime, md.ApplOriginData = saved.PutApplType, saved.PutApplName, saved.PutTime, saved.ApplOriginData
+		md.PutApplType, md.PutApplName = saved.PutApplType, saved.PutApplName
+		md.PutTime, md.ApplOriginData = saved.PutTime, saved.ApplOriginData
 	}
 	return nil
 }

@@ -202,7 +202,8 @@ func (g *get) forwardUnlocking(msg *Message, wants func(string, int) bool) (move
 // doubt, are never offered. A message for which Choose fails stays, and so do all while the channel
 // has store.ChannelRestored.
 func (m *QueueManager) Reroute(ctx context.Context, channel string) (moved int, err error) {
-	if m.router.resolver() == nil || !m.Waiting(ClusterTransmitQueue, channel) || m.channels.Get(SenderKey(channel)).Flags&store.ChannelRestored != 0 {
+	if m.router.resolver() == nil || !m.Waiting(ClusterTransmitQueue, channel) ||
+		m.channels.Get(SenderKey(channel)).Flags&store.ChannelRestored != 0 {
 		return 0, nil
 	}
 	req := GetRequest{Match: mq.MatchCorrelID, CorrelID: ChannelID(channel)}
@@ -229,9 +230,10 @@ func (g *get) rerouteUnlocking(msg *Message, channel string) (moved bool, err er
 		m.unlock()
 		defer m.lock()
 		arrived := channel == UnresolvedChannel && freedom == anyMember // see Inbound.parkUnlocking
-		route, err := m.router.resolver().Choose(Choice{Destination: d, Descriptor: &t.Descriptor, Body: t.Body, Leaving: channel, FromCluster: arrived})
+		route, err := m.router.resolver().Choose(Choice{Destination: d, Descriptor: &t.Descriptor,
+			Body: t.Body, Leaving: channel, FromCluster: arrived})
 		if unknownToCluster(err) && channel != UnresolvedChannel {
-			return route, errChooseLater // and not by DEFXMITQ
+			return route, errChooseLater // The message waits, and does not go by DEFXMITQ.
 		}
 		return route, err
 	})
@@ -245,7 +247,8 @@ func (g *get) rerouteUnlocking(msg *Message, channel string) (moved bool, err er
 	case errors.Is(refusal, ErrObsolete):
 		refusal = nil
 	case errors.Is(refusal, mq.UnknownRemoteQMgr) && channel == UnresolvedChannel:
-		reserved, report, refusal = c.reserver.undeliverableUnlocking(&t, refusal, Undeliverable{DeadLetters: true, DiscardNonPersistent: true})
+		reserved, report, refusal = c.reserver.undeliverableUnlocking(&t, refusal,
+			Undeliverable{DeadLetters: true, DiscardNonPersistent: true})
 	}
 	if refusal != nil || m.stopped() != nil {
 		return false, m.stopped()

@@ -234,8 +234,7 @@ func (g *get) pick() (ref store.Ref, result searchResult) {
 	return ref, result
 }
 
-// runUnlocking is called with the lock held, and gives it up to wait and to read. If it returns a channel,
-// the message is the caller's once that is closed.
+// runUnlocking waits for a message and reads it. If it returns a channel, the get is durable once that is closed.
 func (g *get) runUnlocking(ctx context.Context, msg *Message) (<-chan struct{}, error) {
 	h, m := g.h, g.h.c.m
 	if h.c.stream.Behind() { // a get sees the connection's own asynchronous puts
@@ -314,24 +313,24 @@ func (g *get) note(msg *Message, inUnit bool) {
 	}
 }
 
-// settleUnlocking disposes of the taken message, which goes back if there is an obstacle.
-func (g *get) settleUnlocking(msg *Message, obstacle error) (<-chan struct{}, error) {
+// settleUnlocking finishes a get that has read its message. After a refusal the message is released.
+func (g *get) settleUnlocking(msg *Message, refusal error) (<-chan struct{}, error) {
 	c, inUnit := g.h.c, g.inUnit(msg.Descriptor.Persistence == mq.Persistent)
 	var report *uow.Reservation
-	if obstacle == nil && g.stored != nil {
+	if refusal == nil && g.stored != nil {
 		report = c.reserver.reportUnlocking(deliveryReport, g.stored)
 		if c.m.stopped() != nil {
 			return nil, c.m.stopped()
 		}
 	}
-	obstacle = cmp.Or(obstacle, g.h.usable(false))
-	if obstacle == nil && inUnit {
-		obstacle = c.roomInUnit()
+	refusal = cmp.Or(refusal, g.h.usable(false))
+	if refusal == nil && inUnit {
+		refusal = c.roomInUnit()
 	}
-	if obstacle != nil {
+	if refusal != nil {
 		c.stream.Cancel(report)
 		c.stream.Release(g.taken)
-		return nil, obstacle
+		return nil, refusal
 	}
 	g.note(msg, inUnit)
 	if g.Options&getBrowse == 0 {
@@ -357,8 +356,8 @@ func (g *get) settleUnlocking(msg *Message, obstacle error) (<-chan struct{}, er
 	return c.stream.CaughtUp(), nil
 }
 
-// keepMark logs a redelivered message's mark as a count before its removal. The count is all that is
-// kept with a message whose getter may have to ask for it again.
+// keepMark logs a backout count of one for a message that is only marked as redelivered. A session that
+// asks for the message again after its removal is given the count, and not the mark.
 func (g *get) keepMark() {
 	if g.callID.Keep && g.entry.Redelivered && g.entry.Backouts == 0 {
 		g.h.c.stream.Append(store.AppendBackouts(nil, g.taken.LSN, 1))

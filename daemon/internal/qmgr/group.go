@@ -69,7 +69,8 @@ func (p *put) placeInGroup(md *mq.Descriptor) error {
 			return nil
 		}
 	case md.MsgSeqNumber < 1 || md.MsgSeqNumber > maxDescriptorNumber:
-		return mq.Errorf(mq.MsgSeqNumberError, "sequence number %d is not between 1 and %d", md.MsgSeqNumber, maxDescriptorNumber)
+		return mq.Errorf(mq.MsgSeqNumberError, "sequence number %d is not between 1 and %d",
+			md.MsgSeqNumber, maxDescriptorNumber)
 	default:
 		md.MsgFlags |= mq.FlagInGroup
 	}
@@ -98,7 +99,8 @@ func (g *get) checkOrder() error {
 	case g.Options&mq.GetBrowseFirst != 0:
 		return nil
 	case g.Options&mq.GetBrowseNext != 0 && g.h.browsing && g.logical() != g.h.browsingLogically:
-		return mq.Errorf(mq.InconsistentBrowse, "a browse must keep to logical order, or keep out of it, until it starts again")
+		return mq.Errorf(mq.InconsistentBrowse,
+			"a browse must keep to logical order, or keep out of it, until it starts again")
 	case !g.logical() || !state.open():
 		return nil
 	case g.Options&mq.GetUnderCursor != 0:
@@ -115,7 +117,8 @@ func (g *get) checkOrder() error {
 // query returns what the get wants. In logical order that is the next message of its group, or if
 // it is in none, a message that starts a group or stands alone.
 func (g *get) query() store.Query {
-	query := store.Query{Match: g.match, Group: g.GroupID, Sequence: g.Sequence, Whole: g.Options&mq.GetAllMessagesAvailable != 0}
+	query := store.Query{Match: g.match, Group: g.GroupID, Sequence: g.Sequence,
+		Whole: g.Options&mq.GetAllMessagesAvailable != 0}
 	switch state := g.group(); {
 	case !g.logical():
 	case state.open():

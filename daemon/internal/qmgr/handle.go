@@ -153,7 +153,7 @@ func (c *Conn) open(t Target, opts mq.OpenOptions, create bool) (*Handle, error)
 	return h, nil
 }
 
-// lookUpUnlocking returns the definition to open. It gives the lock up while the queue is being emptied.
+// lookUpUnlocking returns the definition to open, once any clearing or deleting of the queue has ended.
 func (h *Handle) lookUpUnlocking(t Target) (*catalog.Object, error) {
 	m := h.c.m
 	for m.stopped() == nil && t.Type == mq.ObjectQueue {
@@ -279,7 +279,8 @@ func (h *Handle) Close(opts mq.CloseOptions) error {
 		return mq.Errorf(mq.OptionsError, "close options %#x are not supported", opts)
 	case opts&deleting == 0 || h.creator:
 	case h.q == nil || h.alias != nil || h.q.attrs.Load().managed || h.q.attrs.Load().definitionType != permanentDynamic:
-		return mq.Errorf(mq.OptionNotValidForType, "%q is not a permanent dynamic queue, so closing cannot delete it", h.Name())
+		return mq.Errorf(mq.OptionNotValidForType, "%q is not a permanent dynamic queue, so closing cannot delete it",
+			h.Name())
 	default:
 		if err := h.authorizeDelete(); err != nil {
 			return err
@@ -334,3 +335,40 @@ func (h *Handle) close() {
 	q.handles--
 	h.wakeWaiters()
 }
+
+// Temporary reports whether the handle's queue takes only messages that are not persistent.
+func (h *Handle) Temporary() bool { return h.q != nil && h.q.Messages.Temporary() }
+
+// persists reports whether a put with this descriptor would be persistent.
+func (h *Handle) persists(md *mq.Descriptor) bool {
+	return md.Persistence == mq.Persistent ||
+		md.Persistence == mq.PersistenceAsQueue && h.DefaultPersistence() == mq.Persistent
+}
+
+// PropertyControl returns the PROPCTL that applies to the handle's gets now, as MQINQ numbers it.
+func (h *Handle) PropertyControl() int32 {
+	if h.opts&openMessages == 0 {
+		return 0
+	}
+	return catalog.QLocal.Attr("PROPCTL").Number(h.named().properties)
+}
+
+// DefaultPersistence returns what a put with mq.PersistenceAsQueue would get now.
+func (h *Handle) DefaultPersistence() int32 {
+	return int32(oneIf(h.opts&mq.OpenOutput != 0 && h.named().persistent))
+}
+
+func (h *Handle) gettable(failIfQuiescing bool) error {
+	switch err := h.valid(failIfQuiescing); {
+	case err != nil:
+		return err
+	case !h.named().getAllowed:
+		return mq.Errorf(mq.GetInhibited, "queue %q has GET(DISABLED)", h.Name())
+	case !h.q.attrs.Load().getAllowed:
+		return mq.Errorf(mq.GetInhibited, "queue %q has GET(DISABLED)", h.q.name)
+	default:
+		return nil
+	}
+}
+
+func localQueue(name string) Target { return Target{Type: mq.ObjectQueue, Name: name} }

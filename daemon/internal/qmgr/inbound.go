@@ -38,7 +38,7 @@ func (in *Inbound) Deliver(ctx context.Context, t *Transfer) error { return in.d
 // ErrUnanswered says that the full repositories have been asked where a message goes.
 var ErrUnanswered = errors.New("the full repositories have yet to answer")
 
-// cancelledCtx has ended.
+// cancelledCtx makes a lookup fail rather than wait.
 var cancelledCtx = func() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
@@ -88,7 +88,8 @@ func (in *Inbound) putUnlocking(asking context.Context, t *Transfer) error {
 		return err
 	}
 	if way.leaves() && t.Hops >= MaxHops {
-		return mq.Errorf(mq.UnknownRemoteQMgr, "the message has crossed %d channels, so the route to %q is a loop: see dspmqrte", t.Hops, t.QMgr)
+		return mq.Errorf(mq.UnknownRemoteQMgr,
+			"the message has crossed %d channels, so the route to %q is a loop: see dspmqrte", t.Hops, t.QMgr)
 	}
 	if way.viaRemote() && (way.channel == "" || way.asked.QMgr != "") { // a definition has named its queue manager
 		takeForwardingFlags(md)
@@ -97,20 +98,21 @@ func (in *Inbound) putUnlocking(asking context.Context, t *Transfer) error {
 	return in.add(err, reserved, report)
 }
 
-func (in *Inbound) resolveUnlocking(ctx context.Context, d Destination, choice Choice, heard func(Route)) (path, error) {
+func (in *Inbound) resolveUnlocking(ctx context.Context, d Destination, choice Choice, told func(Route)) (path, error) {
 	m := in.h.c.m
 	if d.QMgr == "" && in.cluster {
 		d.QMgr = m.opts.Name
 	}
 	choice.FromCluster = in.cluster
 	b := cmp.Or(in.bindings[d], &binding{})
-	way, err := b.resolveUnlocking(&m.router, d, choice.Descriptor, m.router.unlockingChooser(ctx, choice, func(asked Destination, a Advertised, r Route) {
-		heard(r)
+	ask := m.router.askCluster(ctx, choice, func(asked Destination, a Advertised, r Route) {
+		told(r)
 		if b.bind == "" && asked.QMgr == "" && a.Bind != "" && len(in.bindings) < maxBindings {
 			*b, in.bindings[d] = newBinding(a.Bind), b
 		}
-	}))
-	if err != nil || in.cluster && d.Queue == ClusterCommandQueue && !way.leaves() { // no member can do without
+	})
+	way, err := b.resolveUnlocking(&m.router, d, choice.Descriptor, ask)
+	if err != nil || in.cluster && d.Queue == ClusterCommandQueue && !way.leaves() { // Every member may use that.
 		return way, err
 	}
 	return way, in.h.authorizePath(d, &way, mq.OpenOutput|mq.OpenSetAllContext, false)
@@ -123,13 +125,13 @@ func (in *Inbound) authorizeReports(md *mq.Descriptor) error {
 		return nil
 	}
 	d := Destination{md.ReplyToQ, md.ReplyToQMgr}
-	if way, err := m.router.resolveUnlocking(d, func(Destination) (Route, error) { return Route{}, mq.UnknownObjectName }); err == nil && !way.leaves() {
+	if way, err := m.router.resolveByDefinitions(d, mq.UnknownObjectName); err == nil && !way.leaves() {
 		return in.h.authorizePath(d, &way, mq.OpenOutput, true)
 	}
 	return nil
 }
 
-// room lets a batch's first message in whatever its size, so that every message gets its turn.
+// room always admits a batch's first message, whatever its size, so that every message gets its turn.
 func (in *Inbound) room(t *Transfer) error {
 	m, u := in.h.c.m, in.h.c.unit
 	switch {

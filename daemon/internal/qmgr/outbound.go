@@ -3,9 +3,11 @@ package qmgr
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -44,7 +46,8 @@ type SendRules struct {
 // Next adds a message to the batch, waiting for one as GetRequest.Wait says. It fails with
 // mq.NoMsgAvailable, or with why a message can neither be sent nor be disposed of.
 func (o *Outbound) Next(ctx context.Context, wait time.Duration, rules SendRules) (Transfer, error) {
-	for o.request.Wait = wait; ; {
+	o.request.Wait = wait
+	for {
 		msg, err := o.h.Get(ctx, o.request)
 		if err != nil {
 			return Transfer{}, err
@@ -82,7 +85,7 @@ func (o *Outbound) dispose(t *Transfer, cause error, rules Undeliverable) error 
 	return err
 }
 
-// Return gives back the messages that have not been prepared, without counting a backout.
+// Return releases the messages that have not been prepared, without counting a backout.
 func (o *Outbound) Return() {
 	c := o.h.c
 	c.m.lock()
@@ -122,4 +125,74 @@ func (o *Outbound) Shorten(batch store.Batch) error {
 	u := cmp.Or(cs.inDoubt[o.channel], cs.stream.Begin())
 	cs.stream.Release(u.KeepGets(int(batch.Count))...)
 	return cs.holdUnlocking(cs.get(SenderKey(o.channel)), batch, u)
+}
+
+// On a transmission queue a message has a second descriptor, its envelope. That has the message's
+// own id, priority, persistence and expiry. Its ApplIdentityData counts the channels that the
+// message has crossed, and its ApplOriginData says what Reroute may choose anew.
+const (
+	anyMember  = "ANYM" // any instance of the queue
+	anyChannel = "ANYC" // any way to the queue manager in its header
+)
+
+// A Transfer is a message between queue managers.
+type Transfer struct {
+	Destination
+	Hops       uint32 // the channels that it has crossed so far
+	Descriptor mq.Descriptor
+	Body       []byte
+}
+
+// ChannelID returns the correlation id of the messages that wait for a cluster sender.
+func ChannelID(channel string) (id mq.ID) {
+	copy(id[copy(id[:], channel):], "                        ")
+	return id
+}
+
+// wrap turns md into the envelope of a message that leaves, and returns the body to go with that.
+func (p *path) wrap(md *mq.Descriptor, body []byte, hops uint32) []byte {
+	own := *md
+	*md = mq.NewDescriptor()
+	md.MsgID, md.CorrelID = own.MsgID, own.MsgID
+	md.Priority, md.Persistence, md.Expiry = own.Priority, own.Persistence, own.Expiry
+	md.Report, md.ReplyToQ, md.ReplyToQMgr = own.Report&mq.ReportExpiration, own.ReplyToQ, own.ReplyToQMgr
+	md.UserID, md.PutApplType, md.PutTime = own.UserID, mq.ApplTypeQMgr, own.PutTime
+	if hops > 0 {
+		md.ApplIdentityData = strconv.FormatUint(uint64(hops), 10)
+	}
+	if p.channel != "" {
+		md.CorrelID = ChannelID(p.channel)
+		switch {
+		case p.asked.QMgr == "" && !p.bound:
+			md.ApplOriginData = anyMember
+		case p.asked.QMgr == "" || !p.bound: // a bound one must not pass to another member with that alias
+			md.ApplOriginData = anyChannel
+		}
+	}
+	return header.AddTransmission(md, header.Transmission{Queue: p.to.Queue, QMgr: p.to.QMgr, Descriptor: own}, body)
+}
+
+// unwrap opens the envelope of a message from a transmission queue.
+func unwrap(msg *Message) (Transfer, error) {
+	h, body, err := header.TakeTransmission(&msg.Descriptor, msg.Body)
+	if err != nil {
+		return Transfer{}, err
+	}
+	hops, _ := strconv.ParseUint(msg.Descriptor.ApplIdentityData, 10, 16) // an application's envelope has none
+	h.Descriptor.Expiry = msg.Descriptor.Expiry
+	return Transfer{Destination{h.Queue, h.QMgr}, uint32(hops), h.Descriptor, body}, nil
+}
+
+// unwrapped returns the message inside an envelope, and any other as it is.
+func unwrapped(q *queue, msg *Message) *Message {
+	t, err := unwrap(msg)
+	if err != nil || !q.attrs.Load().transmission {
+		return msg
+	}
+	return &Message{Descriptor: t.Descriptor, Body: t.Body, Length: len(t.Body), expires: msg.expires}
+}
+
+func (c *core) messageOf(t *Transfer) *Message {
+	return &Message{Descriptor: t.Descriptor, Body: t.Body, Length: len(t.Body),
+		expires: c.expiry.expiresAfter(t.Descriptor.Expiry)}
 }

@@ -6,9 +6,13 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
+	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/daemon/internal/uow"
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -91,7 +95,8 @@ func (p *publication) with(properties header.Properties) (msg Message, err error
 
 // matching returns the subscriptions whose topics match, and that no WILDCARD(BLOCK) keeps out.
 func (ts *topics) matching(topic string, barrier int) []*subscription {
-	return slices.DeleteFunc(ts.subscribers.Match(topic), func(s *subscription) bool { return s.terms.stemLevels < barrier })
+	blocked := func(s *subscription) bool { return s.terms.stemLevels < barrier }
+	return slices.DeleteFunc(ts.subscribers.Match(topic), blocked)
 }
 
 // choose finds who is to have a copy. Selectors are evaluated without the lock.
@@ -106,7 +111,8 @@ func (p *publication) choose() error {
 		return from.name != "" && o.terms.except == from.name || !o.terms.selector.Matches(&p.md, p.properties)
 	})
 	if limit := m.journal.LSNsPerRecord() / 2; len(p.copies) > limit { // each may have a report
-		return mq.Errorf(mq.PublicationFailure, "topic %.60q reaches %d subscriptions and the limit is %d", from.topic, len(p.copies), limit)
+		return mq.Errorf(mq.PublicationFailure, "topic %.60q reaches %d subscriptions and the limit is %d",
+			from.topic, len(p.copies), limit)
 	}
 	return nil
 }
@@ -138,7 +144,8 @@ func (p *publication) admit() error {
 	case !h.named().putAllowed:
 		return putInhibited(h.Name())
 	case !from.rules.Bool("PUB"):
-		return mq.Errorf(mq.PutInhibited, "topic %.60q has PUB(DISABLED), at or above topic object %q", from.topic, from.rules.Name())
+		return mq.Errorf(mq.PutInhibited, "topic %.60q has PUB(DISABLED), at or above topic object %q",
+			from.topic, from.rules.Name())
 	case p.persistent() && h.c.m.log.Full():
 		return uow.ErrDiskFull
 	case p.inUnit():
@@ -148,7 +155,7 @@ func (p *publication) admit() error {
 	}
 }
 
-// reserveAllUnlocking gives every copy its place. It gives the lock up for bodies that need chunks.
+// reserveAllUnlocking gives every copy its place.
 func (p *publication) reserveAllUnlocking() error {
 	m := p.h.c.m
 	var logged int64
@@ -173,7 +180,7 @@ func (p *publication) reserveAllUnlocking() error {
 			continue
 		}
 		refusal := p.reserveUnlocking(o)
-		o.Body = nil // one with USERDATA is its own, and the memory limit counts only parcels
+		o.Body = nil // A copy with USERDATA has a body of its own, which the memory limit does not count.
 		if err := p.h.usable(false); err != nil {
 			return err
 		}
@@ -184,15 +191,17 @@ func (p *publication) reserveAllUnlocking() error {
 			return refusal
 		}
 		if rule == "ALL" || rule == "ALLDUR" && o.to.durable {
-			return mq.Errorf(mq.PublicationFailure, "nobody has received it, since subscription %.60q cannot: %v", o.terms.title(), refusal)
+			return mq.Errorf(mq.PublicationFailure, "nobody has received it, since subscription %.60q cannot: %v",
+				o.terms.title(), refusal)
 		}
-		m.warn("A subscription misses publications, as its topic's PMSGDLV or NPMSGDLV allows.", "subscription", o.terms.title(), "cause", refusal)
+		m.warn("A subscription misses publications, as its topic's PMSGDLV or NPMSGDLV allows.",
+			"subscription", o.terms.title(), "cause", refusal)
 		o.to = nil
 	}
 	return nil
 }
 
-// reserveUnlocking packs a copy for its destination or, failing that, for the dead-letter queue.
+// reserveUnlocking reserves a copy for its destination or, failing that, for the dead-letter queue.
 func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 	c, m, to := p.h.c, p.h.c.m, o.terms.to
 	if err := p.build(o); err != nil {
@@ -229,7 +238,7 @@ func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 	case !p.persistent() && m.queues.deadLettersPastShare():
 		return refusal
 	}
-	reserved, err := c.reserver.deadLetterUnlocking(Target{Name: to.Queue, QMgr: to.QMgr}, mq.ReasonOf(refusal), &o.Message)
+	reserved, err := c.reserver.deadLetterUnlocking(to, mq.ReasonOf(refusal), &o.Message)
 	if err != nil {
 		return refusal
 	}
@@ -256,4 +265,104 @@ func (p *path) defaultPriority() int32 {
 		return int32(p.via[0].Int("DEFPRTY"))
 	}
 	return p.q.attrs.Load().priority
+}
+
+// A Tally counts publications since the tenure began.
+type Tally struct {
+	Count int
+	Last  time.Time
+}
+
+func (t *Tally) add(now time.Time) { t.Count, t.Last = t.Count+1, now }
+
+// A publisher is the state of a handle that is open on a topic, or on an alias for one.
+type publisher struct {
+	topic    string
+	name     string // see Target.Publisher
+	target   string // of its alias, if it has one
+	defaults atomic.Pointer[attributes]
+
+	changes uint64          // when the rest was worked out
+	rules   *catalog.Object // the nearest topic object, resolved
+	barrier int
+	broken  error
+	Tally
+}
+
+// alias returns the alias for a topic that a target names for output, or nil.
+func (ts *topics) alias(t Target, opts mq.OpenOptions) *catalog.Object {
+	if t.Type != mq.ObjectQueue || opts&mq.OpenOutput == 0 || !ts.isLocal(t.QMgr) {
+		return nil
+	}
+	if o := ts.store.Object(catalog.QAlias.Key(t.Name)); o != nil && o.Text("TARGTYPE") == "TOPIC" {
+		return o
+	}
+	return nil
+}
+
+// openTopic opens a topic for publishing, by way of an alias unless that is nil.
+func (h *Handle) openTopic(t Target, alias *catalog.Object) (err error) {
+	m, p := h.c.m, &publisher{name: t.Publisher}
+	switch err := h.mayOpen(); {
+	case err != nil:
+		return err
+	case h.opts&(openInput|mq.OpenBrowse) != 0, alias == nil && h.opts&openAccess != mq.OpenOutput:
+		return mq.Errorf(mq.OptionNotValidForType, "a topic is opened only for output: subscribe to receive from it")
+	case !m.isLocal(t.QMgr):
+		return mq.Errorf(mq.UnknownObjectQMgr, "a topic belongs to this queue manager, which is not %q", t.QMgr)
+	}
+	h.key = catalog.Topic.Key(t.Name)
+	if alias != nil {
+		h.key, p.target, t.Name = alias.Key(), alias.Text("TARGET"), alias.Text("TARGET")
+		if caller := h.c.identity.Caller; caller != nil {
+			opening := access.Opening{Object: h.key, Options: h.opts, AlternateUser: h.alternateUser}
+			if err := caller.MayOpen(opening); err != nil {
+				return err
+			}
+		}
+		if m.store.Object(catalog.Topic.Key(t.Name)) == nil {
+			return mq.Errorf(mq.UnknownAliasBaseQ, "alias %q has TARGET(%q), which is no topic object", alias.Name(), t.Name)
+		}
+	}
+	if p.topic, err = m.topics.fullTopic(t.Name, t.Topic); err != nil {
+		return err
+	}
+	if err := h.authorizeTopic(m.topics.ancestry(p.topic), access.Publish); err != nil {
+		return err
+	}
+	h.publisher = p
+	h.followDefinitions()
+	return nil
+}
+
+// followDefinitions brings a publisher's rules and defaults up to date.
+func (h *Handle) followDefinitions() {
+	m, p := h.c.m, h.publisher
+	if m.stopped() != nil || p.rules != nil && p.changes == m.topics.changes {
+		return
+	}
+	l := m.topics.ancestry(p.topic)
+	p.changes, p.rules, p.barrier = m.topics.changes, l.resolved(), l.barrier()
+	defaults := attributesOf(p.rules)
+	defaults.putAllowed = true
+	if p.target != "" {
+		alias := m.topics.alias(localQueue(h.Name()), h.opts)
+		if alias == nil || alias.Text("TARGET") != p.target {
+			p.broken = mq.Errorf(mq.ObjectChanged, "alias %q no longer leads to topic %q: open it again", h.Name(), p.target)
+			return
+		}
+		defaults = attributesOf(alias)
+	}
+	p.defaults.Store(defaults)
+}
+
+// Topic returns the whole topic string of a publisher's or subscriber's handle, and otherwise "".
+func (h *Handle) Topic() string {
+	if h.publisher != nil {
+		return h.publisher.topic
+	}
+	if h.subscription != nil {
+		return h.subscription.topic
+	}
+	return ""
 }

@@ -106,17 +106,12 @@ func (c *Conn) putAsync(ctx context.Context, p *put, md *mq.Descriptor) error {
 	if !p.refused {
 		return nil
 	}
-	c.m.lock()
-	defer c.m.unlock()
-	if err := cmp.Or(ctx.Err(), c.usable(false)); err != nil {
-		<-c.unconfirmed
-		return err
-	}
-	if p.inUnit() && c.unit.FailedPut == nil {
-		c.unit.FailedPut = refusal
-	}
-	c.confirm(Confirm{Tag: p.outcome.Tag, Err: refusal})
-	return nil
+	return c.confirmAfter(func() (Confirm, error) {
+		if ctx.Err() == nil && p.inUnit() && c.unit.FailedPut == nil {
+			c.unit.FailedPut = refusal
+		}
+		return Confirm{Tag: p.outcome.Tag, Err: refusal}, ctx.Err()
+	})
 }
 
 // submit accepts the message and arranges its answer, or refuses it.
@@ -171,7 +166,8 @@ func (p *put) reserveUnlocking(ctx context.Context) error {
 		quota.SetClaim(&claim, int64(len(p.body)))
 		defer quota.SetClaim(&claim, 0)
 	}
-	return c.stream.ReserveUnlocking(ctx, &p.message, func() error { return cmp.Or(p.h.valid(false), p.q.checkAvailable()) })
+	stillWanted := func() error { return cmp.Or(p.h.valid(false), p.q.checkAvailable()) }
+	return c.stream.ReserveUnlocking(ctx, &p.message, stillWanted)
 }
 
 func (p *put) checkOptions() error {
@@ -239,7 +235,8 @@ func (p *put) prepare(md *mq.Descriptor) error {
 	case p.md.Priority > mq.MaxPriority:
 		p.outcome.Err = mq.Errorf(mq.PriorityExceedsMaximum, "priority %d is delivered as %d", p.md.Priority, mq.MaxPriority)
 	case md.Report&^knownReports != 0:
-		p.outcome.Err = mq.Errorf(mq.UnknownReportOption, "report options %#x are carried without effect", md.Report&^knownReports)
+		p.outcome.Err = mq.Errorf(mq.UnknownReportOption, "report options %#x are carried without effect",
+			md.Report&^knownReports)
 	}
 	p.position = positionOf(&p.md)
 	if p.h.remote != nil {

@@ -91,32 +91,6 @@ func (q *queue) newReservation(md *mq.Descriptor, length int, expires int64) uow
 	}}
 }
 
-// QueueStatus is a local queue's state.
-type QueueStatus struct {
-	Depth       int // CURDEPTH
-	OpenInput   int // IPPROCS
-	OpenOutput  int // OPPROCS
-	Uncommitted int // UNCOM
-	// Puts and Gets count the messages that were committed in this tenure.
-	Puts, Gets uint64
-	QueueActivity
-}
-
-// QueueStatus returns the state of a local queue, if there is one of that name.
-func (m *QueueManager) QueueStatus(queue string) (QueueStatus, bool) {
-	m.lock()
-	defer m.unlock()
-	q := m.queues.local(queue)
-	if q == nil {
-		return QueueStatus{}, false
-	}
-	puts, gets := q.Committed()
-	return QueueStatus{
-		Depth: q.depth(), OpenInput: q.inputs, OpenOutput: q.outputs, Uncommitted: q.Uncommitted(),
-		Puts: puts, Gets: gets, QueueActivity: q.activity,
-	}, true
-}
-
 func (q *queue) checkLength(length int) error {
 	if limit := q.attrs.Load().maxLength; length > limit {
 		return mq.Errorf(mq.MsgTooBigForQ, "the message has %d bytes and MAXMSGL of queue %q is %d", length, q.name, limit)
@@ -140,7 +114,7 @@ func (q *queue) room(persistent bool, memory int64) error {
 	}
 }
 
-// checkAvailable says why a put that holds no handle on the queue must keep off it.
+// checkAvailable fails if the queue is deleted or being emptied, which a put without a handle has to ask.
 func (q *queue) checkAvailable() error {
 	switch {
 	case q.deleted:

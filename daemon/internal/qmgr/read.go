@@ -1,10 +1,15 @@
 package qmgr
 
 import (
+	"cmp"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/ccsid"
+	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -16,9 +21,13 @@ type Message struct {
 
 	expires int64
 	unbound bool
-	// These are for packing a publication.
+	// These are for reserving the copies of a publication.
 	volatile bool // it stays in memory, whatever its descriptor says
 	callID   store.CallID
+}
+
+func (m *Message) replyTo() Destination {
+	return Destination{m.Descriptor.ReplyToQ, m.Descriptor.ReplyToQMgr}
 }
 
 // read fetches a message, with at most maxLength bytes of its body. It runs without the lock, so
@@ -63,6 +72,90 @@ func (c *core) readFor(entry store.Entry, maxLength int, msg *Message, needsAll 
 }
 
 func (c *core) unreadable(q *queue, lsn ha.LSN, cause error) error {
-	c.opts.Logger.Error("A message cannot be read from the log, and stays on its queue.", "queue", q.name, "lsn", lsn, "cause", cause)
+	c.opts.Logger.Error("A message cannot be read from the log, and stays on its queue.",
+		"queue", q.name, "lsn", lsn, "cause", cause)
 	return mq.Errorf(mq.ObjectDamaged, "message %d of queue %q cannot be read: %v", lsn, q.name, cause)
+}
+
+const getProperties = mq.GetPropertiesAsRFH2 | mq.GetPropertiesInHandle | mq.GetNoProperties |
+	mq.GetPropertiesCompatible
+
+// A propertyRule says what becomes of a message's properties, which are stored as an MQRFH2.
+type propertyRule int
+
+const (
+	keepProperties propertyRule = iota
+	dropProperties
+	keepIfJMS // all are kept if one is of a kind that JMS uses
+)
+
+func propertyRuleOf(opts mq.GetOptions, control string) propertyRule {
+	switch asked := opts & getProperties; {
+	case asked == mq.GetNoProperties, asked == 0 && control == "NONE":
+		return dropProperties
+	case asked == mq.GetPropertiesCompatible, asked == 0 && control == "COMPAT":
+		return keepIfJMS
+	default:
+		return keepProperties
+	}
+}
+
+func (r propertyRule) concerns(md *mq.Descriptor) bool {
+	return r != keepProperties && md.Format == header.FormatRFH2
+}
+
+// apply changes a whole message. One with a malformed header stays as it is.
+func (r propertyRule) apply(msg *Message) {
+	md := msg.Descriptor
+	properties, rest, err := header.TakeProperties(&md, msg.Body)
+	if err != nil {
+		return
+	}
+	for name := range properties {
+		folder, _, dotted := strings.Cut(name, ".")
+		if r == keepIfJMS && (!dotted || slices.Contains([]string{"usr", "jms", "mcd", "mqext"}, folder)) {
+			return
+		}
+	}
+	msg.Descriptor, msg.Body, msg.Length = md, rest, len(rest)
+}
+
+// wantedSet returns the character set and encoding that a get with mq.GetConvert asks for.
+func (g *get) wantedSet() ccsid.Set {
+	return ccsid.Set{CCSID: cmp.Or(g.CCSID, g.h.c.m.limits.Load().ccsid), Encoding: cmp.Or(g.Encoding, mq.EncodingNative)}
+}
+
+func (g *get) converts(md *mq.Descriptor) bool {
+	return g.Options&mq.GetConvert != 0 && header.NeedsConversion(md, g.wantedSet())
+}
+
+// convert changes a whole message, and returns the warning for whatever it leaves as it is.
+func (g *get) convert(msg *Message) error {
+	md := msg.Descriptor
+	body, warning := header.Convert(&md, msg.Body, g.wantedSet())
+	if len(body) > g.MaxLength && msg.Length <= g.MaxLength && g.Options&mq.GetAcceptTruncated == 0 {
+		return mq.Errorf(mq.ConvertedMsgTooBig,
+			"the message is returned unconverted, since it would take %d bytes and the buffer has %d", len(body), g.MaxLength)
+	}
+	msg.Descriptor, msg.Body, msg.Length = md, body, len(body)
+	return warning
+}
+
+// prepare makes a message fit for a channel, or leaves it as it is and says why it cannot be sent.
+// Data of a format that has no conversion goes as it is, as it would without CONVERT.
+func (r SendRules) prepare(t *Transfer) error {
+	md, body := t.Descriptor, t.Body
+	if r.ConvertTo != 0 && t.Queue != ClusterCommandQueue {
+		var err error
+		body, err = header.Convert(&md, body, ccsid.Set{CCSID: r.ConvertTo, Encoding: mq.EncodingNative})
+		if err != nil && !errors.Is(err, mq.FormatError) {
+			return err
+		}
+	}
+	if len(body) > r.MaxLength {
+		return mq.Errorf(mq.MsgTooBigForChannel, "the message has %d bytes and the channel's MAXMSGL is %d",
+			len(body), r.MaxLength)
+	}
+	t.Descriptor, t.Body = md, body
+	return nil
 }

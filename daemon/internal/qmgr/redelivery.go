@@ -51,7 +51,7 @@ func (d *deliveryWindows) save(w *deliveryWindow) ha.LSN {
 }
 
 // include widens a queue's window to a persistent message that is about to be taken. It appends
-// nothing, since a waiter is served while records are applied: awaitLogged has to follow.
+// nothing, since a waiter is served while records are applied: awaitLoggedUnlocking has to follow.
 func (d *deliveryWindows) include(q *queue, ref store.Ref) {
 	id := q.Messages.ID()
 	w := d.byID[id]
@@ -68,8 +68,7 @@ func (d *deliveryWindows) include(q *queue, ref store.Ref) {
 	}
 }
 
-// awaitLoggedUnlocking gives the lock up until the queue's window is durable. The caller must then look for
-// a stop, and for the end of its context.
+// awaitLoggedUnlocking waits until the queue's window is durable, or the context ends.
 func (d *deliveryWindows) awaitLoggedUnlocking(ctx context.Context, q *queue) {
 	w := d.byID[q.Messages.ID()]
 	if w == nil {

@@ -27,9 +27,10 @@ type remote struct {
 	binding
 }
 
-// mayLeave reports whether an open has to go by follow.
+// mayLeave reports whether the messages of an open may go to another queue manager.
 func (rt *router) mayLeave(t Target, opts mq.OpenOptions) bool {
-	if t.Type != mq.ObjectQueue || opts&(openInput|mq.OpenBrowse|mq.OpenSet) != 0 && rt.isLocal(t.QMgr) && (opts&mq.OpenOutput == 0 || !rt.isRemoteQueue(t.Name)) {
+	if t.Type != mq.ObjectQueue || opts&(openInput|mq.OpenBrowse|mq.OpenSet) != 0 && rt.isLocal(t.QMgr) &&
+		(opts&mq.OpenOutput == 0 || !rt.isRemoteQueue(t.Name)) {
 		return false
 	}
 	if !rt.isLocal(t.QMgr) {
@@ -56,7 +57,8 @@ func (rt *router) isRemoteQueue(name string) bool {
 	return ok
 }
 
-var bindOptions = map[mq.OpenOptions]string{mq.OpenBindOnOpen: "OPEN", mq.OpenBindNotFixed: "NOTFIXED", mq.OpenBindOnGroup: "GROUP"}
+var bindOptions = map[mq.OpenOptions]string{mq.OpenBindOnOpen: "OPEN", mq.OpenBindNotFixed: "NOTFIXED",
+	mq.OpenBindOnGroup: "GROUP"}
 
 // errChooseLater ends the path of an open whose instance is chosen for each message.
 var errChooseLater = errors.New("the instance is chosen at the put")
@@ -86,7 +88,8 @@ func (h *Handle) openRemoteUnlocking(t Target, onePut bool) (local bool, err err
 	if err != nil && !errors.Is(err, errChooseLater) {
 		return false, err
 	}
-	if err == nil && !p.leaves() && m.isLocal(t.QMgr) && (len(p.via) == 0 || len(p.via) == 1 && p.via[0].Type() == catalog.QAlias) {
+	if err == nil && !p.leaves() && m.isLocal(t.QMgr) &&
+		(len(p.via) == 0 || len(p.via) == 1 && p.via[0].Type() == catalog.QAlias) {
 		return true, nil
 	}
 	if err := h.mayOpen(); err != nil {
@@ -190,7 +193,8 @@ func (p *put) address() error {
 	m, r := p.h.c.m, p.h.remote
 	md := p.md
 	m.lock()
-	way, err := r.resolveUnlocking(&m.router, r.Destination, &md, m.router.unlockingChooser(context.Background(), Choice{Descriptor: &md, Body: p.body}, nil))
+	ask := m.router.askCluster(context.Background(), Choice{Descriptor: &md, Body: p.body}, nil)
+	way, err := r.resolveUnlocking(&m.router, r.Destination, &md, ask)
 	if err == nil {
 		err = way.usable()
 	}
@@ -228,4 +232,36 @@ func (rt *router) replyTo(md *mq.Descriptor) (queue, qmgr string) {
 		return o.Text("RNAME"), cmp.Or(o.Text("RQMNAME"), rt.opts.Name)
 	}
 	return md.ReplyToQ, rt.opts.Name
+}
+
+// A binding keeps the messages for one name on the instance that a cluster has chosen.
+type binding struct {
+	bind  string // as DEFBIND; "" binds nothing
+	bound map[Destination]Route
+	group mq.ID // for which they are bound, under GROUP
+}
+
+func newBinding(bind string) binding { return binding{bind: bind, bound: map[Destination]Route{}} }
+
+func (b *binding) binds(md *mq.Descriptor) bool {
+	return md != nil && (b.bind == "OPEN" || b.bind == "GROUP" && md.MsgFlags&groupFlags != 0)
+}
+
+// resolveUnlocking is the router's, but asks the cluster only for a name that is not bound yet.
+func (b *binding) resolveUnlocking(rt *router, d Destination, md *mq.Descriptor, ask chooser) (path, error) {
+	if b.bind == "GROUP" && b.binds(md) && md.GroupID != b.group {
+		clear(b.bound)
+	}
+	way, err := rt.resolveUnlocking(d, func(d Destination) (Route, error) {
+		if route, ok := b.bound[d]; ok && b.binds(md) {
+			return route, nil
+		}
+		route, err := ask(d)
+		if err == nil && b.binds(md) {
+			b.bound[d], b.group = route, md.GroupID
+		}
+		return route, err
+	})
+	way.bound = b.binds(md)
+	return way, err
 }

@@ -30,7 +30,7 @@ func TestARestoreHoldsEachSenderThatHasAnApplicationsMessage(t *testing.T) {
 		c := r.m.ConnectInternal("test")
 		md := descriptor(mq.Persistent)
 		md.Priority = 0
-		p, err := c.reserver.reserveUnlocking(Target{Name: to.Queue, QMgr: to.QMgr}, &Message{Descriptor: *md, Body: []byte("x")})
+		p, err := c.reserver.reserveUnlocking(to, &Message{Descriptor: *md, Body: []byte("x")})
 		r.ok(err)
 		c.commitAlone(store.CallID{}, nil, p)
 		err = r.m.journal.AwaitUnlocking()

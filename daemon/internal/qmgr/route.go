@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -36,14 +37,14 @@ type path struct {
 	bound   bool        // to that choice
 }
 
-// uncapped reports that no CAPEXPRY applies: a repository that missed a message would lose live records.
+// uncapped reports that no CAPEXPRY applies, because a repository that missed a message would lose live records.
 func (p *path) uncapped() bool {
 	return p.to.Queue == ClusterCommandQueue || p.q.name == ClusterCommandQueue
 }
 
 func (p *path) leaves() bool { return p.to.Queue != "" }
 
-// A chooser asks the cluster for an instance. It may give the lock up.
+// A chooser asks the cluster for an instance. It may release the lock.
 type chooser func(Destination) (Route, error)
 
 func unknownToCluster(err error) bool {
@@ -60,8 +61,8 @@ func (rt *router) resolver() Cluster {
 	return nil
 }
 
-// resolveUnlocking resolves a name for a put. The path is as far as it got, also after an error. It is called
-// with the lock held, and gives it up only if choose does.
+// resolveUnlocking resolves a name for a put. The path is as far as it got, also after an error.
+// It releases the lock only if choose does.
 func (rt *router) resolveUnlocking(d Destination, choose chooser) (p path, err error) {
 	if rt.resolver() == nil {
 		choose = func(Destination) (Route, error) { return Route{}, mq.UnknownObjectName }
@@ -110,7 +111,8 @@ func (rt *router) stepToQueueUnlocking(p *path, d Destination, choose chooser) (
 		p.q, err = rt.queues.base(o)
 		return d, err
 	case o.Text("RNAME") == "":
-		return d, mq.Errorf(mq.RemoteQNameError, "remote queue %q has no RNAME, so it is an alias for a queue manager and not a queue", o.Name())
+		return d, mq.Errorf(mq.RemoteQNameError,
+			"remote queue %q has no RNAME, so it is an alias for a queue manager and not a queue", o.Name())
 	default:
 		return rt.stepThroughRemote(p, o, o.Text("RNAME"))
 	}
@@ -158,7 +160,8 @@ func (rt *router) stepToQMgrUnlocking(p *path, d Destination, choose chooser) (D
 }
 
 var defaultReasons = map[mq.Reason]mq.Reason{
-	mq.UnknownXmitQ: mq.UnknownDefXmitQ, mq.XmitQTypeError: mq.DefXmitQTypeError, mq.XmitQUsageError: mq.DefXmitQUsageError,
+	mq.UnknownXmitQ: mq.UnknownDefXmitQ, mq.XmitQTypeError: mq.DefXmitQTypeError,
+	mq.XmitQUsageError: mq.DefXmitQUsageError,
 }
 
 func (rt *router) toCluster(p *path, d Destination, route Route) (err error) {
@@ -188,7 +191,8 @@ func (qt *queueTable) transmissionQueue(name string) (*queue, error) {
 	case qt.store.Object(catalog.QLocal.Key(name)) != nil:
 		return nil, mq.Errorf(mq.XmitQTypeError, "queue %q is not a local queue, so it cannot be a transmission queue", name)
 	default:
-		return nil, mq.Errorf(mq.UnknownXmitQ, "transmission queue %q does not exist: use DEFINE QLOCAL with USAGE(XMITQ)", name)
+		return nil, mq.Errorf(mq.UnknownXmitQ, "transmission queue %q does not exist: use DEFINE QLOCAL with USAGE(XMITQ)",
+			name)
 	}
 }
 
@@ -202,8 +206,8 @@ func (p *path) usable() error {
 	return p.q.checkAvailable()
 }
 
-// unlockingChooser returns a chooser that gives the lock up, and waits for the repositories if need be.
-func (rt *router) unlockingChooser(ctx context.Context, choice Choice, heard func(Destination, Advertised, Route)) chooser {
+// askCluster returns a chooser that releases the lock, and waits for the repositories if need be.
+func (rt *router) askCluster(ctx context.Context, choice Choice, told func(Destination, Advertised, Route)) chooser {
 	return func(d Destination) (route Route, err error) {
 		rt.unlock()
 		defer rt.lock()
@@ -212,16 +216,101 @@ func (rt *router) unlockingChooser(ctx context.Context, choice Choice, heard fun
 		if err == nil {
 			route, err = rt.resolver().Choose(choice)
 		}
-		if heard != nil {
-			heard(d, advertised, route)
+		if told != nil {
+			told(d, advertised, route)
 		}
 		return route, err
 	}
 }
 
-// resolveOwn is follow for a message that the queue manager itself puts. It keeps the lock.
+// resolveOwn resolves the name for a message that the queue manager itself puts. It keeps the lock.
 func (rt *router) resolveOwn(to Destination, msg *Message) (path, error) {
 	return rt.resolveUnlocking(to, func(d Destination) (Route, error) {
-		return rt.resolver().Choose(Choice{Destination: d, Descriptor: new(msg.Descriptor), Body: msg.Body, Unasked: d.QMgr != ""})
+		return rt.resolver().Choose(Choice{Destination: d, Descriptor: new(msg.Descriptor), Body: msg.Body,
+			Unasked: d.QMgr != ""})
+	})
+}
+
+// resolveByDefinitions goes as far as local definitions lead, and takes answer for the cluster's. It keeps the lock.
+func (rt *router) resolveByDefinitions(d Destination, answer error) (path, error) {
+	return rt.resolveUnlocking(d, func(Destination) (Route, error) { return Route{}, answer })
+}
+
+// ClusterTransmitQueue holds the messages for all cluster-sender channels, each with its channel's
+// name as correlation id.
+const ClusterTransmitQueue = "SYSTEM.CLUSTER.TRANSMIT.QUEUE"
+
+// A Cluster finds the queues and queue managers that no local definition leads to. It is also asked
+// about a local queue or alias that has CLUSTER or CLUSNL and is opened for output alone.
+type Cluster interface {
+	// Resolve is called at an open, without the lock, and may wait for a full repository. It fails
+	// with mq.UnknownObjectName or mq.UnknownRemoteQMgr if the cluster has no such destination.
+	Resolve(ctx context.Context, d Destination) (Advertised, error)
+	// Choose picks an instance from what is known, and fails like Resolve. It may be called under
+	// the queue manager's lock, so it must not wait, call the queue manager, or take a lock that
+	// is held during such a call.
+	Choose(Choice) (Route, error)
+}
+
+// A watcher is a Cluster that is told of each change of a definition, with no lock held, before the
+// change returns.
+type watcher interface{ DefinitionChanged(catalog.Key) }
+
+// UnresolvedChannel never runs. Messages wait for it while the repositories are asked where their
+// queue manager is. If none knows, Reroute sends them by DEFXMITQ or to the dead-letter queue. Steered
+// messages that have arrived wait for it too, while their queue cannot take them.
+const UnresolvedChannel = "SYSTEM.UNRESOLVED"
+
+// ErrObsolete is how Choose has Reroute discard one of the cluster's own messages.
+var ErrObsolete = errors.New("the message is for a repository that has left the cluster")
+
+// A Destination is a queue in a cluster. With QMgr it is any queue on that member, or behind the
+// queue manager alias that some member advertises under that name.
+type Destination struct{ Queue, QMgr string }
+
+// Advertised is what a cluster's queue supplies as the defaults of a put.
+type Advertised struct {
+	Bind       string // DEFBIND: OPEN, NOTFIXED or GROUP
+	Persistent bool
+	Priority   int32
+}
+
+// A Choice asks for one instance of a destination.
+type Choice struct {
+	Destination
+	// Descriptor and Body are the message's. Descriptor is nil if the choice is made at an open.
+	Descriptor *mq.Descriptor
+	Body       []byte
+	// FromCluster says that the message came over a cluster channel, so a local instance takes it.
+	FromCluster bool
+	// Unasked says that no Resolve came before, as for a report. If the destination is not yet
+	// known, Choose may name UnresolvedChannel, and call Reroute for it when it is.
+	Unasked bool
+	// Leaving is the channel for which the message has waited so far, during Reroute.
+	Leaving string
+	// Bound is the member that an earlier open chose. It comes before all rules.
+	Bound string
+	// Trace asks for Route.Why, and for a choice that changes no counter.
+	Trace bool
+}
+
+// A Route is the instance that was chosen.
+type Route struct {
+	// Channel is the cluster sender to use, or "" for the local instance.
+	Channel string
+	// QMgr goes into the transmission header: the member, or the Destination's own QMgr if it has one.
+	QMgr string
+	// Why has a line for each instance, also when Choose fails, if the Choice asked for it.
+	Why []string
+}
+
+// SetCluster names the resolver. It is called once, before applications connect.
+func (m *QueueManager) SetCluster(c Cluster) { m.router.cluster.Store(&c) }
+
+// definition returns the queue as a local definition would describe it.
+func (a Advertised) definition(name string) *catalog.Object {
+	return catalog.New(catalog.QRemote, name).WithAll(map[string]catalog.Value{
+		"DEFBIND": {cmp.Or(a.Bind, "OPEN")}, "DEFPSIST": {[...]string{"NO", "YES"}[oneIf(a.Persistent)]},
+		"DEFPRTY": {strconv.Itoa(int(a.Priority))},
 	})
 }

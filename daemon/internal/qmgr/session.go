@@ -143,7 +143,8 @@ func (c *Conn) Got(o *Outcome) (msg Message, ok bool, err error) {
 		return Message{}, false, err
 	}
 	if unread != nil {
-		m.opts.Logger.Error("A message that its getter has not received cannot be read from the log.", "lsn", o.got.LSN, "cause", unread)
+		m.opts.Logger.Error("A message that its getter has not received cannot be read from the log.",
+			"lsn", o.got.LSN, "cause", unread)
 		return Message{}, false, nil
 	}
 	return msg, true, nil
@@ -224,7 +225,7 @@ func (g *get) keepMessage() {
 		return
 	}
 	c.rememberVolatile(*call, false, new(g.entry))
-	call.Tracked = false // or its removal would be remembered too
+	call.Tracked = false // Otherwise its removal would be remembered too.
 }
 
 // leaveSession starts the session's retention.
@@ -288,7 +289,8 @@ func (st *sessionTable) sweep() {
 	}
 	for i, id := range absent {
 		s, left := st.get(id), len(absent)-i
-		if away := now.Sub(s.absent); left > maxReturning || left > maxAbsent && away >= returnTime || away >= sessionRetention {
+		away := now.Sub(s.absent)
+		if left > maxReturning || left > maxAbsent && away >= returnTime || away >= sessionRetention {
 			st.end(id, s)
 		}
 	}
@@ -333,9 +335,4 @@ func (p *put) rememberPresumed() {
 	default:
 		c.stream.Append(store.AppendCommit(nil, p.callID, nil, nil))
 	}
-}
-
-// DefaultPersistence returns what a put with mq.PersistenceAsQueue would get now.
-func (h *Handle) DefaultPersistence() int32 {
-	return int32(oneIf(h.opts&mq.OpenOutput != 0 && h.named().persistent))
 }

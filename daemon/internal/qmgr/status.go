@@ -2,10 +2,17 @@ package qmgr
 
 import (
 	"cmp"
+	"fmt"
+	"hash/fnv"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/topic"
 )
 
 // ConnStatus is a connection's state.
@@ -65,4 +72,290 @@ func (m *QueueManager) StopConnection(id uint64) bool {
 	}
 	c.Close()
 	return true
+}
+
+// Counts are what a tenure has done, for applications and channels alike. Commits and Backouts leave
+// out units that were empty.
+type Counts struct {
+	Connects, Opens                       uint64
+	PersistentPuts, OtherPuts, FailedPuts uint64
+	Gets, FailedGets, Expired             uint64
+	Commits, Backouts                     uint64
+}
+
+// counters are under the lock, but for those of calls that end without it.
+type counters struct {
+	connects, opens, expired, commits, backouts       uint64
+	persistentPuts, otherPuts, failedPuts, failedGets atomic.Uint64
+}
+
+func (c *counters) put(p *put, refusal error) {
+	switch {
+	case refusal != nil:
+		c.failedPuts.Add(1)
+	case p.persistent():
+		c.persistentPuts.Add(1)
+	default:
+		c.otherPuts.Add(1)
+	}
+}
+
+// Counts returns the tenure's counts so far.
+func (m *QueueManager) Counts() Counts {
+	m.lock()
+	defer m.unlock()
+	c := &m.counters
+	return Counts{
+		Connects: c.connects, Opens: c.opens,
+		PersistentPuts: c.persistentPuts.Load(), OtherPuts: c.otherPuts.Load(), FailedPuts: c.failedPuts.Load(),
+		Gets: m.journal.Removed() - c.expired, FailedGets: c.failedGets.Load(), Expired: c.expired,
+		Commits: c.commits, Backouts: c.backouts,
+	}
+}
+
+// A putTime is that of one persistent message. The index has no room for them all.
+type putTime struct {
+	lsn  ha.LSN
+	time time.Time
+}
+
+// OldestAge returns the time since the put of the available message that came first to a local queue,
+// or zero if there is none. It is unknown if that needs a read of the log, and mayRead is false.
+func (m *QueueManager) OldestAge(queue string, mayRead bool) (age time.Duration, known bool) {
+	m.lock()
+	defer m.unlock()
+	q := m.queues.local(queue)
+	if m.stopped() != nil || q == nil {
+		return 0, false
+	}
+	ref := q.Messages.Oldest()
+	if ref == 0 {
+		return 0, true
+	}
+	oldest := q.oldest
+	if entry := m.store.Entry(ref); entry.LSN == 0 || entry.LSN != oldest.lsn {
+		if entry.LSN != 0 && !mayRead {
+			return 0, false
+		}
+		var msg Message
+		m.unlock()
+		err := m.read(entry, 0, &msg)
+		m.lock()
+		if err != nil { // most likely it has just been got
+			return 0, false
+		}
+		oldest = putTime{entry.LSN, msg.Descriptor.PutTime}
+		q.oldest = oldest
+	}
+	if oldest.time.IsZero() { // it was put without context
+		return 0, false
+	}
+	return max(m.opts.Clock.Now().Sub(oldest.time), 0), true
+}
+
+// NetPuts returns by how many the committed puts of this tenure exceed its gets, for each local queue
+// on which they differ.
+func (m *QueueManager) NetPuts() map[string]int {
+	m.lock()
+	defer m.unlock()
+	net := map[string]int{}
+	for _, q := range m.queues.byMessages {
+		if puts, gets := q.Committed(); puts != gets && !q.deleted {
+			net[q.name] = int(puts - gets)
+		}
+	}
+	return net
+}
+
+// QueueStatus is a local queue's state.
+type QueueStatus struct {
+	Depth       int // CURDEPTH
+	OpenInput   int // IPPROCS
+	OpenOutput  int // OPPROCS
+	Uncommitted int // UNCOM
+	// Puts and Gets count the messages that were committed in this tenure.
+	Puts, Gets uint64
+	QueueActivity
+}
+
+// QueueStatus returns the state of a local queue, if there is one of that name.
+func (m *QueueManager) QueueStatus(queue string) (QueueStatus, bool) {
+	m.lock()
+	defer m.unlock()
+	q := m.queues.local(queue)
+	if q == nil {
+		return QueueStatus{}, false
+	}
+	puts, gets := q.Committed()
+	return QueueStatus{
+		Depth: q.depth(), OpenInput: q.inputs, OpenOutput: q.outputs, Uncommitted: q.Uncommitted(),
+		Puts: puts, Gets: gets, QueueActivity: q.activity,
+	}, true
+}
+
+// An Indicator is a pair of moving averages, as MQ shows QTIME and NETTIME. The first follows the last
+// few samples, and the second the last few hundred.
+type Indicator struct {
+	Recent, Long float64
+	Sampled      bool
+}
+
+// Add takes in a sample.
+func (i *Indicator) Add(sample float64) {
+	if !i.Sampled {
+		*i = Indicator{sample, sample, true}
+	}
+	i.Recent += (sample - i.Recent) / 8
+	i.Long += (sample - i.Long) / 256
+}
+
+// AddTime takes in a duration, in microseconds.
+func (i *Indicator) AddTime(d time.Duration) { i.Add(float64(max(d, 0).Microseconds())) }
+
+// QueueActivity says when a queue was last used on this active instance, and how long its messages waited.
+type QueueActivity struct {
+	LastPut, LastGet time.Time
+	TimeOnQueue      Indicator
+}
+
+// noteGet records that a getter has been handed a message, and not merely browsed it.
+func (a *QueueActivity) noteGet(now time.Time, msg *Message) {
+	a.LastGet = now
+	put := msg.Descriptor.PutTime
+	if put.IsZero() { // It was put without context.
+		return
+	}
+	// A descriptor counts hundredths of a second, so a put within that hundredth is the better measure.
+	if a.LastPut.Truncate(10 * time.Millisecond).Equal(put) {
+		put = a.LastPut
+	}
+	a.TimeOnQueue.AddTime(now.Sub(put))
+}
+
+// A SubscriptionSummary says whom a publication on this queue manager could reach.
+type SubscriptionSummary struct {
+	Count int
+	// Digest is the same on queue managers whose administrators have defined the same subscriptions.
+	// It is zero if there are none, or if an application has made one.
+	Digest uint64
+
+	changes uint64
+}
+
+// SummarizeSubscriptions brings a summary up to date. It may begin with the zero value.
+func (m *QueueManager) SummarizeSubscriptions(last SubscriptionSummary) SubscriptionSummary {
+	m.lock()
+	defer m.unlock()
+	if last.changes == m.topics.changes && last.Count == len(m.topics.subscriptions) {
+		return last
+	}
+	summary := SubscriptionSummary{Count: len(m.topics.subscriptions), changes: m.topics.changes}
+	for s := range m.topics.subscriptions {
+		o := s.terms.definition
+		if o.Text("SUBTYPE") != "ADMIN" {
+			summary.Digest = 0
+			break
+		}
+		hash := fnv.New64a()
+		_, _ = fmt.Fprintf(hash, "%q %q %q", o.Name(), s.topic, o.Text("SELECTOR")) // a hash takes all
+		summary.Digest += hash.Sum64()
+	}
+	return summary
+}
+
+// SubscriptionStatus is a subscription's state.
+type SubscriptionStatus struct {
+	Definition  *catalog.Object // a SUB object, also if it is not durable
+	Connections []uint64        // that have it open
+	Resumed     time.Time
+	Tally
+}
+
+func (s *subscription) status() SubscriptionStatus {
+	status := SubscriptionStatus{Definition: s.terms.definition, Resumed: s.resumed, Tally: s.Tally}
+	for _, h := range s.handles {
+		status.Connections = append(status.Connections, h.c.id)
+	}
+	return status
+}
+
+// Subscriptions returns the state of every subscription, in order of name and id.
+func (m *QueueManager) Subscriptions() (statuses []SubscriptionStatus) {
+	m.lock()
+	for s := range m.topics.subscriptions {
+		statuses = append(statuses, s.status())
+	}
+	m.unlock()
+	slices.SortFunc(statuses, func(a, b SubscriptionStatus) int {
+		return cmp.Or(cmp.Compare(a.Definition.Name(), b.Definition.Name()),
+			cmp.Compare(a.Definition.Text("SUBID"), b.Definition.Text("SUBID")))
+	})
+	return statuses
+}
+
+// TopicStatus is the state of a topic string.
+type TopicStatus struct {
+	Topic string
+	// Object is the nearest topic object, with the values that it inherits.
+	Object        *catalog.Object
+	Publishers    []PublisherStatus
+	Subscriptions []SubscriptionStatus // those that its publications reach
+}
+
+// PublisherStatus is the state of a handle that is open on a topic.
+type PublisherStatus struct {
+	Connection uint64
+	Tally
+}
+
+// TopicStatuses returns, in order, the topic strings that match a pattern and have a topic object, a
+// publisher or a subscription at or below them.
+func (m *QueueManager) TopicStatuses(pattern string) (statuses []TopicStatus) {
+	publishers := m.topicsInUse()
+	var filter topic.Tree[bool]
+	filter.Add(pattern, true)
+	for s, open := range publishers {
+		if len(filter.Match(s)) == 0 {
+			continue
+		}
+		m.lock()
+		l := m.topics.ancestry(s)
+		status := TopicStatus{Topic: s, Object: l.resolved(), Publishers: open}
+		for _, sub := range m.topics.matching(s, l.barrier()) {
+			status.Subscriptions = append(status.Subscriptions, sub.status())
+		}
+		m.unlock()
+		statuses = append(statuses, status)
+	}
+	slices.SortFunc(statuses, func(a, b TopicStatus) int { return strings.Compare(a.Topic, b.Topic) })
+	return statuses
+}
+
+// topicsInUse returns the publishers of each topic string in the tree.
+func (m *QueueManager) topicsInUse() map[string][]PublisherStatus {
+	m.lock()
+	defer m.unlock()
+	used := map[string][]PublisherStatus{}
+	note := func(s string) {
+		for at := range topic.Upward(s) {
+			if _, noted := used[at]; !noted {
+				used[at] = nil
+			}
+		}
+	}
+	for s := range m.topics.objects {
+		note(s)
+	}
+	for s := range m.topics.subscriptions {
+		note(s.terms.stem)
+	}
+	for _, c := range m.connections {
+		for h := range c.handles {
+			if p := h.publisher; p != nil {
+				note(p.topic)
+				used[p.topic] = append(used[p.topic], PublisherStatus{c.id, p.Tally})
+			}
+		}
+	}
+	return used
 }

@@ -40,8 +40,10 @@ func (r *Subscription) check() error {
 	switch {
 	case r.Name == "" && (r.Durable || r.Shared):
 		return mq.Errorf(mq.SubNameError, "a durable or shared subscription needs a name")
-	case len(r.Name) > topic.MaxLength || !topic.Printable(r.Name) || strings.TrimSpace(r.Name) != r.Name || r.Name == catalog.Sub.Template():
-		return mq.Errorf(mq.SubNameError, "%.60q cannot name a subscription: use up to %d bytes of text, with no blank at either end", r.Name, topic.MaxLength)
+	case len(r.Name) > topic.MaxLength || !topic.Printable(r.Name) || strings.TrimSpace(r.Name) != r.Name ||
+		r.Name == catalog.Sub.Template():
+		return mq.Errorf(mq.SubNameError,
+			"%.60q cannot name a subscription: use up to %d bytes of text, with no blank at either end", r.Name, topic.MaxLength)
 	case len(r.Except) > topic.MaxLength:
 		return mq.Errorf(mq.OptionsError, "a publisher's name has at most %d bytes", topic.MaxLength)
 	}
@@ -61,7 +63,8 @@ func (c *Conn) Subscribe(r Subscription) (*Handle, error) {
 		m.definitions.changing.Lock()
 		defer m.definitions.changing.Unlock()
 	}
-	h := &Handle{c: c, typ: mq.ObjectQueue, opts: mq.OpenInputShared | mq.OpenBrowse | mq.OpenInquire | mq.OpenFailIfQuiescing}
+	const opts = mq.OpenInputShared | mq.OpenBrowse | mq.OpenInquire | mq.OpenFailIfQuiescing
+	h := &Handle{c: c, typ: mq.ObjectQueue, opts: opts}
 	m.lock()
 	defer m.unlock()
 	if err := h.mayOpen(); err != nil {
@@ -80,7 +83,7 @@ func (c *Conn) Subscribe(r Subscription) (*Handle, error) {
 	return h, nil
 }
 
-// findOrMakeUnlocking returns the subscription that is asked for, if the user may have it. It may give the lock up.
+// findOrMakeUnlocking returns the subscription that is asked for, if the user may have it.
 func (h *Handle) findOrMakeUnlocking(r *Subscription) (*subscription, error) {
 	m := h.c.m
 	s := m.topics.byName[r.Name]
@@ -98,7 +101,8 @@ func (h *Handle) findOrMakeUnlocking(r *Subscription) (*subscription, error) {
 	case s != nil && s.is(r, full):
 		return s, nil
 	case s != nil && !r.Replace, s == nil && m.store.Object(catalog.Sub.Key(r.Name)) != nil:
-		return nil, mq.Errorf(mq.SubAlreadyExists, "subscription %.60q has another topic, selector, queue or durability: remove it, or use another name", r.Name)
+		return nil, mq.Errorf(mq.SubAlreadyExists,
+			"subscription %.60q has another topic, selector, queue or durability: remove it, or use another name", r.Name)
 	case s != nil && len(s.handles) > 0:
 		return nil, s.inUse()
 	}
@@ -162,13 +166,14 @@ func (c *Conn) describe(r *Subscription) *catalog.Object {
 		return catalog.Value{no}
 	}
 	return c.m.dated(catalog.New(catalog.Sub, r.Name).WithExcept(r.Except).WithAll(map[string]catalog.Value{
-		"TOPICOBJ": {r.Object}, "TOPICSTR": {r.Topic}, "SELECTOR": {r.Selector}, "DEST": {r.Queue}, "SUBUSER": {c.user()}, "SUBTYPE": {"API"},
+		"TOPICOBJ": {r.Object}, "TOPICSTR": {r.Topic}, "SELECTOR": {r.Selector}, "DEST": {r.Queue},
+		"SUBUSER": {c.user()}, "SUBTYPE": {"API"},
 		"DESTQMGR": {c.m.opts.Name}, "DESTCLAS": either(r.Queue == "", "MANAGED", "PROVIDED"),
 		"DURABLE": either(r.Durable, "YES", "NO"), "VARUSER": either(r.Shared, "ANY", "FIXED"),
 	}), "CR", "ALT")
 }
 
-// subscribeUnlocking gives the lock up for a durable one.
+// subscribeUnlocking makes a subscription, and waits for the log if that is durable.
 func (ts *topics) subscribeUnlocking(o *catalog.Object) (*subscription, error) {
 	ctx := context.Background()
 	if o.Bool("DURABLE") {
@@ -331,7 +336,7 @@ func (h *Handle) authorizeRemoval(s *subscription) error {
 	return nil
 }
 
-// removeDurableUnlocking needs m.definitions.changing, and gives the lock up while it waits for the log.
+// removeDurableUnlocking deletes a durable subscription, and waits for the log. It needs definitions.changing.
 func (ts *topics) removeDurableUnlocking(s *subscription) error {
 	key := s.terms.definition.Key()
 	ts.journal.Append(store.AppendDelete(nil, key))

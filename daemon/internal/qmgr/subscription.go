@@ -55,9 +55,12 @@ const priorityAsPublished, priorityOfQueue = -1, -2
 
 func termsOf(o *catalog.Object) (*terms, error) {
 	t := &terms{
-		definition: o, except: o.Except(), to: Destination{o.Text("DEST"), o.Text("DESTQMGR")}, temporary: managed(o) && !o.Bool("DURABLE"),
-		noProperties: o.Text("PSPROP") == "NONE", userData: o.Text("USERDATA"), applData: clip(o.Text("PUBAPPID"), mq.ApplIdentityDataLength),
-		priority: cmp.Or(map[string]int32{"ASPUB": priorityAsPublished, "ASQDEF": priorityOfQueue}[o.Text("PUBPRTY")], int32(o.Int("PUBPRTY"))),
+		definition: o, except: o.Except(), to: Destination{o.Text("DEST"), o.Text("DESTQMGR")}, temporary: managed(o) &&
+			!o.Bool("DURABLE"),
+		noProperties: o.Text("PSPROP") == "NONE", userData: o.Text("USERDATA"),
+		applData: clip(o.Text("PUBAPPID"), mq.ApplIdentityDataLength),
+		priority: cmp.Or(map[string]int32{"ASPUB": priorityAsPublished, "ASQDEF": priorityOfQueue}[o.Text("PUBPRTY")],
+			int32(o.Int("PUBPRTY"))),
 	}
 	t.stem, t.stemLevels = topic.Stem(o.FullTopic())
 	correlID, _ := hex.DecodeString(o.Text("DESTCORL")) // the attribute table has checked both
@@ -118,7 +121,8 @@ func (ts *topics) refreshSubscription(name string, o *catalog.Object) {
 		ts.end(s)
 	case o != nil:
 		if t, err := termsOf(o); err != nil || o.FullTopic() == "" {
-			ts.opts.Logger.Warn("A subscription has not been checked, and receives nothing. Use ALTER SUB on it.", "subscription", name)
+			ts.opts.Logger.Warn("A subscription has not been checked, and receives nothing. Use ALTER SUB on it.",
+				"subscription", name)
 		} else if s != nil {
 			s.terms = t
 		} else {
@@ -140,17 +144,20 @@ func (ts *topics) completeDefinition(ctx context.Context, old, o *catalog.Object
 	}
 	for _, attr := range []string{"TOPICOBJ", "TOPICSTR", "DESTCLAS"} {
 		if o.Text(attr) != old.Text(attr) {
-			return nil, mq.Errorf(mq.SubAlreadyExists, "the %s of subscription %.60q cannot change: delete it and define it again", attr, o.Name())
+			return nil, mq.Errorf(mq.SubAlreadyExists,
+				"the %s of subscription %.60q cannot change: delete it and define it again", attr, o.Name())
 		}
 	}
-	o = o.WithFullTopic(old.FullTopic()).WithExcept(old.Except()).With("SUBID", old.Text("SUBID")).With("SUBTYPE", old.Text("SUBTYPE"))
+	o = o.WithFullTopic(old.FullTopic()).WithExcept(old.Except())
+	o = o.With("SUBID", old.Text("SUBID")).With("SUBTYPE", old.Text("SUBTYPE"))
 	o = o.With("SUBUSER", cmp.Or(o.Text("SUBUSER"), old.Text("SUBUSER")))
 	if managed(o) {
 		o = o.With("DEST", old.Text("DEST")).With("DESTQMGR", old.Text("DESTQMGR"))
 	}
 	ts.lock()
 	defer ts.unlock()
-	if s := ts.byName[o.Name()]; s != nil && len(s.handles) > 0 && s.terms.to != (Destination{o.Text("DEST"), o.Text("DESTQMGR")}) {
+	s := ts.byName[o.Name()]
+	if s != nil && len(s.handles) > 0 && s.terms.to != (Destination{o.Text("DEST"), o.Text("DESTQMGR")}) {
 		return nil, s.inUse()
 	}
 	return ts.checkTermsUnlocking(ctx, o)
@@ -183,7 +190,8 @@ func (ts *topics) draftUnlocking(ctx context.Context, o *catalog.Object) (_, que
 	case err != nil:
 		return nil, nil, err
 	case len(ts.subscriptions) >= maxSubscriptions:
-		return nil, nil, mq.Errorf(mq.ResourceProblem, "the queue manager has %d subscriptions, which is the limit: delete some", maxSubscriptions)
+		return nil, nil, mq.Errorf(mq.ResourceProblem,
+			"the queue manager has %d subscriptions, which is the limit: delete some", maxSubscriptions)
 	}
 	o = o.WithFullTopic(full).With("SUBID", strings.ToUpper(ts.ids.next().String()))
 	if managed(o) {
@@ -201,9 +209,11 @@ func (ts *topics) rulesFor(full string, durable bool) (*catalog.Object, error) {
 	stem, _ := topic.Stem(full)
 	switch rules := ts.ancestry(stem).resolved(); {
 	case !rules.Bool("SUB"):
-		return nil, mq.Errorf(mq.SubInhibited, "topic %.60q has SUB(DISABLED), at or above topic object %q", full, rules.Name())
+		return nil, mq.Errorf(mq.SubInhibited, "topic %.60q has SUB(DISABLED), at or above topic object %q",
+			full, rules.Name())
 	case durable && !rules.Bool("DURSUB"):
-		return nil, mq.Errorf(mq.DurabilityNotAllowed, "topic %.60q has DURSUB(NO), at or above topic object %q", full, rules.Name())
+		return nil, mq.Errorf(mq.DurabilityNotAllowed, "topic %.60q has DURSUB(NO), at or above topic object %q",
+			full, rules.Name())
 	default:
 		return rules, nil
 	}
@@ -222,7 +232,7 @@ func (ts *topics) managedQueue(rules *catalog.Object, durable bool) (*catalog.Ob
 	return ts.fromModel(model, name).With("DEFTYPE", definitionType).With("SHARE", "SHARE").AsManaged(), nil
 }
 
-// checkTermsUnlocking checks the selector and the destination. It gives the lock up to ask a cluster.
+// checkTermsUnlocking checks a subscription's selector and destination, for which it may ask a cluster.
 func (ts *topics) checkTermsUnlocking(ctx context.Context, o *catalog.Object) (*catalog.Object, error) {
 	t, err := termsOf(o)
 	err = cmp.Or(ts.stopped(), err)
@@ -241,7 +251,7 @@ func (ts *topics) checkTermsUnlocking(ctx context.Context, o *catalog.Object) (*
 	case t.to.Queue == "":
 		return nil, mq.Errorf(mq.UnknownObjectName, "the subscription needs DEST, or DESTCLAS(MANAGED)")
 	}
-	switch way, err := ts.router.resolveUnlocking(t.to, ts.router.unlockingChooser(ctx, Choice{}, nil)); {
+	switch way, err := ts.router.resolveUnlocking(t.to, ts.router.askCluster(ctx, Choice{}, nil)); {
 	case errors.Is(err, mq.ClusterResolutionError): // a script can run before its cluster answers
 		return o, nil
 	case err != nil:
@@ -262,13 +272,13 @@ func (s *subscription) inUse() error {
 	return mq.Errorf(mq.SubscriptionInUse, "subscription %.60q is open: end the applications that use it", s.terms.title())
 }
 
-// deleteOrphans deletes the managed queues of deleted subscriptions, once nothing refers to them.
+// deleteOrphans deletes the managed queues of deleted subscriptions. One that is in use waits for the next sweep.
 func (ts *topics) deleteOrphans() {
 	ts.lock()
 	names := slices.Collect(maps.Keys(ts.orphans))
 	ts.unlock()
 	for _, name := range names {
-		_ = ts.definitions.empty(context.Background(), true, func() (*queue, error) { // one that is in use waits for the next sweep
+		_ = ts.definitions.empty(context.Background(), true, func() (*queue, error) {
 			if o := ts.store.Object(catalog.QLocal.Key(name)); o == nil || !o.Managed() {
 				delete(ts.orphans, name)
 				return nil, mq.UnknownObjectName
@@ -276,33 +286,4 @@ func (ts *topics) deleteOrphans() {
 			return ts.queues.unused(name)
 		})
 	}
-}
-
-// SubscriptionStatus is a subscription's state.
-type SubscriptionStatus struct {
-	Definition  *catalog.Object // a SUB object, also if it is not durable
-	Connections []uint64        // that have it open
-	Resumed     time.Time
-	Tally
-}
-
-func (s *subscription) status() SubscriptionStatus {
-	status := SubscriptionStatus{Definition: s.terms.definition, Resumed: s.resumed, Tally: s.Tally}
-	for _, h := range s.handles {
-		status.Connections = append(status.Connections, h.c.id)
-	}
-	return status
-}
-
-// Subscriptions returns the state of every subscription, in order of name and id.
-func (m *QueueManager) Subscriptions() (statuses []SubscriptionStatus) {
-	m.lock()
-	for s := range m.topics.subscriptions {
-		statuses = append(statuses, s.status())
-	}
-	m.unlock()
-	slices.SortFunc(statuses, func(a, b SubscriptionStatus) int {
-		return cmp.Or(cmp.Compare(a.Definition.Name(), b.Definition.Name()), cmp.Compare(a.Definition.Text("SUBID"), b.Definition.Text("SUBID")))
-	})
-	return statuses
 }

@@ -2,6 +2,9 @@ package qmgr
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,7 +17,7 @@ import (
 
 const (
 	sweepInterval = 250 * time.Millisecond
-	// sweepBatch bounds the messages that are retired or removed while the lock is held.
+	// sweepBatch bounds the messages that are queued or removed while the lock is held.
 	sweepBatch = 1024
 )
 
@@ -111,7 +114,7 @@ func (sw *sweeper) step() bool {
 	return true
 }
 
-// removeExpired takes a batch of retirees, removes those that need no reading, and returns the rest.
+// removeExpired takes a batch of items, removes the expired ones that need no report, and returns the rest.
 func (sw *sweeper) removeExpired() (rest []sweepItem) {
 	var gone []uow.Taken
 	for range min(sw.queued.Len(), sweepBatch) {
@@ -128,7 +131,7 @@ func (sw *sweeper) removeExpired() (rest []sweepItem) {
 	return rest
 }
 
-// disposeUnlocking reads a sweepItem, for which it gives the lock up, and reports its expiry or moves it.
+// disposeUnlocking reads an item's message, and reports its expiry or moves it.
 func (sw *sweeper) disposeUnlocking(r sweepItem) {
 	var msg Message
 	var err error
@@ -152,10 +155,11 @@ func (sw *sweeper) disposeUnlocking(r sweepItem) {
 	entry := sw.store.Entry(ref)
 	switch t := r.q.Take(ref); {
 	case err != nil && r.poison:
-		_ = sw.unreadable(r.q, entry.LSN, err) // which logs it
+		_ = sw.unreadable(r.q, entry.LSN, err) // That logs it.
 		sw.setAside(r.q, t)
 	case err != nil:
-		sw.warn("An expired message cannot be read from the log, so it goes without its report.", "queue", r.q.name, "cause", err)
+		sw.warn("An expired message cannot be read from the log, so it goes without its report.",
+			"queue", r.q.name, "cause", err)
 		sw.stream.Commit(store.CallID{}, []uow.Taken{t})
 		sw.counters.expired++
 	case !r.poison || sw.expiry.expired(&entry):
@@ -165,4 +169,128 @@ func (sw *sweeper) disposeUnlocking(r sweepItem) {
 	default:
 		sw.stream.Release(t)
 	}
+}
+
+// A consumer never sees a message whose backout count has reached BOTHRESH: the queue manager moves
+// it. An MQGET is given it like any other, since an MQI program reads the count and decides itself.
+
+// retryInterval is how often the queue manager tries again to move a message that had nowhere to go.
+const retryInterval = 30 * time.Second
+
+// poisoned reports whether a message with this backout count has to be moved. Nothing is moved off
+// the dead-letter queue, from which it could only come back.
+func (q *queue) poisoned(backouts int32) bool {
+	if backouts == 0 {
+		return false
+	}
+	threshold := q.attrs.Load().backoutThreshold
+	return threshold > 0 && backouts >= threshold && q.name != q.table.deadLetterName()
+}
+
+// leadsBack reports whether following BOQNAME from queue to queue returns to q.
+func (qt *queueTable) leadsBack(q *queue) bool {
+	seen := map[*queue]bool{}
+	for at := q; at != nil && !seen[at] && at.attrs.Load().backoutThreshold > 0; {
+		seen[at] = true
+		at = qt.local(qt.resolvedName(at.attrs.Load().backoutQueue))
+		if at == q {
+			return true
+		}
+	}
+	return false
+}
+
+// movePoisonUnlocking takes a message to the backout queue or, failing that, to the dead-letter queue unless
+// it asks to be discarded. If neither takes it, or the report of its discarding, it is set aside.
+func (sw *sweeper) movePoisonUnlocking(q *queue, t uow.Taken, msg *Message) {
+	var moved, report *uow.Reservation
+	refusal := errors.New("there is no BOQNAME, or it leads back to the queue")
+	if name := q.attrs.Load().backoutQueue; name != "" && !sw.queues.leadsBack(q) {
+		moved, refusal = sw.internal.reserveUnlocking(Destination{Queue: name}, msg)
+	}
+	var err error
+	if refusal != nil && msg.Descriptor.Report&mq.ReportDiscardMessage == 0 {
+		moved, err = sw.internal.deadLetterUnlocking(Destination{Queue: q.name}, mq.BackoutThresholdReached, msg)
+	}
+	if refusal != nil && err == nil {
+		report, err = sw.internal.exceptionUnlocking(mq.BackoutThresholdReached, msg, moved == nil)
+	}
+	switch {
+	case sw.stopped() != nil:
+	case err != nil:
+		sw.warn("A message has reached BOTHRESH and has nowhere to go, so consumers pass it over. "+
+			"Give the queue a BOQNAME or the queue manager a DEADQ that takes it.",
+			"queue", q.name, "boqname", refusal, "deadq", err)
+		sw.setAside(q, t)
+	default:
+		sw.stream.Commit(store.CallID{}, []uow.Taken{t}, moved, report)
+	}
+}
+
+// setAside leaves a poison message on its queue, hidden from consumers.
+func (sw *sweeper) setAside(q *queue, t uow.Taken) {
+	if sw.aside[q] == nil {
+		sw.aside[q] = map[store.Bookmark]struct{}{}
+	}
+	sw.aside[q][sw.store.Bookmark(t.Ref)] = struct{}{}
+	sw.stream.Release(t)
+}
+
+// skipSetAside returns the store.Query.Skip of a consumer.
+func (sw *sweeper) skipSetAside(q *queue) func(store.Ref) bool {
+	aside := sw.aside[q]
+	if aside == nil {
+		return nil
+	}
+	return func(ref store.Ref) bool {
+		_, skip := aside[sw.store.Bookmark(ref)]
+		return skip
+	}
+}
+
+// retrySetAside queues the poison and expired messages that had nowhere to go, when it is time to try again.
+func (sw *sweeper) retrySetAside() {
+	now := sw.opts.Clock.Now()
+	if now.Before(sw.retryAt) || sw.queued.Len() > 0 {
+		return
+	}
+	sw.retryAt = now.Add(retryInterval)
+	for q, aside := range sw.aside {
+		for _, b := range slices.SortedFunc(maps.Keys(aside), store.Bookmark.Compare) {
+			if ref := sw.store.Locate(b); ref != 0 && sw.store.Available(ref) {
+				sw.add(ref, sweepItem{q: q, poison: true})
+			}
+		}
+	}
+	clear(sw.aside)
+	for q := range sw.withUnreported {
+		for _, message := range q.unreported {
+			sw.queued.Push(sweepItem{q: q, message: message, counted: true})
+		}
+		q.heldInDepth += len(q.unreported)
+		q.unreported = nil
+	}
+	clear(sw.withUnreported)
+}
+
+// A persistent message that asks for an expiry report with all its data is to be returned to its
+// sender. While that report has nowhere to go, the message stays on its queue: it counts in the
+// depth, but no application is given it.
+
+// expiryReportUnlocking fails if the expired message has to be kept.
+func (rs *reserver) expiryReportUnlocking(original *Message) (*uow.Reservation, error) {
+	md := &original.Descriptor
+	if md.Persistence == mq.Persistent && md.Report&expiryReport.withFullData == expiryReport.withFullData {
+		return rs.lastReportUnlocking(expiryReport, original)
+	}
+	return rs.reportUnlocking(expiryReport, original), nil
+}
+
+// keepUnreported leaves an expired message held until retrySetAside.
+func (sw *sweeper) keepUnreported(q *queue, t uow.Taken, cause error) {
+	sw.warn("An expired message stays on its queue until it can be returned to its sender. "+
+		"Make room on its reply-to queue, or give the queue manager a DEADQ that takes it.", "queue", q.name, "cause", cause)
+	t.Disown()
+	q.unreported = append(q.unreported, sw.store.Bookmark(t.Ref))
+	sw.withUnreported[q] = struct{}{}
 }

@@ -3,7 +3,6 @@ package qmgr
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -69,14 +68,16 @@ func (ts *topics) checkTopic(old, o *catalog.Object) error {
 	s := o.Text("TOPICSTR")
 	switch other := ts.objects[s]; {
 	case old != nil && old.Text("TOPICSTR") != s:
-		return mq.Errorf(mq.TopicStringError, "the TOPICSTR of %q cannot change: delete the topic and define it again", o.Name())
+		return mq.Errorf(mq.TopicStringError, "the TOPICSTR of %q cannot change: delete the topic and define it again",
+			o.Name())
 	case other != nil && old == nil:
 		return mq.Errorf(mq.TopicStringError, "topic %q has that TOPICSTR already", other.Name())
 	case s == "":
 		return nil
 	}
 	if _, levels := topic.Stem(s); levels < topic.Levels(s) {
-		return mq.Errorf(mq.TopicStringError, "the TOPICSTR of a topic object cannot have a wildcard: name the level above it")
+		return mq.Errorf(mq.TopicStringError,
+			"the TOPICSTR of a topic object cannot have a wildcard: name the level above it")
 	}
 	return topic.Check(s)
 }
@@ -102,20 +103,24 @@ func (ts *topics) ancestry(s string) (l ancestry) {
 			l = append(l, o)
 		}
 	}
-	return append(l, cmp.Or(ts.store.Object(catalog.Topic.Key(catalog.BaseTopic)), catalog.New(catalog.Topic, catalog.BaseTopic)))
+	return append(l,
+		cmp.Or(ts.store.Object(catalog.Topic.Key(catalog.BaseTopic)), catalog.New(catalog.Topic, catalog.BaseTopic)))
 }
 
 // rootValues stand in where even the root says ASPARENT.
 var rootValues = map[string]string{
-	"DURSUB": "YES", "PUB": "ENABLED", "SUB": "ENABLED", "DEFPSIST": "NO", "DEFPRTY": "0", "PMSGDLV": "ALLDUR", "NPMSGDLV": "ALLAVAIL",
-	"MDURMDL": "SYSTEM.DURABLE.MODEL.QUEUE", "MNDURMDL": "SYSTEM.NDURABLE.MODEL.QUEUE", "USEDLQ": "YES", "CAPEXPRY": "NOLIMIT",
+	"DURSUB": "YES", "PUB": "ENABLED", "SUB": "ENABLED", "DEFPSIST": "NO", "DEFPRTY": "0",
+	"PMSGDLV": "ALLDUR", "NPMSGDLV": "ALLAVAIL",
+	"MDURMDL": "SYSTEM.DURABLE.MODEL.QUEUE", "MNDURMDL": "SYSTEM.NDURABLE.MODEL.QUEUE", "USEDLQ": "YES",
+	"CAPEXPRY": "NOLIMIT",
 }
 
 // resolved returns the nearest object with the values that it inherits.
 func (l ancestry) resolved() *catalog.Object {
 	values := map[string]catalog.Value{}
 	for attr, value := range rootValues {
-		if i := slices.IndexFunc(l, func(o *catalog.Object) bool { return o.Text(attr) != "" && o.Text(attr) != "ASPARENT" }); i >= 0 {
+		setsIt := func(o *catalog.Object) bool { return o.Text(attr) != "" && o.Text(attr) != "ASPARENT" }
+		if i := slices.IndexFunc(l, setsIt); i >= 0 {
 			value = l[i].Text(attr)
 		}
 		values[attr] = catalog.Value{value}
@@ -139,76 +144,10 @@ func (h *Handle) authorizeTopic(l ancestry, need access.Authority) error {
 	if caller == nil {
 		return nil
 	}
-	opening := access.Opening{Object: l[0].Key(), Need: need, Options: h.opts & (openContext | mq.OpenAlternateUser), AlternateUser: h.alternateUser}
+	opening := access.Opening{Object: l[0].Key(), Need: need, Options: h.opts & (openContext | mq.OpenAlternateUser),
+		AlternateUser: h.alternateUser}
 	for _, o := range l[1:] {
 		opening.Above = append(opening.Above, o.Key())
 	}
 	return caller.MayOpen(opening)
-}
-
-// TopicStatus is the state of a topic string.
-type TopicStatus struct {
-	Topic string
-	// Object is the nearest topic object, with the values that it inherits.
-	Object        *catalog.Object
-	Publishers    []PublisherStatus
-	Subscriptions []SubscriptionStatus // those that its publications reach
-}
-
-// PublisherStatus is the state of a handle that is open on a topic.
-type PublisherStatus struct {
-	Connection uint64
-	Tally
-}
-
-// TopicStatuses returns, in order, the topic strings that match a pattern and have a topic object, a
-// publisher or a subscription at or below them.
-func (m *QueueManager) TopicStatuses(pattern string) (statuses []TopicStatus) {
-	publishers := m.topicsInUse()
-	var filter topic.Tree[bool]
-	filter.Add(pattern, true)
-	for s, open := range publishers {
-		if len(filter.Match(s)) == 0 {
-			continue
-		}
-		m.lock()
-		l := m.topics.ancestry(s)
-		status := TopicStatus{Topic: s, Object: l.resolved(), Publishers: open}
-		for _, sub := range m.topics.matching(s, l.barrier()) {
-			status.Subscriptions = append(status.Subscriptions, sub.status())
-		}
-		m.unlock()
-		statuses = append(statuses, status)
-	}
-	slices.SortFunc(statuses, func(a, b TopicStatus) int { return strings.Compare(a.Topic, b.Topic) })
-	return statuses
-}
-
-// topicsInUse returns the publishers of each topic string in the tree.
-func (m *QueueManager) topicsInUse() map[string][]PublisherStatus {
-	m.lock()
-	defer m.unlock()
-	used := map[string][]PublisherStatus{}
-	note := func(s string) {
-		for at := range topic.Upward(s) {
-			if _, noted := used[at]; !noted {
-				used[at] = nil
-			}
-		}
-	}
-	for s := range m.topics.objects {
-		note(s)
-	}
-	for s := range m.topics.subscriptions {
-		note(s.terms.stem)
-	}
-	for _, c := range m.connections {
-		for h := range c.handles {
-			if p := h.publisher; p != nil {
-				note(p.topic)
-				used[p.topic] = append(used[p.topic], PublisherStatus{c.id, p.Tally})
-			}
-		}
-	}
-	return used
 }

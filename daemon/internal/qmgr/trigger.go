@@ -92,7 +92,7 @@ func (tr *triggers) takeDisarmed() (queues []*queue) {
 	return queues
 }
 
-// fireForArrivals judges the arrivals together, since a commit shows all its messages at once.
+// fireForArrivals considers the arrivals together, since a commit shows all its messages at once.
 func (tr *triggers) fireForArrivals() {
 	for _, q := range tr.arrivedOn {
 		switch t := &q.attrs.Load().trigger; {
@@ -147,8 +147,9 @@ func (tr *triggers) fireOnChange(q *queue, old *attributes) {
 
 func (a *attributes) initiates() bool { return a.putAllowed && a.getAllowed && !a.transmission }
 
-// fire puts a trigger message, if there is a process to start and a monitor to start it. It appends
-// nothing, so a completion may call it. A trigger message triggers nothing itself.
+// fire puts a trigger message, if there is a process to start and a monitor to start it. The message is
+// not persistent, so fire neither appends nor releases the lock, and a completion may call it. A trigger message
+// triggers nothing itself.
 func (tr *triggers) fire(q *queue) {
 	attrs := q.attrs.Load()
 	t := &attrs.trigger
@@ -169,7 +170,7 @@ func (tr *triggers) fire(q *queue) {
 	md.Persistence, md.ReplyToQMgr = mq.NotPersistent, tr.opts.Name
 	tr.stamp(md, 0, &tr.self)
 	tr.applyDefaults(md, initiation.attrs.Load())
-	p := tr.internal.reserveOrDeadLetterUnlocking(localQueue(initiation.name), &msg)
+	p := tr.internal.reserveOrDeadLetterUnlocking(Destination{Queue: initiation.name}, &msg)
 	if p == nil {
 		return
 	}
@@ -191,7 +192,7 @@ func (tr *triggers) inEffect(o *catalog.Object) *catalog.Object {
 	return o
 }
 
-// settleDisarmed follows the storing of a definition that was made from the shown one.
+// settleDisarmed follows the storing of a definition that has the NOTRIGGER of a depth trigger.
 func (tr *triggers) settleDisarmed(q *queue) {
 	tr.unregister(q)
 	off := *q.attrs.Load()

@@ -115,20 +115,13 @@ func (c *Conn) EndUnitAsync(ctx context.Context, tag uint64, commit bool) error 
 	}
 	c.calls.Lock()
 	defer c.calls.Unlock()
-	c.m.lock()
-	defer c.m.unlock()
-	if err := c.usable(false); err != nil {
-		<-c.unconfirmed
-		return err
-	}
-	outcome := Confirm{Tag: tag}
-	if commit {
-		outcome.Err = c.commit(c.nextCall())
-	} else {
+	return c.confirmAfter(func() (Confirm, error) {
+		if commit {
+			return Confirm{Tag: tag, Err: c.commit(c.nextCall())}, nil
+		}
 		c.backout()
-	}
-	c.confirm(outcome)
-	return nil
+		return Confirm{Tag: tag}, nil
+	})
 }
 
 // AwaitApplied returns once all that the connection has done is durable.
@@ -142,7 +135,7 @@ func (c *Conn) AwaitApplied() error {
 	return c.m.journal.Await(done)
 }
 
-// Excuse has a backout of the open unit mark its messages, and leave their backout counts.
+// Excuse has a backout of the open unit mark its messages as redelivered, and leave their backout counts.
 func (c *Conn) Excuse() {
 	c.m.lock()
 	defer c.m.unlock()

@@ -37,7 +37,7 @@ const (
 	ChannelStarted  ChannelFlags = 1 << iota // Control
 	ChannelStopped                           // Control
 	ChannelReset                             // Sending: the receiver is to take over Last.Sequence
-	ChannelRestored                          // Sending: a backup had messages for this sender, which sends nothing until it is reset
+	ChannelRestored                          // Sending: a backup had messages for it, so it waits for a reset
 )
 
 // A Channel is what a channel between queue managers must not forget.
@@ -76,7 +76,8 @@ func AppendChannel(b []byte, c *Channel, reveal, remove []ha.LSN) []byte {
 	b = append(appendPrefix(b, typeChannel, 0, CallID{}), byte(c.Role))
 	b = appendText(append(appendText(appendText(b, c.Name), c.Partner), byte(c.Flags)), c.Receiver)
 	for _, batch := range [...]Batch{c.Last, c.Doubted} {
-		b = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(b, batch.ID), uint64(batch.Sequence)), uint64(batch.Count))
+		b = binary.AppendUvarint(b, batch.ID)
+		b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(batch.Sequence)), uint64(batch.Count))
 	}
 	for _, lsn := range c.Messages {
 		b = binary.AppendUvarint(b, uint64(lsn))

@@ -170,7 +170,8 @@ func (a *audit) checkMessage(ref Ref, n *node) error {
 	if !n.available() {
 		return nil
 	}
-	return errors.Join(a.checkRing(byMsgID, ref, n), a.checkRing(byCorrelID, ref, n), a.checkTimer(ref, n), a.checkGroupEntry(ref, n))
+	return errors.Join(a.checkRing(byMsgID, ref, n), a.checkRing(byCorrelID, ref, n), a.checkTimer(ref, n),
+		a.checkGroupEntry(ref, n))
 }
 
 // checkRing checks a message's link to the next with its id. Rings ascend but for one step, which

@@ -151,7 +151,10 @@ func (rec *record) decodeMessage(r *reader, flags byte) {
 	rec.descriptor = r.text()
 	if flags&flagChunked == 0 {
 		rec.body = r.take(head.Length)
-	} else if head.Chunks = r.lsns(nil); len(head.Chunks) == 0 {
+		return
+	}
+	head.Chunks = r.lsns(nil)
+	if len(head.Chunks) == 0 {
 		r.fail()
 	}
 }

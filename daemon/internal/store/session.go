@@ -173,7 +173,8 @@ const (
 )
 
 func (t *sessionTable) append(b []byte) []byte {
-	for _, id := range slices.SortedFunc(maps.Keys(t.open), func(a, b SessionID) int { return bytes.Compare(a[:], b[:]) }) {
+	ascending := func(a, b SessionID) int { return bytes.Compare(a[:], b[:]) }
+	for _, id := range slices.SortedFunc(maps.Keys(t.open), ascending) {
 		session := t.open[id]
 		b = binary.AppendUvarint(binary.AppendUvarint(append(b, id[:]...), session.Received), uint64(len(session.Outcomes)))
 		for i := range session.Outcomes {

@@ -26,8 +26,8 @@ type Deduplicator struct {
 	mu       sync.Mutex // held for a whole put, so that a successor can wait for it; taken before the store's
 	replaced bool
 	sequence uint64
-	// candidates are the messages that may come again, with whether each time that one came it was
-	// stored. The first that is new ends the resends.
+	// candidates are the messages that may be resent, each with whether its earlier attempts were stored.
+	// They are dropped when the first new message arrives.
 	candidates map[mq.ID][]bool
 	// refusals have yet to be logged. They matter only once a later message is stored.
 	refusals fifo.Queue[store.CallID]
@@ -36,7 +36,8 @@ type Deduplicator struct {
 // refusedBit, in the first byte of a message's key, says in the history that it was not stored.
 const refusedBit = 1
 
-var errReplaced = mq.Errorf(mq.ObjectInUse, "a newer link has the same container id, name and address: give each sender its own")
+var errReplaced = mq.Errorf(mq.ObjectInUse,
+	"a newer link has the same container id, name and address: give each sender its own")
 
 // Deduplicate begins or takes up the stream that this user knows by this name. An earlier Deduplicator of the
 // stream is refused from then on, since what it still carries is what this one will be sent again.
@@ -56,7 +57,8 @@ func (c *Conn) Deduplicate(name string) *Deduplicator {
 	}
 	m.lock()
 	defer m.unlock()
-	if m.sessions.byID[d.id] != nil || m.store.Session(d.id) != nil { // an earlier stream's last puts, or its end, may be on their way
+	// An earlier stream's last puts, or its end, may be on their way to the log.
+	if m.sessions.byID[d.id] != nil || m.store.Session(d.id) != nil {
 		c.stream.Follow(m.journal.Appended())
 		c.stream.CatchUpUnlocking()
 	}
@@ -103,7 +105,9 @@ func resendKey(digest Digest) mq.ID {
 
 // PutAsync is Handle.PutAsync outside a unit of work, for a message that its sender has made
 // unique. A persistent one that has been put already is only confirmed.
-func (d *Deduplicator) PutAsync(ctx context.Context, h *Handle, tag uint64, md *mq.Descriptor, opts mq.PutOptions, body []byte, digest Digest) error {
+func (d *Deduplicator) PutAsync(
+	ctx context.Context, h *Handle, tag uint64, md *mq.Descriptor, opts mq.PutOptions, body []byte, digest Digest,
+) error {
 	if !h.persists(md) {
 		return h.PutAsync(ctx, tag, md, opts, body)
 	}
@@ -113,7 +117,8 @@ func (d *Deduplicator) PutAsync(ctx context.Context, h *Handle, tag uint64, md *
 	if d.replaced {
 		return c.confirmOnly(ctx, Confirm{Tag: tag, Err: errReplaced})
 	}
-	if d.storedAlready(key) {
+	isResend := d.matchResend(key)
+	if isResend {
 		return c.confirmOnly(ctx, Confirm{Tag: tag, MsgID: md.MsgID})
 	}
 	if d.session == nil || d.refusals.Len() > 0 {
@@ -138,8 +143,9 @@ func (d *Deduplicator) Refused(md *mq.Descriptor, digest Digest) {
 	}
 }
 
-// storedAlready matches a message with its latest coming that no resend has matched yet.
-func (d *Deduplicator) storedAlready(key mq.ID) bool {
+// matchResend reports whether a message has been stored already. It uses up the latest earlier attempt at
+// the message that no resend has matched yet.
+func (d *Deduplicator) matchResend(key mq.ID) bool {
 	attempts := d.candidates[key]
 	if len(attempts) == 0 {
 		d.candidates = nil
@@ -156,7 +162,8 @@ func (d *Deduplicator) storedAlready(key mq.ID) bool {
 
 func (d *Deduplicator) next(key mq.ID) store.CallID {
 	d.sequence++
-	return store.CallID{Session: d.id, Sequence: d.sequence, Tracked: true, Received: d.sequence - min(d.sequence, ResendWindow), MsgID: key}
+	return store.CallID{Session: d.id, Sequence: d.sequence, Tracked: true,
+		Received: d.sequence - min(d.sequence, ResendWindow), MsgID: key}
 }
 
 func (d *Deduplicator) noteRefusal(call store.CallID) {
@@ -167,7 +174,8 @@ func (d *Deduplicator) noteRefusal(call store.CallID) {
 	}
 }
 
-// updateHistory opens the session, and logs the refusals unless the next put is bound to be one too.
+// updateHistory opens the session and logs the refusals. It leaves them while the disk is full, since the
+// next put will then be refused too.
 func (d *Deduplicator) updateHistory() {
 	c := d.c
 	c.m.lock()
@@ -181,20 +189,6 @@ func (d *Deduplicator) updateHistory() {
 	for d.refusals.Len() > 0 && !c.m.log.Full() {
 		c.stream.Append(store.AppendCommit(nil, d.refusals.Pop(), nil, nil))
 	}
-}
-
-func (c *Conn) confirmOnly(ctx context.Context, outcome Confirm) error {
-	if err := c.reserveConfirm(ctx); err != nil {
-		return err
-	}
-	c.m.lock()
-	defer c.m.unlock()
-	if err := c.usable(false); err != nil {
-		<-c.unconfirmed
-		return err
-	}
-	c.confirm(outcome)
-	return nil
 }
 
 // Close ends the stream. If the client has ended it on purpose it will resend nothing, so the history

@@ -8,6 +8,7 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -56,9 +57,12 @@ func (m *QueueManager) Define(ctx context.Context, o *catalog.Object, replace bo
 	})
 }
 
-// Update stores what change makes of the present definition (nil if none), with no other change in
-// between. It returns change's error as it is.
-func (m *QueueManager) Update(ctx context.Context, key catalog.Key, change func(old *catalog.Object) (*catalog.Object, error)) error {
+// A Change makes a new definition from the present one, which is nil if there is none.
+type Change = func(old *catalog.Object) (*catalog.Object, error)
+
+// Update stores what change makes of a definition, with no other change in between.
+// It returns change's error as it is.
+func (m *QueueManager) Update(ctx context.Context, key catalog.Key, change Change) error {
 	return m.definitions.notify(key, m.definitions.update(ctx, key, change))
 }
 
@@ -77,7 +81,7 @@ func (defs *definitions) notify(key catalog.Key, err error) error {
 	return nil
 }
 
-func (defs *definitions) update(ctx context.Context, key catalog.Key, change func(*catalog.Object) (*catalog.Object, error)) error {
+func (defs *definitions) update(ctx context.Context, key catalog.Key, change Change) error {
 	defs.changing.Lock()
 	defer defs.changing.Unlock()
 	defs.lock()
@@ -115,7 +119,8 @@ func (defs *definitions) replace(ctx context.Context, old, o *catalog.Object, th
 	defer defs.unlock()
 	record, err := store.AppendDefine(nil, defs.queueIDFor(o), o), error(nil)
 	if len(record) > defs.journal.MaxRecord() {
-		err = mq.Errorf(mq.ResourceProblem, "the definition of %q takes %d bytes and a log record holds %d", o.Name(), len(record), defs.journal.MaxRecord())
+		err = mq.Errorf(mq.ResourceProblem, "the definition of %q takes %d bytes and a log record holds %d",
+			o.Name(), len(record), defs.journal.MaxRecord())
 	}
 	if defs.store.Object(o.Key()) != old {
 		err = mq.Errorf(mq.ObjectInUse, "temporary queue %q has just been made or deleted: try again", o.Name())
@@ -183,7 +188,7 @@ func (defs *definitions) deletable(key catalog.Key) error {
 		return s.inUse()
 	}
 	switch o, a := defs.store.Object(key), defs.queues.aliases[key.Name]; {
-	case o == nil || o.Type() == catalog.QLocal: // which was not there a moment ago
+	case o == nil || o.Type() == catalog.QLocal: // The local queue has only just been defined.
 		return mq.Errorf(mq.UnknownObjectName, "%s %q does not exist", key.Family, key.Name)
 	case o.Type() == catalog.QMgr:
 		return mq.Errorf(mq.ObjectTypeError, "a queue manager is deleted with dltmqm")
@@ -241,4 +246,118 @@ func (defs *definitions) defineInitial() {
 		}
 	}
 	defs.journal.Append(store.AppendDefine(nil, 0, own))
+}
+
+// StoreRecords stores and deletes many objects of a type that MQSC does not know, and waits for the
+// log once. Its caller is their only writer, and each is far smaller than a log record. A failover
+// may keep only the first few.
+func (m *QueueManager) StoreRecords(ctx context.Context, objects []*catalog.Object, deleted []catalog.Key) error {
+	if err := m.journal.WaitRoom(ctx); err != nil {
+		return err
+	}
+	m.lock()
+	defer m.unlock()
+	if err := cmp.Or(m.stopped(), ctx.Err()); err != nil {
+		return err
+	}
+	for _, o := range objects {
+		m.journal.Append(store.AppendDefine(nil, 0, o))
+	}
+	for _, key := range deleted {
+		if m.store.Object(key) != nil {
+			m.journal.Append(store.AppendDelete(nil, key))
+		}
+	}
+	return m.journal.AwaitUnlocking()
+}
+
+// RaiseFormat raises the format level. The caller has made sure that every instance reads it.
+func (m *QueueManager) RaiseFormat(level uint64) error {
+	m.lock()
+	defer m.unlock()
+	if err := m.stopped(); err != nil {
+		return err
+	}
+	m.journal.Append(store.AppendRaise(nil, level))
+	return m.journal.AwaitUnlocking()
+}
+
+// clearStep bounds the messages that one record removes from a queue that is being emptied, and
+// with that how long any instance holds its mutex.
+const clearStep = 8192
+
+// Clear empties a local queue. It fails with mq.UnknownObjectName or mq.ObjectInUse.
+func (m *QueueManager) Clear(ctx context.Context, name string) error {
+	return m.definitions.empty(ctx, false, func() (*queue, error) { return m.queues.unused(name) })
+}
+
+func (qt *queueTable) unused(name string) (*queue, error) {
+	switch q := qt.local(name); {
+	case q == nil:
+		return nil, mq.Errorf(mq.UnknownObjectName, "local queue %q does not exist", name)
+	case q.emptying != nil:
+		return nil, mq.Errorf(mq.ObjectInUse, "queue %q is being cleared or deleted: wait for that to end", name)
+	case q.handles > 0:
+		return nil, mq.Errorf(mq.ObjectInUse, "queue %q is open: end the applications that use it", name)
+	case q.Uncommitted() > 0:
+		return nil, mq.Errorf(mq.ObjectInUse, "queue %q has uncommitted messages: wait for their units of work to end", name)
+	default:
+		return q, nil
+	}
+}
+
+// empty clears or deletes the queue that admit, which runs under the lock, returns. The queue
+// cannot be opened until the last record is applied: otherwise a later record could name a message
+// or a queue that is gone.
+func (defs *definitions) empty(ctx context.Context, deleting bool, admit func() (*queue, error)) error {
+	defs.lock()
+	var q *queue
+	err := cmp.Or(defs.stopped(), ctx.Err())
+	if err == nil {
+		q, err = admit()
+	}
+	if err == nil {
+		q.emptying = make(chan struct{})
+		defs.drainUnlocking(q)
+	}
+	defs.unlock()
+	if err != nil {
+		return err
+	}
+
+	defs.changing.Lock()
+	defer defs.changing.Unlock()
+	defs.lock()
+	defer defs.unlock()
+	if defs.stopped() != nil {
+		return uow.ErrInterrupted
+	}
+	q.sealed = true
+	if deleting {
+		defs.queues.markDeleted(q)
+		defs.journal.Append(store.AppendDelete(nil, catalog.QLocal.Key(q.name)))
+	} else {
+		defs.journal.Append(store.AppendClear(nil, q.Messages.ID()))
+	}
+	return defs.journal.AwaitUnlocking(func() {
+		close(q.emptying)
+		q.unreported = nil
+		q.emptying, q.sealed = nil, false
+		if deleting {
+			delete(defs.queues.byMessages, q.Messages)
+		}
+	})
+}
+
+// drainUnlocking removes messages a step at a time, and waits for each, until at most one step's are left.
+func (defs *definitions) drainUnlocking(q *queue) {
+	for defs.stopped() == nil && q.Messages.Available() > clearStep {
+		step := make([]uow.Taken, clearStep)
+		for i := range step {
+			ref := q.Messages.First(store.Match{})
+			step[i] = q.Take(ref)
+		}
+		defs.stream.Commit(store.CallID{}, step)
+		defs.stream.CatchUpUnlocking()
+	}
 }

@@ -1,0 +1,228 @@
+package qmgr
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/daemon/internal/uow"
+	"github.com/troika-mq/troika/internal/mq"
+)
+
+// maxDeclined bounds the messages that one consumer passes over.
+const maxDeclined = 10_000
+
+// settleWith takes deliveries out of the window and hands them to do, under the lock.
+func (k *Consumer) settleWith(tags []uint64, do func(...uow.Taken)) error {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	messages, err := k.settle(tags)
+	if err != nil {
+		return err
+	}
+	do(messages...)
+	for _, tag := range tags {
+		delete(k.reportable, tag)
+	}
+	return k.h.c.m.stopped()
+}
+
+// Release returns delivered messages with their backout counts as they were.
+func (k *Consumer) Release(tags ...uint64) error { return k.settleWith(tags, k.h.c.stream.Release) }
+
+// IsOldest reports whether every delivery before this one is settled.
+func (k *Consumer) IsOldest(tag uint64) bool {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	for ; k.settledTo+1 < tag; k.settledTo++ {
+		if _, ok := k.unsettled[k.settledTo+1]; ok {
+			return false
+		}
+	}
+	return true
+}
+
+// Decline returns delivered messages for other consumers only, as Nack does if failed is set and else
+// as Release does. Past maxDeclined it is Reject.
+func (k *Consumer) Decline(failed bool, tags ...uint64) error {
+	return k.settleWith(tags, func(messages ...uow.Taken) {
+		st := k.h.c.m.store
+		if len(k.declined) >= maxDeclined {
+			maps.DeleteFunc(k.declined, func(b store.Bookmark, _ struct{}) bool { return st.Locate(b) == 0 })
+		}
+		if len(k.declined) >= maxDeclined {
+			k.reject(messages...)
+			return
+		}
+		for _, t := range messages {
+			k.declined[st.Bookmark(t.Ref)] = struct{}{}
+		}
+		if failed {
+			k.backOut(messages...)
+		} else {
+			k.h.c.stream.Release(messages...)
+		}
+	})
+}
+
+// Reject has delivered messages moved at once, as if they had reached BOTHRESH.
+func (k *Consumer) Reject(tags ...uint64) error { return k.settleWith(tags, k.reject) }
+
+func (k *Consumer) reject(messages ...uow.Taken) {
+	m := k.h.c.m
+	k.failed = true
+	k.h.c.stream.BackOut(messages...)
+	for _, t := range messages {
+		if k.h.q.name == m.queues.deadLetterName() { // Moving it would only bring it back here.
+			m.sweeper.setAside(k.h.q, k.h.q.Take(t.Ref))
+			continue
+		}
+		m.sweeper.add(t.Ref, sweepItem{q: k.h.q, poison: true, rejected: true})
+	}
+}
+
+// AckInUnit makes delivered messages a part of the connection's unit of work, as if they had been got
+// under syncpoint. If the unit has no room they go back, and its commit is a backout.
+func (k *Consumer) AckInUnit(tags ...uint64) error {
+	for _, tag := range tags {
+		if err := k.settleWith([]uint64{tag}, func(t ...uow.Taken) { k.joinUnitUnlocking(t[0], tag) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *Consumer) joinUnitUnlocking(t uow.Taken, tag uint64) {
+	c := k.h.c
+	report := c.reserver.reportUnlocking(deliveryReport, k.reportable[tag])
+	if c.m.stopped() != nil {
+		return
+	}
+	if err := cmp.Or(c.usable(false), c.roomInUnit()); err != nil {
+		c.stream.Cancel(report)
+		c.stream.MarkRedelivered(t)
+		c.unit.FailedPut = cmp.Or(c.unit.FailedPut, err)
+		return
+	}
+	c.unit.Get(t)
+	c.unit.NeedsRecord = c.unit.NeedsRecord || c.session != nil && t.Persistent // as for a get
+	k.failed, k.acceptedIn = false, c.unit
+	_ = c.addToUnit(report) // The commit reports an abandoned unit.
+}
+
+// settle takes deliveries out of the window: all of them or none. The result lasts as long as the lock.
+func (k *Consumer) settle(tags []uint64) ([]uow.Taken, error) {
+	if err := k.usable(); err != nil {
+		return nil, err
+	}
+	k.settling = k.settling[:0]
+	for _, tag := range tags {
+		t, ok := k.unsettled[tag]
+		if !ok {
+			for i, t := range k.settling {
+				k.unsettled[tags[i]] = t
+			}
+			return nil, mq.Errorf(mq.NoMsgAvailable, "delivery %d was never made or is already settled", tag)
+		}
+		delete(k.unsettled, tag)
+		k.settling = append(k.settling, t)
+	}
+	signal(k.room)
+	return k.settling, nil
+}
+
+// Ack removes delivered messages, without waiting. An unknown tag fails the whole call.
+func (k *Consumer) Ack(tags ...uint64) error {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	return k.ackUnlocking(tags)
+}
+
+func (k *Consumer) ackUnlocking(tags []uint64) error {
+	call := k.h.c.nextCall()
+	messages, err := k.settle(tags)
+	if err != nil {
+		return err
+	}
+	if len(messages) > 0 {
+		k.failed, k.acceptedIn = false, nil
+	}
+	if len(k.reportable) > 0 {
+		return k.ackWithReportsUnlocking(call, tags, slices.Clone(messages))
+	}
+	k.h.c.commitAlone(call, messages)
+	return nil
+}
+
+// MaxAcks is how many messages an acknowledgement is sure to remove in one record, all or none.
+func (m *QueueManager) MaxAcks() int { return m.journal.LSNsPerRecord() / 2 } // each may have a report
+
+// ackWithReportsUnlocking removes messages in one record with their confirmations of delivery. It gives the
+// lock up for a report that needs chunks.
+func (k *Consumer) ackWithReportsUnlocking(call store.CallID, tags []uint64, messages []uow.Taken) error {
+	c := k.h.c
+	stored := make([]*Message, len(tags))
+	for i, tag := range tags {
+		stored[i] = k.reportable[tag]
+		delete(k.reportable, tag)
+	}
+	for part := range slices.Chunk(messages, c.m.MaxAcks()) {
+		var reports []*uow.Reservation
+		for _, msg := range stored[:len(part)] {
+			reports = append(reports, c.reserver.reportUnlocking(deliveryReport, msg))
+			if c.m.stopped() != nil {
+				return uow.ErrInterrupted
+			}
+		}
+		c.commitAlone(call, part, reports...)
+		stored = stored[len(part):]
+	}
+	return nil
+}
+
+// AckConfirmed is Ack, followed (if it returns nil) by a Confirm with confirmTag once the removal
+// is durable. With no tags it confirms the earlier ones.
+func (k *Consumer) AckConfirmed(ctx context.Context, confirmTag uint64, tags ...uint64) error {
+	c := k.h.c
+	if err := c.reserveConfirm(ctx); err != nil {
+		return err
+	}
+	return c.confirmAfter(func() (Confirm, error) { return Confirm{Tag: confirmTag}, k.ackUnlocking(tags) })
+}
+
+// Nack returns delivered messages to their places with the backout count raised. Those that reach
+// BOTHRESH are moved.
+func (k *Consumer) Nack(tags ...uint64) error { return k.settleWith(tags, k.backOut) }
+
+func (k *Consumer) backOut(messages ...uow.Taken) {
+	m := k.h.c.m
+	k.failed = k.failed || len(messages) > 0
+	k.h.c.stream.BackOut(messages...)
+	for _, t := range messages {
+		if k.h.q.poisoned(m.store.Entry(t.Ref).Backouts) {
+			m.sweeper.add(t.Ref, sweepItem{q: k.h.q, poison: true})
+		}
+	}
+}
+
+// ReleaseAfter returns the unsettled deliveries with higher tags, which the application has not
+// seen, with their backout counts as they were.
+func (k *Consumer) ReleaseAfter(seen uint64) {
+	k.h.c.m.lock()
+	defer k.h.c.m.unlock()
+	if k.usable() != nil {
+		return
+	}
+	var unseen []uow.Taken
+	for tag, t := range k.unsettled {
+		if tag > seen {
+			unseen = append(unseen, t)
+			delete(k.unsettled, tag)
+			delete(k.reportable, tag)
+		}
+	}
+	k.h.c.stream.Release(unseen...)
+	signal(k.room)
+}
