@@ -62,7 +62,7 @@ func (q *Queue) Inquire(ctx context.Context) (QueueInfo, error) {
 		mq.SelectTriggerData: &i.TriggerData, mq.SelectInitiationQueue: &i.InitiationQueue, mq.SelectProcessName: &i.Process,
 	})
 	i.Temporary = definition == temporaryDynamic
-	return i, named("inquire", q.name, err)
+	return i, callError("inquire", q.name, err)
 }
 
 // QueueManagerInfo is what Conn.Inquire learns.
@@ -111,7 +111,7 @@ func (c *Conn) inquire(ctx context.Context, kind mq.ObjectType, name string, int
 	if err == nil {
 		err = errors.Join(object.inquire(ctx, into), object.Close(ctx))
 	}
-	return named("inquire", name, err)
+	return callError("inquire", name, err)
 }
 
 func (q *Queue) inquire(ctx context.Context, into attributes) error {
@@ -133,7 +133,8 @@ func (q *Queue) inquire(ctx context.Context, into attributes) error {
 	in := k.decoder()
 	inquire.Code(&in, true)
 	text := in.Data(inquire.TextLength)
-	if in.Err() != nil || len(inquire.Selectors) != len(into) || !into.read(inquire.Selectors, inquire.Integers, string(text)) {
+	if in.Err() != nil || len(inquire.Selectors) != len(into) ||
+		!into.read(inquire.Selectors, inquire.Integers, string(text)) {
 		return failure(Reason(mq.UnexpectedError), "the reply lacks attributes")
 	}
 	return nil
@@ -185,14 +186,14 @@ func (q *Queue) Set(ctx context.Context, settings QueueSettings) error {
 	if err == nil {
 		_, err = q.conn.invoke(ctx, func(l *link, k *call) error {
 			if q.err == nil {
-				k.effect = repeatable
+				k.effect = idempotent
 				set.Code(q.conn.beginAPI(l, k, wire.TypeSet, q.handle), true)
 				l.out.End(text)
 			}
 			return q.err
 		})
 	}
-	return named("set", q.name, err)
+	return callError("set", q.name, err)
 }
 
 func (s QueueSettings) request() (set wire.Inquire, text []byte, err error) {
@@ -201,15 +202,17 @@ func (s QueueSettings) request() (set wire.Inquire, text []byte, err error) {
 		mq.SelectTriggerControl: oneOrZero(s.Triggering), mq.SelectTriggerType: (*int)(s.TriggerType),
 		mq.SelectTriggerDepth: s.TriggerDepth, mq.SelectTriggerMsgPriority: s.TriggerPriority,
 	} {
-		if value != nil { // what no int32 holds stays out of range
-			set.Selectors, set.Integers = append(set.Selectors, selector), append(set.Integers, int32(min(max(*value, -1), 1<<30)))
+		if value != nil { // a value too large for an int32 stays out of range
+			set.Selectors, set.Integers = append(set.Selectors, selector),
+				append(set.Integers, int32(min(max(*value, -1), 1<<30)))
 		}
 	}
 	if data, width := s.TriggerData, mq.SelectTriggerData.Width(); data != nil {
 		if len(*data) > width {
 			return set, nil, failure(Reason(mq.CharAttrLengthError), "TriggerData has %d bytes and holds %d", len(*data), width)
 		}
-		set.Selectors, text = append(set.Selectors, mq.SelectTriggerData), fmt.Appendf(nil, "%s%*s", *data, width-len(*data), "")
+		set.Selectors, text = append(set.Selectors, mq.SelectTriggerData),
+			fmt.Appendf(nil, "%s%*s", *data, width-len(*data), "")
 	}
 	set.IntegerCount, set.TextLength = int32(len(set.Integers)), int32(len(text))
 	return set, text, nil

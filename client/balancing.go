@@ -28,8 +28,9 @@ type BalanceType uint8
 
 // The types.
 const (
-	BalanceSimple       BalanceType = iota + 1 // a move waits only for work in hand
-	BalanceRequestReply                        // and until each message put with a ReplyToQueue has its reply, or has expired
+	BalanceSimple BalanceType = iota + 1 // a move waits only for work in hand
+	// and until each message put with a ReplyToQueue has its reply, or has expired
+	BalanceRequestReply
 )
 
 // A TransactionRule says whether a move waits for units of work and unacknowledged deliveries.
@@ -49,8 +50,8 @@ const (
 
 const defaultBalanceTimeout = 10 * time.Second
 
-// settleBalancing fills in what the program has left open.
-func (d *dialer) settleBalancing() error {
+// applyBalancingDefaults fills in what the program has left open.
+func (d *dialer) applyBalancingDefaults() error {
 	b, ini := &d.Balancing, d.ini.Balancing(d.AppName)
 	if b.Type > BalanceRequestReply || b.Transactions > IgnoreTransactions || b.Timeout < NeverInterrupt {
 		return failure(ErrOptions, "Balancing has a Type, Timeout or Transactions that is out of range")
@@ -58,8 +59,17 @@ func (d *dialer) settleBalancing() error {
 	b.Type = cmp.Or(b.Type, when(ini.Type == "REQREP", BalanceRequestReply), BalanceSimple)
 	b.Transactions = cmp.Or(b.Transactions, when(ini.Options == "IGNTRANS", IgnoreTransactions), AwaitTransactions)
 	seconds, notANumber := strconv.Atoi(ini.Timeout)
-	b.Timeout = cmp.Or(b.Timeout, when(ini.Timeout == "NEVER", NeverInterrupt), time.Duration(seconds)*time.Second,
-		when(ini.Timeout == "IMMEDIATE" || notANumber == nil, MoveImmediately), defaultBalanceTimeout)
+	switch {
+	case b.Timeout != 0:
+	case ini.Timeout == "NEVER":
+		b.Timeout = NeverInterrupt
+	case seconds != 0:
+		b.Timeout = time.Duration(seconds) * time.Second
+	case ini.Timeout == "IMMEDIATE" || notANumber == nil:
+		b.Timeout = MoveImmediately
+	default:
+		b.Timeout = defaultBalanceTimeout
+	}
 	return nil
 }
 

@@ -16,43 +16,45 @@ const (
 	holdEvery = time.Minute
 )
 
-// A boundary finds a moment at which none of a family's sessions has work in hand.
+// A boundary finds a moment at which none of a connection's sessions has work in hand.
 type boundary struct {
 	replies *replies
-	reached chan struct{} // has a token when going has been set
+	reached chan struct{} // has a token when moveDecided has been set
 
-	mu    sync.Mutex // is taken under a Conn's
-	busy  map[*Conn]struct{}
-	phase int  // odd for strict, even for gentle, and 0 while nothing is held back
-	going bool // nothing more may begin
+	mu          sync.Mutex // is taken after a Conn's mu
+	busy        map[*Conn]struct{}
+	phase       int  // odd for strict, even for gentle, and 0 while nothing is held back
+	moveDecided bool // nothing more may begin
 }
 
 func phaseAt(elapsed time.Duration) int {
-	if elapsed %= holdEvery; elapsed >= holdFor {
+	elapsed %= holdEvery
+	if elapsed >= holdFor {
 		return 0
 	}
 	for phase, length := 1, firstPhase; ; phase, length = phase+2, 2*length {
 		if elapsed < length {
 			return phase
 		}
-		if elapsed -= length + length/2; elapsed < 0 {
+		elapsed -= length + length/2
+		if elapsed < 0 {
 			return phase + 1
 		}
 	}
 }
 
-// An undertaking is a kind of call that leaves work in hand.
-type undertaking uint8
+// A workKind is a kind of call that leaves work in hand.
+type workKind uint8
 
 const (
-	unitWork undertaking = iota // or any other that the next call depends on
+	unitWork workKind = iota // or any other that the next call depends on
 	newRequest
 	newDelivery
 )
 
-// mayBegin reports whether a call may go ahead. If not, the caller waits for c.changed, and asks again
-// with the same ticket. It needs mu.
-func (c *Conn) mayBegin(what undertaking, ticket *int) bool {
+// mayBegin reports whether a call may start while a move is waiting. If not, the caller waits for c.changed, and asks
+// again with the same heldInPhase. It needs mu.
+func (c *Conn) mayBegin(what workKind, heldInPhase *int) bool {
 	b := c.boundary
 	if b == nil {
 		return true
@@ -60,14 +62,16 @@ func (c *Conn) mayBegin(what undertaking, ticket *int) bool {
 	inHand := c.workInHand()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.note(c, inHand || c.callsInUnit()); b.going {
+	b.note(c, inHand || c.callsInUnit())
+	if b.moveDecided {
 		return false
 	}
-	held := b.phase != 0 && c.unit.state != unitOpen && (*ticket == 0 || *ticket == b.phase)
+	held := b.phase != 0 && c.unit.state != unitOpen && (*heldInPhase == 0 || *heldInPhase == b.phase)
 	if awaited := b.replies.awaited(); inHand || awaited {
 		held = held && b.phase%2 == 1 && (what == newRequest || what == newDelivery && !awaited)
 	}
-	if *ticket = when(held, b.phase); !held {
+	*heldInPhase = when(held, b.phase)
+	if !held {
 		b.busy[c] = struct{}{}
 	}
 	return !held
@@ -83,8 +87,9 @@ func (c *Conn) review() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.note(c, inHand || c.callsInUnit())
-	if l := c.link; l != nil && !inHand && b.phase != 0 && !b.replies.awaited() { // a get that waits may bring work at any time
-		c.cancelWaits(l, func(k *call) bool { return k.binds })
+	// a get that waits may bring work at any time
+	if l := c.link; l != nil && !inHand && b.phase != 0 && !b.replies.awaited() {
+		l.cancelWaits(func(k *call) bool { return k.startsWork })
 		l.out.FlushAsync()
 	}
 }
@@ -92,8 +97,11 @@ func (c *Conn) review() {
 func (b *boundary) note(c *Conn, busy bool) {
 	if busy {
 		b.busy[c] = struct{}{}
-	} else if delete(b.busy, c); len(b.busy) == 0 && !b.going && !b.replies.awaited() {
-		b.going = true
+		return
+	}
+	delete(b.busy, c)
+	if len(b.busy) == 0 && !b.moveDecided && !b.replies.awaited() {
+		b.moveDecided = true
 		select {
 		case b.reached <- struct{}{}:
 		default:
@@ -113,13 +121,13 @@ func (c *Conn) workInHand() bool {
 	case c.unit.state == unitOpen:
 		return true
 	}
-	for _, k := range c.consumers {
+	for _, k := range c.consumers.byID {
 		if k.inHand > 0 {
 			return true
 		}
 	}
 	for q := range c.queues {
-		if q.inHand || q.places.put.within || q.places.get.within {
+		if q.inHand || q.positions.put.within || q.positions.get.within {
 			return true
 		}
 	}
@@ -128,5 +136,6 @@ func (c *Conn) workInHand() bool {
 
 // callsInUnit reports whether a call is under way that may leave work in hand, or give it back.
 func (c *Conn) callsInUnit() bool {
-	return c.err == nil && c.link != nil && c.link.binding > 0 && c.dialer.Balancing.Transactions != IgnoreTransactions
+	return c.err == nil && c.link != nil && c.link.startingWork > 0 &&
+		c.dialer.Balancing.Transactions != IgnoreTransactions
 }

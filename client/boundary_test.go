@@ -21,20 +21,20 @@ func TestAHeldCallPassesWhenItsPhaseEnds(t *testing.T) {
 	idle, busy := &Conn{dialer: &dialer{}, link: &link{}}, &Conn{dialer: &dialer{}, link: &link{}, unit: unit{state: unitOpen}}
 	b := &boundary{busy: map[*Conn]struct{}{idle: {}, busy: {}}, phase: 1}
 	idle.boundary, busy.boundary = b, b
-	ticket := 0
+	heldInPhase := 0
 	for range 2 {
-		if idle.mayBegin(unitWork, &ticket) || !busy.mayBegin(unitWork, new(0)) {
+		if idle.mayBegin(unitWork, &heldInPhase) || !busy.mayBegin(unitWork, new(0)) {
 			t.Fatal("only the session that has a unit open may go on")
 		}
 	}
-	if b.phase++; !idle.mayBegin(unitWork, &ticket) {
+	if b.phase++; !idle.mayBegin(unitWork, &heldInPhase) {
 		t.Fatal("the other session may be waiting for this call")
 	}
 	busy.unit = unit{}
-	if busy.mayBegin(unitWork, new(0)) || b.going {
+	if busy.mayBegin(unitWork, new(0)) || b.moveDecided {
 		t.Fatal("the move must wait for the call that has just passed")
 	}
-	if idle.mayBegin(unitWork, &ticket) || !b.going {
+	if idle.mayBegin(unitWork, &heldInPhase) || !b.moveDecided {
 		t.Fatal("both are at a boundary")
 	}
 }
@@ -62,14 +62,14 @@ func TestRepliesFollowTheUnitOfWork(t *testing.T) {
 	}
 	w := new(work)
 	request(w, 1)
-	end(w, harmless)
+	end(w, noEffect)
 	expect("a request is backed out", false)
 	request(nil, 2)
 	get(nil, mq.Descriptor{CorrelID: mq.ID{2}, Feedback: mq.FeedbackCOA})
 	expect("a confirmation of arrival", true)
 	w = new(work)
 	get(w, mq.Descriptor{CorrelID: mq.ID{2}})
-	end(w, harmless)
+	end(w, noEffect)
 	expect("its reply is backed out", true)
 	w = new(work)
 	get(w, mq.Descriptor{})
@@ -80,11 +80,11 @@ func TestRepliesFollowTheUnitOfWork(t *testing.T) {
 func TestBalancingFromCodeBeatsTheDefaults(t *testing.T) {
 	for timeout, want := range map[time.Duration]int64{0: 10_000, MoveImmediately: 0, NeverInterrupt: -1, time.Minute: 60_000} {
 		d := &dialer{Options: Options{Balancing: Balancing{Timeout: timeout}}, ini: new(config.Client), directory: new(directory)}
-		if err := d.settleBalancing(); err != nil || d.balancing().TimeoutMillis != want {
+		if err := d.applyBalancingDefaults(); err != nil || d.balancing().TimeoutMillis != want {
 			t.Errorf("Timeout %v is sent as %d ms: %v", timeout, d.balancing().TimeoutMillis, err)
 		}
 	}
-	if d := (&dialer{Options: Options{Balancing: Balancing{Type: 9}}, ini: new(config.Client)}); ReasonOf(d.settleBalancing()) != ErrOptions {
+	if d := (&dialer{Options: Options{Balancing: Balancing{Type: 9}}, ini: new(config.Client)}); ReasonOf(d.applyBalancingDefaults()) != ErrOptions {
 		t.Error("a Type that is out of range was accepted")
 	}
 }

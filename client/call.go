@@ -14,38 +14,38 @@ import (
 type effect uint8
 
 const (
-	harmless   effect = iota // nothing that outlasts the socket: it is sent again
-	repeatable               // it may have had an effect, but a second has no more: it is sent again
-	lasting                  // it may have changed a definition: it is interrupted
-	unitGet                  // it went with its unit of work, and is sent again if it was the only work
+	noEffect      effect = iota // nothing that outlasts the socket: it is sent again
+	idempotent                  // it may have had an effect, but a second has no more: it is sent again
+	notIdempotent               // it may have changed a definition: it is interrupted
+	syncpointGet                // it went with its unit of work, and is sent again if it was the only work
 
 	// The queue manager remembers the outcomes of the rest.
-	unitPut
-	lonePut
-	loneGet
+	syncpointPut
+	noSyncpointPut
+	noSyncpointGet
 	commit
 )
 
-func (e effect) tracked() bool { return e >= unitPut }
+func (e effect) tracked() bool { return e >= syncpointPut }
 
 // errRetry ends a call that had no effect and is to be sent on the next link.
 var errRetry = errors.New("the call is to be sent again")
 
 // A call is a request that awaits its answer.
 type call struct {
-	effect effect
-	waits  bool        // the server may hold it until it is cancelled
-	size   int         // what it takes of the put window; 0 unless it is a put
-	then   func(*call) // runs under Conn.mu as the call ends
-	put    *sentPut    // until it ends
-	work   *work       // of a commit, or of a call in a unit
-	place  *place      // of a call in logical order
+	effect   effect
+	waits    bool           // the server may hold it until it is cancelled
+	size     int            // what it takes of the put window; 0 unless it is a put
+	then     func(*call)    // runs under Conn.mu as the call ends
+	put      *sentPut       // until it ends
+	work     *work          // of a commit, or of a call in a unit
+	position *groupPosition // of a call in logical order
 
 	// What a move has to know.
-	binds   bool     // it may leave work in hand
-	pins    *Queue   // of a get on which the next call may depend: it browses, or saves context
-	source  *Queue   // of a get that may bring a reply
-	request *request // of a put that awaits one
+	startsWork bool     // it may leave work in hand
+	stateOn    *Queue   // of a get on which the next call may depend: it browses, or saves context
+	source     *Queue   // of a get that may bring a reply
+	request    *request // of a put that awaits one
 
 	sequence uint64
 	unit     uint64 // the unit of work in which it was sent
@@ -73,13 +73,14 @@ func (c *Conn) begin(l *link, k *call, t wire.Type) *wire.Codec {
 	if k.waits {
 		l.waits[k] = struct{}{}
 	}
-	if k.binds = k.work != nil || k.place != nil || k.pins != nil; k.binds {
-		l.binding++
+	k.startsWork = k.work != nil || k.position != nil || k.stateOn != nil
+	if k.startsWork {
+		l.startingWork++
 	}
 	if k.effect.tracked() {
 		c.tracker.track(l, k.sequence)
-	} else if k.effect == unitGet {
-		l.unitGets++
+	} else if k.effect == syncpointGet {
+		l.syncpointGets++
 	}
 	return l.begin(t, k.sequence)
 }
@@ -102,23 +103,25 @@ func (c *Conn) finish(l *link, k *call, err error) {
 	if k.waits {
 		delete(l.waits, k)
 	}
-	if k.err = err; k.effect.tracked() {
+	k.err = err
+	if k.effect.tracked() {
 		c.tracker.answer(k.sequence)
-	} else if k.effect == unitGet {
-		if l.unitGets--; l.unitGets == 0 && c.committing > 0 {
+	} else if k.effect == syncpointGet {
+		l.syncpointGets--
+		if l.syncpointGets == 0 && c.committing > 0 {
 			c.changed.raise()
 		}
 	}
 	if k.size > 0 {
 		c.window.release(k.size)
 	}
-	if k.binds {
-		l.binding--
+	if k.startsWork {
+		l.startingWork--
 	}
-	if k.pins != nil && err == nil {
-		k.pins.inHand = true
+	if k.stateOn != nil && err == nil {
+		k.stateOn.inHand = true
 	}
-	if r := c.family.replies; r.following() {
+	if r := c.sessions.replies; r.following() {
 		r.follow(k)
 	}
 	if k.then != nil {
@@ -132,8 +135,8 @@ func (c *Conn) finish(l *link, k *call, err error) {
 	k.done.raise()
 }
 
-// dispatch sends what is queued, releases mu, and returns the channel that k's end closes.
-func (c *Conn) dispatch(l *link, k *call) <-chan struct{} {
+// sendAndUnlock sends what is queued, releases mu, and returns the channel that k's end closes.
+func (c *Conn) sendAndUnlock(l *link, k *call) <-chan struct{} {
 	done := k.done.channel()
 	// With nothing else unanswered the socket has room, so writing here cannot outlast a context.
 	direct := len(l.calls) == 1 && l.out.Backlog() <= wire.MaxCopied
@@ -159,7 +162,7 @@ func (c *Conn) invoke(ctx context.Context, send func(*link, *call) error) (*call
 		if err != nil {
 			c.mu.Unlock()
 		} else {
-			err = c.await(ctx, l, k, c.dispatch(l, k))
+			err = c.await(ctx, l, k, c.sendAndUnlock(l, k))
 		}
 		if !errors.Is(err, errRetry) {
 			return k, err
@@ -181,28 +184,29 @@ func (c *Conn) await(ctx context.Context, l *link, k *call, done <-chan struct{}
 	case k.finished.Load():
 		return k.err
 	case k.waits:
-		// The answer may hold a message, so it has to be heard. Silence ends the link, and the wait.
+		// The answer may hold a message, so it has to be read. Silence ends the link, and the wait.
 		c.mu.Lock()
-		c.cancelWaits(l, func(other *call) bool { return other == k })
+		l.cancelWaits(func(other *call) bool { return other == k })
 		c.mu.Unlock()
 		l.out.FlushAsync()
-		if !c.hearOut(l, k, done) {
-			return &Error{Reason: ErrCallInterrupted, Detail: "the connection was lost, and the get may have taken a message", Err: ctx.Err()}
+		if !c.awaitAnswer(l, k, done) {
+			return &Error{Reason: ErrCallInterrupted, Detail: "the connection was lost, and the get may have taken a message",
+				Err: ctx.Err()}
 		}
 		if errors.Is(k.err, ErrNoMessage) {
 			return ctx.Err()
 		}
 		return k.err
-	case k.effect == harmless:
+	case k.effect == noEffect:
 		return ctx.Err()
 	default:
 		return &Error{Reason: ErrCallInterrupted, Detail: "the call may still take effect", Err: ctx.Err()}
 	}
 }
 
-// hearOut waits for a call for as long as its link lives, and then for a reconnection that is not too long.
-func (c *Conn) hearOut(l *link, k *call, done <-chan struct{}) bool {
-	ticker := time.NewTicker(outcomePatience)
+// awaitAnswer waits for a call for as long as its link lives, and then for a reconnection that is not too long.
+func (c *Conn) awaitAnswer(l *link, k *call, done <-chan struct{}) bool {
+	ticker := time.NewTicker(outcomeTimeout)
 	defer ticker.Stop()
 	for {
 		select {
@@ -220,7 +224,7 @@ func anyWait(*call) bool { return true }
 
 // cancelWaits asks the server to answer the chosen waiting calls now. It does so before it reads
 // the next request.
-func (c *Conn) cancelWaits(l *link, chosen func(*call) bool) {
+func (l *link) cancelWaits(chosen func(*call) bool) {
 	for k := range l.waits {
 		if chosen(k) {
 			delete(l.waits, k)
@@ -230,12 +234,13 @@ func (c *Conn) cancelWaits(l *link, chosen func(*call) bool) {
 	}
 }
 
-// interrupted gives the cause as text only, lest errors.Is find a reason in it that means "not done".
+// interrupted returns ErrCallInterrupted with the cause as text only. If the cause were wrapped, errors.Is could find a
+// reason in it that says the call had no effect.
 func interrupted(cause error) error {
 	return failure(ErrCallInterrupted, "it may or may not have taken effect: %s", explain(cause))
 }
 
-// explain returns the gist of an error that has no call's name yet.
+// explain returns the detail of an error, without the name of a call.
 func explain(err error) string {
 	if e, ok := errors.AsType[*Error](err); ok && e.Detail != "" && e.Err == nil {
 		return e.Detail

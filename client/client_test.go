@@ -51,10 +51,10 @@ func TestMQSERVER(t *testing.T) {
 func TestWhenASearchGivesUp(t *testing.T) {
 	down, replica, other, refused := ErrHostNotAvailable, ErrStandby, ErrQueueManagerName, ErrNotAuthorized
 	for _, c := range []struct {
-		errs          []error
-		elapsed       time.Duration
-		patient, want bool
-		reason        Reason
+		errs                []error
+		elapsed             time.Duration
+		waitForActive, want bool
+		reason              Reason
 	}{
 		{errs: []error{down, down}, want: true, reason: down},
 		{errs: []error{down, nil}, reason: down},
@@ -62,11 +62,11 @@ func TestWhenASearchGivesUp(t *testing.T) {
 		{errs: []error{down, replica, replica}, reason: replica},
 		{errs: []error{down, replica, replica}, elapsed: electionWait, want: true, reason: replica},
 		{errs: []error{replica, other, replica}, want: true, reason: other},
-		{errs: []error{nil, refused}, patient: true, want: true, reason: refused},
-		{errs: []error{down, other}, patient: true, elapsed: time.Hour, reason: other},
-		{errs: []error{other, other}, patient: true, want: true, reason: other},
+		{errs: []error{nil, refused}, waitForActive: true, want: true, reason: refused},
+		{errs: []error{down, other}, waitForActive: true, elapsed: time.Hour, reason: other},
+		{errs: []error{other, other}, waitForActive: true, want: true, reason: other},
 	} {
-		if got, reason := giveUp(c.errs, c.elapsed, c.patient), summarize(c.errs).Reason; got != c.want || reason != c.reason {
+		if got, reason := shouldGiveUp(c.errs, c.elapsed, c.waitForActive), summarize(c.errs).Reason; got != c.want || reason != c.reason {
 			t.Errorf("%+v: gives up %v with %v", c, got, reason)
 		}
 	}
@@ -115,9 +115,9 @@ func FuzzAnswers(f *testing.F) {
 		segment = append(append(segment, make([]byte, 15)...), body...)
 		l := newLink(script{Reader: bytes.NewReader(segment)}, "server")
 		l.maxMessage = 1
-		c := &Conn{dialer: &dialer{}, family: &family{}, link: l, consumers: map[wire.ConsumerID]*Consumer{}}
+		c := &Conn{dialer: &dialer{}, sessions: &sessionGroup{}, link: l, consumers: consumerSet{byID: map[wire.ConsumerID]*Consumer{}}}
 		q := &Queue{conn: c}
-		c.consumers[1] = &Consumer{queue: q, id: 1, link: l}
+		c.consumers.byID[1] = &Consumer{queue: q, id: 1, link: l}
 		confirm, err := q.PutAsync(t.Context(), &Message{}, PutOptions{})
 		if err != nil {
 			t.Fatal(err)
@@ -129,11 +129,11 @@ func FuzzAnswers(f *testing.F) {
 		result := append([]byte("TSH \x00\x00\x00\x30\x02"), byte(wire.TypeResult), 0x30)
 		next := newLink(script{Reader: bytes.NewReader(append(append(segment, result...), make([]byte, 37)...))}, "server")
 		defer next.abort(io.EOF)
-		account, err := next.readAccount()
+		resumeReport, err := next.readResumeReport()
 		if err != nil {
-			account = noAccount(err)
+			resumeReport = emptyResumeReport(err)
 		}
-		c.resolve(l, nil, account)
+		c.resolve(l, nil, resumeReport)
 		if !confirm.call.finished.Load() || errors.Is(confirm.call.err, errRetry) || c.window.puts != 0 {
 			t.Fatalf("the put was left with %v", confirm.call.err)
 		}

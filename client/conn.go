@@ -12,10 +12,10 @@ import (
 // A Conn is a connection to a queue manager. It outlives the sockets that carry it: while it is
 // reconnecting, calls wait.
 type Conn struct {
-	dialer *dialer
-	family *family
-	// founder says that Connect made it, rather than Session.
-	founder bool
+	dialer   *dialer
+	sessions *sessionGroup
+	// primary says that Connect made it, rather than Session.
+	primary bool
 	session [16]byte
 	stop    context.CancelFunc // ends a reconnection
 	ended   chan struct{}      // closed when run returns
@@ -25,7 +25,7 @@ type Conn struct {
 	link         *link  // nil while reconnecting, and at the end
 	err          error  // why the connection has ended for good
 	closing      bool   // Close is waiting for outcomes
-	leftInDoubt  error  // Close could not learn one
+	closeErr     error  // Close could not learn one
 	committing   int    // commits that are waiting for the unit's gets
 	changed      signal // link, err, closing or committing has changed
 	queueManager string
@@ -34,9 +34,8 @@ type Conn struct {
 	unit         unit
 	window       window
 	tracker      tracker
-	queues       map[*Queue]struct{}
-	consumers    map[wire.ConsumerID]*Consumer
-	lastConsumer wire.ConsumerID
+	queues       queueSet
+	consumers    consumerSet
 	boundary     *boundary // while a move waits for one
 }
 
@@ -45,37 +44,38 @@ type Conn struct {
 func Connect(ctx context.Context, queueManager string, opts Options) (*Conn, error) {
 	d, err := newDialer(queueManager, opts)
 	if err != nil {
-		return nil, named("connect", queueManager, err)
+		return nil, callError("connect", queueManager, err)
 	}
 	l, err := d.connect(ctx)
 	if err != nil {
-		return nil, named("connect", queueManager, err)
+		return nil, callError("connect", queueManager, err)
 	}
-	c := newConn(d, newFamily(d.session))
-	c.founder, c.session = true, d.session
+	c := newConn(d, newSessionGroup(d.session))
+	c.primary, c.session = true, d.session
 	if all := d.Balancing.Type == BalanceRequestReply; all || d.Reconnect == ReconnectAny && !d.Balancing.Stay {
-		c.family.replies = newReplies(all)
+		c.sessions.replies = newReplies(all)
 	}
-	c.family.hold(c, l)
+	c.sessions.hold(c, l)
 	return c, c.start(ctx, l)
 }
 
-func newConn(d *dialer, f *family) *Conn {
+func newConn(d *dialer, f *sessionGroup) *Conn {
 	return &Conn{
-		dialer: d, family: f, ended: make(chan struct{}), tracker: tracker{on: d.Reconnect != ReconnectOff},
-		queues: make(map[*Queue]struct{}), consumers: make(map[wire.ConsumerID]*Consumer),
+		dialer: d, sessions: f, ended: make(chan struct{}), tracker: tracker{on: d.Reconnect != ReconnectOff},
+		queues: queueSet{}, consumers: consumerSet{byID: map[wire.ConsumerID]*Consumer{}},
 	}
 }
 
-// start puts the first link to use, unless the family has been closed.
+// start puts the first link to use, unless the session group has been closed.
 func (c *Conn) start(ctx context.Context, l *link) error {
 	var life context.Context
 	life, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.link, c.queueManager, c.address = l, l.queueManager, l.address
-	joined := c.family.join(c)
+	joined := c.sessions.join(c)
 	go c.run(life, l)
 	if !joined {
-		return cmp.Or(c.close(), errClosed())
+		err := c.close()
+		return cmp.Or(err, errClosed())
 	}
 	return nil
 }
@@ -94,22 +94,22 @@ func (c *Conn) Address() string {
 	return c.address
 }
 
-// outcomePatience is how long an outcome is waited for on behalf of a caller who is leaving.
-const outcomePatience = 10 * time.Second
+// outcomeTimeout is how long an outcome is waited for on behalf of a caller who is leaving.
+const outcomeTimeout = 10 * time.Second
 
 // Close backs out an open unit of work and ends the connection, with the sessions of one that Connect
 // returned. It first waits, for up to 10 seconds and through a reconnection, for the outcome of the
 // calls under way, and returns ErrCallInterrupted if one stays unknown. It may be called again.
 func (c *Conn) Close() error {
-	if c.founder {
+	if c.primary {
 		defer func() { <-c.ended }()
-		return c.family.close()
+		return c.sessions.close()
 	}
 	return c.close()
 }
 
 func (c *Conn) close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), outcomePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), outcomeTimeout)
 	defer cancel()
 	c.mu.Lock()
 	if c.unusable() != nil {
@@ -120,11 +120,11 @@ func (c *Conn) close() error {
 	c.closing = true
 	c.changed.raise()
 	for c.err == nil && c.tracker.busy() && ctx.Err() == nil {
-		_ = c.sleep(ctx, &c.tracker.idle)
+		_ = c.waitUnlocked(ctx, &c.tracker.idle)
 	}
 	if l := c.link; l != nil && c.err == nil {
-		c.cancelWaits(l, anyWait)
-		c.withdraw(l)
+		l.cancelWaits(anyWait)
+		c.consumers.withdraw(l)
 		c.sendEmpty(l, &call{}, wire.TypeBackout) // MQDISC alone would commit
 		c.sendEmpty(l, &call{then: func(*call) { l.abort(c.err) }}, wire.TypeDisconnect)
 		l.out.FlushAsync()
@@ -134,7 +134,7 @@ func (c *Conn) close() error {
 	c.mu.Unlock()
 	c.stop()
 	<-c.ended
-	return named("close", c.queueManager, c.leftInDoubt)
+	return callError("close", c.queueManager, c.closeErr)
 }
 
 // end ends the connection for good. The first cause stands.
@@ -143,7 +143,7 @@ func (c *Conn) end(cause error) {
 	c.changed.raise()
 	c.window.room.raise()
 	c.tracker.idle.raise()
-	for _, k := range c.consumers {
+	for _, k := range c.consumers.byID {
 		k.arrived.raise()
 	}
 }
@@ -166,8 +166,8 @@ func (s *signal) raise() {
 	}
 }
 
-// sleep releases mu until s is raised or ctx ends.
-func (c *Conn) sleep(ctx context.Context, s *signal) error {
+// waitUnlocked releases mu until s is raised or ctx ends.
+func (c *Conn) waitUnlocked(ctx context.Context, s *signal) error {
 	raised := s.channel()
 	c.mu.Unlock()
 	defer c.mu.Lock()
@@ -198,7 +198,7 @@ func (c *Conn) usable(ctx context.Context) (*link, error) {
 		if c.link != nil && c.link.leaving == nil {
 			return c.link, nil
 		}
-		if err := c.sleep(ctx, &c.changed); err != nil {
+		if err := c.waitUnlocked(ctx, &c.changed); err != nil {
 			return nil, err
 		}
 	}

@@ -32,7 +32,7 @@ type Consumer struct {
 	// Settlements are counted in the order of their sending, across links.
 	sent, answered uint64
 	settling       []*Delivery // those between the two
-	reported       uint64      // how many a Flush has spoken for
+	reported       uint64      // how many a Flush has reported on
 	lastFailed     uint64
 	failure        error
 	progress       signal
@@ -42,7 +42,8 @@ type Consumer struct {
 // time, so open the queue again for another. The context bounds this call only.
 func (q *Queue) Consume(ctx context.Context, opts ConsumeOptions) (*Consumer, error) {
 	if opts.Prefetch < 0 || opts.Prefetch > wire.MaxWindow {
-		return nil, named("consume", q.name, failure(ErrOptions, "Prefetch is %d, not from 1 to %d", opts.Prefetch, wire.MaxWindow))
+		return nil, callError("consume", q.name,
+			failure(ErrOptions, "Prefetch is %d, not from 1 to %d", opts.Prefetch, wire.MaxWindow))
 	}
 	c := q.conn
 	k := &Consumer{queue: q, prefetch: cmp.Or(opts.Prefetch, defaultPrefetch)}
@@ -50,13 +51,13 @@ func (q *Queue) Consume(ctx context.Context, opts ConsumeOptions) (*Consumer, er
 		if q.err != nil {
 			return q.err
 		}
-		c.lastConsumer++
-		id := c.lastConsumer
-		k.id, c.consumers[id] = id, k
+		c.consumers.lastID++
+		id := c.consumers.lastID
+		k.id, c.consumers.byID[id] = id, k
 		start.then = func(start *call) {
 			if start.err != nil {
 				k.detach()
-				delete(c.consumers, id)
+				delete(c.consumers.byID, id)
 			}
 		}
 		k.attach(l, start)
@@ -66,7 +67,7 @@ func (q *Queue) Consume(ctx context.Context, opts ConsumeOptions) (*Consumer, er
 		c.mu.Lock()
 		k.stop()
 		c.mu.Unlock()
-		return nil, named("consume", q.name, err)
+		return nil, callError("consume", q.name, err)
 	}
 	return k, nil
 }
@@ -78,7 +79,7 @@ func (k *Consumer) attach(l *link, start *call) {
 	l.out.End(nil)
 }
 
-// detach forgets the deliveries of a link that is ending, for they return to the queue.
+// detach forgets the deliveries of a link that is ending, since they return to the queue.
 func (k *Consumer) detach() { k.link, k.buffer, k.head, k.taken, k.inHand = nil, nil, 0, 0, 0 }
 
 func (k *Consumer) fail(cause error) {
@@ -92,18 +93,18 @@ func (k *Consumer) Next(ctx context.Context) (*Delivery, error) {
 	c := k.queue.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for ticket := 0; ; {
+	for heldInPhase := 0; ; {
 		err := cmp.Or(c.err, ctx.Err())
 		if err == nil && k.head < len(k.buffer) {
-			if c.mayBegin(newDelivery, &ticket) {
+			if c.mayBegin(newDelivery, &heldInPhase) {
 				return k.take(), nil
 			}
-			err = c.sleep(ctx, &c.changed)
+			err = c.waitUnlocked(ctx, &c.changed)
 		} else if err = cmp.Or(err, k.err); err == nil {
-			err = c.sleep(ctx, &k.arrived)
+			err = c.waitUnlocked(ctx, &k.arrived)
 		}
 		if err != nil {
-			return nil, named("consume", k.queue.name, err)
+			return nil, callError("consume", k.queue.name, err)
 		}
 	}
 }
@@ -112,13 +113,15 @@ func (k *Consumer) take() *Delivery {
 	d := k.buffer[k.head]
 	k.buffer[k.head], k.seen = nil, d.tag
 	k.inHand++
-	k.queue.conn.family.replies.arrived(k.queue, mq.ID(d.CorrelID), d.Feedback)
-	if k.head++; k.head > len(k.buffer)/2 {
+	k.queue.conn.sessions.replies.arrived(k.queue, mq.ID(d.CorrelID), d.Feedback)
+	k.head++
+	if k.head > len(k.buffer)/2 {
 		rest := copy(k.buffer, k.buffer[k.head:])
 		clear(k.buffer[rest:])
 		k.buffer, k.head = k.buffer[:rest], 0
 	}
-	if k.taken += d.size; k.taken >= wire.InitialCredit/4 {
+	k.taken += d.size
+	if k.taken >= wire.InitialCredit/4 {
 		(&wire.Credit{Consumer: k.id, Bytes: uint32(k.taken)}).Code(k.link.begin(wire.TypeCredit, 0))
 		k.link.out.End(nil)
 		k.link.out.FlushAsync()
@@ -133,13 +136,13 @@ func (k *Consumer) Flush(ctx context.Context) error {
 	c := k.queue.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return named("flush", k.queue.name, k.flush(ctx))
+	return callError("flush", k.queue.name, k.flush(ctx))
 }
 
 func (k *Consumer) flush(ctx context.Context) error {
 	from, to := k.reported, k.sent
 	for k.answered < to {
-		if err := k.queue.conn.sleep(ctx, &k.progress); err != nil {
+		if err := k.queue.conn.waitUnlocked(ctx, &k.progress); err != nil {
 			return &Error{Reason: ErrCallInterrupted, Detail: "acknowledgements are still under way", Err: err}
 		}
 	}
@@ -158,8 +161,9 @@ func (k *Consumer) answer(count int, err error) {
 	}
 	clear(k.settling[:count])
 	k.settling = k.settling[count:]
-	if k.answered += uint64(count); err != nil && count > 0 {
-		if k.lastFailed <= k.reported || ReasonOf(k.failure) != ErrCallInterrupted { // a doubt outweighs the rest
+	k.answered += uint64(count)
+	if err != nil && count > 0 {
+		if k.lastFailed <= k.reported || ReasonOf(k.failure) != ErrCallInterrupted { // an unknown outcome is never hidden
 			k.failure = err
 		}
 		k.lastFailed = k.answered
@@ -174,8 +178,9 @@ func (k *Consumer) Close(ctx context.Context) error {
 	c := k.queue.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	stopped := c.settle(ctx, k.stop())
-	return named("close", k.queue.name, cmp.Or(k.flush(ctx), stopped))
+	stopped := c.awaitRelease(ctx, k.stop())
+	flushed := k.flush(ctx)
+	return callError("close", k.queue.name, cmp.Or(flushed, stopped))
 }
 
 // stop ends the stream, and returns the call that tells the server, if one is needed. The consumer
@@ -187,11 +192,11 @@ func (k *Consumer) stop() *call {
 	k.detach()
 	if l == nil || c.err != nil {
 		if k.answered == k.sent {
-			delete(c.consumers, k.id)
+			delete(c.consumers.byID, k.id)
 		}
 		return nil
 	}
-	stop := &call{then: func(*call) { delete(c.consumers, k.id) }}
+	stop := &call{then: func(*call) { delete(c.consumers.byID, k.id) }}
 	k.sendStop(l, stop)
 	l.out.FlushAsync()
 	return stop
@@ -202,10 +207,16 @@ func (k *Consumer) sendStop(l *link, stop *call) {
 	l.out.End(nil)
 }
 
+// A consumerSet holds a connection's consumers, and hands them what the server sends. It needs Conn.mu.
+type consumerSet struct {
+	byID   map[wire.ConsumerID]*Consumer
+	lastID wire.ConsumerID
+}
+
 // withdraw stops the consumers on a link that is being left, so that what they have only prefetched
 // does not count as backed out.
-func (c *Conn) withdraw(l *link) {
-	for _, k := range c.consumers {
+func (s *consumerSet) withdraw(l *link) {
+	for _, k := range s.byID {
 		if k.link == l {
 			k.sendStop(l, new(call))
 			k.detach()
@@ -213,13 +224,15 @@ func (c *Conn) withdraw(l *link) {
 	}
 }
 
-func (c *Conn) delivered(l *link, f *wire.Frame, in *wire.Codec) error {
-	if l.deliver.Code(in); in.Err() != nil {
+func (s *consumerSet) delivered(l *link, f *wire.Frame, in *wire.Codec) error {
+	l.deliver.Code(in)
+	if in.Err() != nil {
 		return in.Err()
 	}
-	if k := c.consumers[l.deliver.Consumer]; k != nil && k.link == l {
+	if k := s.byID[l.deliver.Consumer]; k != nil && k.link == l {
 		data := f.Keep(in.Bytes())
-		d := &Delivery{consumer: k, link: l, tag: l.deliver.Tag, size: len(data), volatile: l.deliver.Flags&wire.DeliverInMemory != 0}
+		d := &Delivery{consumer: k, link: l, tag: l.deliver.Tag, size: len(data),
+			volatile: l.deliver.Flags&wire.DeliverInMemory != 0}
 		d.fill(&l.deliver.Descriptor, data, &d.priority, k.queue.options.RawHeaders)
 		k.buffer = append(k.buffer, d)
 		k.arrived.raise()
@@ -227,12 +240,13 @@ func (c *Conn) delivered(l *link, f *wire.Frame, in *wire.Codec) error {
 	return nil
 }
 
-func (c *Conn) settled(l *link, in *wire.Codec) error {
+func (s *consumerSet) settled(l *link, in *wire.Codec) error {
 	var settled wire.Settled
-	if settled.Code(in); in.Err() != nil {
+	settled.Code(in)
+	if in.Err() != nil {
 		return in.Err()
 	}
-	k, count := c.consumers[settled.Consumer], uint64(settled.Count)
+	k, count := s.byID[settled.Consumer], uint64(settled.Count)
 	if k == nil || count > k.sent-k.answered {
 		return fmt.Errorf("%w: a confirmation of acknowledgements that were not sent", wire.ErrMalformed)
 	}

@@ -39,13 +39,13 @@ func (d *Delivery) settle(op string, action uint32) error {
 	defer c.mu.Unlock()
 	switch {
 	case d.sequence != 0:
-		return named(op, k.queue.name, failure(ErrHandleClosed, "the delivery was already acknowledged or requeued"))
+		return callError(op, k.queue.name, failure(ErrHandleClosed, "the delivery was already acknowledged or requeued"))
 	case c.unusable() != nil:
-		return named(op, k.queue.name, c.unusable())
+		return callError(op, k.queue.name, c.unusable())
 	case k.stopped:
-		return named(op, k.queue.name, k.err)
+		return callError(op, k.queue.name, k.err)
 	case k.link != l:
-		return named(op, k.queue.name, failure(ErrBackedOut,
+		return callError(op, k.queue.name, failure(ErrBackedOut,
 			"the message was delivered before a reconnection, so it is back on the queue"))
 	}
 	k.sent++
@@ -68,12 +68,13 @@ func (d *Delivery) Wait(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if d.sequence == 0 {
-		return named("wait", k.queue.name, failure(ErrOptions, "no Ack or Requeue of the delivery has been sent"))
+		return callError("wait", k.queue.name, failure(ErrOptions, "no Ack or Requeue of the delivery has been sent"))
 	}
 	for !d.answered {
-		if err := c.sleep(ctx, &k.progress); err != nil {
-			return named("wait", k.queue.name, &Error{Reason: ErrCallInterrupted, Detail: "the acknowledgement is still under way", Err: err})
+		if err := c.waitUnlocked(ctx, &k.progress); err != nil {
+			return callError("wait", k.queue.name,
+				&Error{Reason: ErrCallInterrupted, Detail: "the acknowledgement is still under way", Err: err})
 		}
 	}
-	return named("wait", k.queue.name, d.outcome)
+	return callError("wait", k.queue.name, d.outcome)
 }

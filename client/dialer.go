@@ -42,7 +42,8 @@ func newDialer(queueManager string, opts Options) (*dialer, error) {
 	if queueManager == "*" {
 		queueManager = ""
 	}
-	d := &dialer{Options: opts, queueManager: queueManager, directory: &directory{name: queueManager}, ini: new(config.Client)}
+	d := &dialer{Options: opts, queueManager: queueManager, directory: &directory{name: queueManager},
+		ini: new(config.Client)}
 	d.AppName = cmp.Or(d.AppName, config.Environment("MQAPPLNAME"), programName())
 	d.AppName = strings.ToValidUTF8(d.AppName[:min(len(d.AppName), mq.ApplNameLength)], "")
 	d.SilenceLimit = max(cmp.Or(d.SilenceLimit, defaultSilenceLimit), leastSilenceLimit)
@@ -55,15 +56,20 @@ func newDialer(queueManager string, opts Options) (*dialer, error) {
 	case d.Local && d.ConnName+d.CCDTURL != "":
 		return nil, failure(ErrOptions, "set Local, or ConnName or CCDTURL, but not both")
 	}
-	place := d.resolve
+	findAddresses := d.resolve
 	if d.Local {
-		place = d.locate
+		findAddresses = d.locate
 	}
-	if err := place(); err != nil {
+	if err := findAddresses(); err != nil {
 		return nil, err
 	}
 	d.ReconnectTimeout = cmp.Or(d.ReconnectTimeout, d.ini.ReconnectTimeout, defaultReconnectTimeout)
-	return d, cmp.Or(d.openKeys(), d.checkCredentials(), d.settleBalancing())
+	for _, step := range []func() error{d.openKeys, d.checkCredentials, d.applyBalancingDefaults} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
 }
 
 func programName() string {
@@ -120,7 +126,8 @@ func (d *dialer) resolve() (err error) {
 	case source.Table != "":
 		d.directory.cache, d.directory.from = ccdt.CacheOf(source.Table), "the table from "+source.From
 	default:
-		return failure(ErrQueueManagerName, "no address is given; set MQSERVER to %s, or MQCCDTURL to a channel table", config.ServerForm)
+		return failure(ErrQueueManagerName, "no address is given; set MQSERVER to %s, or MQCCDTURL to a channel table",
+			config.ServerForm)
 	}
 	if err != nil {
 		return &Error{Reason: ErrHostNotAvailable, Detail: source.From, Err: err}

@@ -112,16 +112,16 @@ func failure(reason Reason, format string, args ...any) *Error {
 	return &Error{Reason: reason, Detail: fmt.Sprintf(format, args...)}
 }
 
-// adopted returns an error of the internal packages as one of this package's.
-func adopted(err error) error {
+// fromInternal returns an error of the internal packages as one of this package's.
+func fromInternal(err error) error {
 	if e, ok := errors.AsType[*mq.Error](err); ok {
 		return &Error{Reason: Reason(e.Reason), Detail: e.Detail}
 	}
 	return err
 }
 
-// named returns err as the failure of one call. It copies, because one error may end many calls.
-func named(op, object string, err error) error {
+// callError returns err as the failure of one call. It copies err, because one error may end many calls.
+func callError(op, object string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -13,13 +13,13 @@ import (
 // tableWatch is how often a search that goes on looks for a change to the table.
 const tableWatch = time.Second
 
-// A quest says which queue managers a connection will take for its next link.
-type quest struct {
+// reconnectCriteria say which queue managers a connection accepts for its next link.
+type reconnectCriteria struct {
 	after *link // the link that is being replaced
 	same  bool  // only after's queue manager will do
 	// to, if set, asks for a move. That search ends once each way there has failed.
 	to *destination
-	// adopt completes a greeted link. It is called for one at a time, on find's goroutine.
+	// adopt completes a negotiated link. It is called for one at a time, on find's goroutine.
 	adopt func(*link) error
 	// retrying, if set, is told of each round after the first.
 	retrying func(delay time.Duration, err error)
@@ -34,20 +34,20 @@ func (d *dialer) connect(ctx context.Context) (*link, error) {
 	asked := d.Reconnect
 	return d.searchTable(ctx, table, func(table *ccdt.Table) *search {
 		return &search{
-			routes: d.routes(d.directory.entries(table, d.directory.name), d.queueManager), patience: connectPatience,
+			routes: d.routes(d.directory.entries(table, d.directory.name), d.queueManager), timeout: connectTimeout,
 			adopt: func(l *link, r *route) error {
 				d.Reconnect = reconnectMode(asked, d.ini.Reconnect, r.reconnect)
 				return d.login(l)
 			},
-			hopeless: func(errs []error, elapsed time.Duration) bool {
-				return giveUp(errs, elapsed, d.WaitForActive && !slices.ContainsFunc(errs, failedTLS))
+			givesUp: func(errs []error, elapsed time.Duration) bool {
+				return shouldGiveUp(errs, elapsed, d.WaitForActive && !slices.ContainsFunc(errs, failedTLS))
 			},
 		}
 	})
 }
 
 // find searches until a link is adopted, waiting cannot help, or ctx ends. Then the error wraps ctx's.
-func (d *dialer) find(ctx context.Context, q quest) (*link, error) {
+func (d *dialer) find(ctx context.Context, q reconnectCriteria) (*link, error) {
 	table := d.directory.refresh()
 	adopt := func(l *link, _ *route) error {
 		if err := q.after.sameQueueManager(l); err != nil && q.same {
@@ -57,8 +57,8 @@ func (d *dialer) find(ctx context.Context, q quest) (*link, error) {
 	}
 	if q.to != nil {
 		s := search{
-			routes: d.routesTo(table, *q.to), patience: reconnectPatience, adopt: adopt,
-			hopeless: func(errs []error, elapsed time.Duration) bool { return giveUp(errs, elapsed, false) },
+			routes: d.routesTo(table, *q.to), timeout: reconnectAttemptTimeout, adopt: adopt,
+			givesUp: func(errs []error, elapsed time.Duration) bool { return shouldGiveUp(errs, elapsed, false) },
 		}
 		if len(s.routes) == 0 {
 			return nil, &Error{Reason: ErrQueueManagerName, Err: errNotInTable}
@@ -67,13 +67,15 @@ func (d *dialer) find(ctx context.Context, q quest) (*link, error) {
 	}
 	return d.searchTable(ctx, table, func(table *ccdt.Table) *search {
 		return &search{
-			routes: d.routesAfter(table, q.after), lost: q.after, patience: reconnectPatience,
-			delays: d.ini.ReconnectDelays, adopt: adopt, retrying: q.retrying, hopeless: beyondWaiting,
+			routes: d.routesAfter(table, q.after), lost: q.after, timeout: reconnectAttemptTimeout,
+			delays: d.ini.ReconnectDelays, adopt: adopt, retrying: q.retrying, givesUp: waitingCannotHelp,
 		}
 	})
 }
 
-func beyondWaiting(errs []error, elapsed time.Duration) bool { return giveUp(errs, elapsed, true) }
+func waitingCannotHelp(errs []error, elapsed time.Duration) bool {
+	return shouldGiveUp(errs, elapsed, true)
+}
 
 var errTableChanged = errors.New("the channel table has changed")
 
@@ -86,7 +88,8 @@ func (d *dialer) searchTable(ctx context.Context, table *ccdt.Table, plan func(*
 		s, changed := plan(table), make(chan struct{})
 		s.outdated = changed
 		if len(s.routes) == 0 {
-			s.vacant = &Error{Reason: ErrQueueManagerName, Detail: d.directory.from, Err: ccdt.NoEntry(table.Channels, d.directory.name)}
+			s.noRoutesErr = &Error{Reason: ErrQueueManagerName, Detail: d.directory.from,
+				Err: ccdt.NoEntry(table.Channels, d.directory.name)}
 		}
 		watching, stop := context.WithCancel(ctx)
 		var watcher sync.WaitGroup
@@ -118,10 +121,9 @@ func (dir *directory) awaitChange(ctx context.Context, table *ccdt.Table) *ccdt.
 	}
 }
 
-// prober returns what runs while l is silent. If another address is active for the same queue
-// manager, l's instance has been replaced and there is no point in waiting for it. One member of
-// a family asks at a time, and for all.
-func (d *dialer) prober(f *family, l *link) func(context.Context) {
+// prober returns the check that runs while l is silent. If another address is active for the same queue manager, l's
+// instance has been replaced, and the client need not wait for it. One session checks at a time, for all.
+func (d *dialer) prober(f *sessionGroup, l *link) func(context.Context) {
 	if d.directory.cache == nil && len(d.directory.entry.Addresses) < 2 {
 		return nil
 	}
@@ -135,10 +137,11 @@ func (d *dialer) prober(f *family, l *link) func(context.Context) {
 		if l.failed.Load() != nil {
 			return
 		}
-		s := search{lost: l, patience: reconnectPatience, hopeless: beyondWaiting}
+		s := search{lost: l, timeout: reconnectAttemptTimeout, givesUp: waitingCannotHelp}
 		s.adopt = func(other *link, _ *route) error { return l.sameQueueManager(other) }
 		for _, r := range d.routesAfter(d.directory.refresh(), l) {
-			r.addresses = slices.DeleteFunc(slices.Clone(r.addresses), func(address string) bool { return d.display(address) == l.address })
+			r.addresses = slices.DeleteFunc(slices.Clone(r.addresses),
+				func(address string) bool { return d.display(address) == l.address })
 			if len(r.addresses) > 0 {
 				s.routes = append(s.routes, r)
 			}
@@ -148,7 +151,7 @@ func (d *dialer) prober(f *family, l *link) func(context.Context) {
 			active.abort(cause)
 			if silence.Err() == nil {
 				l.abort(cause)
-				f.forsake(l.address, cause)
+				f.abortLinksTo(l.address, cause)
 			}
 		}
 	}

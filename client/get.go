@@ -19,9 +19,10 @@ import (
 func (q *Queue) Get(ctx context.Context, opts GetOptions) (*Message, error) {
 	switch {
 	case opts.Browse > BrowseNext || opts.Browse != 0 && (opts.Syncpoint || opts.UnderCursor):
-		return nil, named("get", q.name, failure(ErrOptions, "Browse is BrowseFirst or BrowseNext, without Syncpoint or UnderCursor"))
+		return nil, callError("get", q.name,
+			failure(ErrOptions, "Browse is BrowseFirst or BrowseNext, without Syncpoint or UnderCursor"))
 	case opts.MaxLength < 0:
-		return nil, named("get", q.name, failure(ErrOptions, "MaxLength is negative"))
+		return nil, callError("get", q.name, failure(ErrOptions, "MaxLength is negative"))
 	case opts.UnderCursor:
 		opts.Wait = 0
 	}
@@ -30,7 +31,7 @@ func (q *Queue) Get(ctx context.Context, opts GetOptions) (*Message, error) {
 		m, err := g.attempt(ctx)
 		// The server also ends a wait early: for a commit, or before a hand-over.
 		if !errors.Is(err, ErrNoMessage) || g.waitMillis() == 0 {
-			return m, named("get", q.name, err)
+			return m, callError("get", q.name, err)
 		}
 	}
 }
@@ -40,10 +41,10 @@ func (q *Queue) Get(ctx context.Context, opts GetOptions) (*Message, error) {
 const maxWaits = 4000
 
 type getter struct {
-	queue   *Queue
-	opts    GetOptions
-	started time.Time
-	ticket  int // while a move holds it back
+	queue       *Queue
+	opts        GetOptions
+	started     time.Time
+	heldInPhase int // while a move holds it back
 }
 
 // waitMillis returns what is left of the wait.
@@ -65,7 +66,8 @@ func (g *getter) attempt(ctx context.Context) (*Message, error) {
 	}
 	k, err := c.invoke(ctx, func(l *link, k *call) error {
 		if g.opts.Syncpoint && c.committing > 0 || !g.mayBegin() {
-			return cmp.Or(c.sleep(ctx, &c.changed), errRetry)
+			err := c.waitUnlocked(ctx, &c.changed)
+			return cmp.Or(err, errRetry)
 		}
 		return g.sendGet(l, k)
 	})
@@ -85,23 +87,25 @@ func (g *getter) attempt(ctx context.Context) (*Message, error) {
 		priority int
 	})
 	got.fill(&reply.MD.Descriptor, body, &got.priority, g.queue.options.RawHeaders)
-	if got.Truncated = int(reply.Length) - len(body); err != nil {
-		err = failure(ErrTruncated, "the message has %d bytes and MaxLength is %d, so it stays on the queue", reply.Length, g.opts.MaxLength)
+	got.Truncated = int(reply.Length) - len(body)
+	if err != nil {
+		err = failure(ErrTruncated, "the message has %d bytes and MaxLength is %d, so it stays on the queue",
+			reply.Length, g.opts.MaxLength)
 	}
 	return &got.Message, err
 }
 
-// pins reports whether the program's next call may depend on what the get leaves at the queue manager.
-func (g *getter) pins() bool { return g.opts.Browse != 0 || g.queue.options.SaveContext }
+// stateOn reports whether the program's next call may depend on what the get leaves at the queue manager.
+func (g *getter) stateOn() bool { return g.opts.Browse != 0 || g.queue.options.SaveContext }
 
 // mayBegin asks a move that is waiting, if the get may leave work in hand.
 func (g *getter) mayBegin() bool {
-	g.letGo()
-	return !g.opts.Syncpoint && !g.opts.LogicalOrder && !g.pins() || g.queue.conn.mayBegin(unitWork, &g.ticket)
+	g.finishLastMessage()
+	return !g.opts.Syncpoint && !g.opts.LogicalOrder && !g.stateOn() || g.queue.conn.mayBegin(unitWork, &g.heldInPhase)
 }
 
-// letGo notes that the program has done with the queue's last message, unless it goes on from the cursor.
-func (g *getter) letGo() {
+// finishLastMessage notes that the program has done with the queue's last message, unless it goes on from the cursor.
+func (g *getter) finishLastMessage() {
 	g.queue.inHand = g.queue.inHand && (g.opts.UnderCursor || g.opts.Browse == BrowseNext)
 }
 
@@ -130,32 +134,33 @@ func (g *getter) selecting() mq.GetOptions {
 // admit says why the get cannot be sent.
 func (g *getter) admit(l *link) error {
 	if len(l.waits) >= maxWaits && g.waitMillis() != 0 {
-		return failure(Reason(mq.CallInProgress), "%d gets are under way on this connection: use another, or a consumer", maxWaits)
+		return failure(Reason(mq.CallInProgress),
+			"%d gets are under way on this connection: use another, or a consumer", maxWaits)
 	}
 	if q := g.queue; q.err != nil || !g.opts.LogicalOrder {
 		return q.err
 	}
 	if g.opts.Browse == BrowseFirst {
-		*g.place() = place{}
+		*g.position() = groupPosition{}
 	}
-	return g.place().check()
+	return g.position().check()
 }
 
-func (g *getter) place() *place {
+func (g *getter) position() *groupPosition {
 	if g.opts.Browse != 0 {
-		return &g.queue.places.browse
+		return &g.queue.positions.browse
 	}
-	return &g.queue.places.get
+	return &g.queue.positions.get
 }
 
 // follower returns what notes the outcome of a get in logical order.
 func (g *getter) follower() func(*call) {
-	place, syncpoint := g.place(), g.opts.Syncpoint
+	position, syncpoint := g.position(), g.opts.Syncpoint
 	return func(k *call) {
 		if k.err == nil {
 			var reply wire.Get
 			_, _ = k.decodeGet(&reply, 0) // the getter reports a malformed one
-			place.advance(MessageFlags(reply.MD.MsgFlags), syncpoint, k.unit)
+			position.advance(MessageFlags(reply.MD.MsgFlags), syncpoint, k.unit)
 		}
 	}
 }
@@ -167,7 +172,7 @@ func (g *getter) sendAwait(l *link, k *call) error {
 		return err
 	}
 	q := g.queue
-	g.letGo()
+	g.finishLastMessage()
 	k.waits = true
 	await := wire.Await{
 		Handle: q.handle, WaitMillis: g.waitMillis(), Options: g.selecting(),
@@ -191,7 +196,7 @@ func (g *getter) sendGet(l *link, k *call) error {
 			when(g.opts.UnderCursor, mq.GetUnderCursor) | when(g.opts.AcceptTruncated, mq.GetAcceptTruncated),
 	}
 	if g.opts.LogicalOrder {
-		k.then, k.place = g.follower(), g.place()
+		k.then, k.position = g.follower(), g.position()
 	}
 	switch {
 	case g.opts.Syncpoint:
@@ -199,21 +204,21 @@ func (g *getter) sendGet(l *link, k *call) error {
 			return err
 		}
 		get.GMO.Options |= mq.GetSyncpoint
-		k.effect, k.work = unitGet, q.conn.unit.join()
+		k.effect, k.work = syncpointGet, q.conn.unit.join()
 	case g.opts.Browse == BrowseFirst:
 		get.GMO.Options |= mq.GetBrowseFirst
 	case g.opts.Browse == BrowseNext:
 		get.GMO.Options |= mq.GetBrowseNext
 	default:
 		get.GMO.Options |= mq.GetNoSyncpoint
-		k.effect = loneGet
+		k.effect = noSyncpointGet
 	}
 	if wait := g.waitMillis(); wait != 0 && !g.removes() {
 		get.GMO.Options |= mq.GetWait
 		get.GMO.WaitMillis = wait
 	}
-	k.pins, k.source, q.inHand = when(g.pins(), q), when(g.opts.Browse == 0, q), false
-	k.waits = true // even one that does not wait is heard to its end, for it may bring a message
+	k.stateOn, k.source, q.inHand = when(g.stateOn(), q), when(g.opts.Browse == 0, q), false
+	k.waits = true // even without a wait, its answer must be read, since it may hold a message
 	get.Code(q.conn.beginAPI(l, k, wire.TypeGet, q.handle))
 	l.out.End(nil)
 	q.conn.review()

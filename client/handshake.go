@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
+	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/pki"
 	"github.com/troika-mq/troika/internal/wire"
 )
 
@@ -46,17 +49,18 @@ func (l *link) expectReply(t wire.Type, decode func(*wire.Codec)) (handle wire.H
 	return api.Handle, refused, in.Err()
 }
 
-// login turns a greeted link into a new connection's first.
+// login turns a negotiated link into a new connection's first.
 func (d *dialer) login(l *link) error {
 	return d.loginAs(l, wire.Hello{Session: d.session, Tag: tagOf(d.session), Balancing: d.balancing()}, wire.Resume{})
 }
 
-// login turns a greeted link into the connection's next. That ends any older one at the queue manager.
+// login turns a negotiated link into the connection's next. That ends any older one at the queue manager.
 func (c *Conn) login(l *link) error {
 	c.mu.Lock()
 	resume := wire.Resume{Last: c.sequence, Received: c.tracker.received}
 	c.mu.Unlock()
-	return c.dialer.loginAs(l, wire.Hello{Session: c.session, Tag: c.family.tag, Balancing: c.dialer.balancing()}, resume)
+	return c.dialer.loginAs(l,
+		wire.Hello{Session: c.session, Tag: c.sessions.tag, Balancing: c.dialer.balancing()}, resume)
 }
 
 func (d *dialer) loginAs(l *link, hello wire.Hello, resume wire.Resume) error {
@@ -92,7 +96,8 @@ func (d *dialer) loginAs(l *link, hello wire.Hello, resume wire.Resume) error {
 		return err
 	}
 	in := f.Decoder()
-	if hello.Code(&in); in.Err() != nil || hello.Features&wire.BaseFeatures != wire.BaseFeatures {
+	hello.Code(&in)
+	if in.Err() != nil || hello.Features&wire.BaseFeatures != wire.BaseFeatures {
 		return failure(Reason(mq.ChannelConfigError), "%s lacks protocol features that this client needs", l.address)
 	}
 	l.features = hello.Features
@@ -101,7 +106,7 @@ func (d *dialer) loginAs(l *link, hello wire.Hello, resume wire.Resume) error {
 		return failure(ErrNotAuthorized, "%s refused the connection; its error log says why", l.address)
 	}
 	if err = cmp.Or(err, refused); err == nil && d.Reconnect != ReconnectOff {
-		l.account, err = l.readAccount()
+		l.resumeReport, err = l.readResumeReport()
 	}
 	return err
 }
@@ -115,4 +120,54 @@ func (d *dialer) connectOptions() uint32 {
 	default:
 		return wire.ConnectReconnect
 	}
+}
+
+func (d *dialer) checkCredentials() error {
+	switch {
+	case d.User == "" && d.Password != "":
+		return failure(ErrOptions, "Password is set, and User is not")
+	case len(d.User) > wire.MaxUser || strings.ContainsRune(d.User, 0):
+		return failure(ErrOptions, "the user is not text of up to %d bytes", wire.MaxUser)
+	case len(d.Password) > wire.MaxPassword:
+		return failure(ErrOptions, "the password is longer than %d bytes", wire.MaxPassword)
+	}
+	return nil
+}
+
+// mayCarryPassword goes by the address that answered, since a name can lead anywhere.
+func (d *dialer) mayCarryPassword(peer net.Addr) bool {
+	tcp, _ := peer.(*net.TCPAddr)
+	return d.Local || d.secure() || tcp != nil && tcp.IP.IsLoopback() ||
+		d.PlainPassword || strings.EqualFold(config.Environment("TROIKA_PLAIN_PASSWORD"), "yes")
+}
+
+// sendCredentials queues the user and password, if there are any.
+func (d *dialer) sendCredentials(l *link) error {
+	if d.User == "" {
+		return nil
+	}
+	if _, secure := l.socket.(pki.Conn); !secure && !d.mayCarryPassword(l.socket.RemoteAddr()) {
+		return failure(ErrPasswordProtection, "the password was not sent to %s, because the connection has no TLS; "+
+			"set MQSSLKEYR, or TROIKA_PLAIN_PASSWORD=yes to let the network see it", l.address)
+	}
+	(&wire.Credentials{User: d.User, Password: d.Password}).Code(l.begin(wire.TypeConnAuth, 0))
+	l.out.End(nil)
+	return nil
+}
+
+// expectReceipt reads the answer to sendCredentials, which says only that they have arrived.
+func (d *dialer) expectReceipt(l *link) error {
+	if d.User == "" {
+		return nil
+	}
+	var f wire.Frame
+	switch err := l.next(&f); {
+	case err != nil:
+		return err
+	case f.Type != wire.TypeStatus:
+		return failure(ErrConnectionBroken, "%s does not take a password", l.address)
+	case f.Flags&wire.FlagAccepted == 0:
+		return l.status(&f)
+	}
+	return nil
 }

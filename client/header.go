@@ -4,6 +4,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/troika-mq/troika/internal/ccsid"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -27,7 +28,7 @@ func (m *Message) DeadLetter() (DeadLetter, *Message, error) {
 	m.describeBody(&d)
 	h, data, err := header.TakeDeadLetter(&d, m.Body)
 	if err != nil {
-		return DeadLetter{}, nil, named("read dead letter", "", adopted(err))
+		return DeadLetter{}, nil, callError("read dead letter", "", fromInternal(err))
 	}
 	original := *m
 	original.setBody(&d, data)
@@ -38,13 +39,14 @@ func (m *Message) DeadLetter() (DeadLetter, *Message, error) {
 // dead-letter queue.
 func (m *Message) WithDeadLetter(h DeadLetter) (*Message, error) {
 	if max(len(h.Queue), len(h.QueueManager)) > mq.NameLength || len(h.PutAppName) > mq.ApplNameLength {
-		return nil, named("make dead letter", "", failure(Reason(mq.DLHError), "Queue and QueueManager hold 48 bytes, and PutAppName 28"))
+		return nil, callError("make dead letter", "",
+			failure(Reason(mq.DLHError), "Queue and QueueManager hold 48 bytes, and PutAppName 28"))
 	}
 	var d mq.Descriptor
 	m.describeBody(&d)
 	data, err := header.AddProperties(&d, m.Properties, m.Body)
 	if err != nil {
-		return nil, named("make dead letter", "", adopted(err))
+		return nil, callError("make dead letter", "", fromInternal(err))
 	}
 	data = header.AddDeadLetter(&d, header.DeadLetter{
 		Reason: mq.Reason(h.Reason), DestQ: h.Queue, DestQMgr: h.QueueManager,
@@ -66,7 +68,7 @@ func (m *Message) ParseProperties() error {
 	m.describeBody(&d)
 	properties, body, err := header.TakeProperties(&d, m.Body)
 	if err != nil {
-		return named("read properties", "", adopted(err))
+		return callError("read properties", "", fromInternal(err))
 	}
 	maps.Copy(properties, m.Properties)
 	m.Properties = properties
@@ -96,5 +98,47 @@ func (m *Message) Trigger() (Trigger, error) {
 	m.describeBody(&d)
 	t, err := header.DecodeTrigger(&d, m.Body)
 	return Trigger{t.Queue, t.TriggerData, Process{t.Process, int(t.ApplType), t.ApplID, t.EnvData, t.UserData}},
-		named("read trigger", "", adopted(err))
+		callError("read trigger", "", fromInternal(err))
+}
+
+// Transmitted returns the message that one on a transmission queue carries, and where it is going.
+// Its Body is as it was put, like that of the message which DeadLetter returns.
+func (m *Message) Transmitted() (original *Message, queue, queueManager string, err error) {
+	var d mq.Descriptor
+	m.describeBody(&d)
+	h, data, err := header.TakeTransmission(&d, m.Body)
+	if err != nil {
+		return nil, "", "", callError("read transmission header", "", fromInternal(err))
+	}
+	original = new(Message)
+	original.fill(&h.Descriptor, data, new(int), true)
+	return original, h.Queue, h.QMgr, nil
+}
+
+// Text returns Body as a string, read in the message's CCSID whatever its Format. It passes over
+// an MQRFH2 that is still in Body. It fails with reason 2111 for a CCSID that it does not know, and
+// with 2119 if the bytes are not text in that CCSID.
+func (m *Message) Text() (string, error) {
+	var d mq.Descriptor
+	m.describeBody(&d)
+	_, _, body := header.Split(&d, m.Body)
+	text, err := ccsid.Of(&d).Decode(body)
+	if err != nil {
+		return "", callError("read text", "", fromInternal(err))
+	}
+	return string(text), nil
+}
+
+// Convert rewrites Body, with any headers in it, in another CCSID, as MQGMO_CONVERT does. encoding is
+// as Message.Encoding, and also gives the byte order of UTF-16. After an error m is as it was.
+func (m *Message) Convert(toCCSID, encoding int) error {
+	var d, to mq.Descriptor
+	m.describeBody(&d)
+	(&Message{CCSID: toCCSID, Encoding: encoding}).describeBody(&to)
+	body, err := header.Convert(&d, m.Body, ccsid.Of(&to))
+	if err != nil {
+		return callError("convert", "", fromInternal(err))
+	}
+	m.setBody(&d, body)
+	return nil
 }

@@ -28,28 +28,28 @@ type link struct {
 	queueManagerID string
 	maxMessage     int
 	features       wire.Features
-	account        *account // until it is resolved
+	resumeReport   *resumeReport // until it is resolved
 
 	// The reading goroutine's own.
-	silenceLimit time.Duration         // 0 until the server is asked for heartbeats
-	formerCrowd  factor                // that of the link which it replaces, until it is adopted
-	probe        func(context.Context) // runs while the server is silent
-	quiet        func()                // runs at each heartbeat
-	armed        time.Time             // when the read deadline was last moved
-	deliver      wire.Deliver
-	putReply     wire.MD
+	silenceLimit   time.Duration         // 0 until the server is asked for heartbeats
+	previousFactor factor                // that of the link which it replaces, until it is adopted
+	probe          func(context.Context) // runs while the server is silent
+	quiet          func()                // runs at each heartbeat
+	armed          time.Time             // when the read deadline was last moved
+	deliver        wire.Deliver
+	putReply       wire.MD
 
 	// Guarded by Conn.mu.
-	calls     map[uint64]*call
-	waits     map[*call]struct{} // those that wait and have not been cancelled
-	unsettled uint64             // settlements with no answer yet
-	leaving   error              // the server's request to leave
-	unitGets  int                // gets in a unit with no answer yet
-	told      uint64             // the last Received
-	binding   int                // calls with no answer yet that may leave work in hand
-	asked     *move              // the last that the server has asked for
-	move      *move              // for which the link is being left
-	parted    bool               // all was answered, and the disconnect has been sent
+	calls         map[uint64]*call
+	waits         map[*call]struct{} // those that wait and have not been cancelled
+	unsettled     uint64             // settlements with no answer yet
+	leaving       error              // the server's request to leave
+	syncpointGets int                // gets in a unit with no answer yet
+	told          uint64             // the last Received
+	startingWork  int                // calls with no answer yet that may leave work in hand
+	asked         *move              // the last that the server has asked for
+	move          *move              // for which the link is being left
+	disconnected  bool               // all was answered, and the disconnect has been sent
 }
 
 func newLink(socket net.Conn, address string) *link {

@@ -22,24 +22,24 @@ func (l *link) Read(p []byte) (int, error) {
 	}
 	if now := time.Now(); now.Sub(l.armed) > silenceStep {
 		l.armed = now
-		_ = l.socket.SetReadDeadline(now.Add(l.crowd().times(suspectAfter))) // the read reports a closed socket
+		_ = l.socket.SetReadDeadline(now.Add(l.heartbeatFactor().times(suspectAfter))) // the read reports a closed socket
 	}
 	n, err := l.socket.Read(p)
 	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		return n, err
 	}
-	return l.outwait(p)
+	return l.readThroughSilence(p)
 }
 
-// outwait counts silence in steps rather than by the clock, so that time in which this process
-// itself stood still is not held against the server.
-func (l *link) outwait(p []byte) (int, error) {
+// readThroughSilence keeps reading until the silence limit. It counts steps and not clock time, so that a pause of this
+// process is not taken for silence of the server.
+func (l *link) readThroughSilence(p []byte) (int, error) {
 	l.armed = time.Time{}
 	silence, heard := context.WithCancel(context.Background())
 	defer heard()
-	first, step, limit := l.crowd().times(suspectAfter), l.crowd().times(silenceStep), l.silenceLimit
-	if crowd := max(l.crowd(), l.formerCrowd); crowd > 1 {
-		limit = max(limit, crowd.times(defaultSilenceLimit))
+	first, step, limit := l.heartbeatFactor().times(suspectAfter), l.heartbeatFactor().times(silenceStep), l.silenceLimit
+	if heartbeatFactor := max(l.heartbeatFactor(), l.previousFactor); heartbeatFactor > 1 {
+		limit = max(limit, heartbeatFactor.times(defaultSilenceLimit))
 	}
 	for silent := first; silent < limit; silent += step {
 		_ = l.socket.SetReadDeadline(time.Now().Add(step))
@@ -57,7 +57,8 @@ func (l *link) outwait(p []byte) (int, error) {
 func (l *link) takeStretch(f *wire.Frame) {
 	var stretch wire.Stretch
 	in := f.Decoder()
-	if stretch.Code(&in); in.Err() == nil {
+	stretch.Code(&in)
+	if in.Err() == nil {
 		l.stretch.Store(min(stretch.Factor, wire.MaxStretch))
 		l.armed = time.Time{}
 	}
@@ -68,22 +69,22 @@ type factor uint32
 
 func (f factor) times(d time.Duration) time.Duration { return d * time.Duration(f) }
 
-// crowd returns the factor that the server has given, or 1. The link may be nil.
-func (l *link) crowd() factor {
+// heartbeatFactor returns by how much a server with many clients has slowed its heartbeats, or 1. The link may be nil.
+func (l *link) heartbeatFactor() factor {
 	if l == nil {
 		return 1
 	}
 	return factor(max(l.stretch.Load(), 1))
 }
 
-// crowdDelay spreads out the attempts of those who have lost a crowded instance, to about 1,000 a second.
-// All at once they would hold up the election, and then displace each other's handshakes for ever.
-// It returns a share of that spread, which is kept to a quarter of the time that ctx has left.
-func (l *link) crowdDelay(ctx context.Context, share float64) time.Duration {
-	if l.crowd() == 1 {
+// reconnectSpread spreads the reconnections of a busy instance's clients to about 1,000 a second. All at once, they
+// would delay the election and make each other's handshakes time out. It returns the given share of the spread, which
+// is at most a quarter of the time that ctx has left.
+func (l *link) reconnectSpread(ctx context.Context, share float64) time.Duration {
+	if l.heartbeatFactor() == 1 {
 		return 0
 	}
-	spread := l.crowd().times(time.Second)
+	spread := l.heartbeatFactor().times(time.Second)
 	if deadline, ok := ctx.Deadline(); ok {
 		spread = min(spread, time.Until(deadline)/4)
 	}

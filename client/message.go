@@ -107,7 +107,8 @@ func (m *Message) encode(d *mq.Descriptor, context ContextMode) ([]byte, error) 
 	*d = mq.Descriptor{
 		MsgID: mq.ID(m.ID), CorrelID: mq.ID(m.CorrelID), MsgType: int32(cmp.Or(m.Type, Datagram)),
 		Report: int32(m.Report), Feedback: int32(m.Feedback), ReplyToQ: m.ReplyToQueue, ReplyToQMgr: m.ReplyToQueueManager,
-		GroupID: mq.ID(m.GroupID), MsgSeqNumber: int32(cmp.Or(m.Sequence, 1)), Offset: int32(m.Offset), MsgFlags: int32(m.Flags),
+		GroupID: mq.ID(m.GroupID), MsgSeqNumber: int32(cmp.Or(m.Sequence, 1)), Offset: int32(m.Offset),
+		MsgFlags:       int32(m.Flags),
 		OriginalLength: int32(cmp.Or(m.OriginalLength, mq.LengthUndefined)),
 	}
 	m.describeBody(d)
@@ -126,11 +127,12 @@ func (m *Message) encode(d *mq.Descriptor, context ContextMode) ([]byte, error) 
 		return nil, failure(Reason(mq.MDError), "a reply-to name is longer than 48 bytes")
 	}
 	data, err := header.AddProperties(d, m.Properties, m.Body)
-	return data, adopted(err)
+	return data, fromInternal(err)
 }
 
 func (m *Message) describeBody(d *mq.Descriptor) {
-	d.Format, d.CCSID, d.Encoding = m.Format, int32(cmp.Or(m.CCSID, mq.CCSIDUTF8)), int32(cmp.Or(m.Encoding, mq.EncodingNative))
+	d.Format, d.CCSID, d.Encoding = m.Format, int32(cmp.Or(m.CCSID, mq.CCSIDUTF8)),
+		int32(cmp.Or(m.Encoding, mq.EncodingNative))
 }
 
 func (m *Message) describeDelivery(d *mq.Descriptor) error {
@@ -162,10 +164,12 @@ func (m *Message) describeDelivery(d *mq.Descriptor) error {
 func (m *Message) describeContext(d *mq.Descriptor) error {
 	if len(m.UserID) > mq.UserIDLength || len(m.AppIdentityData) > mq.ApplIdentityDataLength ||
 		len(m.PutAppName) > mq.ApplNameLength || len(m.AppOriginData) > mq.ApplOriginDataLength {
-		return failure(Reason(mq.MDError), "UserID, AppIdentityData, PutAppName and AppOriginData hold 12, 32, 28 and 4 bytes")
+		return failure(Reason(mq.MDError),
+			"UserID, AppIdentityData, PutAppName and AppOriginData hold 12, 32, 28 and 4 bytes")
 	}
 	d.UserID, d.AccountingToken, d.ApplIdentityData = m.UserID, m.AccountingToken, m.AppIdentityData
-	d.PutApplType, d.PutApplName, d.PutTime, d.ApplOriginData = int32(m.PutAppType), m.PutAppName, m.PutTime, m.AppOriginData
+	d.PutApplType, d.PutApplName, d.PutTime, d.ApplOriginData = int32(m.PutAppType), m.PutAppName, m.PutTime,
+		m.AppOriginData
 	return nil
 }
 
@@ -193,3 +197,36 @@ func (m *Message) fill(d *mq.Descriptor, data []byte, priority *int, raw bool) {
 func (m *Message) setBody(d *mq.Descriptor, body []byte) {
 	m.Body, m.Format, m.CCSID, m.Encoding = body, d.Format, int(d.CCSID), int(d.Encoding)
 }
+
+// ReportOptions ask for reports about a message, and say what becomes of one that cannot be
+// delivered. They combine with |, and their values are IBM's (MQRO). A report carries none of the
+// message's data, its first 100 bytes, or all of it.
+type ReportOptions int32
+
+// The report options.
+const (
+	ReportArrival               ReportOptions = 0x100 // COA: it is on its queue
+	ReportArrivalWithData       ReportOptions = 0x300
+	ReportArrivalWithFullData   ReportOptions = 0x700
+	ReportDelivery              ReportOptions = 0x800 // COD: an application has removed it
+	ReportDeliveryWithData      ReportOptions = 0x1800
+	ReportDeliveryWithFullData  ReportOptions = 0x3800
+	ReportExpiry                ReportOptions = 0x200000
+	ReportExpiryWithData        ReportOptions = 0x600000
+	ReportExpiryWithFullData    ReportOptions = 0xE00000
+	ReportException             ReportOptions = 0x1000000 // it could not be delivered
+	ReportExceptionWithData     ReportOptions = 0x3000000
+	ReportExceptionWithFullData ReportOptions = 0x7000000
+
+	ReportPassCorrelID ReportOptions = 0x40      // a report's CorrelID is the message's CorrelID, not its ID
+	ReportPassID       ReportOptions = 0x80      // a report's ID is the message's
+	ReportPassExpiry   ReportOptions = 0x4000    // a report inherits the message's expiry and ReportDiscard
+	ReportDiscard      ReportOptions = 0x8000000 // discard the message rather than put it on the dead-letter queue
+)
+
+// The Feedback of the queue manager's reports, other than exceptions.
+const (
+	FeedbackExpiry   = 258
+	FeedbackArrival  = 259
+	FeedbackDelivery = 260
+)

@@ -14,29 +14,30 @@ import (
 const (
 	// moveTick is how often a waiting move looks at the sessions that nothing else has made it look at.
 	moveTick = 20 * time.Millisecond
-	// gatherWait is how long a session that has left waits for the others to leave too.
-	gatherWait = 10 * time.Second
+	// allLeftTimeout is how long a session that has left waits for the others to leave too.
+	allLeftTimeout = 10 * time.Second
 )
 
-// A move takes a family to another member of a uniform cluster, in four steps: it tries the member
+// A move takes a session group to another member of a uniform cluster, in four steps: it tries the member
 // out, waits for a boundary, disconnects every session in good order, and reconnects them there. A
-// family that cannot arrive reconnects as it would after a failure, to its old queue manager first.
+// session group that cannot arrive reconnects as it would after a failure, to its old queue manager first.
 type move struct {
 	wire.Move
 	to     destination
 	cancel context.CancelFunc
 	done   chan struct{}
-	// published says that the family was a publisher when it was asked.
+	// published says that the session group was a publisher when it was asked.
 	published bool
 
-	vacated   context.Context // ends when no session has a link to the old queue manager
+	released  context.Context // ends when no session has a link to the old queue manager
 	abandoned atomic.Bool     // a session has not left in good order, and must learn its calls' outcomes there
 }
 
 // asked takes a Move. It needs mu. The move's goroutine ends with the link at the latest.
 func (c *Conn) asked(l *link, in *wire.Codec) error {
-	m := &move{done: make(chan struct{}), published: c.family.published.Load()}
-	if m.Code(in); in.Err() != nil {
+	m := &move{done: make(chan struct{}), published: c.sessions.published.Load()}
+	m.Code(in)
+	if in.Err() != nil {
 		return in.Err()
 	}
 	earlier := l.asked
@@ -52,8 +53,8 @@ func (c *Conn) asked(l *link, in *wire.Codec) error {
 	go func() {
 		defer close(m.done)
 		defer m.cancel()
-		c.family.moving.Lock()
-		defer c.family.moving.Unlock()
+		c.sessions.moving.Lock()
+		defer c.sessions.moving.Unlock()
 		if reason := m.run(ctx, c, l); reason != 0 {
 			c.decline(l, wire.Stay{ID: m.ID, Reason: reason})
 		}
@@ -71,17 +72,18 @@ func (c *Conn) decline(l *link, stay wire.Stay) {
 	}
 }
 
-// strands reports whether the move could part the family from subscriptions.
-func (m *move) strands(f *family) bool {
+// wouldLeaveSubscriptions reports whether the move could part the session group from subscriptions.
+func (m *move) wouldLeaveSubscriptions(f *sessionGroup) bool {
 	return f.subscribed.Load() || f.published.Load() && !m.published
 }
 
-// run returns why the family stays, or 0 once all its sessions are leaving.
+// run returns why the session group stays, or 0 once all its sessions are leaving.
 func (m *move) run(ctx context.Context, c *Conn, l *link) uint32 {
-	if c.dialer.Reconnect != ReconnectAny || c.dialer.Balancing.Stay || m.strands(c.family) || m.to.member == "" || c.scout(ctx, l, m.to) != nil {
+	if c.dialer.Reconnect != ReconnectAny || c.dialer.Balancing.Stay || m.wouldLeaveSubscriptions(c.sessions) ||
+		m.to.member == "" || c.dialer.checkDestination(ctx, c.sessions.all(), l, m.to) != nil {
 		return wire.StayNoRoute
 	}
-	f := c.family
+	f := c.sessions
 	b := &boundary{replies: f.replies, reached: make(chan struct{}, 1), busy: map[*Conn]struct{}{}}
 	sessions := map[*Conn]struct{}{}
 	defer func() {
@@ -92,16 +94,16 @@ func (m *move) run(ctx context.Context, c *Conn, l *link) uint32 {
 	ticker := time.NewTicker(moveTick)
 	defer ticker.Stop()
 	for began := time.Now(); ctx.Err() == nil; {
-		if m.strands(f) {
+		if m.wouldLeaveSubscriptions(f) {
 			return wire.StayNoRoute
 		}
-		present, vacated := f.gathered()
+		present, released := f.allConnected()
 		elapsed := time.Since(began)
 		due := elapsed.Milliseconds() >= m.WaitMillis
-		if b.advance(elapsed, present, sessions, vacated != nil, due && m.Flags&wire.MoveForce != 0) {
-			m.vacated = vacated
+		if b.advance(elapsed, present, sessions, released != nil, due && m.Flags&wire.MoveForce != 0) {
+			m.released = released
 			for s := range sessions {
-				s.depart(m)
+				m.depart(s)
 			}
 			return 0
 		}
@@ -124,30 +126,32 @@ func (m *move) run(ctx context.Context, c *Conn, l *link) uint32 {
 }
 
 // advance moves the phase on, adds new sessions to the known ones, and reports whether to go now.
-func (b *boundary) advance(elapsed time.Duration, present []*Conn, known map[*Conn]struct{}, gathered, force bool) bool {
+func (b *boundary) advance(elapsed time.Duration, present []*Conn, known map[*Conn]struct{},
+	allConnected, force bool) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.phase = phaseAt(elapsed)
 	for _, s := range present {
 		if _, watched := known[s]; !watched {
-			known[s], b.busy[s], b.going = struct{}{}, struct{}{}, false
+			known[s], b.busy[s], b.moveDecided = struct{}{}, struct{}{}, false
 		}
 	}
-	b.going = gathered && (b.going || force)
-	return b.going
+	b.moveDecided = allConnected && (b.moveDecided || force)
+	return b.moveDecided
 }
 
-// gathered returns the members and, if each has a link and no other is being made, what ends when all have let go.
-func (f *family) gathered() (members []*Conn, vacated context.Context) {
+// allConnected returns the members. If each has a link and no other is being made, it also returns a context that ends
+// when all have released their links.
+func (f *sessionGroup) allConnected() (members []*Conn, released context.Context) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.home != nil && maps.Equal(f.members, f.holders) {
-		vacated = f.held
+		released = f.held
 	}
-	return slices.Collect(maps.Keys(f.members)), vacated
+	return slices.Collect(maps.Keys(f.members)), released
 }
 
-// watch has the connection's calls ask b, and wakes those that are held back.
+// watch makes the connection's calls check b before they start, and wakes those that are held back.
 func (c *Conn) watch(b *boundary) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -157,10 +161,11 @@ func (c *Conn) watch(b *boundary) {
 }
 
 // depart starts nothing more on the link, and lets what is under way finish.
-func (c *Conn) depart(m *move) {
+func (m *move) depart(c *Conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.boundary = nil; m.strands(c.family) { // since the move last looked
+	c.boundary = nil
+	if m.wouldLeaveSubscriptions(c.sessions) { // since the move last looked
 		m.abandoned.Store(true)
 	}
 	switch l := c.link; {
@@ -168,9 +173,10 @@ func (c *Conn) depart(m *move) {
 	case l == nil || l.leaving != nil:
 		m.abandoned.Store(true)
 	default:
-		l.leaving, l.move = failure(Reason(mq.QMgrReconnectRequested), "%s has asked the application to move to %s", l.queueManager, m.to.member), m
-		c.cancelWaits(l, anyWait)
-		c.withdraw(l)
+		l.leaving, l.move = failure(Reason(mq.QMgrReconnectRequested), "%s has asked the application to move to %s",
+			l.queueManager, m.to.member), m
+		l.cancelWaits(anyWait)
+		c.consumers.withdraw(l)
 		_ = c.drained(l) // it has yet to disconnect
 		l.out.FlushAsync()
 	}
@@ -182,22 +188,22 @@ func (c *Conn) drained(l *link) error {
 	if l.leaving == nil || len(l.calls) > 0 || l.unsettled > 0 {
 		return nil
 	}
-	if l.move == nil || l.parted || c.err != nil {
+	if l.move == nil || l.disconnected || c.err != nil {
 		return l.leaving
 	}
-	l.parted, c.link = true, nil
-	c.tracker.tell(l)
+	l.disconnected, c.link = true, nil
+	c.tracker.sendReceived(l)
 	c.sendEmpty(l, new(call), wire.TypeBackout) // MQDISC alone would commit
 	c.sendEmpty(l, new(call), wire.TypeDisconnect)
 	l.out.FlushAsync()
 	return nil
 }
 
-// endMove follows the end of a link's reading, before the family lets go of it.
+// endMove cancels any move once a link has failed, before the session group releases the link.
 func (c *Conn) endMove(l *link) {
 	c.mu.Lock()
 	asked := l.asked
-	if l.move != nil && !l.parted && c.err == nil {
+	if l.move != nil && !l.disconnected && c.err == nil {
 		l.move.abandoned.Store(true)
 	}
 	c.mu.Unlock()
@@ -213,8 +219,8 @@ func (m *move) destination(ctx context.Context) *destination {
 		return nil
 	}
 	select {
-	case <-m.vacated.Done():
-	case <-time.After(gatherWait):
+	case <-m.released.Done():
+	case <-time.After(allLeftTimeout):
 		m.abandoned.Store(true)
 	case <-ctx.Done():
 	}

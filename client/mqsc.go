@@ -22,20 +22,21 @@ type MQSCResult struct {
 // is ErrCommandFailed and the result says why.
 func (c *Conn) MQSC(ctx context.Context, command string) (MQSCResult, error) {
 	if len(command) > wire.MaxCommand {
-		return MQSCResult{}, named("mqsc", "", failure(Reason(mq.DataLengthError), "the command is longer than %d bytes", wire.MaxCommand))
+		return MQSCResult{}, callError("mqsc", "",
+			failure(Reason(mq.DataLengthError), "the command is longer than %d bytes", wire.MaxCommand))
 	}
 	k, err := c.invoke(ctx, func(l *link, k *call) error {
-		k.effect = lasting
+		k.effect = notIdempotent
 		c.begin(l, k, wire.TypeCommand)
 		l.out.End([]byte(command))
 		return nil
 	})
 	if err != nil {
-		return MQSCResult{}, named("mqsc", "", err)
+		return MQSCResult{}, callError("mqsc", "", err)
 	}
 	result, err := mqsc.DecodeResult(k.reply)
 	if err != nil {
-		return MQSCResult{}, named("mqsc", "", interrupted(err))
+		return MQSCResult{}, callError("mqsc", "", interrupted(err))
 	}
 	answer := MQSCResult{Lines: result.Lines(), SyntaxError: result.Outcome == mqsc.Malformed}
 	for _, m := range result.Messages {
@@ -49,7 +50,7 @@ func (c *Conn) MQSC(ctx context.Context, command string) (MQSCResult, error) {
 		answer.Objects = append(answer.Objects, object)
 	}
 	if result.Outcome != mqsc.Succeeded {
-		return answer, named("mqsc", "", failure(ErrCommandFailed, "%s", strings.Join(answer.Lines, " ")))
+		return answer, callError("mqsc", "", failure(ErrCommandFailed, "%s", strings.Join(answer.Lines, " ")))
 	}
 	return answer, nil
 }

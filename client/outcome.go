@@ -12,7 +12,7 @@ import (
 // commits and settlements. It is idle on a connection that does not reconnect.
 type tracker struct {
 	on       bool
-	tickets  []ticket // from head on, in order; the first is unanswered
+	tracked  []trackedCall // from head on, in order; the first is unanswered
 	head     int
 	received uint64 // every call up to this one has its outcome
 	idle     signal // no ticket is left
@@ -24,27 +24,28 @@ type tracker struct {
 	consumers []*Consumer
 }
 
-type ticket struct {
+type trackedCall struct {
 	sequence uint64
 	answered bool
 }
 
-func (t *tracker) busy() bool { return t.head < len(t.tickets) }
+func (t *tracker) busy() bool { return t.head < len(t.tracked) }
 
 // track notes a call that is about to be queued.
 func (t *tracker) track(l *link, sequence uint64) {
 	if !t.on {
 		return
 	}
-	t.tell(l)
-	if t.head > len(t.tickets)/2 {
-		t.tickets, t.head = slices.Delete(t.tickets, 0, t.head), 0
+	t.sendReceived(l)
+	if t.head > len(t.tracked)/2 {
+		t.tracked, t.head = slices.Delete(t.tracked, 0, t.head), 0
 	}
-	t.tickets = append(t.tickets, ticket{sequence: sequence})
+	t.tracked = append(t.tracked, trackedCall{sequence: sequence})
 }
 
-// tell lets the queue manager forget what has been received, and reports whether that is news.
-func (t *tracker) tell(l *link) bool {
+// sendReceived tells the queue manager which answers have arrived, so that it can forget those outcomes. It reports
+// whether there was anything to tell.
+func (t *tracker) sendReceived(l *link) bool {
 	if t.received <= l.told {
 		return false
 	}
@@ -55,24 +56,26 @@ func (t *tracker) tell(l *link) bool {
 }
 
 func (t *tracker) answer(sequence uint64) {
-	open, i := t.tickets[t.head:], 0
+	open, i := t.tracked[t.head:], 0
 	found := len(open) > 0 && open[0].sequence == sequence
 	if !found {
-		i, found = slices.BinarySearchFunc(open, sequence, func(t ticket, n uint64) int { return cmp.Compare(t.sequence, n) })
+		i, found = slices.BinarySearchFunc(open, sequence,
+			func(t trackedCall, n uint64) int { return cmp.Compare(t.sequence, n) })
 	}
 	if !found {
 		return
 	}
-	for open[i].answered = true; t.busy() && t.tickets[t.head].answered; t.head++ {
-		t.received = t.tickets[t.head].sequence
+	open[i].answered = true
+	for ; t.busy() && t.tracked[t.head].answered; t.head++ {
+		t.received = t.tracked[t.head].sequence
 	}
 	if !t.busy() {
 		t.idle.raise()
 	}
 }
 
-// An account is what a queue manager says of the calls that were left unanswered.
-type account struct {
+// A resumeReport is the queue manager's answer to a Resume: the outcomes of the calls that were left unanswered.
+type resumeReport struct {
 	wire.Resumed
 	outcomes map[uint64]*outcome
 	lastPut  uint64 // the latest put that has an outcome
@@ -81,7 +84,7 @@ type account struct {
 
 // An outcome is what a call did.
 type outcome struct {
-	done bool // or else it is a put that counts only if its commit does
+	done bool // false for a put in a unit, which takes effect only with its commit
 	id   ID
 	got  *recovered
 }
@@ -92,14 +95,15 @@ type recovered struct {
 	data       []byte
 }
 
-// noAccount knows of no call.
-func noAccount(cause error) *account {
-	return &account{Resumed: wire.Resumed{Forgotten: ^uint64(0)}, cause: cause}
+// emptyResumeReport returns a report in which every call's outcome is unknown.
+func emptyResumeReport(cause error) *resumeReport {
+	return &resumeReport{Resumed: wire.Resumed{Forgotten: ^uint64(0)}, cause: cause}
 }
 
-// readAccount reads the answer to a Resume.
-func (l *link) readAccount() (*account, error) {
-	a := &account{outcomes: map[uint64]*outcome{}, cause: failure(ErrCallInterrupted, "the queue manager no longer remembers it")}
+// readResumeReport reads the answer to a Resume.
+func (l *link) readResumeReport() (*resumeReport, error) {
+	a := &resumeReport{outcomes: map[uint64]*outcome{},
+		cause: failure(ErrCallInterrupted, "the queue manager no longer remembers it")}
 	for {
 		f, err := l.expect(wire.TypeResult, wire.TypeOutcome)
 		if err != nil {
@@ -108,19 +112,22 @@ func (l *link) readAccount() (*account, error) {
 		in := f.Decoder()
 		if f.Type == wire.TypeResult {
 			var reason mq.Reason
-			if wire.Word(&in, &reason); reason != 0 {
+			wire.Word(&in, &reason)
+			if reason != 0 {
 				return nil, &Error{Reason: Reason(reason), Detail: string(in.Bytes())}
 			}
 			a.Code(&in)
 			return a, in.Err()
 		}
 		var told wire.Outcome
-		if told.Code(&in); in.Err() != nil {
+		told.Code(&in)
+		if in.Err() != nil {
 			return nil, in.Err()
 		}
 		o := cmp.Or(a.outcomes[f.Sequence], new(outcome))
 		o.done, o.id = o.done || told.Kind != wire.OutcomeStaged, cmp.Or(o.id, ID(told.Descriptor.MsgID))
-		if a.outcomes[f.Sequence] = o; told.Kind == wire.OutcomeGot {
+		a.outcomes[f.Sequence] = o
+		if told.Kind == wire.OutcomeGot {
 			o.got = &recovered{told.Descriptor, f.Keep(in.Bytes())}
 		} else if !told.Descriptor.MsgID.IsZero() {
 			a.lastPut = max(a.lastPut, f.Sequence)
@@ -128,21 +135,22 @@ func (l *link) readAccount() (*account, error) {
 	}
 }
 
-// undone returns nil if a call without an outcome is certain to have had no effect.
-func (a *account) undone(sequence uint64, persistent bool) error {
+// checkNoEffect returns nil if a call without an outcome is certain to have had no effect.
+func (a *resumeReport) checkNoEffect(sequence uint64, persistent bool) error {
 	switch {
 	case sequence <= a.Forgotten:
 		return interrupted(a.cause)
 	case sequence <= a.Doubtful && !persistent:
-		return failure(ErrCallInterrupted, "it may or may not have taken effect: what became of non-persistent messages is lost in a failover")
+		return failure(ErrCallInterrupted,
+			"it may or may not have taken effect: what became of non-persistent messages is lost in a failover")
 	default:
 		return nil
 	}
 }
 
-// overtaken is for a put that had no effect. Calls are served in order, so it was refused if a later
-// put was taken, and sent again it would land behind that one.
-func (a *account) overtaken(sequence uint64) error {
+// checkOrder refuses to resend a put if a later put took effect. Calls are served in order, so the earlier one was
+// refused, and a second attempt would arrive out of order.
+func (a *resumeReport) checkOrder(sequence uint64) error {
 	if sequence < a.lastPut {
 		return failure(ErrBackedOut, "the queue manager refused the put, and its reason was lost with the connection")
 	}
@@ -153,18 +161,18 @@ func (a *account) overtaken(sequence uint64) error {
 func (t *tracker) doubtfulQueues() (queues []*Queue) {
 	for _, k := range t.calls {
 		switch {
-		case k.effect == lonePut:
+		case k.effect == noSyncpointPut:
 			queues = append(queues, k.put.queue)
-		case k.effect == commit && k.work.witness != nil:
-			queues = append(queues, k.work.witness)
+		case k.effect == commit && k.work.defaultedQueue != nil:
+			queues = append(queues, k.work.defaultedQueue)
 		}
 	}
 	return queues
 }
 
 // resolve gives the calls of the failed link old their outcomes, and sends on l the puts that had no
-// effect. It needs mu. l may be nil if the account is noAccount's.
-func (c *Conn) resolve(old, l *link, a *account) {
+// effect. It needs mu. l may be nil if the account is emptyResumeReport's.
+func (c *Conn) resolve(old, l *link, a *resumeReport) {
 	t := &c.tracker
 	calls := t.calls
 	for _, k := range calls { // the puts of a unit follow its commit
@@ -175,18 +183,19 @@ func (c *Conn) resolve(old, l *link, a *account) {
 	for _, k := range calls {
 		switch o := a.outcomes[k.sequence]; {
 		case k.effect == commit:
-		case k.effect == unitPut:
+		case k.effect == syncpointPut:
 			c.conclude(old, k, unitPutOutcome(k, o))
-		case k.effect == loneGet:
+		case k.effect == noSyncpointGet:
 			c.conclude(old, k, getOutcome(k, o, a))
 		case o != nil && o.done:
 			k.id = o.id
 			c.conclude(old, k, nil)
 		default:
-			if err := cmp.Or(a.undone(k.sequence, k.put.persistent()), a.overtaken(k.sequence), k.obstacle(l)); err != nil {
+			if err := cmp.Or(a.checkNoEffect(k.sequence, k.put.persistent()), a.checkOrder(k.sequence),
+				k.resendError(l)); err != nil {
 				c.conclude(old, k, err)
 			} else {
-				c.resend(l, k)
+				k.resend(l)
 			}
 		}
 	}
@@ -199,28 +208,27 @@ func (c *Conn) resolve(old, l *link, a *account) {
 // conclude ends a call whose link has failed.
 func (c *Conn) conclude(old *link, k *call, err error) {
 	c.noteDoubt(err)
-	if c.finish(old, k, err); err == nil && k.place != nil {
-		k.place.lost = k.place.within // the queue manager has forgotten the place all the same
+	c.finish(old, k, err)
+	if err == nil && k.position != nil {
+		k.position.lost = k.position.within // the queue manager has forgotten the position all the same
 	}
 }
 
-// noteDoubt has Close report an outcome that it leaves unknown.
+// noteDoubt remembers an unknown outcome for Close to report.
 func (c *Conn) noteDoubt(err error) {
 	if c.closing && ReasonOf(err) == ErrCallInterrupted {
-		c.leftInDoubt = err
+		c.closeErr = err
 	}
 }
 
-func (c *Conn) commitOutcome(k *call, a *account) error {
+func (c *Conn) commitOutcome(k *call, a *resumeReport) error {
 	if k.work.empty() || a.outcomes[k.sequence] != nil {
 		return nil
 	}
-	if err := a.undone(k.sequence, k.work.recorded()); err != nil {
+	if err := a.checkNoEffect(k.sequence, k.work.recorded()); err != nil {
 		return err
 	}
-	for q := range c.queues {
-		q.places.backOut(k.unit)
-	}
+	c.queues.backOut(k.unit)
 	return failure(ErrBackedOut, "the connection was lost before the commit took effect; do the work again")
 }
 
@@ -242,11 +250,12 @@ func unitPutOutcome(k *call, o *outcome) error {
 	}
 }
 
-// getOutcome repeats a get that can at most have taken a message which the failover would have lost.
-func getOutcome(k *call, o *outcome, a *account) error {
+// getOutcome returns the outcome of an unanswered get. It is sent again if it took no message, or at most a
+// non-persistent one, which the failover would have lost anyway.
+func getOutcome(k *call, o *outcome, a *resumeReport) error {
 	switch {
 	case o == nil:
-		return cmp.Or(a.undone(k.sequence, true), errRetry)
+		return cmp.Or(a.checkNoEffect(k.sequence, true), errRetry)
 	case o.got == nil:
 		return failure(ErrCallInterrupted, "it took a message that the queue manager could not keep")
 	default:
@@ -255,27 +264,29 @@ func getOutcome(k *call, o *outcome, a *account) error {
 	}
 }
 
-// resolve gives the unanswered settlements their outcomes. One outcome speaks for all before it too.
-func (k *Consumer) resolve(a *account) {
+// resolve gives the unanswered settlements their outcomes. If one took effect, so did all before it.
+func (k *Consumer) resolve(a *resumeReport) {
 	done := 0
 	for i, d := range k.settling {
 		if a.outcomes[d.sequence] != nil {
 			done = i + 1
 		}
 	}
-	for k.answer(done, nil); len(k.settling) > 0; {
+	k.answer(done, nil)
+	for len(k.settling) > 0 {
 		d := k.settling[0]
-		err := a.undone(d.sequence, true)
+		err := a.checkNoEffect(d.sequence, true)
 		gone := d.volatile && d.sequence <= a.Doubtful
 		if d.requeued && a.outcomes != nil {
-			err = nil // losing the link has done as much
+			err = nil // the loss of the link has requeued it anyway
 		} else if err == nil && !gone {
-			err = failure(ErrBackedOut, "the connection was lost before the acknowledgement took effect, so the message is back on the queue")
+			err = failure(ErrBackedOut,
+				"the connection was lost before the acknowledgement took effect, so the message is back on the queue")
 		}
 		k.queue.conn.noteDoubt(err)
 		k.answer(1, err)
 	}
 	if k.stopped {
-		delete(k.queue.conn.consumers, k.id)
+		delete(k.queue.conn.consumers.byID, k.id)
 	}
 }

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"io"
 	"math"
 	"math/rand/v2"
-	"net"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/troika-mq/troika/client"
@@ -18,80 +15,6 @@ import (
 )
 
 var full = flag.Bool("full", false, "cut connections at every byte")
-
-// A cutter relays to the active server, and cuts a connection once it has carried so many bytes.
-type cutter struct {
-	rig     *server
-	address string
-
-	mu       sync.Mutex
-	budgets  []int // for each cut to come, counted in both directions from the cut before
-	failOver bool  // at each cut
-	cuts     int
-}
-
-func (r *server) cutter() *cutter {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
-	x := &cutter{rig: r, address: l.Addr().String()}
-	r.Cleanup(func() { _ = l.Close() })
-	go func() {
-		for {
-			conn, err := l.Accept()
-			if err != nil {
-				return
-			}
-			x.mu.Lock()
-			server, err := net.Dial("tcp", r.address[r.active])
-			x.mu.Unlock()
-			if err != nil {
-				_ = conn.Close()
-				continue
-			}
-			cut := new(bool)
-			go x.pass(conn, server, cut)
-			go x.pass(server, conn, cut)
-		}
-	}()
-	return x
-}
-
-func (x *cutter) pass(to, from net.Conn, cut *bool) {
-	defer to.Close()
-	buf := make([]byte, 32<<10)
-	for {
-		n, err := from.Read(buf)
-		if err != nil || !x.forward(to, buf[:n], cut) {
-			return
-		}
-	}
-}
-
-func (x *cutter) forward(to io.Writer, data []byte, cut *bool) bool {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if *cut {
-		return false
-	}
-	if len(x.budgets) > 0 {
-		if x.budgets[0] -= len(data); x.budgets[0] <= 0 {
-			data, x.budgets, *cut = data[:len(data)+x.budgets[0]], x.budgets[1:], true
-			x.cuts++
-		}
-	}
-	_, err := to.Write(data)
-	if *cut && x.failOver {
-		x.rig.failOver()
-	}
-	return err == nil && !*cut
-}
-
-// plan sets the cuts to come, and returns how many there have been since the last plan.
-func (x *cutter) plan(failOver bool, budgets ...int) (cuts int) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	cuts, x.cuts, x.failOver, x.budgets = x.cuts, 0, failOver, budgets
-	return cuts
-}
 
 // again repeats work for as long as it is backed out.
 func (a *app) again(work func() error) {
@@ -190,18 +113,18 @@ func TestEveryCallKnowsItsOutcomeWhereverItIsCut(t *testing.T) {
 				c.stride = max(c.stride/41, 1)
 			}
 			x, random := r.cutter(), rand.New(rand.NewPCG(1, 2))
-			a := r.connect(client.Options{ConnName: connName(x.address)})
+			a := r.connect(client.Options{ConnName: connName(x.Address)})
 			rounds := 0
 			for at := 1; ; at += c.stride {
 				var cancel context.CancelFunc
 				r.ctx, cancel = context.WithTimeout(t.Context(), 4*patience)
 				// A second cut often falls in the reconnection.
-				x.plan(c.failOver, at, []int{math.MaxInt, 1 + random.IntN(4000)}[random.IntN(2)])
+				x.Plan(c.failOver, at, []int{math.MaxInt, 1 + random.IntN(4000)}[random.IntN(2)])
 				a.everyCall(c.persistence)
 				for len(a.events) > 0 {
 					<-a.events
 				}
-				cuts := x.plan(false)
+				cuts := x.Plan(false)
 				if cancel(); cuts == 0 {
 					break
 				}

@@ -34,11 +34,11 @@ func (w *window) release(size int) {
 // Put puts one message and returns its ID. It neither changes nor keeps m.
 func (q *Queue) Put(ctx context.Context, m *Message, opts PutOptions) (ID, error) {
 	c, k := q.conn, new(call)
-	l, err := q.sendPut(ctx, k, m, opts, false)
+	l, err := q.lockAndQueuePut(ctx, k, m, opts, false)
 	if err != nil {
-		return ID{}, named("put", q.name, err)
+		return ID{}, callError("put", q.name, err)
 	}
-	if err = c.await(ctx, l, k, c.dispatch(l, k)); err == nil {
+	if err = c.await(ctx, l, k, c.sendAndUnlock(l, k)); err == nil {
 		return k.id, nil
 	}
 	c.mu.Lock()
@@ -46,14 +46,14 @@ func (q *Queue) Put(ctx context.Context, m *Message, opts PutOptions) (ID, error
 	if k.put != nil {
 		k.put.abandoned = true
 	}
-	return ID{}, named("put", q.name, err)
+	return ID{}, callError("put", q.name, err)
 }
 
 // Put1 puts one message to a queue that need not be open. queueManager is the queue's owner, such as a
 // request's ReplyToQueueManager, and "" means the connection's.
 func (c *Conn) Put1(ctx context.Context, queue, queueManager string, m *Message, opts PutOptions) (ID, error) {
 	if err := checkNames(queue, queueManager); err != nil {
-		return ID{}, named("put", "", err)
+		return ID{}, callError("put", "", err)
 	}
 	unopened := Queue{conn: c, name: queue, options: OpenOptions{Output: true, QueueManager: queueManager}}
 	return unopened.Put(ctx, m, opts)
@@ -64,17 +64,18 @@ func (c *Conn) Put1(ctx context.Context, queue, queueManager string, m *Message,
 // It blocks while 8192 puts or 32 MB are unconfirmed. After an error, nothing was sent.
 func (q *Queue) PutAsync(ctx context.Context, m *Message, opts PutOptions) (*Confirm, error) {
 	confirm := &Confirm{queue: q}
-	l, err := q.sendPut(ctx, &confirm.call, m, opts, true)
+	l, err := q.lockAndQueuePut(ctx, &confirm.call, m, opts, true)
 	if err != nil {
-		return nil, named("put", q.name, err)
+		return nil, callError("put", q.name, err)
 	}
 	q.conn.mu.Unlock()
 	l.out.FlushAsync()
 	return confirm, nil
 }
 
-// sendPut queues a put. Unless it fails, it returns with mu held.
-func (q *Queue) sendPut(ctx context.Context, k *call, m *Message, opts PutOptions, pipelined bool) (*link, error) {
+// lockAndQueuePut queues a put. Unless it fails, it returns with mu held.
+func (q *Queue) lockAndQueuePut(ctx context.Context, k *call, m *Message, opts PutOptions,
+	pipelined bool) (*link, error) {
 	if opts.Context > SetAllContext {
 		return nil, failure(ErrOptions, "%d is no ContextMode", opts.Context)
 	}
@@ -86,12 +87,12 @@ func (q *Queue) sendPut(ctx context.Context, k *call, m *Message, opts PutOption
 	}
 	c := q.conn
 	put.hold(body, len(m.Properties) > 0, c.tracker.on && !opts.Syncpoint)
-	isRequest := c.family.replies.expects(&put.Descriptor)
+	isRequest := c.sessions.replies.expects(&put.Descriptor)
 	c.mu.Lock()
 	l, err := q.admitPut(ctx, len(body), opts, isRequest)
 	if err == nil && put.Options&wire.PassesContext != 0 {
 		put.contextFrom = opts.ContextFrom
-		put.Context, err = c.contextHandle(opts.ContextFrom)
+		put.Context, err = opts.ContextFrom.contextHandle(c)
 	}
 	if err == nil && opts.LogicalOrder {
 		err = q.followPut(k, m.Flags, opts.Syncpoint)
@@ -104,12 +105,13 @@ func (q *Queue) sendPut(ctx context.Context, k *call, m *Message, opts PutOption
 		q.volatile = c.tracker.volatileNames.has(q)
 	}
 	put.byDefault = put.Descriptor.Persistence == mq.PersistenceAsQueue && !q.volatile
-	if k.effect, k.size = lonePut, len(body)+1; opts.Syncpoint {
-		k.effect, k.work, c.unit.state = unitPut, c.unit.join(), unitOpen
+	k.effect, k.size = noSyncpointPut, len(body)+1
+	if opts.Syncpoint {
+		k.effect, k.work, c.unit.state = syncpointPut, c.unit.join(), unitOpen
 		k.work.sent(put)
 	}
 	if isRequest {
-		c.family.replies.sent(k)
+		c.sessions.replies.sent(k)
 	}
 	c.window.puts++
 	c.window.bytes += k.size
@@ -120,7 +122,8 @@ func (q *Queue) sendPut(ctx context.Context, k *call, m *Message, opts PutOption
 
 func (q *Queue) queuePut(l *link, k *call, compact bool) {
 	put := k.put
-	if put.Handle = q.handle; compact {
+	put.Handle = q.handle
+	if compact {
 		put.Code(q.conn.begin(l, k, wire.TypePutAsync))
 	} else {
 		q.codePut(l, k, &put.PutAsync, len(put.body))
@@ -154,34 +157,35 @@ func (q *Queue) codePut(l *link, k *call, put *wire.PutAsync, length int) {
 	}).Code(out)
 }
 
-func (c *Conn) contextHandle(from *Queue) (wire.Handle, error) {
-	if from == nil || from.conn != c || from.err != nil {
+func (q *Queue) contextHandle(c *Conn) (wire.Handle, error) {
+	if q == nil || q.conn != c || q.err != nil {
 		return 0, failure(Reason(mq.ContextHandleError), "ContextFrom must be a queue that is open on this connection")
 	}
-	return from.handle, nil
+	return q.handle, nil
 }
 
-// followPut has the outcome of a put in logical order noted, unless the handle's place is lost.
+// followPut has the outcome of a put in logical order noted, unless the handle's position is lost.
 func (q *Queue) followPut(k *call, flags MessageFlags, syncpoint bool) error {
-	place := &q.places.put
-	k.place = place
+	position := &q.positions.put
+	k.position = position
 	k.then = func(k *call) {
 		if k.err == nil {
-			place.advance(flags, syncpoint, k.unit)
+			position.advance(flags, syncpoint, k.unit)
 		} else if errors.Is(k.err, ErrCallInterrupted) {
-			place.lost = place.lost || flags&InGroup != 0
+			position.lost = position.lost || flags&InGroup != 0
 		}
 	}
-	return place.check()
+	return position.check()
 }
 
 // admitPut waits for a link and for room in the window.
 func (q *Queue) admitPut(ctx context.Context, size int, opts PutOptions, isRequest bool) (*link, error) {
 	c := q.conn
-	for ticket := 0; ; {
+	for heldInPhase := 0; ; {
 		awaited := &c.changed
 		l, err := c.usable(ctx)
-		switch err = cmp.Or(err, q.err); {
+		err = cmp.Or(err, q.err)
+		switch {
 		case err != nil:
 			return nil, err
 		case opts.Syncpoint && c.unit.state == unitLost:
@@ -190,10 +194,10 @@ func (q *Queue) admitPut(ctx context.Context, size int, opts PutOptions, isReque
 			return nil, l.fits(size)
 		case c.window.full():
 			awaited = &c.window.room
-		case !opts.Syncpoint && !opts.LogicalOrder && !isRequest, c.mayBegin(when(isRequest, newRequest), &ticket):
+		case !opts.Syncpoint && !opts.LogicalOrder && !isRequest, c.mayBegin(when(isRequest, newRequest), &heldInPhase):
 			return l, nil
 		}
-		if err := c.sleep(ctx, awaited); err != nil {
+		if err := c.waitUnlocked(ctx, awaited); err != nil {
 			return nil, err
 		}
 	}
@@ -227,7 +231,7 @@ func (c *Confirm) Done() <-chan struct{} {
 // Wait returns what Put would have returned. If ctx ends first, Wait can be called again.
 func (c *Confirm) Wait(ctx context.Context) (ID, error) {
 	if err := c.queue.conn.await(ctx, nil, &c.call, c.Done()); err != nil {
-		return ID{}, named("put", c.queue.name, err)
+		return ID{}, callError("put", c.queue.name, err)
 	}
 	return c.call.id, nil
 }

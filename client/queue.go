@@ -22,11 +22,11 @@ type Queue struct {
 	name, resolved string
 	model          string // that made the queue, if one did
 
-	handle wire.Handle // on the present link
-	err    error       // why it can no longer be used
-	bound  boundTo
-	places places
-	inHand bool // the last get has left a browse cursor or saved context
+	handle    wire.Handle // on the present link
+	err       error       // why it can no longer be used
+	bound     boundTo
+	positions groupPositions
+	inHand    bool // the last get has left a browse cursor or saved context
 	// volatile says that the default was not to be persistent when the queue was last opened for output.
 	volatile bool
 }
@@ -51,12 +51,15 @@ func when[T any](condition bool, flag T) (none T) {
 }
 
 func (o *OpenOptions) purposes() mq.OpenOptions {
-	return cmp.Or(when(o.Exclusive, mq.OpenInputExclusive), when(o.Shared, mq.OpenInputShared), when(o.Input, mq.OpenInputAsQueue)) |
-		when(o.Output, mq.OpenOutput) | when(o.Browse, mq.OpenBrowse) | when(o.Inquire, mq.OpenInquire) | when(o.Set, mq.OpenSet)
+	return cmp.Or(when(o.Exclusive, mq.OpenInputExclusive), when(o.Shared, mq.OpenInputShared),
+		when(o.Input, mq.OpenInputAsQueue)) |
+		when(o.Output, mq.OpenOutput) | when(o.Browse, mq.OpenBrowse) | when(o.Inquire,
+		mq.OpenInquire) | when(o.Set, mq.OpenSet)
 }
 
 func (o *OpenOptions) flags() mq.OpenOptions {
-	flags := o.purposes() | when(o.SaveContext, mq.OpenSaveAllContext) | when(o.AlternateUser != "", mq.OpenAlternateUser) |
+	flags := o.purposes() | when(o.SaveContext, mq.OpenSaveAllContext) | when(o.AlternateUser != "",
+		mq.OpenAlternateUser) |
 		when(!o.WhileQuiescing, mq.OpenFailIfQuiescing) | bindOptions[o.Bind]
 	for _, allowed := range contextOptions[:o.Context+1] {
 		flags |= allowed.open
@@ -77,7 +80,8 @@ func (o *OpenOptions) check() error {
 	case len(o.AlternateUser) > mq.UserIDLength || !plainText(o.AlternateUser):
 		return failure(ErrOptions, "%.60q is not a user of up to 12 characters", o.AlternateUser)
 	case len(o.Selector) > mq.MaxSelectionLength:
-		return failure(ErrSelectorSyntax, "the selector has %d bytes and the limit is %d: shorten it", len(o.Selector), mq.MaxSelectionLength)
+		return failure(ErrSelectorSyntax, "the selector has %d bytes and the limit is %d: shorten it",
+			len(o.Selector), mq.MaxSelectionLength)
 	}
 	return nil
 }
@@ -98,10 +102,10 @@ func (c *Conn) Open(ctx context.Context, name string, opts OpenOptions) (*Queue,
 
 func (c *Conn) open(ctx context.Context, kind mq.ObjectType, name string, opts OpenOptions) (*Queue, error) {
 	if err := checkNames(name, opts.QueueManager, opts.DynamicName); err != nil {
-		return nil, named("open", "", err)
+		return nil, callError("open", "", err)
 	}
 	if err := opts.check(); err != nil {
-		return nil, named("open", name, err)
+		return nil, callError("open", name, err)
 	}
 	return (&Queue{conn: c, kind: kind, name: name, options: opts}).open(ctx)
 }
@@ -119,7 +123,7 @@ func (q *Queue) open(ctx context.Context) (*Queue, error) {
 			}
 		}
 		// Sent twice, the call would find the queue that it made the first time in its way.
-		k.effect = when(opts.DynamicName != "" && !strings.HasSuffix(opts.DynamicName, "*"), lasting)
+		k.effect = when(opts.DynamicName != "" && !strings.HasSuffix(opts.DynamicName, "*"), notIdempotent)
 		q.codeOpen(c.beginAPI(l, k, wire.TypeOpen, 0), name, cmp.Or(opts.DynamicName, "AMQ.*"), "")
 		l.out.End(nil)
 		return nil
@@ -130,7 +134,7 @@ func (q *Queue) open(ctx context.Context) (*Queue, error) {
 		q.err = err
 		q.release(c.link)
 		c.mu.Unlock()
-		return nil, named("open", name, err)
+		return nil, callError("open", name, err)
 	}
 	return q, nil
 }
@@ -149,7 +153,8 @@ func (q *Queue) codeOpen(out *wire.Codec, name, dynamicName, bound string) {
 	o := &q.options
 	t := cmp.Or(q.topic, &topicTarget{object: name})
 	(&wire.OD{
-		Version: 4, Type: cmp.Or(q.kind, mq.ObjectQueue), Name: t.object, QueueManager: o.QueueManager, DynamicName: dynamicName,
+		Version: 4, Type: cmp.Or(q.kind, mq.ObjectQueue), Name: t.object, QueueManager: o.QueueManager,
+		DynamicName:   dynamicName,
 		AlternateUser: o.AlternateUser, Selection: o.Selector, ResolvedQueueManager: bound, ObjectString: t.text,
 	}).Code(out)
 	wire.Word(out, new(o.flags()))
@@ -177,7 +182,7 @@ func (q *Queue) opened(l *link, k *call) {
 		q.topic.subscribe.Flags &^= wire.SubscribeReplace
 	} else if od.Name != "" && od.Name != q.name {
 		q.model, q.name = q.name, od.Name
-		q.conn.family.replies.made(q.name)
+		q.conn.sessions.replies.made(q.name)
 	}
 }
 
@@ -210,20 +215,20 @@ func (q *Queue) Close(ctx context.Context) error {
 	defer c.mu.Unlock()
 	q.err = failure(ErrHandleClosed, "the queue was closed")
 	if q.model != "" {
-		c.family.replies.closed(q.name)
+		c.sessions.replies.closed(q.name)
 	}
 	consumers := q.stopConsumers()
-	err := c.settle(ctx, q.release(c.link))
+	err := c.awaitRelease(ctx, q.release(c.link))
 	for _, k := range consumers {
 		if doubt := k.flush(ctx); doubt != nil {
 			err = doubt
 		}
 	}
-	return named("close", q.name, err)
+	return callError("close", q.name, err)
 }
 
 func (q *Queue) stopConsumers() (stopped []*Consumer) {
-	for _, k := range q.conn.consumers {
+	for _, k := range q.conn.consumers.byID {
 		if k.queue == q {
 			k.stop()
 			stopped = append(stopped, k)
@@ -243,24 +248,26 @@ func (q *Queue) Delete(ctx context.Context, opts DeleteOptions) error {
 		q.err = failure(ErrHandleClosed, "the queue was closed")
 		q.stopConsumers()
 		delete(c.queues, q)
-		k.effect = lasting
-		wire.Word(c.beginAPI(l, k, wire.TypeClose, q.handle), new(cmp.Or(when(opts.Purge, mq.CloseDeletePurge), mq.CloseDelete)))
+		k.effect = notIdempotent
+		wire.Word(c.beginAPI(l, k, wire.TypeClose, q.handle),
+			new(cmp.Or(when(opts.Purge, mq.CloseDeletePurge), mq.CloseDelete)))
 		l.out.End(nil)
 		// A refusal leaves the handle open. Otherwise this finds no handle, which does no harm.
 		wire.Word(c.beginAPI(l, new(call), wire.TypeClose, q.handle), new(mq.CloseOptions))
 		l.out.End(nil)
 		return nil
 	})
-	return named("delete", q.name, cmp.Or(err, q.Close(ctx)))
+	closeErr := q.Close(ctx)
+	return callError("delete", q.name, cmp.Or(err, closeErr))
 }
 
-// settle waits, with mu held, for a call that frees something. Losing the link frees it too.
-func (c *Conn) settle(ctx context.Context, k *call) error {
+// awaitRelease waits, with mu held, for a call that frees something. Losing the link frees it too.
+func (c *Conn) awaitRelease(ctx context.Context, k *call) error {
 	if k == nil {
 		return nil
 	}
 	for !k.finished.Load() {
-		if err := c.sleep(ctx, &k.done); err != nil {
+		if err := c.waitUnlocked(ctx, &k.done); err != nil {
 			return err
 		}
 	}

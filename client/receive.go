@@ -15,7 +15,8 @@ func (c *Conn) receive(l *link) {
 		if err == nil {
 			c.mu.Lock()
 			err = c.handle(l, &frame)
-			if c.review(); err == nil {
+			c.review()
+			if err == nil {
 				err = c.drained(l)
 			}
 			c.mu.Unlock()
@@ -31,13 +32,13 @@ func (c *Conn) handle(l *link, f *wire.Frame) error {
 	in := f.Decoder()
 	switch f.Type {
 	case wire.TypeDeliver:
-		return c.delivered(l, f, &in)
+		return c.consumers.delivered(l, f, &in)
 	case wire.TypeSettled:
-		return c.settled(l, &in)
+		return c.consumers.settled(l, &in)
 	case wire.TypeEnded:
 		var ended wire.Ended
 		ended.Code(&in)
-		if k := c.consumers[ended.Consumer]; k != nil && in.Err() == nil {
+		if k := c.consumers.byID[ended.Consumer]; k != nil && in.Err() == nil {
 			k.fail(&Error{Reason: Reason(ended.Reason), Detail: string(in.Bytes())})
 		}
 		return in.Err()
@@ -92,9 +93,9 @@ func (c *Conn) answered(l *link, k *call, f *wire.Frame, in *wire.Codec) error {
 	err := refusal(api.Reason, k.detail)
 	switch {
 	case err != nil:
-	case k.effect == unitGet && k.unit == c.unit.number:
+	case k.effect == syncpointGet && k.unit == c.unit.number:
 		c.unit.state, k.work.mixed = unitOpen, true
-	case k.effect == unitPut:
+	case k.effect == syncpointPut:
 		k.work.accepted(k.put)
 	}
 	c.finish(l, k, err)
@@ -105,7 +106,8 @@ func (c *Conn) answered(l *link, k *call, f *wire.Frame, in *wire.Codec) error {
 // under way finish, so that no call is interrupted.
 func (c *Conn) leave(l *link, in *wire.Codec) error {
 	var leave wire.Leave
-	if leave.Code(in); in.Err() != nil {
+	leave.Code(in)
+	if in.Err() != nil {
 		return in.Err()
 	}
 	cause := failure(Reason(leave.Reason), "%s ended the connection", l.address)
@@ -113,8 +115,8 @@ func (c *Conn) leave(l *link, in *wire.Codec) error {
 		c.end(cause)
 	}
 	l.leaving = cause
-	c.cancelWaits(l, anyWait)
-	c.withdraw(l)
+	l.cancelWaits(anyWait)
+	c.consumers.withdraw(l)
 	l.out.FlushAsync()
 	return nil
 }

@@ -13,13 +13,13 @@ import (
 // run is the connection's goroutine. It reads each link until it fails, and then makes the next.
 func (c *Conn) run(ctx context.Context, l *link) {
 	defer close(c.ended)
-	defer c.family.part(c)
+	defer c.sessions.remove(c)
 	defer c.stop()
 	for {
-		l.probe, l.quiet = c.dialer.prober(c.family, l), func() { c.tellIdle(l) }
+		l.probe, l.quiet = c.dialer.prober(c.sessions, l), func() { c.sendReceivedWhenIdle(l) }
 		c.receive(l)
 		c.endMove(l)
-		c.family.letGo(c)
+		c.sessions.releaseLink(c)
 		var next *link
 		if c.lose(l) {
 			next = c.reconnect(ctx, l)
@@ -35,14 +35,14 @@ func (c *Conn) run(ctx context.Context, l *link) {
 	if c.closing || !c.tracker.on {
 		cause = l.cause()
 	}
-	c.resolve(l, nil, noAccount(cause))
+	c.resolve(l, nil, emptyResumeReport(cause))
 }
 
-// tellIdle acknowledges the last answers when no further call does, so that a got message is not kept.
-func (c *Conn) tellIdle(l *link) {
+// sendReceivedWhenIdle acknowledges the last answers when no further call does, so that a got message is not kept.
+func (c *Conn) sendReceivedWhenIdle(l *link) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.err == nil && c.tracker.tell(l) {
+	if c.err == nil && c.tracker.sendReceived(l) {
 		l.out.FlushAsync()
 	}
 }
@@ -59,21 +59,20 @@ func (c *Conn) lose(l *link) bool {
 	}
 	if c.unit.state == unitOpen {
 		c.unit.state = unitLost
-		c.family.replies.undo(c.unit.work)
+		c.sessions.replies.undo(c.unit.work)
 	}
-	for id, k := range c.consumers {
-		if k.detach(); len(k.settling) > 0 {
+	for id, k := range c.consumers.byID {
+		k.detach()
+		if len(k.settling) > 0 {
 			t.consumers = append(t.consumers, k)
 		} else if k.stopped {
-			delete(c.consumers, id)
+			delete(c.consumers.byID, id)
 		}
 	}
-	for q := range c.queues {
-		q.places.lose(c.unit.number)
-	}
+	c.queues.lose(c.unit.number)
 	for _, sequence := range slices.Sorted(maps.Keys(l.calls)) {
 		k := l.calls[sequence]
-		if err := c.unit.fate(k, cause); err != nil {
+		if err := c.unit.lostCallOutcome(k, cause); err != nil {
 			c.conclude(l, k, err)
 		} else {
 			t.calls = append(t.calls, k)
@@ -84,7 +83,8 @@ func (c *Conn) lose(l *link) bool {
 
 func (l *link) sameQueueManager(other *link) error {
 	if other.queueManagerID != l.queueManagerID {
-		return failure(Reason(mq.ReconnectQMIDMismatch), "%s is another queue manager, %q", other.address, other.queueManagerID)
+		return failure(Reason(mq.ReconnectQMIDMismatch), "%s is another queue manager, %q",
+			other.address, other.queueManagerID)
 	}
 	return nil
 }
@@ -97,9 +97,9 @@ func (c *Conn) reconnect(life context.Context, old *link) *link {
 			attempt++
 		}
 		if d.OnEvent != nil && life.Err() == nil {
-			c.family.events.Lock()
-			defer c.family.events.Unlock()
-			e.Conn, e.Attempt, e.Err = c, attempt, named("reconnect", old.queueManager, e.Err)
+			c.sessions.events.Lock()
+			defer c.sessions.events.Unlock()
+			e.Conn, e.Attempt, e.Err = c, attempt, callError("reconnect", old.queueManager, e.Err)
 			d.OnEvent(e)
 		}
 	}
@@ -112,13 +112,13 @@ func (c *Conn) reconnect(life context.Context, old *link) *link {
 	defer cancel()
 	if old.move == nil {
 		select {
-		case <-time.After(old.crowdDelay(ctx, float64(c.family.tag[0])/256)): // a family comes back together
+		case <-time.After(old.reconnectSpread(ctx, float64(c.sessions.tag[0])/256)): // a session group comes back together
 		case <-ctx.Done():
 		}
 	}
 	var handles map[*Queue]reopened
 	var siblingsDue time.Time
-	l, err := c.find(ctx, old, when(old.parted, old.move).destination(ctx), func(l *link) (err error) {
+	l, err := c.sessions.find(ctx, c, old, when(old.disconnected, old.move).destination(ctx), func(l *link) (err error) {
 		if err = c.login(l); err == nil {
 			handles, err = c.reopen(l, &siblingsDue)
 		}
@@ -126,7 +126,8 @@ func (c *Conn) reconnect(life context.Context, old *link) *link {
 	}, func(delay time.Duration, err error) { notify(Event{Kind: Reconnecting, Err: err, Delay: delay}) })
 	if errors.Is(err, context.DeadlineExceeded) {
 		last, _ := errors.AsType[*Error](err)
-		err = failure(ErrReconnectionTimedOut, "no instance took the connection within %v: %s", d.ReconnectTimeout, last.Detail)
+		err = failure(ErrReconnectionTimedOut, "no instance took the connection within %v: %s",
+			d.ReconnectTimeout, last.Detail)
 	}
 	if err != nil {
 		c.mu.Lock()

@@ -16,8 +16,8 @@ type reopened struct {
 	bound    boundTo
 }
 
-// siblingPatience is how long a session waits for another to make a dynamic queue again.
-const siblingPatience = 10 * time.Second
+// siblingTimeout is how long a session waits for another to make a dynamic queue again.
+const siblingTimeout = 10 * time.Second
 
 // reopen opens the connection's queues on a link that is not yet in use. Dynamic queues come first,
 // since the others may be further handles to them.
@@ -54,9 +54,9 @@ func (c *Conn) reopen(l *link, siblingsDue *time.Time) (map[*Queue]reopened, err
 		return nil, err
 	}
 	for _, q := range others {
-		if errors.Is(handles[q].refused, ErrUnknownObject) && c.family.makes(q.name, c) {
+		if errors.Is(handles[q].refused, ErrUnknownObject) && c.sessions.makes(q.name, c) {
 			if siblingsDue.IsZero() {
-				*siblingsDue = time.Now().Add(siblingPatience)
+				*siblingsDue = time.Now().Add(siblingTimeout)
 			}
 			if time.Now().Before(*siblingsDue) {
 				return nil, failure(ErrNotAvailable, "another session has yet to make queue %q again", q.name)
@@ -82,7 +82,7 @@ func (l *link) openAll(queues []*Queue, nameOf func(*Queue) string, handles map[
 		if err != nil {
 			return err
 		}
-		if judge(refused) == inactive {
+		if classifyFailure(refused) == inactive {
 			return refused
 		}
 		handles[q] = reopened{handle, refused, volatile, boundTo{od.ResolvedQueueManager, l.queueManagerID}}
@@ -107,16 +107,17 @@ func (c *Conn) resume(old, l *link, handles map[*Queue]reopened) bool {
 		q.handle, q.volatile, q.bound, c.queues[q] = r.handle, r.volatile, r.bound, struct{}{}
 	}
 	if old.sameQueueManager(l) != nil {
-		l.account = noAccount(failure(ErrCallInterrupted, "it was sent to %s, and the connection is now at %s", old.queueManagerID, l.queueManagerID))
+		l.resumeReport = emptyResumeReport(failure(ErrCallInterrupted, "it was sent to %s, and the connection is now at %s",
+			old.queueManagerID, l.queueManagerID))
 	}
-	c.resolve(old, l, l.account)
-	l.account = nil
+	c.resolve(old, l, l.resumeReport)
+	l.resumeReport = nil
 	for q := range handles {
 		if q.err != nil || q.unopened() { // closed meanwhile, or opened only for a call in doubt
 			q.release(l)
 		}
 	}
-	for _, k := range c.consumers {
+	for _, k := range c.consumers.byID {
 		if k.queue.err != nil {
 			k.fail(k.queue.err)
 		}

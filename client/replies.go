@@ -20,7 +20,7 @@ type replies struct {
 	all    bool
 	needed atomic.Bool // from the first dynamic queue on
 
-	mu      sync.Mutex // is taken last
+	mu      sync.Mutex // is taken after every other mutex
 	open    []*request // oldest first
 	dynamic map[string]bool
 }
@@ -57,7 +57,8 @@ type request struct {
 
 // expects reports whether a put is a request that has to be followed.
 func (r *replies) expects(md *mq.Descriptor) bool {
-	isRequest := md.ReplyToQ != "" && (md.MsgType == mq.MsgTypeRequest || md.MsgType == mq.MsgTypeDatagram && md.Report == 0)
+	isRequest := md.ReplyToQ != "" &&
+		(md.MsgType == mq.MsgTypeRequest || md.MsgType == mq.MsgTypeDatagram && md.Report == 0)
 	if !isRequest || !r.following() {
 		return false
 	}
@@ -108,7 +109,8 @@ func (r *replies) arrived(q *Queue, correlID mq.ID, feedback int) *request {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	at := slices.IndexFunc(r.open, func(o *request) bool { return correlID != mq.ID{} && (o.id == correlID || o.correlID == correlID) })
+	at := slices.IndexFunc(r.open,
+		func(o *request) bool { return correlID != mq.ID{} && (o.id == correlID || o.correlID == correlID) })
 	if at < 0 {
 		at = slices.IndexFunc(r.open, func(o *request) bool { return o.replyTo == q.name || o.replyTo == q.resolved })
 	}

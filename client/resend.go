@@ -26,8 +26,8 @@ const maxReused = 4096
 
 var sentPuts = sync.Pool{New: func() any { return new(sentPut) }}
 
-// hold makes the body safe from the caller's changes for as long as it is needed: a long one is
-// written from where it lies, and any may be sent again.
+// hold copies the body where the caller could otherwise change it too early. A long body is written later, from its own
+// slice, and any body may have to be sent again.
 func (p *sentPut) hold(body []byte, private, again bool) {
 	switch {
 	case private || len(body) > mq.MaxMessageLength:
@@ -50,8 +50,8 @@ func (p *sentPut) persistent() bool {
 	return p.Descriptor.Persistence == mq.Persistent || p.byDefault && !p.queue.volatile
 }
 
-// obstacle says why a put that had no effect cannot be sent on l.
-func (k *call) obstacle(l *link) error {
+// resendError says why a put that had no effect cannot be sent on l.
+func (k *call) resendError(l *link) error {
 	p := k.put
 	_, open := p.queue.conn.queues[p.queue]
 	switch {
@@ -59,8 +59,8 @@ func (k *call) obstacle(l *link) error {
 		return failure(ErrBackedOut, "the connection was lost before the put took effect")
 	case !open && !p.queue.unopened():
 		return p.queue.err
-	case k.place != nil && k.place.lost:
-		return errPlaceLost()
+	case k.position != nil && k.position.lost:
+		return errPositionLost()
 	case p.contextFrom != nil:
 		return failure(Reason(mq.ContextNotAvailable), "the saved context was lost with the connection")
 	default:
@@ -69,9 +69,36 @@ func (k *call) obstacle(l *link) error {
 }
 
 // resend sends a put again, as a new call. Its earlier number can no longer take effect.
-func (c *Conn) resend(l *link, k *call) {
+func (k *call) resend(l *link) {
 	earlier := k.sequence
 	k.put.byDefault = k.put.byDefault && !k.put.queue.volatile // as the new handle was told
 	k.put.queue.queuePut(l, k, !k.put.queue.unopened())
-	c.tracker.answer(earlier)
+	k.put.queue.conn.tracker.answer(earlier)
+}
+
+// maxVolatileNames bounds a volatileNames. Forgetting a name costs its next Put1 one record in the log.
+const maxVolatileNames = 4096
+
+// volatileNames holds the queues whose default was not to be persistent at their last Put1. For any
+// other queue, the client presumes that a Put1 leaves a record, and the server sees that it does.
+type volatileNames map[queueName]struct{}
+
+type queueName struct{ queue, queueManager string }
+
+func (n volatileNames) has(q *Queue) bool {
+	_, found := n[queueName{q.name, q.options.QueueManager}]
+	return found
+}
+
+// learn notes the persistence that a Put1 got by default.
+func (n *volatileNames) learn(q *Queue, persistence int32) {
+	name := queueName{q.name, q.options.QueueManager}
+	if persistence != mq.NotPersistent {
+		delete(*n, name)
+		return
+	}
+	if *n == nil || len(*n) >= maxVolatileNames {
+		*n = volatileNames{}
+	}
+	(*n)[name] = struct{}{}
 }

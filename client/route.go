@@ -20,10 +20,10 @@ var processDraw = rand.Uint64()
 
 // A route is one entry of a table, ready to be dialled. Without a table a connection has one route.
 type route struct {
-	dialer    *dialer // greets with the entry's channel, TLS and heartbeat
+	dialer    *dialer // connects with the entry's channel, TLS and heartbeat
 	addresses []string
 	reconnect config.DefRecon
-	unfit     error // why it must not be dialled
+	routeErr  error // why it must not be dialled
 	home      bool  // it leads to the queue manager that a reconnection has lost
 	group     bool  // its addresses may be different queue managers, so their order counts
 }
@@ -80,17 +80,17 @@ func (dir *directory) entries(table *ccdt.Table, name string) []ccdt.Channel {
 func (d *dialer) routes(entries []ccdt.Channel, queueManager string) []route {
 	routes := make([]route, len(entries))
 	for i, entry := range entries {
-		greeter := &dialer{
+		routeDialer := &dialer{
 			Options: d.Options, ini: d.ini, queueManager: queueManager, localDir: d.localDir, keys: d.keys,
 			heartbeat: uint32(entry.Heartbeat),
 		}
-		greeter.Channel = cmp.Or(d.Channel, entry.Name)
-		routes[i] = route{dialer: greeter, addresses: entry.Addresses, reconnect: entry.Reconnect}
+		routeDialer.Channel = cmp.Or(d.Channel, entry.Name)
+		routes[i] = route{dialer: routeDialer, addresses: entry.Addresses, reconnect: entry.Reconnect}
 		routes[i].group = queueManager == "" && strings.HasPrefix(d.directory.name, "*")
 		if entry.Refusal != nil {
-			routes[i].unfit = &Error{Reason: ErrChannelTable, Err: entry.Refusal}
+			routes[i].routeErr = &Error{Reason: ErrChannelTable, Err: entry.Refusal}
 		} else if entry.TLS != nil {
-			routes[i].unfit = greeter.protectAs(*entry.TLS, d.directory)
+			routes[i].routeErr = routeDialer.protectAs(*entry.TLS, d.directory)
 		}
 	}
 	return routes
@@ -112,7 +112,8 @@ func (d *dialer) protectAs(entry ccdt.TLS, dir *directory) error {
 	}
 	dir.mu.Lock()
 	defer dir.mu.Unlock()
-	if d.keys = dir.keys[entry]; d.keys != nil {
+	d.keys = dir.keys[entry]
+	if d.keys != nil {
 		return nil
 	}
 	if err := d.loadKeys(entry); err != nil {
@@ -127,7 +128,8 @@ func (d *dialer) protectAs(entry ccdt.TLS, dir *directory) error {
 
 // lists reports whether an entry has an address, given as users write it.
 func (d *dialer) lists(entry ccdt.Channel, address string) bool {
-	return slices.ContainsFunc(entry.Addresses, func(own string) bool { return strings.EqualFold(d.display(own), address) })
+	return slices.ContainsFunc(entry.Addresses,
+		func(own string) bool { return strings.EqualFold(d.display(own), address) })
 }
 
 // routesAfter returns the routes of a reconnection, with those that have the lost link's address first.
@@ -141,7 +143,8 @@ func (d *dialer) routesAfter(table *ccdt.Table, lost *link) []route {
 		}
 	}
 	if len(home) == 0 && d.queueManager == "" { // it may have been moved there by a member's entry
-		home = slices.DeleteFunc(d.directory.entries(table, lost.queueManager), func(entry ccdt.Channel) bool { return !d.lists(entry, lost.address) })
+		home = slices.DeleteFunc(d.directory.entries(table, lost.queueManager),
+			func(entry ccdt.Channel) bool { return !d.lists(entry, lost.address) })
 	}
 	routes := d.routes(append(home, others...), d.queueManager)
 	for i := range home {
@@ -171,7 +174,8 @@ func (d *dialer) routesTo(table *ccdt.Table, to destination) []route {
 	var hinted []ccdt.Channel
 	for _, entry := range entries {
 		if d.lists(entry, to.address) {
-			entry.Addresses = slices.DeleteFunc(slices.Clone(entry.Addresses), func(own string) bool { return !strings.EqualFold(d.display(own), to.address) })
+			entry.Addresses = slices.DeleteFunc(slices.Clone(entry.Addresses),
+				func(own string) bool { return !strings.EqualFold(d.display(own), to.address) })
 			hinted = append(hinted, entry)
 		}
 	}

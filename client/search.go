@@ -24,47 +24,47 @@ const (
 	// electionWait is how long Connect waits when only replicas answer.
 	electionWait = 5 * time.Second
 
-	connectPatience   = 5 * time.Second
-	reconnectPatience = 2 * time.Second
+	connectTimeout          = 5 * time.Second
+	reconnectAttemptTimeout = 2 * time.Second
 )
 
 // A search looks for an active instance. Each address is tried on its own, again and again, so one
 // that hangs holds up no other.
 type search struct {
-	routes   []route        // best first
-	lost     *link          // in a reconnection, the link whose queue manager comes before all routes
-	patience time.Duration  // for one greeting
-	delays   []config.Delay // between rounds, in place of retryDelay
-	// adopt completes a greeted link, one at a time.
+	routes  []route        // best first
+	lost    *link          // in a reconnection, the link whose queue manager comes before all routes
+	timeout time.Duration  // for one attempt
+	delays  []config.Delay // between rounds, in place of retryDelay
+	// adopt completes a negotiated link, one at a time.
 	adopt func(*link, *route) error
-	// hopeless is asked about each route after a failure, with the latest error of each of its
+	// givesUp is asked about each route after a failure, with the latest error of each of its
 	// addresses; nil if none yet.
-	hopeless func(errs []error, elapsed time.Duration) bool
+	givesUp func(errs []error, elapsed time.Duration) bool
 	// retrying is told of each round after the first.
-	retrying func(delay time.Duration, err error)
-	outdated <-chan struct{} // ends the search with errTableChanged
-	vacant   error           // why there are no routes
+	retrying    func(delay time.Duration, err error)
+	outdated    <-chan struct{} // ends the search with errTableChanged
+	noRoutesErr error           // why there are no routes
 
 	started  time.Time
 	targets  []*target
 	errs     []error // of each target, unless there are none
 	tried    int     // how many targets have had their first turn
 	rounds   int
-	outcomes chan greeting
+	outcomes chan linkResult
 }
 
 // A target is one address of a route.
 type target struct {
 	*route
-	rank    int
-	address string
-	err     *error  // its latest, in search.errs
-	kin     []error // those of its whole route
-	busy    bool
-	greeted *link // waits to be adopted
+	rank       int
+	address    string
+	err        *error  // its latest, in search.errs
+	routeErrs  []error // those of its whole route
+	busy       bool
+	negotiated *link // waits to be adopted
 }
 
-type greeting struct {
+type linkResult struct {
 	target *target
 	link   *link
 	err    error
@@ -77,19 +77,20 @@ func retryDelay(elapsed time.Duration) time.Duration {
 }
 
 func (s *search) prepare() {
-	s.started, s.outcomes = time.Now(), make(chan greeting)
+	s.started, s.outcomes = time.Now(), make(chan linkResult)
 	for _, r := range s.routes {
-		s.errs = append(s.errs, slices.Repeat([]error{r.unfit}, len(r.addresses))...)
+		s.errs = append(s.errs, slices.Repeat([]error{r.routeErr}, len(r.addresses))...)
 	}
 	for rank := range s.routes {
 		r := &s.routes[rank]
-		kin := s.errs[len(s.targets):][:len(r.addresses)]
+		routeErrs := s.errs[len(s.targets):][:len(r.addresses)]
 		for i, address := range r.addresses {
-			s.targets = append(s.targets, &target{route: r, rank: rank, address: address, err: &kin[i], kin: kin})
+			s.targets = append(s.targets,
+				&target{route: r, rank: rank, address: address, err: &routeErrs[i], routeErrs: routeErrs})
 		}
 	}
-	if s.vacant != nil {
-		s.errs = []error{s.vacant}
+	if s.noRoutesErr != nil {
+		s.errs = []error{s.noRoutesErr}
 	}
 }
 
@@ -102,7 +103,7 @@ func (s *search) run(ctx context.Context) (*link, error) {
 	turn := time.NewTimer(0)
 	defer turn.Stop()
 	var recheck <-chan time.Time
-	for s.vacant != nil || !s.over() || ctx.Err() != nil {
+	for s.noRoutesErr != nil || !s.over() || ctx.Err() != nil {
 		select {
 		case <-ctx.Done():
 			err := summarize(s.errs)
@@ -114,7 +115,8 @@ func (s *search) run(ctx context.Context) (*link, error) {
 			turn.Reset(s.turn(ctx))
 		case <-recheck:
 		case g := <-s.outcomes:
-			if g.target.greeted = g.link; g.err != nil {
+			g.target.negotiated = g.link
+			if g.err != nil {
 				s.fail(g.target, g.err, turn)
 			} else {
 				silent.remove(g.target.address)
@@ -122,12 +124,13 @@ func (s *search) run(ctx context.Context) (*link, error) {
 		}
 		t, wait := s.choose(time.Since(s.started))
 		for ; t != nil; t, wait = s.choose(time.Since(s.started)) {
-			l := t.greeted
-			t.greeted = nil
+			l := t.negotiated
+			t.negotiated = nil
 			abandoned := failure(ErrHostNotAvailable, "%s did not complete the connection", l.address)
-			l.formerCrowd = s.lost.crowd()
+			l.previousFactor = s.lost.heartbeatFactor()
 			err := l.within(ctx, abandoned, func() error { return s.adopt(l, t.route) })
-			if l.formerCrowd = 0; err == nil {
+			l.previousFactor = 0
+			if err == nil {
 				return l, nil
 			}
 			s.fail(t, err, turn)
@@ -141,7 +144,8 @@ func (s *search) run(ctx context.Context) (*link, error) {
 
 // over reports whether every route is hopeless.
 func (s *search) over() bool {
-	return !slices.ContainsFunc(s.targets, func(t *target) bool { return t.greeted != nil || !s.hopeless(t.kin, time.Since(s.started)) })
+	return !slices.ContainsFunc(s.targets,
+		func(t *target) bool { return t.negotiated != nil || !s.givesUp(t.routeErrs, time.Since(s.started)) })
 }
 
 func (s *search) fail(t *target, err error, turn *time.Timer) {
@@ -151,11 +155,11 @@ func (s *search) fail(t *target, err error, turn *time.Timer) {
 	}
 }
 
-// release drops the links that were greeted and not adopted.
+// release drops the links that were negotiated and not adopted.
 func (s *search) release() {
 	for _, t := range s.targets {
-		if t.greeted != nil {
-			t.greeted.abort(context.Canceled)
+		if t.negotiated != nil {
+			t.negotiated.abort(context.Canceled)
 		}
 	}
 }
@@ -163,15 +167,16 @@ func (s *search) release() {
 // turn starts the next address or, once all have had their turn, another round. It returns the time to the next turn.
 func (s *search) turn(ctx context.Context) time.Duration {
 	if s.tried < len(s.targets) {
-		crowd := s.lost.crowd()
+		heartbeatFactor := s.lost.heartbeatFactor()
 		for more := true; more; {
 			t := s.targets[s.tried]
 			s.tried++
 			started := s.start(ctx, t)
-			more = s.tried < len(s.targets) && (!started || s.targets[s.tried].home && crowd == 1 || time.Since(s.started) >= crowd.times(allStart))
+			more = s.tried < len(s.targets) && (!started || s.targets[s.tried].home && heartbeatFactor == 1 ||
+				time.Since(s.started) >= heartbeatFactor.times(allStart))
 		}
 		if s.tried < len(s.targets) || s.lost == nil {
-			return crowd.times(headStart)
+			return heartbeatFactor.times(headStart)
 		}
 		return s.delay(ctx)
 	}
@@ -187,24 +192,24 @@ func (s *search) turn(ctx context.Context) time.Duration {
 
 func (s *search) delay(ctx context.Context) time.Duration {
 	if len(s.delays) == 0 {
-		return retryDelay(time.Since(s.started)) + s.lost.crowdDelay(ctx, 2*rand.Float64())
+		return retryDelay(time.Since(s.started)) + s.lost.reconnectSpread(ctx, 2*rand.Float64())
 	}
 	d := s.delays[min(s.rounds, len(s.delays)-1)]
 	s.rounds++
 	return max(d.Pause+rand.N(d.Jitter+1), 10*time.Millisecond)
 }
 
-// start greets a target, unless that is under way or its route has refused for good: a wrong
+// start connects a target, unless that is under way or its route has refused for good: a wrong
 // password is not sent again.
 func (s *search) start(ctx context.Context, t *target) bool {
-	if t.busy || beyondWaiting(t.kin, 0) {
+	if t.busy || waitingCannotHelp(t.routeErrs, 0) {
 		return false
 	}
 	t.busy = true
 	go func() {
-		l, err := t.dialer.greet(ctx, t.address, s.lost.crowd().times(s.patience))
+		l, err := t.dialer.openLink(ctx, t.address, s.lost.heartbeatFactor().times(s.timeout))
 		select {
-		case s.outcomes <- greeting{t, l, err}:
+		case s.outcomes <- linkResult{t, l, err}:
 		case <-ctx.Done():
 			if l != nil {
 				l.abort(ctx.Err())
@@ -214,12 +219,12 @@ func (s *search) start(ctx context.Context, t *target) bool {
 	return true
 }
 
-// choose returns the greeted target to adopt now, or else how long to wait for a better one.
+// choose returns the negotiated target to adopt now, or else how long to wait for a better one.
 func (s *search) choose(elapsed time.Duration) (best *target, wait time.Duration) {
 	for _, t := range s.targets {
 		switch {
-		case t.greeted == nil:
-		case s.lost != nil && s.lost.sameQueueManager(t.greeted) == nil:
+		case t.negotiated == nil:
+		case s.lost != nil && s.lost.sameQueueManager(t.negotiated) == nil:
 			return t, 0
 		case best == nil:
 			best = t
@@ -229,13 +234,13 @@ func (s *search) choose(elapsed time.Duration) (best *target, wait time.Duration
 		return nil, 0
 	}
 	ahead := true // of best
-	homeWait, rankWait := s.lost.crowd().times(homeWait), s.lost.crowd().times(rankWait)
+	homeWait, rankWait := s.lost.heartbeatFactor().times(homeWait), s.lost.heartbeatFactor().times(rankWait)
 	for _, t := range s.targets {
 		ahead = ahead && t != best
-		switch unheard := t.busy && t.greeted == nil && *t.err == nil; {
-		case t.home && errors.Is(*t.err, ErrStandby) && elapsed < homeWait && !beyondWaiting(t.kin, 0):
+		switch noAnswerYet := t.busy && t.negotiated == nil && *t.err == nil; {
+		case t.home && errors.Is(*t.err, ErrStandby) && elapsed < homeWait && !waitingCannotHelp(t.routeErrs, 0):
 			return nil, homeWait - elapsed
-		case !unheard || t.rank >= best.rank && !t.home && !(ahead && t.group) || silent.has(t.address):
+		case !noAnswerYet || t.rank >= best.rank && !t.home && !(ahead && t.group) || silent.has(t.address):
 		case elapsed < rankWait:
 			return nil, rankWait - elapsed
 		default:

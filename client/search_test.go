@@ -44,7 +44,7 @@ func TestWhichAnswerASearchTakes(t *testing.T) {
 			if err, failed := state.(error); failed {
 				*s.targets[i].err = err
 			} else if state != pending {
-				s.targets[i].greeted = &link{queueManagerID: state.(string)}
+				s.targets[i].negotiated = &link{queueManagerID: state.(string)}
 			}
 		}
 		if silent.remove("first"); c.silent {
@@ -67,9 +67,9 @@ func TestACrowdIsSpreadWithinItsTimeLimit(t *testing.T) {
 		short, cancel := context.WithTimeout(t.Context(), 4*time.Second)
 		defer cancel()
 		var l link
-		alone := l.crowdDelay(t.Context(), 1)
+		alone := l.reconnectSpread(t.Context(), 1)
 		l.stretch.Store(10)
-		if half, hurried := l.crowdDelay(t.Context(), 0.5), l.crowdDelay(short, 1); alone != 0 || half != 5*time.Second || hurried != time.Second {
+		if half, hurried := l.reconnectSpread(t.Context(), 0.5), l.reconnectSpread(short, 1); alone != 0 || half != 5*time.Second || hurried != time.Second {
 			t.Error(alone, half, hurried)
 		}
 	})
@@ -83,7 +83,7 @@ func TestOnlyAGroupsAddressesAreTakenInOrder(t *testing.T) {
 		for _, target := range s.targets {
 			target.busy = true
 		}
-		s.targets[1].greeted = new(link)
+		s.targets[1].negotiated = new(link)
 		if best, _ := s.choose(0); (best == nil) != waits {
 			t.Errorf("%s takes %+v", name, best)
 		}
@@ -95,7 +95,7 @@ func TestOnlyAGroupsAddressesAreTakenInOrder(t *testing.T) {
 }
 
 func TestARefusingRouteIsNotTriedAgain(t *testing.T) {
-	s := search{routes: []route{{addresses: []string{"a"}}, {addresses: []string{"b"}}}, hopeless: beyondWaiting}
+	s := search{routes: []route{{addresses: []string{"a"}}, {addresses: []string{"b"}}}, givesUp: waitingCannotHelp}
 	s.prepare()
 	*s.targets[0].err, *s.targets[1].err = ErrNotAuthorized, ErrHostNotAvailable
 	if s.over() || s.start(t.Context(), s.targets[0]) {
@@ -142,7 +142,7 @@ func TestAMoveChecksTheMembersName(t *testing.T) {
 		t.Fatal(err)
 	}
 	for to, want := range map[destination]error{{member: "QM1"}: nil, {member: "QM2"}: ErrQueueManagerName, {address: "127.0.0.1(0)"}: errNotInTable} {
-		l, err := d.find(t.Context(), quest{after: new(link), to: &to, adopt: func(*link) error { return nil }})
+		l, err := d.find(t.Context(), reconnectCriteria{after: new(link), to: &to, adopt: func(*link) error { return nil }})
 		if !errors.Is(err, want) {
 			t.Errorf("%+v: got %v, want %v", to, err, want)
 		}

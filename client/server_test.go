@@ -193,3 +193,7 @@ func background(call func() error) <-chan error {
 	go func() { done <- call() }()
 	return done
 }
+
+func (r *server) cutter() *relay.Cutter {
+	return relay.NewCutter(r, func() string { return r.address[r.active] }, r.failOver)
+}

@@ -12,47 +12,48 @@ import (
 	"time"
 )
 
-// maxFollowers is how many members make their way at once to the instance that one has found. A crowd
-// could delay each greeting beyond its patience, and then try again for ever.
+// maxFollowers is how many sessions connect at once to the instance that one of them has found. More could make each
+// other's handshakes time out, and then retry for ever.
 const maxFollowers = 16
 
-// A family is a connection and the sessions made from it. All of its links lead to one queue manager:
-// a member that reconnects may take another only when no member holds a link. Of the members that
-// have lost their links, one searches and the others wait for what it finds.
-type family struct {
-	tag     [16]byte
-	events  sync.Mutex // admits one call of OnEvent at a time
-	moving  sync.Mutex // admits one move at a time
-	replies *replies
-	lookout chan struct{} // has a token while a member searches for all
-	probing chan struct{} // and while one asks whether a silent instance has been replaced
-	queue   chan struct{} // has one for each follower
+// A sessionGroup is a connection and the sessions made from it, which are its members. All their links lead to one
+// queue manager, so a member that reconnects may choose another only when no member holds a link. Of the members that
+// have lost their links, one searches and the others wait for its result.
+type sessionGroup struct {
+	tag       [16]byte
+	events    sync.Mutex // admits one call of OnEvent at a time
+	moving    sync.Mutex // admits one move at a time
+	replies   *replies
+	searching chan struct{} // has a token while one session searches for all
+	probing   chan struct{} // has a token while one asks whether a silent instance has been replaced
+	queue     chan struct{} // has one for each follower
 	// subscribed says that a session has subscribed. A move would leave the subscription and its messages behind.
 	subscribed atomic.Bool
 	// published says that a session has opened a topic. The queue manager decides whether a publisher may
 	// move, so a move that it asked for before then is declined.
 	published atomic.Bool
 
-	mu      sync.Mutex
-	members map[*Conn]struct{} // until they end
-	closed  bool
-	holders map[*Conn]struct{} // have a link to home's queue manager, or are completing one
-	home    *link
-	last    string          // the id of the queue manager that it last held to
-	held    context.Context // ends when the last holder lets go
-	vacate  context.CancelFunc
-	found   signal // a member has taken hold
-	trouble string // what the latest search has met
+	mu         sync.Mutex
+	members    map[*Conn]struct{} // until they end
+	closed     bool
+	holders    map[*Conn]struct{} // have a link to home's queue manager, or are completing one
+	home       *link
+	last       string          // the id of the queue manager that it last held to
+	held       context.Context // ends when the last holder releases its link
+	releaseAll context.CancelFunc
+	found      signal // a session has got a link
+	lastError  string // of the latest search
 }
 
-func newFamily(session [16]byte) *family {
-	return &family{
-		tag: tagOf(session), lookout: make(chan struct{}, 1), probing: make(chan struct{}, 1), queue: make(chan struct{}, maxFollowers),
+func newSessionGroup(session [16]byte) *sessionGroup {
+	return &sessionGroup{
+		tag: tagOf(session), searching: make(chan struct{}, 1), probing: make(chan struct{}, 1),
+		queue:   make(chan struct{}, maxFollowers),
 		members: map[*Conn]struct{}{}, holders: map[*Conn]struct{}{},
 	}
 }
 
-// tagOf returns the tag of the family that a session founds. It does not give the session's id away.
+// tagOf returns the connection tag for the sessions of a connection. The session id cannot be derived from it.
 func tagOf(session [16]byte) [16]byte {
 	sum := sha256.Sum256(session[:])
 	return [16]byte(sum[:])
@@ -66,29 +67,30 @@ func (c *Conn) Session(ctx context.Context) (*Conn, error) {
 	l, err := c.usable(ctx)
 	c.mu.Unlock()
 	if err != nil {
-		return nil, named("session", "", err)
+		return nil, callError("session", "", err)
 	}
-	s := newConn(c.dialer, c.family)
+	s := newConn(c.dialer, c.sessions)
 	_, _ = rand.Read(s.session[:]) // it never fails
 	search, cancel := context.WithTimeout(ctx, c.dialer.ReconnectTimeout)
 	defer cancel()
-	if l, err = s.find(search, l, nil, s.login, nil); err == nil {
+	if l, err = s.sessions.find(search, s, l, nil, s.login, nil); err == nil {
 		err = s.start(ctx, l)
 	}
 	if err != nil {
-		return nil, named("session", c.QueueManager(), err)
+		return nil, callError("session", c.QueueManager(), err)
 	}
 	return s, nil
 }
 
-// find returns the link that follows old, and holds the family to its queue manager. It first tries
-// the destination, if there is one and the family is free to choose.
-func (c *Conn) find(ctx context.Context, old *link, to *destination, adopt func(*link) error, retrying func(time.Duration, error)) (*link, error) {
-	f, leading := c.family, false
+// find returns the link that follows old for session c, and keeps the other sessions to its queue manager. It first
+// tries the destination, if there is one and no session holds a link.
+func (f *sessionGroup) find(ctx context.Context, c *Conn, old *link, to *destination, adopt func(*link) error,
+	retrying func(time.Duration, error)) (*link, error) {
+	leading := false
 	stepDown := func() {
 		if leading {
 			leading = false
-			<-f.lookout
+			<-f.searching
 		}
 	}
 	defer stepDown()
@@ -100,21 +102,23 @@ func (c *Conn) find(ctx context.Context, old *link, to *destination, adopt func(
 			}
 		}
 		round, restart := context.WithCancel(ctx)
-		q := quest{after: old, same: c.dialer.Reconnect != ReconnectAny, to: to, retrying: func(delay time.Duration, err error) {
-			if f.note(err); retrying != nil {
-				retrying(delay, err)
-			}
-		}}
+		q := reconnectCriteria{after: old, same: c.dialer.Reconnect != ReconnectAny, to: to,
+			retrying: func(delay time.Duration, err error) {
+				f.note(err)
+				if retrying != nil {
+					retrying(delay, err)
+				}
+			}}
 		stop := func() bool { return false }
-		if home, held := f.whereabouts(); home != nil {
+		if home, held := f.currentLink(); home != nil {
 			q.after, q.same, q.to, stop = home, true, nil, context.AfterFunc(held, restart)
 		}
-		makeWay := func() {}
+		releaseSlot := func() {}
 		if !leading && old.failed.Load() != nil {
-			makeWay = f.follow(round)
+			releaseSlot = f.follow(round)
 		}
 		q.adopt = func(l *link) error {
-			defer makeWay()
+			defer releaseSlot()
 			if !f.hold(c, l) {
 				restart()
 				return failure(ErrNotAvailable, "the connection's other sessions are not at %s", l.address)
@@ -122,19 +126,20 @@ func (c *Conn) find(ctx context.Context, old *link, to *destination, adopt func(
 			stepDown() // even if this fails, since it may need a queue that another member has to make
 			err := adopt(l)
 			if err != nil {
-				f.letGo(c)
+				f.releaseLink(c)
 			}
 			return err
 		}
 		l, err := c.dialer.find(round, q)
 		again := round.Err() != nil && ctx.Err() == nil
-		makeWay()
+		releaseSlot()
 		stop()
 		restart()
 		if err == nil {
 			return l, nil
 		}
-		if f.letGo(c); !again && q.to != nil {
+		f.releaseLink(c)
+		if !again && q.to != nil {
 			to = nil
 		} else if !again {
 			return nil, err
@@ -142,31 +147,32 @@ func (c *Conn) find(ctx context.Context, old *link, to *destination, adopt func(
 	}
 }
 
-// awaitTurn returns once the member is to search for all, or another has found the way. A new
-// session beside a link that works waits for nothing.
-func (f *family) awaitTurn(ctx context.Context, old *link) (leading bool, err error) {
+// awaitTurn returns once this session is to search for all, or another has found an instance. A new session does not
+// wait if a link is working.
+func (f *sessionGroup) awaitTurn(ctx context.Context, old *link) (leading bool, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for known := old.failed.Load() == nil; !known || f.home == nil; known = true {
 		found := f.found.channel()
 		f.mu.Unlock()
 		select {
-		case f.lookout <- struct{}{}:
+		case f.searching <- struct{}{}:
 			leading = true
 		case <-found:
 		case <-ctx.Done():
 		}
-		if f.mu.Lock(); leading {
+		f.mu.Lock()
+		if leading {
 			break
 		} else if ctx.Err() != nil {
-			return false, &Error{Reason: ErrHostNotAvailable, Detail: f.trouble, Err: ctx.Err()}
+			return false, &Error{Reason: ErrHostNotAvailable, Detail: f.lastError, Err: ctx.Err()}
 		}
 	}
 	return leading, nil
 }
 
-// follow waits for a place among the followers, or for the end of ctx. The caller may make way repeatedly.
-func (f *family) follow(ctx context.Context) (makeWay func()) {
+// follow waits until fewer than maxFollowers sessions are connecting, or ctx ends. releaseSlot may be called again.
+func (f *sessionGroup) follow(ctx context.Context) (releaseSlot func()) {
 	select {
 	case f.queue <- struct{}{}:
 		return sync.OnceFunc(func() { <-f.queue })
@@ -175,25 +181,25 @@ func (f *family) follow(ctx context.Context) (makeWay func()) {
 	}
 }
 
-func (f *family) note(trouble error) {
+func (f *sessionGroup) note(lastError error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.trouble = explain(trouble)
+	f.lastError = explain(lastError)
 }
 
-// whereabouts returns a link to the family's queue manager, or nil if it is free to choose.
-func (f *family) whereabouts() (*link, context.Context) {
+// currentLink returns a link to the session group's queue manager, or nil if it is free to choose.
+func (f *sessionGroup) currentLink() (*link, context.Context) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.home, f.held
 }
 
 // hold reports whether a member may use l, and then keeps the others to l's queue manager.
-func (f *family) hold(c *Conn, l *link) bool {
+func (f *sessionGroup) hold(c *Conn, l *link) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.home == nil {
-		f.held, f.vacate = context.WithCancel(context.Background())
+		f.held, f.releaseAll = context.WithCancel(context.Background())
 	} else if f.home.sameQueueManager(l) != nil {
 		return false
 	}
@@ -205,16 +211,17 @@ func (f *family) hold(c *Conn, l *link) bool {
 	return true
 }
 
-func (f *family) letGo(c *Conn) {
+func (f *sessionGroup) releaseLink(c *Conn) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if delete(f.holders, c); len(f.holders) == 0 && f.home != nil {
+	delete(f.holders, c)
+	if len(f.holders) == 0 && f.home != nil {
 		f.home = nil
-		f.vacate()
+		f.releaseAll()
 	}
 }
 
-func (f *family) join(c *Conn) bool {
+func (f *sessionGroup) join(c *Conn) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.closed {
@@ -223,21 +230,21 @@ func (f *family) join(c *Conn) bool {
 	return !f.closed
 }
 
-func (f *family) part(c *Conn) {
-	f.letGo(c)
+func (f *sessionGroup) remove(c *Conn) {
+	f.releaseLink(c)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	delete(f.members, c)
 }
 
-func (f *family) all() []*Conn {
+func (f *sessionGroup) all() []*Conn {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Collect(maps.Keys(f.members))
 }
 
-// forsake ends the members' links to an instance that has been replaced.
-func (f *family) forsake(address string, cause error) {
+// abortLinksTo ends the members' links to an instance that has been replaced.
+func (f *sessionGroup) abortLinksTo(address string, cause error) {
 	for _, c := range f.all() {
 		c.mu.Lock()
 		l := c.link
@@ -249,7 +256,7 @@ func (f *family) forsake(address string, cause error) {
 }
 
 // close closes every member at once, so that their waits do not add up.
-func (f *family) close() error {
+func (f *sessionGroup) close() error {
 	f.mu.Lock()
 	f.closed = true
 	f.mu.Unlock()
@@ -260,14 +267,15 @@ func (f *family) close() error {
 		closing.Go(func() { errs[i] = member.close() })
 	}
 	closing.Wait()
-	if errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil }); len(errs) == 1 {
+	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	if len(errs) == 1 {
 		return errs[0]
 	}
 	return errors.Join(errs...)
 }
 
 // makes reports whether another member will make the dynamic queue of this name when it reconnects.
-func (f *family) makes(name string, except *Conn) bool {
+func (f *sessionGroup) makes(name string, except *Conn) bool {
 	return slices.ContainsFunc(f.all(), func(c *Conn) bool {
 		c.mu.Lock()
 		defer c.mu.Unlock()

@@ -60,7 +60,8 @@ func (d *dialer) openKeys() error {
 		return nil
 	}
 	// With a table, MQSSLKEYR serves only the entries that ask for TLS.
-	if r == (KeyRepository{}) && config.Environment("TROIKA_SSLPEER") == "" && (config.Environment("MQSSLKEYR") == "" || d.directory.cache != nil) {
+	if r == (KeyRepository{}) && config.Environment("TROIKA_SSLPEER") == "" &&
+		(config.Environment("MQSSLKEYR") == "" || d.directory.cache != nil) {
 		return nil
 	}
 	return d.loadKeys(ccdt.TLS{})
@@ -69,10 +70,13 @@ func (d *dialer) openKeys() error {
 // loadKeys takes each setting from the program, the table's entry, the environment or mqclient.ini, in that order.
 func (d *dialer) loadKeys(entry ccdt.TLS) error {
 	r := d.KeyRepository
-	k := &keys{cipherSpec: entry.CipherSpec, peerName: cmp.Or(r.PeerName, entry.PeerName, config.Environment("TROIKA_SSLPEER")), settings: pki.Settings{
-		Path: cmp.Or(r.Path, config.Environment("MQSSLKEYR"), d.ini.KeyRepository), Password: cmp.Or(r.Password, os.Getenv("MQKEYRPWD"), d.ini.KeyPassword),
-		Label: cmp.Or(r.Label, entry.Label, config.Environment("MQCERTLABL"), d.ini.Label), Owner: userName(), Role: pki.Client,
-	}}
+	k := &keys{cipherSpec: entry.CipherSpec,
+		peerName: cmp.Or(r.PeerName, entry.PeerName, config.Environment("TROIKA_SSLPEER")), settings: pki.Settings{
+			Path:     cmp.Or(r.Path, config.Environment("MQSSLKEYR"), d.ini.KeyRepository),
+			Password: cmp.Or(r.Password, os.Getenv("MQKEYRPWD"), d.ini.KeyPassword),
+			Label:    cmp.Or(r.Label, entry.Label, config.Environment("MQCERTLABL"), d.ini.Label), Owner: userName(),
+			Role: pki.Client,
+		}}
 	if k.settings.Path == "" {
 		return failure(ErrKeyRepository, "TLS is asked for, but no key repository is named; set MQSSLKEYR")
 	}
@@ -95,7 +99,7 @@ func (k *keys) config() *tls.Config {
 	spec, _ := pki.ParseCipherSpec(k.cipherSpec) // the zero CipherSpec offers every suite
 	own := func() *tls.Certificate { return k.holder.Credential().Own() }
 	return spec.ClientConfig(own, func(state tls.ConnectionState) error {
-		_ = k.holder.Reload(k.settings, nil) // what was read before stays, and may well do
+		_ = k.holder.Reload(k.settings, nil) // after a failure the earlier keys stay in use
 		if err := k.holder.Credential().Verify(state.PeerCertificates, pki.Server); err != nil {
 			return err
 		}
@@ -149,7 +153,8 @@ func (d *dialer) tlsConfig(address string) (config *tls.Config) {
 	default:
 		return d.TLS
 	}
-	if config.ServerName = pki.ServerName(d.Channel); d.ini.HostInSNI {
+	config.ServerName = pki.ServerName(d.Channel)
+	if d.ini.HostInSNI {
 		config.ServerName = host
 	}
 	return config
@@ -195,7 +200,8 @@ func (l *link) refusedTLS(code wire.StatusCode) error {
 	case code == wire.StatusPeerName:
 		return failure(ErrTLS, "the channel at %s does not accept the name in this client's certificate", l.address)
 	default:
-		return failure(ErrTLS, "the channel at %s has no TLS, or another CipherSpec or certificate; its error log says which", l.address)
+		return failure(ErrTLS,
+			"the channel at %s has no TLS, or another CipherSpec or certificate; its error log says which", l.address)
 	}
 }
 

@@ -58,7 +58,7 @@ type topicTarget struct {
 // all the durable subscriptions that match or, after an error other than ErrCallInterrupted, none.
 // After OpenTopic, a uniform cluster moves the connection only if every member has the same subscriptions.
 func (c *Conn) OpenTopic(ctx context.Context, topicString string, opts TopicOptions) (*Queue, error) {
-	c.family.published.Store(true)
+	c.sessions.published.Store(true)
 	return c.openTopic(ctx, &topicTarget{object: opts.Object, text: topicString},
 		OpenOptions{Output: true, Context: opts.Context, AlternateUser: opts.AlternateUser})
 }
@@ -70,9 +70,11 @@ func (c *Conn) OpenTopic(ctx context.Context, topicString string, opts TopicOpti
 // A reconnection subscribes again. A subscription that is not durable then starts empty, and lacks
 // what was published in between. After Subscribe, a uniform cluster no longer moves the connection.
 func (c *Conn) Subscribe(ctx context.Context, topicString string, opts SubscribeOptions) (*Queue, error) {
-	flags := when(opts.Durable, wire.SubscribeDurable) | when(opts.Shared, wire.SubscribeShared) | when(opts.Replace, wire.SubscribeReplace)
-	t := &topicTarget{opts.Object, topicString, wire.Subscribe{Version: 1, Flags: flags, Queue: opts.Queue, Name: opts.Name}}
-	c.family.subscribed.Store(true)
+	flags := when(opts.Durable, wire.SubscribeDurable) | when(opts.Shared, wire.SubscribeShared) | when(opts.Replace,
+		wire.SubscribeReplace)
+	t := &topicTarget{opts.Object, topicString,
+		wire.Subscribe{Version: 1, Flags: flags, Queue: opts.Queue, Name: opts.Name}}
+	c.sessions.subscribed.Store(true)
 	return c.openTopic(ctx, t, OpenOptions{Input: true, Selector: opts.Selector, RawHeaders: opts.RawHeaders})
 }
 
@@ -80,16 +82,16 @@ func (c *Conn) Subscribe(ctx context.Context, topicString string, opts Subscribe
 func (c *Conn) Unsubscribe(ctx context.Context, name string) error {
 	t := &topicTarget{subscribe: wire.Subscribe{Version: 1, Flags: wire.SubscribeRemove, Name: name}}
 	if err := t.check(); err != nil {
-		return named("unsubscribe", "", err)
+		return callError("unsubscribe", "", err)
 	}
 	q := Queue{kind: mq.ObjectTopic, topic: t, options: OpenOptions{Input: true}}
 	_, err := c.invoke(ctx, func(l *link, k *call) error {
-		k.effect = lasting
+		k.effect = notIdempotent
 		q.codeOpen(c.beginAPI(l, k, wire.TypeOpen, 0), "", "", "")
 		l.out.End(nil)
 		return nil
 	})
-	return named("unsubscribe", name, err)
+	return callError("unsubscribe", name, err)
 }
 
 func (t *topicTarget) check() error {
@@ -97,7 +99,8 @@ func (t *topicTarget) check() error {
 	case len(t.text) > topic.MaxLength:
 		return failure(ErrTopicString, "the topic string has %d bytes and the limit is %d", len(t.text), topic.MaxLength)
 	case len(t.subscribe.Name) > topic.MaxLength:
-		return failure(Reason(mq.SubNameError), "the name has %d bytes and the limit is %d", len(t.subscribe.Name), topic.MaxLength)
+		return failure(Reason(mq.SubNameError), "the name has %d bytes and the limit is %d",
+			len(t.subscribe.Name), topic.MaxLength)
 	default:
 		return checkNames(t.object, t.subscribe.Queue)
 	}
@@ -105,7 +108,7 @@ func (t *topicTarget) check() error {
 
 func (c *Conn) openTopic(ctx context.Context, t *topicTarget, opts OpenOptions) (*Queue, error) {
 	if err := cmp.Or(t.check(), opts.check()); err != nil {
-		return nil, named("open", "", err)
+		return nil, callError("open", "", err)
 	}
 	name := cmp.Or(topic.Join(t.object, t.text), t.subscribe.Name)
 	return (&Queue{conn: c, kind: mq.ObjectTopic, name: name, options: opts, topic: t}).open(ctx)

@@ -19,13 +19,13 @@ type unit struct {
 // work is what a unit holds. A commit is sure to leave a record, and so to have an outcome after a
 // failover, only if a message in it is persistent.
 type work struct {
-	persistent atomic.Bool // it has a persistent message
-	witness    *Queue      // it has one if this queue's default is still to be persistent
-	mixed      bool        // it may have others
-	puts       bool
-	end        *call // its commit or backout, once that is sent
+	persistent     atomic.Bool // it has a persistent message
+	defaultedQueue *Queue      // it has a persistent message if this queue still has DEFPSIST(YES)
+	mixed          bool        // it may have non-persistent messages
+	puts           bool
+	end            *call // its commit or backout, once that is sent
 
-	requests, answered []*request // that its puts have made and its gets have closed
+	requests, answered []*request // the requests that its puts have sent, and that its gets have answered
 }
 
 func (u *unit) join() *work {
@@ -36,7 +36,8 @@ func (u *unit) join() *work {
 }
 
 func (w *work) sent(p *sentPut) {
-	if w.mixed = w.mixed || p.Descriptor.Persistence != mq.Persistent; p.pipelined {
+	w.mixed = w.mixed || p.Descriptor.Persistence != mq.Persistent
+	if p.pipelined {
 		w.accepted(p) // or else the commit fails
 	}
 	w.puts = true
@@ -45,8 +46,8 @@ func (w *work) sent(p *sentPut) {
 func (w *work) accepted(p *sentPut) {
 	if p.Descriptor.Persistence == mq.Persistent {
 		w.persistent.Store(true)
-	} else if p.byDefault && (w.witness == nil || w.witness.unopened()) {
-		w.witness = p.queue
+	} else if p.byDefault && (w.defaultedQueue == nil || w.defaultedQueue.unopened()) {
+		w.defaultedQueue = p.queue
 	}
 }
 
@@ -54,7 +55,7 @@ func (w *work) empty() bool { return !w.puts && !w.mixed }
 
 // recorded reports whether a commit that takes effect leaves a record.
 func (w *work) recorded() bool {
-	return !w.mixed || w.persistent.Load() || w.witness != nil && !w.witness.volatile
+	return !w.mixed || w.persistent.Load() || w.defaultedQueue != nil && !w.defaultedQueue.volatile
 }
 
 type unitState uint8
@@ -97,20 +98,20 @@ func (c *Conn) Commit(ctx context.Context) error {
 		c.endUnit(l, k, wire.TypeCommit)
 		return nil
 	})
-	return named("commit", "", err)
+	return callError("commit", "", err)
 }
 
-// finishGets ends the unit's waiting gets and hears their answers. Otherwise a commit could take
+// finishGets ends the unit's waiting gets and reads their answers. Otherwise a commit could take
 // effect on a message whose reply is lost.
 func (c *Conn) finishGets(ctx context.Context, l *link) (err error) {
-	if l.unitGets == 0 {
+	if l.syncpointGets == 0 {
 		return nil
 	}
 	c.committing++
-	c.cancelWaits(l, func(get *call) bool { return get.effect == unitGet })
+	l.cancelWaits(func(get *call) bool { return get.effect == syncpointGet })
 	l.out.FlushAsync()
-	for l.unitGets > 0 && err == nil {
-		err = c.sleep(ctx, &c.changed)
+	for l.syncpointGets > 0 && err == nil {
+		err = c.waitUnlocked(ctx, &c.changed)
 	}
 	c.committing--
 	c.changed.raise()
@@ -127,21 +128,19 @@ func (c *Conn) finishGets(ctx context.Context, l *link) (err error) {
 // the context has ended already, or the connection is being made again.
 func (c *Conn) Backout(ctx context.Context) error {
 	c.mu.Lock()
-	l, undone := c.link, c.unit.number
+	l, backedOut := c.link, c.unit.number
 	if err := c.err; err != nil || l == nil { // the unit has gone with its link
-		c.unit = unit{number: undone + 1}
+		c.unit = unit{number: backedOut + 1}
 		c.mu.Unlock()
-		return named("backout", "", err)
+		return callError("backout", "", err)
 	}
 	k := &call{then: func(*call) {
-		for q := range c.queues {
-			q.places.backOut(undone)
-		}
+		c.queues.backOut(backedOut)
 	}}
 	c.endUnit(l, k, wire.TypeBackout)
 	// Unanswered, it still comes before any later commit, unless the link fails and does its work.
-	if err := c.await(ctx, l, k, c.dispatch(l, k)); ReasonOf(err) != 0 {
-		return named("backout", "", err)
+	if err := c.await(ctx, l, k, c.sendAndUnlock(l, k)); ReasonOf(err) != 0 {
+		return callError("backout", "", err)
 	}
 	return nil
 }
@@ -149,20 +148,20 @@ func (c *Conn) Backout(ctx context.Context) error {
 // endUnit first ends the unit's waiting gets, which then wait again in the next unit. Otherwise
 // nobody could tell on which side of the commit such a get took its message.
 func (c *Conn) endUnit(l *link, k *call, t wire.Type) {
-	c.cancelWaits(l, func(get *call) bool { return get.effect == unitGet })
+	l.cancelWaits(func(get *call) bool { return get.effect == syncpointGet })
 	k.work = c.unit.join()
 	k.work.end = k
 	c.sendEmpty(l, k, t)
 	c.unit = unit{number: c.unit.number + 1}
 }
 
-// fate returns the outcome of a call whose answer was lost with its link, or nil if the queue manager
+// lostCallOutcome returns the outcome of a call whose answer was lost with its link, or nil if the queue manager
 // has to be asked.
-func (u *unit) fate(k *call, cause error) error {
+func (u *unit) lostCallOutcome(k *call, cause error) error {
 	switch {
-	case k.effect == harmless, k.effect == repeatable, k.effect == unitGet: // no commit follows an unanswered get
+	case k.effect == noEffect, k.effect == idempotent, k.effect == syncpointGet: // no commit follows an unanswered get
 		return errRetry
-	case k.effect == unitPut && k.unit == u.number:
+	case k.effect == syncpointPut && k.unit == u.number:
 		return errUnitLost()
 	case k.effect.tracked():
 		return nil

@@ -20,12 +20,12 @@ import (
 type agent struct {
 	c    *Channels
 	name string
-	// soft ends it between batches, and hard at once. Their causes say why.
-	soft, hard     context.Context
-	quiesce, force context.CancelCauseFunc
-	again          chan struct{} // cuts a retry interval short
-	done           chan struct{}
-	retries        retries
+	// quiesceCtx ends it between batches, and hard at once. Their causes say why.
+	quiesceCtx, forceCtx context.Context
+	quiesce, force       context.CancelCauseFunc
+	retryNow             chan struct{} // cuts a retry interval short
+	done                 chan struct{}
+	retries              retries
 
 	mu     sync.Mutex
 	status Status
@@ -33,10 +33,11 @@ type agent struct {
 }
 
 func (c *Channels) newAgent(o *catalog.Object) *agent {
-	a := &agent{c: c, name: o.Name(), again: make(chan struct{}, 1), done: make(chan struct{}), status: idleStatus(o, Binding)}
+	a := &agent{c: c, name: o.Name(), retryNow: make(chan struct{}, 1), done: make(chan struct{}),
+		status: idleStatus(o, Binding)}
 	a.status.Started = time.Now()
-	a.hard, a.force = context.WithCancelCause(c.ctx)
-	a.soft, a.quiesce = context.WithCancelCause(a.hard)
+	a.forceCtx, a.force = context.WithCancelCause(c.ctx)
+	a.quiesceCtx, a.quiesce = context.WithCancelCause(a.forceCtx)
 	return a
 }
 
@@ -46,11 +47,12 @@ func (a *agent) update(change func(*Status)) {
 	change(&a.status)
 }
 
-// enter changes the state, and the reason for it.
-func (a *agent) enter(state State, reason error) {
+// setState changes the state, and the reason for it.
+func (a *agent) setState(state State, reason error) {
 	var s Status
 	a.update(func(now *Status) {
-		if now.State = state; reason != nil {
+		now.State = state
+		if reason != nil {
 			now.Reason = reason.Error()
 		} else if state != Binding && state != Requesting {
 			now.Reason = ""
@@ -66,22 +68,22 @@ func (a *agent) attach(l *link) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.link = l
-	a.status.describe(&l.terms)
+	a.status.describe(&l.negotiated)
 }
 
-// keepCalling runs a channel from the calling end, until it has ended normally or has no retry left.
-func (a *agent) keepCalling(o *catalog.Object) {
-	defer a.c.retire(a)
+// runWithRetry runs a channel from the calling end, until it has ended normally or has no retry left.
+func (a *agent) runWithRetry(o *catalog.Object) {
+	defer a.c.removeAgent(a)
 	var logged string
-	for o != nil && calls(o) {
+	for o != nil && canConnect(o) {
 		err := a.attempt(o)
-		if a.soft.Err() != nil || orderly(err) {
+		if a.quiesceCtx.Err() != nil || endedNormally(err) {
 			a.logEnd(err)
 			break
 		}
 		pause, retrying := a.retries.next(o)
 		if !retrying {
-			a.c.giveUp(a, err)
+			a.c.stopAfterRetries(a, err)
 			break
 		}
 		if err.Error() != logged {
@@ -92,16 +94,16 @@ func (a *agent) keepCalling(o *catalog.Object) {
 			s.ShortRetries, s.LongRetries = a.retries.left(o)
 			s.NextAttempt = time.Now().Add(pause)
 		})
-		a.enter(Retrying, err)
+		a.setState(Retrying, err)
 		if !a.pause(pause) {
 			break
 		}
 		o = a.c.Definition(a.name)
 	}
 	if a.c.stopped(a.name) {
-		a.enter(Stopped, nil)
+		a.setState(Stopped, nil)
 	} else {
-		a.enter(Inactive, nil)
+		a.setState(Inactive, nil)
 	}
 }
 
@@ -110,9 +112,9 @@ func (a *agent) pause(d time.Duration) bool {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {
-	case <-a.soft.Done():
+	case <-a.quiesceCtx.Done():
 		return false
-	case <-a.again:
+	case <-a.retryNow:
 		a.retries = retries{}
 	case <-timer.C:
 	}
@@ -121,15 +123,15 @@ func (a *agent) pause(d time.Duration) bool {
 
 // attempt returns why a connection could not be made, or why it has ended. That is never nil.
 func (a *agent) attempt(o *catalog.Object) error {
-	if a.retries == (retries{}) { // a retrying channel stays so to the cluster, and to whoever looks
+	if a.retries == (retries{}) { // the status stays RETRYING during later attempts
 		a.update(func(s *Status) { s.ShortRetries, s.LongRetries = a.retries.left(o) })
 		if sends(o.Type()) {
-			a.enter(Binding, nil)
+			a.setState(Binding, nil)
 		} else {
-			a.enter(Requesting, nil)
+			a.setState(Requesting, nil)
 		}
 	}
-	l, err := a.c.call(a.soft, o, wire.ToCarry)
+	l, err := a.c.call(a.quiesceCtx, o, wire.ToCarry)
 	if err != nil {
 		return err
 	}
@@ -139,11 +141,12 @@ func (a *agent) attempt(o *catalog.Object) error {
 	case l.bind.Purpose == wire.CallBack:
 		err = errFinished
 	case sends(o.Type()):
-		err = a.carry(l, o, nil)
+		err = a.transferMessages(l, o, nil)
 	default:
 		err = a.request(l, o)
 	}
-	if l.close(err); a.snapshot().State == Running && time.Since(connected) > recovered {
+	l.close(err)
+	if a.snapshot().State == Running && time.Since(connected) > retryResetTime {
 		a.retries = retries{}
 	}
 	return err
@@ -152,7 +155,8 @@ func (a *agent) attempt(o *catalog.Object) error {
 // request receives on a requester's own connection. CHLAUTH concerns only calls that come in.
 func (a *agent) request(l *link, o *catalog.Object) error {
 	address, _ := netip.ParseAddrPort(l.conn.RemoteAddr().String()) // it is a TCP connection
-	caller, err := a.c.qm.Guard().ChannelUser(&access.Partner{Channel: a.name, MCAUser: o.Text("MCAUSER"), Address: address.Addr()},
+	caller, err := a.c.qm.Guard().ChannelUser(
+		&access.Partner{Channel: a.name, MCAUser: o.Text("MCAUSER"), Address: address.Addr()},
 		func(message string, attrs ...any) { a.c.cfg.Logger.Warn(message, append(attrs, "channel", a.name)...) })
 	if err != nil {
 		return refusal(wire.StatusSecurity, "AMQ9557E: the requester's MCAUSER may not connect")
@@ -161,14 +165,14 @@ func (a *agent) request(l *link, o *catalog.Object) error {
 	if err := a.c.takeOver(key, a, l.partner); err != nil {
 		return err
 	}
-	return a.carry(l, o, caller)
+	return a.transferMessages(l, o, caller)
 }
 
-// carry moves messages over a bound link until the channel ends, and returns why it has.
-func (a *agent) carry(l *link, o *catalog.Object, caller *access.Caller) error {
-	ctx, cancel := context.WithCancelCause(a.hard)
+// transferMessages moves messages over a bound link until the channel ends, and returns why it has.
+func (a *agent) transferMessages(l *link, o *catalog.Object, caller *access.Caller) error {
+	ctx, cancel := context.WithCancelCause(a.forceCtx)
 	defer cancel(nil)
-	defer context.AfterFunc(a.hard, func() { l.close(context.Cause(a.hard)) })()
+	defer context.AfterFunc(a.forceCtx, func() { l.close(context.Cause(a.forceCtx)) })()
 	if sends(o.Type()) {
 		caller = nil // it reads only what its definition names
 	}
@@ -185,18 +189,21 @@ func (a *agent) carry(l *link, o *catalog.Object, caller *access.Caller) error {
 	} else {
 		err = (&receiver{agent: a, l: l, o: o}).run(ctx, conn)
 	}
-	return cmp.Or(context.Cause(a.soft), err)
+	return cmp.Or(context.Cause(a.quiesceCtx), err)
 }
 
 func (a *agent) started(l *link) {
-	a.enter(Running, nil)
-	a.c.cfg.Logger.Info(fmt.Sprintf("AMQ9002I: Channel '%s' has started.", a.name), "qmgr", l.partner, "address", l.address)
+	a.setState(Running, nil)
+	a.c.cfg.Logger.Info(fmt.Sprintf("AMQ9002I: Channel '%s' has started.", a.name), "qmgr",
+		l.partner, "address", l.address)
 }
 
 func (a *agent) logEnd(err error) {
-	end, ok := errors.AsType[*ending](err)
-	if a.soft.Err() != nil || ok && (end.code == 0 || end.code == wire.StatusClosedByUser || end.code == wire.StatusEnding) {
-		a.c.cfg.Logger.Info(fmt.Sprintf("AMQ9001I: Channel '%s' has ended.", a.name), "cause", cmp.Or(context.Cause(a.soft), err))
+	end, ok := errors.AsType[*channelEnd](err)
+	if a.quiesceCtx.Err() != nil ||
+		ok && (end.code == 0 || end.code == wire.StatusClosedByUser || end.code == wire.StatusEnding) {
+		a.c.cfg.Logger.Info(fmt.Sprintf("AMQ9001I: Channel '%s' has ended.", a.name), "cause",
+			cmp.Or(context.Cause(a.quiesceCtx), err))
 	} else {
 		a.c.cfg.Logger.Warn(fmt.Sprintf("AMQ9999E: Channel '%s' has ended abnormally.", a.name), "cause", err)
 	}

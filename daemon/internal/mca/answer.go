@@ -45,11 +45,11 @@ func sends(t catalog.Type) bool {
 // Answer serves a call until it is over.
 func (c *Channels) Answer(call Call) {
 	l, o := newLink(call.Conn, call.In, call.Out), call.Definition
-	l.terms = terms{address: call.Partner.Address.String(), security: call.Security}
+	l.negotiated = negotiated{address: call.Partner.Address.String(), security: call.Security}
 	caller, err := c.admit(&call, l)
 	switch {
 	case err != nil:
-		if end, ok := errors.AsType[*ending](err); ok && !end.remote && end.code != wire.StatusSecurity {
+		if end, ok := errors.AsType[*channelEnd](err); ok && !end.remote && end.code != wire.StatusSecurity {
 			call.Report("AMQ9999E: A channel from another queue manager was refused.", "cause", err)
 		}
 	case l.bind.Purpose == wire.ToPing:
@@ -60,12 +60,12 @@ func (c *Channels) Answer(call Call) {
 		c.launch(o)
 		err = errFinished
 	default:
-		err = c.carryCall(l, o, caller)
+		err = c.runInbound(l, o, caller)
 	}
 	l.close(err)
 }
 
-// admit decides on a call and agrees its terms.
+// admit decides on a call and negotiates its settings.
 func (c *Channels) admit(call *Call, l *link) (*access.Caller, error) {
 	o := call.Definition
 	if err := checkName(call.Offer.QueueManager); err != nil {
@@ -73,23 +73,27 @@ func (c *Channels) admit(call *Call, l *link) (*access.Caller, error) {
 	}
 	caller, err := c.qm.Guard().AdmitQueueManager(&call.Partner, call.Report)
 	if err != nil {
-		return nil, refusal(wire.StatusSecurity, "AMQ9777E: CHLAUTH or MCAUSER refuses this queue manager; the error log there says why")
+		return nil, refusal(wire.StatusSecurity,
+			"AMQ9777E: CHLAUTH or MCAUSER refuses this queue manager; the error log there says why")
 	}
 	id := c.idOf(o)
-	l.agree(&id, &call.Offer)
+	l.negotiate(&id, &call.Offer)
 	l.send(wire.TypeID, &id, nil)
 	var offer wire.Bind
 	if _, err := l.expect(wire.TypeBind, &offer); err != nil {
 		return nil, err
 	}
 	l.bind, l.partnerCCSID = c.bindOf(o, offer.Purpose), offer.CCSID
-	switch carrying := offer.Purpose == wire.ToCarry; {
-	case offer.Version == 0 || offer.BatchSize == 0 || offer.Purpose < wire.ToCarry || offer.Purpose > wire.ToTrace || !carrying && sends(o.Type()):
-		return nil, violation("terms that cannot be met")
+	switch transferring := offer.Purpose == wire.ToCarry; {
+	case offer.Version == 0 || offer.BatchSize == 0 || offer.Purpose < wire.ToCarry || offer.Purpose > wire.ToTrace ||
+		!transferring && sends(o.Type()):
+		return nil, protocolError("terms that cannot be met")
 	case !slices.Contains(callers[o.Type()], catalog.Type(offer.Type)):
-		return nil, refusal(wire.StatusWrongChannelType, "AMQ9547E: a channel of type %.8q cannot call one of type %s", offer.Type, o.Type())
+		return nil, refusal(wire.StatusWrongChannelType, "AMQ9547E: a channel of type %.8q cannot call one of type %s",
+			offer.Type, o.Type())
 	case offer.Wrap != l.bind.Wrap:
-		return nil, refusal(wire.StatusWrap, "AMQ9505E: SEQWRAP is %d at the calling end and %d at the other: make them equal", offer.Wrap, l.bind.Wrap)
+		return nil, refusal(wire.StatusWrap,
+			"AMQ9505E: SEQWRAP is %d at the calling end and %d at the other: make them equal", offer.Wrap, l.bind.Wrap)
 	case c.cfg.Held():
 		return nil, errHeld
 	case c.stopped(o.Name()):
@@ -107,22 +111,23 @@ func (c *Channels) admit(call *Call, l *link) (*access.Caller, error) {
 
 var (
 	errHeld = refusal(wire.StatusChannelUnavailable,
-		"AMQ9558E: the queue manager was restored from a backup, and its channels are held until an administrator runs troika release")
+		"AMQ9558E: the queue manager was restored from a backup, "+
+			"and its channels are held until an administrator runs troika release")
 	errDisabled = refusal(wire.StatusChannelUnavailable, "AMQ9558E: the channel is stopped: use START CHANNEL")
 )
 
-// carryCall runs the channel on a connection that the other end has made.
-func (c *Channels) carryCall(l *link, o *catalog.Object, caller *access.Caller) error {
+// runInbound runs the channel on a connection that the other end has made.
+func (c *Channels) runInbound(l *link, o *catalog.Object, caller *access.Caller) error {
 	key := store.ChannelKey{Role: store.Receiving, Name: o.Name(), Partner: l.partner}
 	if sends(o.Type()) {
 		key = qmgr.SenderKey(o.Name())
 	}
 	a := c.newAgent(o)
-	defer c.retire(a)
+	defer c.removeAgent(a)
 	a.attach(l)
 	err := c.takeOver(key, a, l.partner)
 	if err == nil {
-		err = a.carry(l, o, caller)
+		err = a.transferMessages(l, o, caller)
 	}
 	a.logEnd(err)
 	return err
@@ -139,8 +144,10 @@ func echo(l *link) error {
 }
 
 // connect gives a channel its connection to the queue manager.
-func (c *Channels) connect(l *link, channel string, caller *access.Caller, stop context.CancelCauseFunc) (*qmgr.Conn, error) {
-	id := qmgr.Identity{Caller: caller, ApplName: "troika channel", Channel: channel, Address: l.address, Stop: func() { stop(errStopped) }}
+func (c *Channels) connect(l *link, channel string, caller *access.Caller,
+	stop context.CancelCauseFunc) (*qmgr.Conn, error) {
+	id := qmgr.Identity{Caller: caller, ApplName: "troika channel", Channel: channel, Address: l.address,
+		Stop: func() { stop(errStopped) }}
 	if caller != nil {
 		id.UserID = caller.User()
 	}

@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// The channels that do not run are looked at when there is demand, at most once a lookPause,
-	// and in any case once a lookInterval.
-	lookPause    = 20 * time.Millisecond
-	lookInterval = 500 * time.Millisecond
+	// The channels that do not run are looked at when there is demand, at most once a scanPause,
+	// and in any case once a scanInterval.
+	scanPause    = 20 * time.Millisecond
+	scanInterval = 500 * time.Millisecond
 	// quiesceTimeout is how long a batch may hold up the end of the queue manager.
 	quiesceTimeout = 2 * time.Second
 	// maxPartners bounds the queue managers whose last batch one channel remembers.
@@ -50,8 +50,8 @@ type Channels struct {
 	ctx        context.Context
 	end        context.CancelCauseFunc
 	goroutines sync.WaitGroup
-	// deciding admits one change of a sender's position that is not a batch. It is taken before mu.
-	deciding sync.Mutex
+	// positionMu admits one change of a sender's position that is not a batch. It is taken before mu.
+	positionMu sync.Mutex
 
 	mu sync.Mutex
 	// agents has whoever may use each channel state. A requester that calls also has its Sending key.
@@ -112,19 +112,20 @@ func (c *Channels) Close() {
 }
 
 func (c *Channels) supervise() {
-	ticker := time.NewTicker(lookInterval)
+	ticker := time.NewTicker(scanInterval)
 	defer ticker.Stop()
 	var defined []*catalog.Object
 	changes, resuming := c.qm.ChannelStates().DefinitionChanges()-1, true
 	for {
 		if now := c.qm.ChannelStates().DefinitionChanges(); now != changes {
-			changes, defined = now, slices.DeleteFunc(c.qm.Objects(catalog.Channels), func(o *catalog.Object) bool { return !calls(o) })
+			changes, defined = now,
+				slices.DeleteFunc(c.qm.Objects(catalog.Channels), func(o *catalog.Object) bool { return !canConnect(o) })
 		}
 		if !c.cfg.Held() {
-			c.look(defined, resuming)
+			c.startWanted(defined, resuming)
 			resuming = false
 		}
-		time.Sleep(lookPause)
+		time.Sleep(scanPause)
 		select {
 		case <-c.qm.ChannelStates().Demand():
 		case <-ticker.C:
@@ -139,13 +140,13 @@ func (c *Channels) supervise() {
 	}
 }
 
-// calls reports whether a channel can make a connection.
-func calls(o *catalog.Object) bool {
+// canConnect reports whether a channel can make a connection.
+func canConnect(o *catalog.Object) bool {
 	return (sends(o.Type()) || o.Type() == catalog.Requester) && o.Text("CONNAME") != ""
 }
 
-// look starts the channels that are wanted.
-func (c *Channels) look(defined []*catalog.Object, resuming bool) {
+// startWanted starts the channels that have work, and after a failover those that had been started.
+func (c *Channels) startWanted(defined []*catalog.Object, resuming bool) {
 	var clustered []string
 	if cluster := c.senders(); cluster != nil {
 		clustered = cluster.Senders()
@@ -164,7 +165,7 @@ func (c *Channels) look(defined []*catalog.Object, resuming bool) {
 			cluster.SenderChanged(name, Stopped, "")
 		}
 		if c.idle(name) && (c.qm.Waiting(qmgr.ClusterTransmitQueue, name) || c.inDoubt(name)) {
-			if o := c.Definition(name); o != nil && o.Type() == catalog.ClusterSender && calls(o) {
+			if o := c.Definition(name); o != nil && o.Type() == catalog.ClusterSender && canConnect(o) {
 				c.launch(o)
 			}
 		}
@@ -221,7 +222,8 @@ func (c *Channels) Definition(name string) *catalog.Object {
 	if cluster := c.senders(); cluster != nil && (o == nil || o.Type() == catalog.ClusterSender) {
 		o = cmp.Or(cluster.Sender(name), o)
 	}
-	if o == nil && (c.inDoubt(name) || c.restored(name)) { // It leads to no member, and only RESOLVE or RESET can free its messages.
+	// It leads to no member, and only RESOLVE or RESET can free its messages.
+	if o == nil && (c.inDoubt(name) || c.restored(name)) {
 		return catalog.New(catalog.ClusterSender, name)
 	}
 	if o == nil || !o.Type().CarriesMessages() || o.AwaitsName() {
@@ -239,20 +241,20 @@ func (c *Channels) launch(o *catalog.Object) {
 	case c.closed || c.stopped(o.Name()):
 	case a != nil:
 		select {
-		case a.again <- struct{}{}:
+		case a.retryNow <- struct{}{}:
 		default:
 		}
 	default:
 		a = c.newAgent(o)
 		c.agents[key] = a
-		c.goroutines.Go(func() { a.keepCalling(o) })
+		c.goroutines.Go(func() { a.runWithRetry(o) })
 	}
 }
 
-// takeOver gives an agent a channel state, once its last user has ended. That one's connection may
-// be dead without its knowing, and must commit nothing after the new one has read the state.
+// takeOver gives an agent a channel's state, once the agent that had it has ended. That agent's connection may have
+// died unnoticed, and it must commit nothing after the new agent has read the state.
 func (c *Channels) takeOver(key store.ChannelKey, a *agent, partner string) error {
-	if err := c.roomFor(key); err != nil {
+	if err := c.checkPartnerLimit(key); err != nil {
 		return err
 	}
 	for {
@@ -276,15 +278,16 @@ func (c *Channels) takeOver(key store.ChannelKey, a *agent, partner string) erro
 		old.force(errReplaced)
 		select {
 		case <-old.done:
-		case <-a.soft.Done():
-			return context.Cause(a.soft)
+		case <-a.quiesceCtx.Done():
+			return context.Cause(a.quiesceCtx)
 		}
 	}
 }
 
-func (c *Channels) roomFor(key store.ChannelKey) error {
+func (c *Channels) checkPartnerLimit(key store.ChannelKey) error {
 	if state := c.qm.ChannelStates().Get(key); state.Blank() && len(c.states(key.Name)) > maxPartners {
-		return refusal(wire.StatusChannelUnavailable, "AMQ9513E: the channel has had %d senders: delete it and define it again", maxPartners)
+		return refusal(wire.StatusChannelUnavailable,
+			"AMQ9513E: the channel has had %d senders: delete it and define it again", maxPartners)
 	}
 	return nil
 }
@@ -293,7 +296,7 @@ func (c *Channels) states(name string) []store.Channel {
 	return slices.DeleteFunc(c.qm.ChannelStates().All(), func(s store.Channel) bool { return s.Name != name })
 }
 
-func (c *Channels) retire(a *agent) {
+func (c *Channels) removeAgent(a *agent) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	maps.DeleteFunc(c.agents, func(_ store.ChannelKey, other *agent) bool { return other == a })
@@ -301,15 +304,17 @@ func (c *Channels) retire(a *agent) {
 	close(a.done)
 }
 
-// giveUp stops a channel that has no retry left.
-func (c *Channels) giveUp(a *agent, cause error) {
-	c.cfg.Logger.Error(fmt.Sprintf("AMQ9999E: Channel '%s' has used up its retries and is stopped. Mend the cause and use START CHANNEL.", a.name), "cause", cause)
+// stopAfterRetries stops a channel that has no retry left.
+func (c *Channels) stopAfterRetries(a *agent, cause error) {
+	c.cfg.Logger.Error(fmt.Sprintf("AMQ9999E: Channel '%s' has used up its retries and is stopped. "+
+		"Mend the cause and use START CHANNEL.", a.name), "cause", cause)
 	_ = c.setControl(a.name, store.ChannelStopped, "no retry is left: "+cause.Error()) // fails only with the tenure
 }
 
 func (c *Channels) setControl(name string, flags store.ChannelFlags, reason string) error {
 	c.mu.Lock()
-	if delete(c.reasons, name); reason != "" {
+	delete(c.reasons, name)
+	if reason != "" {
 		c.reasons[name] = reason
 	}
 	c.mu.Unlock()

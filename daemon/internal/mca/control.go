@@ -21,8 +21,9 @@ var (
 	ErrInDoubt  = errors.New("it has a batch in doubt")
 	ErrNoDoubt  = errors.New("it has no batch in doubt")
 	ErrHeld     = errHeld
-	ErrRestored = errors.New("TRK9410W: the channel is held, since a restore has brought back messages for it that may have arrived: " +
-		"take those that have off its transmission queue, and use RESET CHANNEL to send the rest")
+	ErrRestored = errors.New(
+		"TRK9410W: the channel is held, since a restore has brought back messages for it that may have arrived: " +
+			"take those that have off its transmission queue, and use RESET CHANNEL to send the rest")
 )
 
 // stopWait is how long a command waits for a stopping channel to end.
@@ -35,11 +36,11 @@ func (c *Channels) Start(ctx context.Context, o *catalog.Object) error {
 		return ErrHeld
 	}
 	c.awaitStopping(ctx, o.Name())
-	running, flags := c.carrying(o.Name()), store.ChannelStarted
-	if !calls(o) || o.Type() == catalog.ClusterSender {
+	running, flags := c.transferring(o.Name()), store.ChannelStarted
+	if !canConnect(o) || o.Type() == catalog.ClusterSender {
 		flags = 0
 	}
-	if err := c.setControl(o.Name(), flags, ""); err != nil || !calls(o) {
+	if err := c.setControl(o.Name(), flags, ""); err != nil || !canConnect(o) {
 		return err
 	}
 	if running {
@@ -74,7 +75,8 @@ func (c *Channels) Stop(o *catalog.Object, how Stop) error {
 		if s := a.snapshot(); how.Address != "" && !s.isAt(how.Address) || how.Partner != "" && how.Partner != s.Partner {
 			continue
 		}
-		if found = true; how.Force {
+		found = true
+		if how.Force {
 			a.force(errStopped)
 		} else {
 			a.quiesce(errStopped)
@@ -89,12 +91,12 @@ func (c *Channels) Stop(o *catalog.Object, how Stop) error {
 	return nil
 }
 
-// awaitStopping lets a script go on from STOP CHANNEL as if that had waited.
+// awaitStopping waits for a channel that is stopping, so that a command which follows STOP CHANNEL finds it stopped.
 func (c *Channels) awaitStopping(ctx context.Context, name string) {
 	ctx, cancel := context.WithTimeout(ctx, stopWait)
 	defer cancel()
 	for _, a := range c.agentsOf(name) {
-		if a.soft.Err() != nil {
+		if a.quiesceCtx.Err() != nil {
 			select {
 			case <-a.done:
 			case <-ctx.Done():
@@ -103,8 +105,8 @@ func (c *Channels) awaitStopping(ctx context.Context, name string) {
 	}
 }
 
-// carrying reports whether an instance of a channel may be in the middle of a batch.
-func (c *Channels) carrying(name string) bool {
+// transferring reports whether an instance of a channel may be in the middle of a batch.
+func (c *Channels) transferring(name string) bool {
 	for _, a := range c.agentsOf(name) {
 		if s := a.snapshot().State; s == Running || s == Paused || s == Stopping {
 			return true
@@ -113,12 +115,13 @@ func (c *Channels) carrying(name string) bool {
 	return false
 }
 
-// whileStill changes the states of a channel that carries no messages. One that is retrying then tries at once.
-func (c *Channels) whileStill(ctx context.Context, o *catalog.Object, change func() error) error {
+// changeWhileIdle changes the state of a channel, unless it is transferring messages. One that is retrying then tries
+// at once.
+func (c *Channels) changeWhileIdle(ctx context.Context, o *catalog.Object, change func() error) error {
 	c.awaitStopping(ctx, o.Name())
-	c.deciding.Lock()
-	defer c.deciding.Unlock()
-	if c.carrying(o.Name()) {
+	c.positionMu.Lock()
+	defer c.positionMu.Unlock()
+	if c.transferring(o.Name()) {
 		return ErrActive
 	}
 	err := change()
@@ -134,7 +137,7 @@ func (c *Channels) Reset(ctx context.Context, o *catalog.Object, next uint32) er
 	if wrap := o.Int("SEQWRAP"); int(next) > wrap {
 		return fmt.Errorf("SEQNUM is above its SEQWRAP of %d", wrap)
 	}
-	return c.whileStill(ctx, o, func() error {
+	return c.changeWhileIdle(ctx, o, func() error {
 		keys, flags := []store.ChannelKey{qmgr.SenderKey(o.Name())}, store.ChannelReset
 		if !sends(o.Type()) {
 			keys, flags = nil, 0
@@ -151,7 +154,8 @@ func (c *Channels) Reset(ctx context.Context, o *catalog.Object, next uint32) er
 			return errors.New("no sender has called it yet: reset the sender, or let that try once")
 		}
 		for _, key := range keys {
-			if _, err := c.qm.ChannelStates().Update(key, func(state *store.Channel) { state.Flags, state.Last.Sequence = flags, next-1 }); err != nil {
+			if _, err := c.qm.ChannelStates().Update(key,
+				func(state *store.Channel) { state.Flags, state.Last.Sequence = flags, next-1 }); err != nil {
 				return err
 			}
 		}
@@ -161,7 +165,7 @@ func (c *Channels) Reset(ctx context.Context, o *catalog.Object, next uint32) er
 
 // Resolve is RESOLVE CHANNEL: the batch in doubt is removed as arrived, or is sent again.
 func (c *Channels) Resolve(ctx context.Context, o *catalog.Object, commit bool) error {
-	return c.whileStill(ctx, o, func() error {
+	return c.changeWhileIdle(ctx, o, func() error {
 		state := c.qm.ChannelStates().Get(qmgr.SenderKey(o.Name()))
 		if !state.InDoubt() {
 			return ErrNoDoubt
@@ -194,7 +198,7 @@ func (c *Channels) Delete(ctx context.Context, o *catalog.Object, remove func() 
 		}
 		return err
 	}
-	return c.whileStill(ctx, o, func() error {
+	return c.changeWhileIdle(ctx, o, func() error {
 		switch {
 		case len(c.agentsOf(name)) > 0:
 			return ErrActive
@@ -222,7 +226,7 @@ func (c *Channels) Delete(ctx context.Context, o *catalog.Object, remove func() 
 
 // Ping is PING CHANNEL: it binds, and has so many bytes sent back. The channel may be running.
 func (c *Channels) Ping(ctx context.Context, o *catalog.Object, length int) error {
-	if !sends(o.Type()) || !calls(o) {
+	if !sends(o.Type()) || !canConnect(o) {
 		return errors.New("only a sender, or a server with a CONNAME, can ping")
 	}
 	l, err := c.call(ctx, o, wire.ToPing)
@@ -236,7 +240,7 @@ func (c *Channels) Ping(ctx context.Context, o *catalog.Object, length int) erro
 	l.send(wire.TypeEcho, nil, data)
 	back, err := l.expect(wire.TypeEcho, nil)
 	if err == nil && !bytes.Equal(back, data) {
-		return violation("other bytes have come back")
+		return protocolError("other bytes have come back")
 	}
 	return err
 }

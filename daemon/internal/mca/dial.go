@@ -26,15 +26,17 @@ func (c *Channels) call(ctx context.Context, o *catalog.Object, purpose wire.Pur
 	if err != nil {
 		return nil, fmt.Errorf("AMQ9203E: CONNAME: %w", err)
 	}
-	l, err := race(ctx, addresses, func(ctx context.Context, address string) (*link, error) { return c.greet(ctx, o, address) })
+	l, err := dialFirst(ctx, addresses,
+		func(ctx context.Context, address string) (*link, error) { return c.exchangeIDs(ctx, o, address) })
 	if err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, l.out.Close)()
 	offer := c.bindOf(o, purpose)
 	l.send(wire.TypeBind, &offer, nil)
-	if _, err = l.expect(wire.TypeBind, &l.bind); err == nil && (l.bind.BatchSize == 0 || l.bind.BatchSize > offer.BatchSize || l.bind.Wrap != offer.Wrap) {
-		err = violation("terms that were not offered")
+	if _, err = l.expect(wire.TypeBind, &l.bind); err == nil &&
+		(l.bind.BatchSize == 0 || l.bind.BatchSize > offer.BatchSize || l.bind.Wrap != offer.Wrap) {
+		err = protocolError("terms that were not offered")
 	}
 	if err != nil {
 		l.close(err)
@@ -45,8 +47,9 @@ func (c *Channels) call(ctx context.Context, o *catalog.Object, purpose wire.Pur
 	return l, nil
 }
 
-// race starts an attempt on each address in turn, without waiting long for one that does not answer.
-func race(ctx context.Context, addresses []string, attempt func(context.Context, string) (*link, error)) (winner *link, err error) {
+// dialFirst starts an attempt on each address in turn, without waiting long for one that does not answer.
+func dialFirst(ctx context.Context, addresses []string,
+	attempt func(context.Context, string) (*link, error)) (winner *link, err error) {
 	type result struct {
 		index int
 		link  *link
@@ -56,18 +59,19 @@ func race(ctx context.Context, addresses []string, attempt func(context.Context,
 	defer cancel()
 	results, failures := make(chan result), make([]string, len(addresses))
 	for started, ended := 0, 0; ended < started || winner == nil && started < len(addresses); {
-		var impatience <-chan time.Time
+		var nextAddress <-chan time.Time
 		if index := started; winner == nil && index < len(addresses) {
-			started, impatience = started+1, time.After(stagger)
+			started, nextAddress = started+1, time.After(stagger)
 			go func() {
 				l, err := attempt(ctx, addresses[index])
 				results <- result{index, l, err}
 			}()
 		}
 		select {
-		case <-impatience:
+		case <-nextAddress:
 		case r := <-results:
-			switch ended++; {
+			ended++
+			switch {
 			case r.err != nil:
 				failures[r.index] = config.FormatAddress(addresses[r.index]) + ": " + r.err.Error()
 			case winner == nil:
@@ -84,8 +88,8 @@ func race(ctx context.Context, addresses []string, attempt func(context.Context,
 	return winner, nil
 }
 
-// greet connects to one address and exchanges IDs, which changes nothing at the other end.
-func (c *Channels) greet(ctx context.Context, o *catalog.Object, address string) (*link, error) {
+// exchangeIDs connects to one address and exchanges IDs, which changes nothing at the other end.
+func (c *Channels) exchangeIDs(ctx context.Context, o *catalog.Object, address string) (*link, error) {
 	ctx, cancel := context.WithTimeout(ctx, bindTimeout)
 	defer cancel()
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
@@ -94,9 +98,9 @@ func (c *Channels) greet(ctx context.Context, o *catalog.Object, address string)
 	} else if err != nil {
 		return nil, err
 	}
-	agreed := terms{address: config.FormatAddress(address)}
+	agreed := negotiated{address: config.FormatAddress(address)}
 	if o.Text("SSLCIPH") != "" {
-		secured, err := c.protect(ctx, conn, o, &agreed)
+		secured, err := c.handshakeTLS(ctx, conn, o, &agreed)
 		if err != nil {
 			_ = conn.Close() // the handshake's failure is the one that matters
 			return nil, err
@@ -126,14 +130,14 @@ func (c *Channels) greet(ctx context.Context, o *catalog.Object, address string)
 		l.out.Close()
 		return nil, err
 	}
-	l.terms = agreed
-	l.agree(&offer, &answer)
+	l.negotiated = agreed
+	l.negotiate(&offer, &answer)
 	return l, nil
 }
 
 func checkName(qmgr string) error {
 	if _, err := catalog.QRemote.Attr("RQMNAME").Parse(qmgr); err != nil || qmgr == "" {
-		return violation("%q is not a queue manager's name", qmgr)
+		return protocolError("%q is not a queue manager's name", qmgr)
 	}
 	return nil
 }
@@ -152,9 +156,10 @@ func (c *Channels) idOf(o *catalog.Object) wire.ID {
 	}
 }
 
-// agree takes the smaller MAXMSGL and the longer HBINT, or none if either end has none.
-func (t *terms) agree(ours, theirs *wire.ID) {
-	t.partner, t.product, t.maxMessage = theirs.QueueManager, printable([]byte(theirs.Product)), int(min(ours.MessageSize, theirs.MessageSize))
+// negotiate takes the smaller MAXMSGL and the longer HBINT, or none if either end has none.
+func (t *negotiated) negotiate(ours, theirs *wire.ID) {
+	t.partner, t.product, t.maxMessage = theirs.QueueManager, printable([]byte(theirs.Product)),
+		int(min(ours.MessageSize, theirs.MessageSize))
 	if ours.HeartbeatSeconds > 0 && theirs.HeartbeatSeconds > 0 {
 		t.heartbeat = time.Duration(max(ours.HeartbeatSeconds, theirs.HeartbeatSeconds)) * time.Second
 	}
@@ -174,8 +179,9 @@ func (c *Channels) bindOf(o *catalog.Object, purpose wire.Purpose) wire.Bind {
 	return bind
 }
 
-// protect makes the calling end's TLS handshake. Like MQ, it checks SSLPEER and not the host's name.
-func (c *Channels) protect(ctx context.Context, conn net.Conn, o *catalog.Object, agreed *terms) (net.Conn, error) {
+// handshakeTLS makes the calling end's TLS handshake. Like MQ, it checks SSLPEER and not the host's name.
+func (c *Channels) handshakeTLS(ctx context.Context, conn net.Conn, o *catalog.Object,
+	agreed *negotiated) (net.Conn, error) {
 	spec, specErr := pki.ParseCipherSpec(o.Text("SSLCIPH"))
 	pattern, peerErr := pki.ParsePattern(o.Text("SSLPEER"))
 	credential, keyErr := c.cfg.Credential()
@@ -203,7 +209,7 @@ func (c *Channels) protect(ctx context.Context, conn net.Conn, o *catalog.Object
 	settings.ServerName = pki.ServerName(o.Name())
 	secured, err := pki.Connect(ctx, conn, settings)
 	if pki.IsStandby(err) {
-		return nil, &ending{code: wire.StatusStandby, remote: true}
+		return nil, &channelEnd{code: wire.StatusStandby, remote: true}
 	} else if err != nil {
 		return nil, fmt.Errorf("the TLS handshake has failed: %w", err)
 	}

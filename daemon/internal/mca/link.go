@@ -21,10 +21,10 @@ import (
 const (
 	// bindTimeout bounds each step of making a connection, and the silence until it is bound.
 	bindTimeout = 10 * time.Second
-	// longestBeat stands in for a longer HBINT, so that a dead host is noticed in seconds.
-	longestBeat = 5 * time.Second
-	// farewellTimeout is how long the other end has to take the last segment.
-	farewellTimeout = time.Second
+	// longestHeartbeat stands in for a longer HBINT, so that a dead host is noticed in seconds.
+	longestHeartbeat = 5 * time.Second
+	// closeTimeout is how long the other end has to take the last segment.
+	closeTimeout = time.Second
 	// maxBacklog is how much a sender queues for the network before it waits.
 	maxBacklog = 1 << 20
 	// maxText bounds the text in an End.
@@ -38,17 +38,17 @@ type link struct {
 	in     *wire.Reader
 	out    *wire.Writer
 
-	silence  time.Duration // zero is no limit
-	received atomic.Uint64
-	beating  sync.WaitGroup
-	quiet    chan struct{}
-	once     sync.Once
+	silence    time.Duration // zero is no limit
+	received   atomic.Uint64
+	heartbeats sync.WaitGroup
+	closing    chan struct{}
+	once       sync.Once
 
-	terms
+	negotiated
 }
 
-// terms are what the two ends have agreed, and who the other is.
-type terms struct {
+// negotiated holds the settings that the two ends have agreed on, and who the other end is.
+type negotiated struct {
 	partner, address, product string
 	bind                      wire.Bind
 	partnerCCSID              int32
@@ -57,10 +57,10 @@ type terms struct {
 	security                  pki.Security
 }
 
-func (t *terms) fast() bool { return t.bind.Options&wire.BindFast != 0 }
+func (t *negotiated) fast() bool { return t.bind.Options&wire.BindFast != 0 }
 
 func newLink(conn net.Conn, source io.Reader, out *wire.Writer) *link {
-	l := &link{conn: conn, source: source, out: out, silence: bindTimeout, quiet: make(chan struct{})}
+	l := &link{conn: conn, source: source, out: out, silence: bindTimeout, closing: make(chan struct{})}
 	l.in = wire.NewReader(l, wire.SmallLimit)
 	return l
 }
@@ -84,20 +84,21 @@ func (l *link) Read(p []byte) (int, error) {
 
 var errBroken = errors.New("AMQ9209E: the connection was closed")
 
-// run puts the terms into effect. From then on each end sends heartbeats, whatever else it is doing.
+// run applies the negotiated settings. From then on each end sends heartbeats, whatever else it is doing.
 func (l *link) run() {
 	l.in.Limit = max(l.maxMessage, wire.MaxCommand) + wire.CallOverhead
-	if l.silence = 0; l.heartbeat == 0 {
+	l.silence = 0
+	if l.heartbeat == 0 {
 		return
 	}
-	beat := min(l.heartbeat, longestBeat)
+	beat := min(l.heartbeat, longestHeartbeat)
 	l.silence = 2*beat + time.Second
-	l.beating.Go(func() {
+	l.heartbeats.Go(func() {
 		ticker := time.NewTicker(beat)
 		defer ticker.Stop()
 		for {
 			select {
-			case <-l.quiet:
+			case <-l.closing:
 				return
 			case <-ticker.C:
 				if l.out.Backlog() == 0 {
@@ -135,7 +136,7 @@ func (l *link) next(f *wire.Frame) error {
 		switch f.Type {
 		case wire.TypeHeartbeat:
 		case wire.TypeStatus, wire.TypeEnd:
-			end := &ending{remote: true}
+			end := &channelEnd{remote: true}
 			text, err := decode(f, f.Type, &end.code)
 			if err != nil {
 				return err
@@ -159,7 +160,7 @@ func (l *link) expect(t wire.Type, v coder) ([]byte, error) {
 
 func decode(f *wire.Frame, t wire.Type, v coder) ([]byte, error) {
 	if f.Type != t {
-		return nil, violation("a segment of type %#x where %#x belongs", uint8(f.Type), uint8(t))
+		return nil, protocolError("a segment of type %#x where %#x belongs", uint8(f.Type), uint8(t))
 	}
 	codec := f.Decoder()
 	if v != nil {
@@ -171,30 +172,30 @@ func decode(f *wire.Frame, t wire.Type, v coder) ([]byte, error) {
 // close tells the other end why, unless that is where the reason came from, and closes the connection.
 func (l *link) close(reason error) {
 	l.once.Do(func() {
-		close(l.quiet)
-		end, ok := errors.AsType[*ending](reason)
+		close(l.closing)
+		end, ok := errors.AsType[*channelEnd](reason)
 		if !ok {
-			end = &ending{code: wire.StatusChannelUnavailable, text: reason.Error()}
+			end = &channelEnd{code: wire.StatusChannelUnavailable, text: reason.Error()}
 		}
 		if !end.remote {
 			l.queue(wire.TypeEnd, &end.code, []byte(end.text[:min(len(end.text), maxText)]))
-			ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
+			ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 			defer cancel()
 			_ = l.out.WaitBelow(ctx, 0) // the other end then sees a broken connection
 		}
 		l.out.Close()
-		l.beating.Wait()
+		l.heartbeats.Wait()
 	})
 }
 
-// An ending is why one end closes a channel, as it tells the other.
-type ending struct {
+// A channelEnd is why one end closes a channel, as it tells the other.
+type channelEnd struct {
 	code   wire.StatusCode
 	text   string
 	remote bool
 }
 
-func (e *ending) Error() string {
+func (e *channelEnd) Error() string {
 	switch {
 	case !e.remote:
 		return e.text
@@ -207,39 +208,41 @@ func (e *ending) Error() string {
 	}
 }
 
-// statusTexts explain the refusals that come without words.
+// statusTexts explain the refusals that come without a text.
 var statusTexts = map[wire.StatusCode]string{
-	wire.StatusNoChannel:         "AMQ9520E: the channel is not defined at the other end",
-	wire.StatusWrongChannelType:  "AMQ9547E: the channel at the other end is not of a type between queue managers",
-	wire.StatusEnding:            "AMQ9557E: the other queue manager is ending",
-	wire.StatusStandby:           "AMQ9487E: that instance is not the active one",
-	wire.StatusCipherSpec:        "AMQ9631E: the two ends' SSLCIPH or CERTLABL do not go together; the other end's error log says how",
+	wire.StatusNoChannel:        "AMQ9520E: the channel is not defined at the other end",
+	wire.StatusWrongChannelType: "AMQ9547E: the channel at the other end is not of a type between queue managers",
+	wire.StatusEnding:           "AMQ9557E: the other queue manager is ending",
+	wire.StatusStandby:          "AMQ9487E: that instance is not the active one",
+	wire.StatusCipherSpec: "AMQ9631E: the two ends' SSLCIPH or CERTLABL do not go together; " +
+		"the other end's error log says how",
 	wire.StatusPeerName:          "AMQ9636E: this queue manager's certificate does not match the other end's SSLPEER",
 	wire.StatusClientCertificate: "AMQ9637E: the other end wants a certificate, and this queue manager has sent none",
 }
 
 var (
-	errFinished = &ending{text: "the channel has ended normally"}
-	errStopped  = &ending{code: wire.StatusClosedByUser, text: "AMQ9528E: the channel has been stopped"}
-	errEnding   = &ending{code: wire.StatusEnding, text: "AMQ9542W: the queue manager is ending"}
-	errReplaced = &ending{code: wire.StatusChannelUnavailable, text: "AMQ9514E: a newer connection has taken the channel over"}
+	errFinished = &channelEnd{text: "the channel has ended normally"}
+	errStopped  = &channelEnd{code: wire.StatusClosedByUser, text: "AMQ9528E: the channel has been stopped"}
+	errEnding   = &channelEnd{code: wire.StatusEnding, text: "AMQ9542W: the queue manager is ending"}
+	errReplaced = &channelEnd{code: wire.StatusChannelUnavailable,
+		text: "AMQ9514E: a newer connection has taken the channel over"}
 )
 
 func refusal(code wire.StatusCode, format string, args ...any) error {
-	return &ending{code: code, text: fmt.Sprintf(format, args...)}
+	return &channelEnd{code: code, text: fmt.Sprintf(format, args...)}
 }
 
-func violation(format string, args ...any) error {
+func protocolError(format string, args ...any) error {
 	return refusal(wire.StatusProtocolError, "AMQ9504E: protocol error: "+format, args...)
 }
 
-// orderly reports whether a channel has ended because it had nothing more to do.
-func orderly(err error) bool {
-	end, ok := errors.AsType[*ending](err)
+// endedNormally reports whether a channel has ended because it had nothing more to do.
+func endedNormally(err error) bool {
+	end, ok := errors.AsType[*channelEnd](err)
 	return ok && end.code == 0
 }
 
-// printable keeps another queue manager's text from passing for lines of ours.
+// printable replaces control characters, so that another queue manager's text cannot forge lines in our log.
 func printable(text []byte) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {

@@ -33,8 +33,8 @@ type receiver struct {
 	askedAt time.Time
 }
 
-// A cluster channel may itself have to bring a full repository's answer about a message. So for up to
-// declineFor, it declines a batch that begins with that message, and the sender lets the answer pass.
+// To route a message, a cluster receiver may need a full repository's answer, which may be queued behind that message
+// on this same channel. So for up to declineFor it declines the batch, and the sender then sends the answer first.
 const (
 	declineFor   = 10 * time.Second
 	declinePause = 100 * time.Millisecond
@@ -43,9 +43,9 @@ const (
 func (r *receiver) run(ctx context.Context, conn *qmgr.Conn) error {
 	r.key = store.ChannelKey{Role: store.Receiving, Name: r.name, Partner: r.l.partner}
 	r.queue = conn.Receive(r.key, r.o.Type() == catalog.ClusterReceiver)
-	defer context.AfterFunc(r.soft, func() {
+	defer context.AfterFunc(r.quiesceCtx, func() {
 		if !r.busy.Load() {
-			r.l.close(context.Cause(r.soft))
+			r.l.close(context.Cause(r.quiesceCtx))
 		}
 	})()
 	// Once this record is committed, no instance can have a later batch than the one it names.
@@ -60,8 +60,9 @@ func (r *receiver) run(ctx context.Context, conn *qmgr.Conn) error {
 	r.started(r.l)
 	var f wire.Frame
 	for err == nil {
-		if r.busy.Store(r.seen > 0); r.seen == 0 && r.soft.Err() != nil {
-			return context.Cause(r.soft)
+		r.busy.Store(r.seen > 0)
+		if r.seen == 0 && r.quiesceCtx.Err() != nil {
+			return context.Cause(r.quiesceCtx)
 		}
 		if err = r.l.next(&f); err == nil {
 			r.busy.Store(true)
@@ -90,7 +91,8 @@ func (r *receiver) handle(ctx context.Context, f *wire.Frame) error {
 	case err != nil:
 		return err
 	case f.Type == wire.TypeRenumber && r.seen == 0:
-		r.c.cfg.Logger.Info("The sender has reset the channel's sequence number.", "channel", r.name, "qmgr", r.l.partner, "next", batch.Sequence+1)
+		r.c.cfg.Logger.Info("The sender has reset the channel's sequence number.", "channel", r.name, "qmgr", r.l.partner,
+			"next", batch.Sequence+1)
 		return r.report(func(last *store.Batch) { last.Sequence = batch.Sequence })
 	case f.Type == wire.TypePrepare && batch.Count == r.seen && r.seen > 0:
 		r.seen, batch.Count = r.accepted, r.accepted
@@ -99,7 +101,7 @@ func (r *receiver) handle(ctx context.Context, f *wire.Frame) error {
 	case f.Type == wire.TypeConfirm && batch.Count == r.seen && r.seen > 0 && batch.ID != 0:
 		return r.confirm(ctx, batch.ID)
 	default:
-		return violation("a segment of type %#x after %d messages", uint8(f.Type), r.seen)
+		return protocolError("a segment of type %#x after %d messages", uint8(f.Type), r.seen)
 	}
 }
 
@@ -107,37 +109,42 @@ func (r *receiver) transfer(ctx context.Context, f *wire.Frame) error {
 	var head wire.Transfer
 	body, err := decode(f, wire.TypeTransfer, &head)
 	r.seen++
-	switch expected := after(r.last.Sequence, r.seen, r.l.bind.Wrap); {
+	switch expected := sequenceAfter(r.last.Sequence, r.seen, r.l.bind.Wrap); {
 	case err != nil:
 		return err
 	case r.seen > r.l.bind.BatchSize || len(body) > r.l.maxMessage:
-		return violation("a batch or a message that is longer than was agreed")
+		return protocolError("a batch or a message that is longer than was agreed")
 	case head.Sequence != expected:
-		return refusal(wire.StatusSequence, "AMQ9526E: a message has sequence number %d, and %d is expected", head.Sequence, expected)
+		return refusal(wire.StatusSequence, "AMQ9526E: a message has sequence number %d, and %d is expected",
+			head.Sequence, expected)
 	case r.seen > r.accepted+1:
 		return nil
 	}
-	t := qmgr.Transfer{Destination: qmgr.Destination{Queue: head.Queue, QMgr: head.QMgr}, Hops: head.Hops, Descriptor: head.Descriptor, Body: body}
-	switch err = r.offer(ctx, &t); {
+	t := qmgr.Transfer{Destination: qmgr.Destination{Queue: head.Queue, QMgr: head.QMgr}, Hops: head.Hops,
+		Descriptor: head.Descriptor, Body: body}
+	err = r.offer(ctx, &t)
+	switch {
 	case err == nil:
 	case r.accepted > 0:
-		return nil // so that those before it do not wait for it, nor keep its queue full
+		return nil // the messages before it are committed first, and the sender sends it again
 	case errors.Is(err, qmgr.ErrUnanswered):
 		r.pause(declinePause) // a stop is seen after the batch
 		return nil
 	default:
-		if err := r.insist(ctx, &t, err); err != nil {
+		if err := r.retryDelivery(ctx, &t, err); err != nil {
 			return err
 		}
 	}
-	if r.accepted++; t.Destination == r.asked {
+	r.accepted++
+	if t.Destination == r.asked {
 		r.asked = qmgr.Destination{}
 	}
 	return nil
 }
 
 func (r *receiver) offer(ctx context.Context, t *qmgr.Transfer) error {
-	if r.o.Type() != catalog.ClusterReceiver || t.Destination == r.asked && time.Since(r.askedAt) >= declineFor && r.accepted == 0 {
+	if r.o.Type() != catalog.ClusterReceiver ||
+		t.Destination == r.asked && time.Since(r.askedAt) >= declineFor && r.accepted == 0 {
 		return r.queue.Deliver(ctx, t)
 	}
 	err := r.queue.Offer(ctx, t)
@@ -147,21 +154,22 @@ func (r *receiver) offer(ctx context.Context, t *qmgr.Transfer) error {
 	return err
 }
 
-// passing are the refusals that message retry waits out.
-var passing = []mq.Reason{
-	mq.QFull, mq.PutInhibited, mq.QSpaceNotAvailable, mq.StorageNotAvailable, mq.ObjectInUse, mq.ClusterResolutionError, mq.ClusterPutInhibited,
+// retryableReasons are the refusals that message retry waits out.
+var retryableReasons = []mq.Reason{
+	mq.QFull, mq.PutInhibited, mq.QSpaceNotAvailable, mq.StorageNotAvailable, mq.ObjectInUse, mq.ClusterResolutionError,
+	mq.ClusterPutInhibited,
 }
 
-// insist tries a batch's first message again as MRRTY and MRTMR say, and then disposes of it.
-func (r *receiver) insist(ctx context.Context, t *qmgr.Transfer, err error) error {
-	for tries := r.o.Int("MRRTY"); tries > 0 && slices.Contains(passing, mq.ReasonOf(err)); tries-- {
-		r.enter(Paused, err)
+// retryDelivery tries a batch's first message again as MRRTY and MRTMR say, and then disposes of it.
+func (r *receiver) retryDelivery(ctx context.Context, t *qmgr.Transfer, err error) error {
+	for tries := r.o.Int("MRRTY"); tries > 0 && slices.Contains(retryableReasons, mq.ReasonOf(err)); tries-- {
+		r.setState(Paused, err)
 		if !r.pause(milliseconds(r.o, "MRTMR")) {
-			return context.Cause(r.soft)
+			return context.Cause(r.quiesceCtx)
 		}
 		err = r.queue.Deliver(ctx, t)
 	}
-	r.enter(Running, nil)
+	r.setState(Running, nil)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -178,7 +186,7 @@ func (r *receiver) confirm(ctx context.Context, id uint64) error {
 		r.l.send(wire.TypePosition, (*wire.Batch)(&r.last), nil)
 		return nil
 	}
-	done := store.Batch{ID: id, Sequence: after(r.last.Sequence, r.accepted, r.l.bind.Wrap), Count: r.accepted}
+	done := store.Batch{ID: id, Sequence: sequenceAfter(r.last.Sequence, r.accepted, r.l.bind.Wrap), Count: r.accepted}
 	if err := r.queue.Commit(ctx, done); err != nil {
 		return err
 	}

@@ -6,16 +6,16 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/store"
 )
 
-// A meeting is what the two ends of a channel know when they connect.
-type meeting struct {
+// A resyncState is what the two ends of a channel know when they connect.
+type resyncState struct {
 	sender   store.Channel
 	receiver string      // the queue manager that has answered
 	position store.Batch // the last that it has committed from this sender
 	cluster  bool
 }
 
-// An accord is what the sender has to do before its next batch.
-type accord struct {
+// A resyncPlan is what the sender has to do before its next batch.
+type resyncPlan struct {
 	// settle ends its doubt: done is the part of the batch that arrived, which may be none.
 	settle bool
 	done   store.Batch
@@ -30,7 +30,7 @@ type accord struct {
 // Every batch has a random id, and a receiver that has had none makes one up. So a receiver that
 // names the batch in doubt has committed it, one that names the batch before has not, and one that
 // names any other has lost or never had this sender's history.
-func resync(m meeting) (a accord, err error) {
+func resync(m resyncState) (a resyncPlan, err error) {
 	s := &m.sender
 	a.last = s.Last
 	switch {
@@ -43,15 +43,17 @@ func resync(m meeting) (a accord, err error) {
 	case m.position.ID == s.Last.ID:
 		a.settle = true
 	default:
-		return a, fmt.Errorf("AMQ9507E: %d messages are in doubt, and %s knows neither their batch nor the one before, as after a restore: "+
-			"find out whether they arrived, and use RESOLVE CHANNEL", s.Doubted.Count, m.receiver)
+		return a, fmt.Errorf(
+			"AMQ9507E: %d messages are in doubt, and %s knows neither their batch nor the one before, as after a restore: "+
+				"find out whether they arrived, and use RESOLVE CHANNEL", s.Doubted.Count, m.receiver)
 	}
 	ours, theirs := a.last.Sequence, m.position.Sequence
 	switch restored := s.Flags&store.ChannelRestored != 0; {
 	case restored && ours == theirs:
 		return a, fmt.Errorf("%w. %s has had none by this channel since the backup", ErrRestored, m.receiver)
 	case restored:
-		return a, fmt.Errorf("%w. AMQ9526E: the next message has sequence number %d, and %s expects %d", ErrRestored, ours+1, m.receiver, theirs+1)
+		return a, fmt.Errorf("%w. AMQ9526E: the next message has sequence number %d, and %s expects %d",
+			ErrRestored, ours+1, m.receiver, theirs+1)
 	case s.Flags&store.ChannelReset != 0:
 		ours, a.renumber = s.Last.Sequence, true
 	case ours == theirs:
@@ -65,7 +67,7 @@ func resync(m meeting) (a accord, err error) {
 	return a, nil
 }
 
-// after returns the sequence number that comes n after another.
-func after(sequence, n, wrap uint32) uint32 {
+// sequenceAfter returns the sequence number that comes n after another.
+func sequenceAfter(sequence, n, wrap uint32) uint32 {
 	return uint32((uint64(sequence)+uint64(n)-1)%uint64(wrap)) + 1
 }

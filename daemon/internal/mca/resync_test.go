@@ -21,28 +21,28 @@ func TestResync(t *testing.T) {
 	restored := doubting
 	restored.Flags = store.ChannelRestored
 	for name, c := range map[string]struct {
-		meeting
-		want    accord
+		resyncState
+		want    resyncPlan
 		refusal string
 	}{
-		"a first meeting":              {meeting{position: batchOf(7, 0, 0)}, accord{last: batchOf(7, 0, 0)}, ""},
-		"agreement":                    {meeting{settled, "B", last, false}, accord{last: last}, ""},
-		"the batch arrived":            {meeting{doubting, "B", doubted, false}, accord{settle: true, done: doubted, last: doubted}, ""},
-		"a part arrived":               {meeting{doubting, "B", part, false}, accord{settle: true, done: part, last: part}, ""},
-		"nothing arrived":              {meeting{doubting, "B", last, false}, accord{settle: true, last: last}, ""},
-		"more arrived than was sent":   {meeting{doubting, "B", batchOf(2, 16, 6), false}, accord{}, "AMQ9507E"},
-		"another queue manager":        {meeting{doubting, "C", last, false}, accord{}, "AMQ9507E"},
-		"a receiver without history":   {meeting{doubting, "B", batchOf(9, 10, 3), true}, accord{}, "AMQ9507E"},
-		"a restored sender":            {meeting{settled, "B", doubted, true}, accord{}, "AMQ9526E"},
-		"a new receiver":               {meeting{settled, "B", batchOf(9, 0, 0), false}, accord{}, "AMQ9526E"},
-		"a new member of a cluster":    {meeting{settled, "B", batchOf(9, 0, 0), true}, accord{renumber: true, last: batchOf(9, 10, 0)}, ""},
-		"a member restored to a start": {meeting{store.Channel{Flags: store.ChannelRestored}, "B", last, true}, accord{}, "TRK9410W"},
-		"a restored sender in step":    {meeting{store.Channel{Last: last, Flags: store.ChannelRestored}, "B", last, true}, accord{}, "TRK9410W"},
-		"a restored sender in doubt":   {meeting{restored, "B", last, true}, accord{settle: true}, "TRK9410W"},
-		"a reset sender":               {meeting{store.Channel{Last: last, Flags: store.ChannelReset}, "B", doubted, false}, accord{renumber: true, last: batchOf(2, 10, 5)}, ""},
-		"a receiver reset while doubt": {meeting{doubting, "B", batchOf(1, 99, 3), false}, accord{settle: true}, "AMQ9526E"},
+		"a first meeting":              {resyncState{position: batchOf(7, 0, 0)}, resyncPlan{last: batchOf(7, 0, 0)}, ""},
+		"agreement":                    {resyncState{settled, "B", last, false}, resyncPlan{last: last}, ""},
+		"the batch arrived":            {resyncState{doubting, "B", doubted, false}, resyncPlan{settle: true, done: doubted, last: doubted}, ""},
+		"a part arrived":               {resyncState{doubting, "B", part, false}, resyncPlan{settle: true, done: part, last: part}, ""},
+		"nothing arrived":              {resyncState{doubting, "B", last, false}, resyncPlan{settle: true, last: last}, ""},
+		"more arrived than was sent":   {resyncState{doubting, "B", batchOf(2, 16, 6), false}, resyncPlan{}, "AMQ9507E"},
+		"another queue manager":        {resyncState{doubting, "C", last, false}, resyncPlan{}, "AMQ9507E"},
+		"a receiver without history":   {resyncState{doubting, "B", batchOf(9, 10, 3), true}, resyncPlan{}, "AMQ9507E"},
+		"a restored sender":            {resyncState{settled, "B", doubted, true}, resyncPlan{}, "AMQ9526E"},
+		"a new receiver":               {resyncState{settled, "B", batchOf(9, 0, 0), false}, resyncPlan{}, "AMQ9526E"},
+		"a new member of a cluster":    {resyncState{settled, "B", batchOf(9, 0, 0), true}, resyncPlan{renumber: true, last: batchOf(9, 10, 0)}, ""},
+		"a member restored to a start": {resyncState{store.Channel{Flags: store.ChannelRestored}, "B", last, true}, resyncPlan{}, "TRK9410W"},
+		"a restored sender in step":    {resyncState{store.Channel{Last: last, Flags: store.ChannelRestored}, "B", last, true}, resyncPlan{}, "TRK9410W"},
+		"a restored sender in doubt":   {resyncState{restored, "B", last, true}, resyncPlan{settle: true}, "TRK9410W"},
+		"a reset sender":               {resyncState{store.Channel{Last: last, Flags: store.ChannelReset}, "B", doubted, false}, resyncPlan{renumber: true, last: batchOf(2, 10, 5)}, ""},
+		"a receiver reset while doubt": {resyncState{doubting, "B", batchOf(1, 99, 3), false}, resyncPlan{settle: true}, "AMQ9526E"},
 	} {
-		got, err := resync(c.meeting)
+		got, err := resync(c.resyncState)
 		if err != nil {
 			got.last = store.Batch{}
 		}
@@ -61,7 +61,7 @@ func TestEveryMessageArrivesOnceWhereverABatchBreaks(t *testing.T) {
 	settle := func(done store.Batch) { removed, sender.Doubted = removed+int(done.Count), store.Batch{} }
 	breaks := func() bool { return random.IntN(4) == 0 }
 	for removed < messages {
-		a, err := resync(meeting{sender: sender, receiver: "B", position: position})
+		a, err := resync(resyncState{sender: sender, receiver: "B", position: position})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -71,12 +71,12 @@ func TestEveryMessageArrivesOnceWhereverABatchBreaks(t *testing.T) {
 		settle(a.done)
 		for sender.Last = a.last; !breaks(); sender.Last = position {
 			count := 1 + random.Uint32N(wrap)
-			sender.Receiver, sender.Doubted = "B", batchOf(newBatchID(), after(sender.Last.Sequence, count, wrap), count)
+			sender.Receiver, sender.Doubted = "B", batchOf(newBatchID(), sequenceAfter(sender.Last.Sequence, count, wrap), count)
 			if breaks() {
 				break
 			}
 			count = 1 + random.Uint32N(count)
-			position = batchOf(sender.Doubted.ID, after(position.Sequence, count, wrap), count)
+			position = batchOf(sender.Doubted.ID, sequenceAfter(position.Sequence, count, wrap), count)
 			for n := range int(count) {
 				arrived = append(arrived, removed+n)
 			}

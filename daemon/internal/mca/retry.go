@@ -13,8 +13,8 @@ const (
 	longestPause = 2 * time.Second
 )
 
-// recovered is how long a channel must run without a batch before its retry counts start again.
-const recovered = 10 * time.Second
+// retryResetTime is how long a channel must run without a batch before its retry counts start again.
+const retryResetTime = 10 * time.Second
 
 // requesterInterval separates the attempts of a requester, which has no attributes for that.
 const requesterInterval = 60 * time.Second
@@ -44,7 +44,8 @@ func (r *retries) next(o *catalog.Object) (time.Duration, bool) {
 	}
 	if r.short+r.long == 0 {
 		pause := min(max(r.early/4, firstPause), longestPause)
-		if interval -= r.early; pause < interval {
+		interval -= r.early
+		if pause < interval {
 			r.early += pause
 			return pause, true
 		}

@@ -22,7 +22,7 @@ type sender struct {
 	queue   *qmgr.Outbound
 	answers chan answer
 	last    store.Batch
-	ahead   draft // the next batch, if it has been begun
+	ahead   openBatch // the next batch, if it has been begun
 
 	rules     qmgr.SendRules
 	byteLimit int // BATCHLIM
@@ -45,7 +45,8 @@ func (s *sender) run(ctx context.Context, fail context.CancelCauseFunc, conn *qm
 	if s.queue, err = conn.Send(s.name, transmissionQueue(s.o)); err != nil {
 		return refusal(wire.StatusChannelUnavailable, "AMQ9509E: the transmission queue cannot be opened: %v", err)
 	}
-	s.rules, s.byteLimit = qmgr.SendRules{MaxLength: s.l.maxMessage, Undeliverable: undeliverable(s.o, s.l)}, s.o.Int("BATCHLIM")<<10
+	s.rules, s.byteLimit = qmgr.SendRules{MaxLength: s.l.maxMessage, Undeliverable: undeliverable(s.o, s.l)},
+		s.o.Int("BATCHLIM")<<10
 	if s.o.Bool("CONVERT") {
 		s.rules.ConvertTo = s.l.partnerCCSID
 	}
@@ -57,7 +58,7 @@ func (s *sender) run(ctx context.Context, fail context.CancelCauseFunc, conn *qm
 	}()
 	defer func() {
 		s.queue.Return()
-		err = cmp.Or(context.Cause(s.soft), context.Cause(ctx), err)
+		err = cmp.Or(context.Cause(s.quiesceCtx), context.Cause(ctx), err)
 		s.l.close(err)
 		<-listening
 	}()
@@ -67,7 +68,7 @@ func (s *sender) run(ctx context.Context, fail context.CancelCauseFunc, conn *qm
 	s.started(s.l)
 	idle, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.soft, cancel)()
+	defer context.AfterFunc(s.quiesceCtx, cancel)()
 	for err == nil {
 		err = s.batch(ctx, idle)
 	}
@@ -88,7 +89,7 @@ func (s *sender) listen() error {
 		select {
 		case s.answers <- answer{f.Type, store.Batch(batch)}:
 		default:
-			return violation("an answer that was not asked for")
+			return protocolError("an answer that was not asked for")
 		}
 	}
 }
@@ -106,7 +107,7 @@ func (s *sender) await(ctx context.Context, segment wire.Type) (store.Batch, err
 		}
 	}
 	if a.segment != segment {
-		return store.Batch{}, violation("a segment of type %#x where %#x belongs", uint8(a.segment), uint8(segment))
+		return store.Batch{}, protocolError("a segment of type %#x where %#x belongs", uint8(a.segment), uint8(segment))
 	}
 	return a.batch, nil
 }
@@ -117,31 +118,35 @@ func (s *sender) resync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.c.deciding.Lock() // against RESET and RESOLVE
-	defer s.c.deciding.Unlock()
+	s.c.positionMu.Lock() // against RESET and RESOLVE
+	defer s.c.positionMu.Unlock()
 	state := qm.ChannelStates().Get(key)
-	a, disagreement := resync(meeting{state, s.l.partner, position, s.o.Type() == catalog.ClusterSender})
+	a, mismatch := resync(resyncState{state, s.l.partner, position, s.o.Type() == catalog.ClusterSender})
 	if a.settle {
-		s.c.cfg.Logger.Info("A batch that was in doubt has been settled.", "channel", s.name, "messages", state.Doubted.Count, "arrived", a.done.Count)
+		s.c.cfg.Logger.Info("A batch that was in doubt has been settled.", "channel", s.name, "messages", state.Doubted.Count,
+			"arrived", a.done.Count)
 		if err := qm.ChannelStates().Settle(s.name, a.done); err != nil {
 			return err
 		}
 	}
-	if disagreement != nil {
-		return refusal(wire.StatusSequence, "%v", disagreement)
+	if mismatch != nil {
+		return refusal(wire.StatusSequence, "%v", mismatch)
 	}
-	if s.last = a.last; a.renumber {
+	s.last = a.last
+	if a.renumber {
 		s.l.send(wire.TypeRenumber, (*wire.Batch)(&s.last), nil)
-		s.c.deciding.Unlock()
+		s.c.positionMu.Unlock()
 		position, err = s.await(ctx, wire.TypePosition)
-		if s.c.deciding.Lock(); err != nil {
+		s.c.positionMu.Lock()
+		if err != nil {
 			return err
 		}
 		if position != s.last {
-			return violation("the receiver has not taken the sequence number over")
+			return protocolError("the receiver has not taken the sequence number over")
 		}
 	}
-	if now := qm.ChannelStates().Get(key); a.renumber && (now.Flags != state.Flags || now.Flags&store.ChannelReset != 0 && now.Last != state.Last) {
+	if now := qm.ChannelStates().Get(key); a.renumber &&
+		(now.Flags != state.Flags || now.Flags&store.ChannelReset != 0 && now.Last != state.Last) {
 		return refusal(wire.StatusSequence, "AMQ9526E: the channel was reset while it was starting")
 	}
 	_, err = qm.ChannelStates().Update(key, func(now *store.Channel) { now.Flags, now.Last = 0, s.last })
@@ -149,8 +154,8 @@ func (s *sender) resync(ctx context.Context) error {
 	return err
 }
 
-// A draft is a batch whose messages are being sent.
-type draft struct {
+// An openBatch is a batch whose messages are being sent.
+type openBatch struct {
 	follows uint32 // the sequence number before its first
 	count   uint32
 	bytes   int
@@ -163,7 +168,7 @@ type draft struct {
 // batch sends one batch and settles it. The wait for its messages ends with idle.
 func (s *sender) batch(ctx, idle context.Context) error {
 	d := s.ahead
-	s.ahead = draft{}
+	s.ahead = openBatch{}
 	if d.count == 0 {
 		d.follows = s.last.Sequence
 	}
@@ -186,11 +191,12 @@ func (s *sender) batch(ctx, idle context.Context) error {
 	case err != nil:
 		return err
 	case s.prepares() && done != batch:
-		return violation("the confirmation of another batch")
+		return protocolError("the confirmation of another batch")
 	case done.ID == s.last.ID: // the receiver has declined the batch
-		return cmp.Or(s.c.qm.ChannelStates().Settle(s.name, store.Batch{}), stop)
+		err := s.c.qm.ChannelStates().Settle(s.name, store.Batch{})
+		return cmp.Or(err, stop)
 	case done.ID != batch.ID || done.Count == 0 || done.Count > batch.Count:
-		return violation("the confirmation of another batch")
+		return protocolError("the confirmation of another batch")
 	}
 	if err := s.c.qm.ChannelStates().Settle(s.name, done); err != nil {
 		return err
@@ -210,18 +216,18 @@ func (s *sender) batch(ctx, idle context.Context) error {
 // commits those that it has, and says so afterwards.
 func (s *sender) prepares() bool { return s.l.bind.Version >= wire.PrepareVersion }
 
-// ask closes a draft, and asks the receiver how many of its messages it has put.
-func (s *sender) ask(d *draft) {
-	d.asked = store.Batch{ID: newBatchID(), Sequence: after(d.follows, d.count, s.l.bind.Wrap), Count: d.count}
+// ask closes a batch, and asks the receiver how many of its messages it has put.
+func (s *sender) ask(d *openBatch) {
+	d.asked = store.Batch{ID: newBatchID(), Sequence: sequenceAfter(d.follows, d.count, s.l.bind.Wrap), Count: d.count}
 	if s.prepares() {
 		s.l.queue(wire.TypePrepare, (*wire.Batch)(&d.asked), nil)
 	}
 	s.l.out.FlushAsync()
 }
 
-// prepare logs a draft's messages as in doubt, while the receiver answers how many of them it has put.
+// prepare logs a batch's messages as in doubt, while the receiver answers how many of them it has put.
 // It returns the batch of those, and gives the others back to the queue.
-func (s *sender) prepare(ctx context.Context, d *draft) (store.Batch, error) {
+func (s *sender) prepare(ctx context.Context, d *openBatch) (store.Batch, error) {
 	if d.asked.Count == 0 {
 		s.ask(d)
 	}
@@ -231,28 +237,28 @@ func (s *sender) prepare(ctx context.Context, d *draft) (store.Batch, error) {
 	}
 	accepted, err := s.await(ctx, wire.TypePrepare)
 	if err == nil && (accepted.ID != batch.ID || accepted.Count > batch.Count) {
-		err = violation("an answer about another batch")
+		err = protocolError("an answer about another batch")
 	}
 	switch {
 	case err != nil || accepted.Count == 0: // No commit has been asked for, so there is no doubt.
 		settleErr := s.c.qm.ChannelStates().Settle(s.name, store.Batch{})
 		return store.Batch{}, cmp.Or(err, settleErr)
 	case accepted.Count < batch.Count:
-		batch.Sequence, batch.Count = after(d.follows, accepted.Count, s.l.bind.Wrap), accepted.Count
+		batch.Sequence, batch.Count = sequenceAfter(d.follows, accepted.Count, s.l.bind.Wrap), accepted.Count
 		return batch, s.queue.Shorten(batch)
 	default:
 		return batch, nil
 	}
 }
 
-// full reports whether BATCHSZ or BATCHLIM ends a draft.
-func (s *sender) full(d *draft) bool {
+// full reports whether BATCHSZ or BATCHLIM ends a batch.
+func (s *sender) full(d *openBatch) bool {
 	return d.count >= s.l.bind.BatchSize || s.byteLimit > 0 && d.bytes >= s.byteLimit
 }
 
-// fill sends messages until the draft is full or BATCHINT ends it. After an error, those that it has
+// fill sends messages until the batch is full or BATCHINT ends it. After an error, those that it has
 // sent are still a batch, unless the connection has broken.
-func (s *sender) fill(ctx, idle context.Context, d *draft) error {
+func (s *sender) fill(ctx, idle context.Context, d *openBatch) error {
 	for !s.full(d) {
 		wait := max(time.Until(d.closes), 0)
 		if d.count == 0 {
@@ -267,7 +273,8 @@ func (s *sender) fill(ctx, idle context.Context, d *draft) error {
 		case errors.Is(err, mq.NoMsgAvailable):
 			return nil
 		case err != nil:
-			return refusal(wire.StatusChannelUnavailable, "AMQ9510E: no message can be sent from %s: %v", transmissionQueue(s.o), err)
+			return refusal(wire.StatusChannelUnavailable, "AMQ9510E: no message can be sent from %s: %v",
+				transmissionQueue(s.o), err)
 		}
 		if err := s.l.out.WaitBelow(ctx, maxBacklog); err != nil {
 			d.count = 0
@@ -287,13 +294,13 @@ func (s *sender) sendAhead(idle context.Context, follows uint32) {
 			return
 		}
 		if err := s.sendNext(idle, d, 0); err != nil {
-			return // fill will meet it again
+			return // fill gets the same error
 		}
 	}
 	s.ask(d)
 }
 
-func (s *sender) sendNext(idle context.Context, d *draft, wait time.Duration) error {
+func (s *sender) sendNext(idle context.Context, d *openBatch, wait time.Duration) error {
 	t, err := s.queue.Next(idle, wait, s.rules)
 	if err != nil {
 		return err
@@ -304,7 +311,8 @@ func (s *sender) sendNext(idle context.Context, d *draft, wait time.Duration) er
 	}
 	d.count, d.bytes = d.count+1, d.bytes+len(t.Body)
 	s.l.queue(wire.TypeTransfer, &wire.Transfer{
-		Sequence: after(d.follows, d.count, s.l.bind.Wrap), Address: wire.Address{Hops: t.Hops + 1, Queue: t.Queue, QMgr: t.QMgr}, Descriptor: t.Descriptor,
+		Sequence: sequenceAfter(d.follows, d.count, s.l.bind.Wrap),
+		Address:  wire.Address{Hops: t.Hops + 1, Queue: t.Queue, QMgr: t.QMgr}, Descriptor: t.Descriptor,
 	}, t.Body)
 	return nil
 }

@@ -44,7 +44,7 @@ type Status struct {
 
 func idleStatus(o *catalog.Object, state State) Status {
 	s := Status{Name: o.Name(), Type: o.Type(), State: state}
-	if calls(o) {
+	if canConnect(o) {
 		s.Address = o.Text("CONNAME")
 	}
 	if sends(o.Type()) {
@@ -53,10 +53,11 @@ func idleStatus(o *catalog.Object, state State) Status {
 	return s
 }
 
-func (s *Status) describe(t *terms) {
+func (s *Status) describe(t *negotiated) {
 	s.Address, s.Partner, s.Product = t.address, t.partner, t.product
 	s.BatchSize, s.MaxMessage, s.Heartbeat, s.Fast = int(t.bind.BatchSize), t.maxMessage, t.heartbeat, t.fast()
-	s.Protocol, s.CipherSpec, s.Subject, s.Issuer = t.security.Protocol, t.security.CipherSpec, t.security.Subject, t.security.Issuer
+	s.Protocol, s.CipherSpec, s.Subject, s.Issuer = t.security.Protocol, t.security.CipherSpec, t.security.Subject,
+		t.security.Issuer
 }
 
 func (a *agent) snapshot() Status {
@@ -68,7 +69,7 @@ func (a *agent) snapshot() Status {
 		s.SegmentsSent, s.SegmentsReceived = a.link.out.Segments(), a.link.in.Segments()
 		s.LocalAddress = a.link.conn.LocalAddr().String()
 	}
-	if a.soft.Err() != nil {
+	if a.quiesceCtx.Err() != nil {
 		s.State = Stopping
 	}
 	return s
@@ -79,7 +80,8 @@ func (c *Channels) agentsOf(name string) (agents []*agent) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for key, a := range c.agents {
-		if twice := key.Role == store.Receiving && c.agents[qmgr.SenderKey(key.Name)] == a; !twice && (name == "" || name == key.Name) {
+		if twice := key.Role == store.Receiving && c.agents[qmgr.SenderKey(key.Name)] == a; !twice &&
+			(name == "" || name == key.Name) {
 			agents = append(agents, a)
 		}
 	}
@@ -110,14 +112,16 @@ func (c *Channels) Statuses() (all []Status) {
 	}
 	for i := range all {
 		s := &all[i]
-		if s.Saved = c.qm.ChannelStates().Get(qmgr.SenderKey(s.Name)); !sends(s.Type) {
+		s.Saved = c.qm.ChannelStates().Get(qmgr.SenderKey(s.Name))
+		if !sends(s.Type) {
 			s.Saved = c.qm.ChannelStates().Get(store.ChannelKey{Role: store.Receiving, Name: s.Name, Partner: s.Partner})
 		}
 		if hold := ErrRestored.Error(); s.Saved.Flags&store.ChannelRestored != 0 && !strings.Contains(s.Reason, hold) {
 			s.Reason = strings.TrimSuffix(hold+". "+s.Reason, ". ")
 		}
 	}
-	slices.SortFunc(all, func(a, b Status) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Partner, b.Partner)) })
+	slices.SortFunc(all,
+		func(a, b Status) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Partner, b.Partner)) })
 	return all
 }
 
@@ -131,12 +135,14 @@ func (c *Channels) Saved() (all []Status, err error) {
 	}
 	states, stopped := map[store.ChannelKey]State{}, map[string]State{}
 	for _, s := range c.Statuses() {
-		if states[s.Saved.ChannelKey] = s.State; s.State == Stopped {
+		states[s.Saved.ChannelKey] = s.State
+		if s.State == Stopped {
 			stopped[s.Name] = Stopped // a receiver is stopped for all its senders
 		}
 	}
 	for _, state := range saved {
-		if o := c.Definition(state.Name); o != nil && state.Role != store.Control && sends(o.Type()) == (state.Role == store.Sending) {
+		if o := c.Definition(state.Name); o != nil && state.Role != store.Control &&
+			sends(o.Type()) == (state.Role == store.Sending) {
 			s := idleStatus(o, cmp.Or(states[state.ChannelKey], stopped[state.Name], Inactive))
 			s.Saved, s.Partner = state, cmp.Or(state.Partner, state.Receiver)
 			all = append(all, s)

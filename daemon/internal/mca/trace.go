@@ -32,7 +32,8 @@ func (c *Channels) Trace(ctx context.Context, d qmgr.Destination) ([]string, err
 	return c.trace(ctx, wire.Address{Queue: d.Queue, QMgr: d.QMgr}, nil, false)
 }
 
-func (c *Channels) trace(ctx context.Context, to wire.Address, caller *access.Caller, fromCluster bool) (lines []string, err error) {
+func (c *Channels) trace(ctx context.Context, to wire.Address, caller *access.Caller,
+	fromCluster bool) (lines []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, traceTimeout)
 	defer cancel()
 	lines = []string{fmt.Sprintf("Queue manager %s, for %s:", c.qm.Name(), describeAddress(to))}
@@ -56,7 +57,7 @@ func (c *Channels) trace(ctx context.Context, to wire.Address, caller *access.Ca
 		return lines, fmt.Errorf("the route has crossed %d channels, so it is a loop", to.Hops)
 	}
 	say("It waits on transmission queue %s, which has CURDEPTH(%d)", leg.Queue, leg.Depth)
-	o, s := c.carrier(&leg)
+	o, s := c.senderFor(&leg)
 	if o == nil {
 		return lines, fmt.Errorf("no channel on %s sends from %s: define a sender with that XMITQ", c.qm.Name(), leg.Queue)
 	}
@@ -64,8 +65,9 @@ func (c *Channels) trace(ctx context.Context, to wire.Address, caller *access.Ca
 	if s.Reason != "" {
 		say("REASON(%s)", s.Reason)
 	}
-	if !calls(o) {
-		return lines, fmt.Errorf("channel %s has no CONNAME, so the route cannot be followed: run dspmqrte at its requester", s.Name)
+	if !canConnect(o) {
+		return lines, fmt.Errorf("channel %s has no CONNAME, so the route cannot be followed: run dspmqrte at its requester",
+			s.Name)
 	}
 	rest, err := c.traceBeyond(ctx, o, wire.Address{Hops: to.Hops + 1, Queue: leg.To.Queue, QMgr: leg.To.QMgr})
 	if err == nil && s.State != Running && s.State != Binding && s.State != Inactive {
@@ -81,9 +83,10 @@ func describeAddress(to wire.Address) string {
 	return printable([]byte("queue " + to.Queue + " on " + to.QMgr))
 }
 
-// carrier returns the channel that sends a leg's messages: the active one, if there are several.
-func (c *Channels) carrier(leg *qmgr.Leg) (carrier *catalog.Object, status Status) {
-	candidates := slices.DeleteFunc(c.qm.Objects(catalog.Channels), func(o *catalog.Object) bool { return o.Text("XMITQ") != leg.Queue })
+// senderFor returns the channel that sends a leg's messages: the active one, if there are several.
+func (c *Channels) senderFor(leg *qmgr.Leg) (senderFor *catalog.Object, status Status) {
+	candidates := slices.DeleteFunc(c.qm.Objects(catalog.Channels),
+		func(o *catalog.Object) bool { return o.Text("XMITQ") != leg.Queue })
 	if o := c.Definition(leg.Channel); o != nil {
 		candidates = []*catalog.Object{o}
 	}
@@ -93,11 +96,11 @@ func (c *Channels) carrier(leg *qmgr.Leg) (carrier *catalog.Object, status Statu
 		if i := slices.IndexFunc(statuses, func(s Status) bool { return s.Name == o.Name() }); i >= 0 {
 			s = statuses[i]
 		}
-		if carrier == nil || s.State == Running || status.State == Stopped {
-			carrier, status = o, s
+		if senderFor == nil || s.State == Running || status.State == Stopped {
+			senderFor, status = o, s
 		}
 	}
-	return carrier, status
+	return senderFor, status
 }
 
 func (c *Channels) traceBeyond(ctx context.Context, o *catalog.Object, to wire.Address) (lines []string, err error) {
@@ -116,7 +119,7 @@ func (c *Channels) traceBeyond(ctx context.Context, o *catalog.Object, to wire.A
 		lines = append(lines, printable(line))
 	}
 	err = l.next(new(wire.Frame))
-	if end, ok := errors.AsType[*ending](err); ok && end.code != 0 {
+	if end, ok := errors.AsType[*channelEnd](err); ok && end.code != 0 {
 		return lines, errors.New(end.text)
 	} else if ok {
 		return lines, nil

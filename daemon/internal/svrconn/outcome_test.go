@@ -5,93 +5,17 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
-	"math"
-	"math/rand/v2"
-	"net"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/troika-mq/troika/client"
-	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/tests/rig/relay"
 )
 
 var full = flag.Bool("full", false, "cut connections at every byte, and take 500 sessions through 50 failovers")
 
-// A cutter relays to the active server, and cuts a connection once it has carried so many bytes.
-type cutter struct {
-	rig     *rig
-	address string
-
-	mu       sync.Mutex
-	budgets  []int // for each cut to come, counted in both directions from the cut before
-	failOver bool  // at each cut
-	cuts     int
-}
-
-func (r *rig) cutter() *cutter {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
-	x := &cutter{rig: r, address: l.Addr().String()}
-	r.Cleanup(func() { _ = l.Close() })
-	go func() {
-		for {
-			conn, err := l.Accept()
-			if err != nil {
-				return
-			}
-			x.mu.Lock()
-			server, err := net.Dial("tcp", r.address[r.active])
-			x.mu.Unlock()
-			if err != nil {
-				_ = conn.Close()
-				continue
-			}
-			cut := new(bool)
-			go x.pass(conn, server, cut)
-			go x.pass(server, conn, cut)
-		}
-	}()
-	return x
-}
-
-func (x *cutter) pass(to, from net.Conn, cut *bool) {
-	defer to.Close()
-	buf := make([]byte, 32<<10)
-	for {
-		n, err := from.Read(buf)
-		if err != nil || !x.forward(to, buf[:n], cut) {
-			return
-		}
-	}
-}
-
-func (x *cutter) forward(to io.Writer, data []byte, cut *bool) bool {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if *cut {
-		return false
-	}
-	if len(x.budgets) > 0 {
-		if x.budgets[0] -= len(data); x.budgets[0] <= 0 {
-			data, x.budgets, *cut = data[:len(data)+x.budgets[0]], x.budgets[1:], true
-			x.cuts++
-		}
-	}
-	_, err := to.Write(data)
-	if *cut && x.failOver {
-		x.rig.failOver()
-	}
-	return err == nil && !*cut
-}
-
-// plan sets the cuts to come, and returns how many there have been since the last plan.
-func (x *cutter) plan(failOver bool, budgets ...int) (cuts int) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	cuts, x.cuts, x.failOver, x.budgets = x.cuts, 0, failOver, budgets
-	return cuts
+func (r *rig) cutter() *relay.Cutter {
+	return relay.NewCutter(r, func() string { return r.address[r.active] }, r.failOver)
 }
 
 // again repeats work for as long as it is backed out.
@@ -107,237 +31,12 @@ func (a *app) again(work func() error) {
 	}
 }
 
-func (a *app) expect(m *client.Message, body string, id client.ID) {
-	a.Helper()
-	if string(m.Body) != body || m.ID != id {
-		a.Fatalf("got %q with id %v, want %q with id %v", m.Body, m.ID, body, id)
-	}
-}
-
-// everyCall makes each kind of call, and fails if a message is lost, repeated, out of order or in doubt.
-func (a *app) everyCall(persistence client.Persistence) {
-	a.Helper()
-	ids := map[string]client.ID{}
-	message := func(body string) *client.Message {
-		return &client.Message{Body: []byte(body), Persistence: persistence}
-	}
-	var err error
-	ids["put"], err = a.q.Put(a.ctx, message("put"), client.PutOptions{})
-	a.ok(err)
-	ids["put1"], err = a.Put1(a.ctx, "Q", "", message("put1"), client.PutOptions{})
-	a.ok(err)
-	confirms := map[string]*client.Confirm{}
-	for _, body := range []string{"a", "b", "c"} {
-		m := message(body)
-		confirms[body] = must(a.q.PutAsync(a.ctx, m, client.PutOptions{}))
-		m.Body[0] = '!' // the body is the caller's again
-	}
-	for body, confirm := range confirms {
-		ids[body], err = confirm.Wait(a.ctx)
-		a.ok(err)
-	}
-	m, err := a.q.Get(a.ctx, client.GetOptions{})
-	a.ok(err)
-	a.expect(m, "put", ids["put"])
-	a.again(func() error {
-		m, err := a.q.Get(a.ctx, client.GetOptions{Syncpoint: true})
-		if err != nil {
-			return err
-		}
-		a.expect(m, "put1", ids["put1"])
-		confirm, err := a.q.PutAsync(a.ctx, message("moved"), inUnit)
-		if err != nil {
-			return err
-		}
-		committed := a.Commit(a.ctx)
-		if ids["moved"], err = confirm.Wait(a.ctx); committed == nil {
-			a.ok(err)
-		}
-		return committed
-	})
-	consumer := must(a.q.Consume(a.ctx, client.ConsumeOptions{Prefetch: 1}))
-	for _, body := range []string{"a", "b", "c", "moved"} {
-		a.again(func() error {
-			d, err := consumer.Next(a.ctx)
-			a.ok(err)
-			a.expect(&d.Message, body, ids[body])
-			if err := d.Ack(); err != nil {
-				return err
-			}
-			return d.Wait(a.ctx)
-		})
-	}
-	if err := consumer.Close(a.ctx); !errors.Is(err, client.ErrBackedOut) {
-		a.ok(err)
-	}
-	a.holds()
-}
-
-func TestEveryCallKnowsItsOutcomeWhereverItIsCut(t *testing.T) {
-	for name, c := range map[string]struct {
-		persistence client.Persistence
-		failOver    bool
-		stride      int
-	}{
-		"persistent":              {client.Persistent, false, 41},
-		"not persistent":          {client.NotPersistent, false, 41},
-		"failover":                {client.Persistent, true, 331},
-		"failover, with DEFPSIST": {client.PersistenceAsQueue, true, 293},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := newRig(t)
-			if *full {
-				c.stride = max(c.stride/41, 1)
-			}
-			x, random := r.cutter(), rand.New(rand.NewPCG(1, 2))
-			a := r.connect(client.Options{ConnName: connName(x.address)})
-			rounds := 0
-			for at := 1; ; at += c.stride {
-				var cancel context.CancelFunc
-				r.ctx, cancel = context.WithTimeout(t.Context(), 4*patience)
-				// A second cut often falls in the reconnection.
-				x.plan(c.failOver, at, []int{math.MaxInt, 1 + random.IntN(4000)}[random.IntN(2)])
-				a.everyCall(c.persistence)
-				for len(a.events) > 0 {
-					<-a.events
-				}
-				cuts := x.plan(false)
-				if cancel(); cuts == 0 {
-					break
-				}
-				rounds++
-			}
-			if t.Logf("cut at %d places", rounds); rounds < 10 {
-				t.Fatal("that is too few to prove anything")
-			}
-		})
-	}
-}
-
 // lostAnswer starts a call whose answers are dropped, and returns once Q has that depth.
-func (a *app) lostAnswer(y *relay, depth int, call func() error) <-chan error {
-	y.deafen()
+func (a *app) lostAnswer(y *relay.Relay, depth int, call func() error) <-chan error {
+	y.Deafen()
 	done := background(call)
 	a.eventually("the call has taken effect", func() bool { return a.status().Depth == depth })
 	return done
-}
-
-func TestALongGotMessageSurvivesARestartUntilItIsReceived(t *testing.T) {
-	r := newRig(t)
-	y := r.relay()
-	a := r.connect(client.Options{ConnName: connName(y.address, r.address[1])})
-	body := strings.Repeat("0123456789", 200_000)
-	must(a.q.Put(r.ctx, &client.Message{Body: []byte(body), Properties: map[string]any{"colour": "red"}}, client.PutOptions{}))
-	var m *client.Message
-	done := a.lostAnswer(y, 0, func() (err error) { m, err = a.q.Get(r.ctx, client.GetOptions{}); return err })
-	other := r.connect(client.Options{})
-	for range 8 { // checkpoints pass, and the extents that held the message are recycled
-		other.put(client.PutOptions{}, body)
-		other.holds(body)
-	}
-	r.failOver()
-	y.cut()
-	if r.ok(<-done); string(m.Body) != body || m.Properties["colour"] != "red" {
-		t.Fatalf("got %d bytes and properties %v", len(m.Body), m.Properties)
-	}
-	a.holds()
-}
-
-func TestNonPersistentWorkIsInDoubtAfterAFailover(t *testing.T) {
-	for name, call := range map[string]func(*app) error{
-		"put": func(a *app) error { _, err := a.q.Put(a.ctx, text("m"), client.PutOptions{}); return err },
-		"commit": func(a *app) error {
-			must(a.q.PutAsync(a.ctx, text("m"), inUnit))
-			return a.Commit(a.ctx)
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
-			y := r.relay()
-			r.alter(catalog.QLocal.Key("Q"), "DEFPSIST", "NO")
-			a, other := r.connect(client.Options{ConnName: connName(y.address, r.address[1])}), r.connect(client.Options{})
-			done := a.lostAnswer(y, 1, func() error { return call(a) })
-			must(other.q.Get(r.ctx, client.GetOptions{Wait: patience}))
-			r.failOver()
-			y.cut()
-			if err := <-done; client.ReasonOf(err) != client.ErrCallInterrupted || errors.Is(err, client.ErrBackedOut) {
-				t.Fatal(err)
-			}
-			a.holds()
-		})
-	}
-}
-
-func TestAChangeOfDEFPSISTSinceTheOpenRepeatsNothing(t *testing.T) {
-	for name, call := range map[string]func(*app) error{
-		"put": func(a *app) error { _, err := a.q.Put(a.ctx, text("m"), client.PutOptions{}); return err },
-		"commit": func(a *app) error {
-			must(a.q.PutAsync(a.ctx, text("m"), inUnit))
-			return a.Commit(a.ctx)
-		},
-	} {
-		for _, last := range []string{"NO", "YES"} {
-			t.Run(name+"/"+last, func(t *testing.T) {
-				r := newRig(t)
-				y := r.relay()
-				a, other := r.connect(client.Options{ConnName: connName(y.address, r.address[1])}), r.connect(client.Options{})
-				r.alter(catalog.QLocal.Key("Q"), "DEFPSIST", "NO")
-				done := a.lostAnswer(y, 1, func() error { return call(a) })
-				must(other.q.Get(r.ctx, client.GetOptions{Wait: patience}))
-				r.alter(catalog.QLocal.Key("Q"), "DEFPSIST", last)
-				r.failOver()
-				y.cut()
-				r.ok(<-done)
-				a.holds()
-			})
-		}
-	}
-}
-
-func TestAChangeOfDEFPSISTRepeatsNoPut1(t *testing.T) {
-	put1 := func(a *app, opts client.PutOptions) error {
-		_, err := a.Put1(a.ctx, "Q", "", text("m"), opts)
-		return err
-	}
-	for _, test := range []struct {
-		name    string
-		learned bool // an earlier Put1 has told the client the default, so this one writes no record
-		inUnit  bool
-		want    client.Reason
-	}{
-		{"first", false, false, 0},
-		{"first, in a unit", false, true, 0},
-		{"later", true, false, client.ErrCallInterrupted},
-		{"later, in a unit", true, true, client.ErrCallInterrupted},
-	} {
-		for _, last := range []string{"NO", "YES"} {
-			t.Run(test.name+"/"+last, func(t *testing.T) {
-				r := newRig(t)
-				y := r.relay()
-				r.alter(catalog.QLocal.Key("Q"), "DEFPSIST", "NO")
-				a, other := r.connect(client.Options{ConnName: connName(y.address, r.address[1])}), r.connect(client.Options{})
-				if test.learned {
-					r.ok(put1(a, client.PutOptions{}))
-					must(other.q.Get(r.ctx, client.GetOptions{}))
-				}
-				call := func() error { return put1(a, client.PutOptions{}) }
-				if test.inUnit {
-					r.ok(put1(a, inUnit))
-					call = func() error { return a.Commit(a.ctx) }
-				}
-				done := a.lostAnswer(y, 1, call)
-				must(other.q.Get(r.ctx, client.GetOptions{Wait: patience}))
-				r.alter(catalog.QLocal.Key("Q"), "DEFPSIST", last)
-				r.failOver()
-				y.cut()
-				if err := <-done; client.ReasonOf(err) != test.want || errors.Is(err, client.ErrBackedOut) {
-					t.Fatalf("got %v, want reason %d", err, test.want)
-				}
-				a.holds()
-			})
-		}
-	}
 }
 
 func TestAnotherQueueManagerCannotTellTheOutcome(t *testing.T) {
@@ -348,7 +47,7 @@ func TestAnotherQueueManagerCannotTellTheOutcome(t *testing.T) {
 	y := r.relay()
 	r.crash()
 	// The other one knows the session from before, and so must not be taken at its word.
-	a := other.connect(client.Options{ConnName: connName(other.address[1], other.address[0], y.address)})
+	a := other.connect(client.Options{ConnName: connName(other.address[1], other.address[0], y.Address)})
 	other.server().Close()
 	other.crash()
 	r.start()
@@ -358,7 +57,7 @@ func TestAnotherQueueManagerCannotTellTheOutcome(t *testing.T) {
 	a.rig = r
 	done := a.lostAnswer(y, 1, func() error { _, err := a.q.Put(r.ctx, text("m"), client.PutOptions{}); return err })
 	r.crash()
-	y.cut()
+	y.Cut()
 	r.fails(<-done, client.ErrCallInterrupted)
 	a.holds()
 }
@@ -366,11 +65,11 @@ func TestAnotherQueueManagerCannotTellTheOutcome(t *testing.T) {
 func TestCloseWaitsForOutcomesThroughAReconnection(t *testing.T) {
 	r := newRig(t)
 	y := r.relay()
-	a := r.connect(client.Options{ConnName: connName(y.address, r.address[1])})
+	a := r.connect(client.Options{ConnName: connName(y.Address, r.address[1])})
 	r.crash()
 	r.start()
 	a.awaitEvent(client.Reconnected)
-	y.deafen()
+	y.Deafen()
 	r.crash()
 	var confirms []*client.Confirm
 	for i := range 3 {
@@ -380,7 +79,7 @@ func TestCloseWaitsForOutcomesThroughAReconnection(t *testing.T) {
 	r.active = 1
 	r.start()
 	closed := background(a.Close)
-	y.cut()
+	y.Cut()
 	r.ok(errors.Join(<-queueClosed, <-closed))
 	for _, confirm := range confirms {
 		must(confirm.Wait(r.ctx))
@@ -393,9 +92,9 @@ func TestCloseWaitsForOutcomesThroughAReconnection(t *testing.T) {
 func TestACommitNeverCoversAnUnansweredGet(t *testing.T) {
 	r := newRig(t)
 	y := r.relay()
-	a := r.connect(client.Options{ConnName: connName(y.address)})
+	a := r.connect(client.Options{ConnName: connName(y.Address)})
 	a.put(client.PutOptions{}, "m")
-	y.deafen()
+	y.Deafen()
 	got := background(func() error { _, err := a.q.Get(r.ctx, client.GetOptions{Syncpoint: true}); return err })
 	r.eventually("the message is taken", func() bool { return r.qm.ConnStatuses()[0].Uncommitted == 1 })
 	brief, cancel := context.WithTimeout(r.ctx, 100*time.Millisecond)
@@ -403,26 +102,15 @@ func TestACommitNeverCoversAnUnansweredGet(t *testing.T) {
 	if err := a.Commit(brief); client.ReasonOf(err) != 0 || !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatal(err)
 	}
-	y.cut()
+	y.Cut()
 	r.ok(<-got)
 	r.ok(a.Commit(r.ctx))
 	a.holds()
 }
 
-// The refusal is lost with the link. Sent again, the put would land behind one that was made later.
-func TestARefusedPutIsNotSentAgainBehindALaterOne(t *testing.T) {
-	r := newRig(t)
-	y := r.relay()
-	a, other := r.connect(client.Options{ConnName: connName(y.address)}), r.connect(client.Options{})
-	r.alter(catalog.QLocal.Key("Q"), "MAXMSGL", "5")
-	y.deafen()
-	refused := must(a.q.PutAsync(r.ctx, text("too long"), client.PutOptions{}))
-	later := must(a.q.PutAsync(r.ctx, text("later"), client.PutOptions{}))
-	must(other.q.Get(r.ctx, client.GetOptions{Browse: client.BrowseFirst, Wait: patience}))
-	r.alter(catalog.QLocal.Key("Q"), "MAXMSGL", "100")
-	y.cut()
-	must(later.Wait(r.ctx))
-	_, err := refused.Wait(r.ctx)
-	a.holds("later")
-	r.fails(err, client.ErrBackedOut)
+func (a *app) expect(m *client.Message, body string, id client.ID) {
+	a.Helper()
+	if string(m.Body) != body || m.ID != id {
+		a.Fatalf("got %q with id %v, want %q with id %v", m.Body, m.ID, body, id)
+	}
 }

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,6 +21,7 @@ import (
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/mqsc"
+	"github.com/troika-mq/troika/tests/rig/relay"
 	"github.com/troika-mq/troika/tests/rig/wait"
 )
 
@@ -256,72 +255,4 @@ func background(call func() error) <-chan error {
 	return done
 }
 
-// A relay stands between clients and one server, and can fail in the ways that a network does.
-type relay struct {
-	address string
-	mu      sync.Mutex
-	pairs   []*relayed
-}
-
-type relayed struct {
-	client, server net.Conn
-	sinceRead      atomic.Bool // what the server sends is dropped, and so is either end's close
-}
-
-func (r *rig) relay() *relay {
-	l, target := must(net.Listen("tcp", "127.0.0.1:0")), r.address[r.active]
-	y := &relay{address: l.Addr().String()}
-	r.Cleanup(func() { _ = l.Close(); y.cut() })
-	go func() {
-		for {
-			conn, err := l.Accept()
-			if err != nil {
-				return
-			}
-			server, err := net.Dial("tcp", target)
-			if err != nil {
-				_ = conn.Close()
-				continue
-			}
-			p := &relayed{client: conn, server: server}
-			y.mu.Lock()
-			y.pairs = append(y.pairs, p)
-			y.mu.Unlock()
-			go p.pass(p.server, p.client)
-			go p.pass(p, p.server)
-		}
-	}()
-	return y
-}
-
-func (p *relayed) Write(b []byte) (int, error) {
-	if p.sinceRead.Load() {
-		return len(b), nil
-	}
-	return p.client.Write(b)
-}
-
-func (p *relayed) pass(to io.Writer, from io.Reader) {
-	_, _ = io.Copy(to, from)
-	if !p.sinceRead.Load() {
-		_, _ = p.client.Close(), p.server.Close()
-	}
-}
-
-// deafen makes the present connections lose all that the server sends.
-func (y *relay) deafen() {
-	y.mu.Lock()
-	defer y.mu.Unlock()
-	for _, p := range y.pairs {
-		p.sinceRead.Store(true)
-	}
-}
-
-func (y *relay) cut() {
-	y.mu.Lock()
-	defer y.mu.Unlock()
-	for _, p := range y.pairs {
-		_, _ = p.client.Close(), p.server.Close()
-	}
-	y.pairs = nil
-}
+func (r *rig) relay() *relay.Relay { return relay.New(r, r.address[r.active]) }

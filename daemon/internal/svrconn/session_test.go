@@ -190,14 +190,14 @@ func TestSessionsStayOnOneQueueManager(t *testing.T) {
 func TestAVanishedClientIsDroppedWhateverHBINTIs(t *testing.T) {
 	r := newRig(t)
 	y := r.relay()
-	a, other := r.connect(client.Options{ConnName: connName(y.address), SilenceLimit: time.Hour}), r.connect(client.Options{Reconnect: client.ReconnectOff})
+	a, other := r.connect(client.Options{ConnName: connName(y.Address), SilenceLimit: time.Hour}), r.connect(client.Options{Reconnect: client.ReconnectOff})
 	other.put(client.PutOptions{}, "held")
 	must(a.q.Get(r.ctx, client.GetOptions{Syncpoint: true}))
-	y.deafen()
+	y.Deafen()
 	r.server().mu.Lock()
 	r.server().maxReconnectHeartbeat = time.Second / 2
 	r.server().mu.Unlock()
 	must(other.q.Get(r.ctx, client.GetOptions{Wait: patience}))
 	r.eventually("its handle is closed", func() bool { return r.qm.Connections() == 1 })
-	y.cut()
+	y.Cut()
 }

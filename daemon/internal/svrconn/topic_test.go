@@ -79,17 +79,17 @@ func TestAPublicationKnowsItsOutcomeWhereverItIsCut(t *testing.T) {
 				c.stride = max(c.stride/82, 1)
 			}
 			x := r.cutter()
-			p := r.connect(client.Options{ConnName: connName(x.address)}).publishing()
+			p := r.connect(client.Options{ConnName: connName(x.Address)}).publishing()
 			const traffic = 3000 // the publications take fewer bytes than this, and the gets follow
 			for at := 1; at < traffic; at += c.stride {
 				var cancel context.CancelFunc
 				r.ctx, cancel = context.WithTimeout(t.Context(), 4*patience)
-				x.plan(c.failOver, at)
+				x.Plan(c.failOver, at)
 				p.everyPublication(c.persistence)
 				for len(p.events) > 0 {
 					<-p.events
 				}
-				if cancel(); x.plan(false) == 0 {
+				if cancel(); x.Plan(false) == 0 {
 					t.Fatalf("nothing was cut at byte %d", at)
 				}
 			}
@@ -111,8 +111,8 @@ func TestAPublicationWhoseAnswerAFailoverLoses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			y := r.relay()
-			p, watcher := r.connect(client.Options{ConnName: connName(y.address, r.address[1])}).publishing(), r.connect(client.Options{})
-			y.deafen()
+			p, watcher := r.connect(client.Options{ConnName: connName(y.Address, r.address[1])}).publishing(), r.connect(client.Options{})
+			y.Deafen()
 			var id client.ID
 			done := background(func() error {
 				confirm := must(p.topic.PutAsync(r.ctx, &client.Message{Body: []byte("m"), Persistence: c.persistence}, client.PutOptions{Syncpoint: c.inUnit}))
@@ -125,7 +125,7 @@ func TestAPublicationWhoseAnswerAFailoverLoses(t *testing.T) {
 			})
 			m := must(watcher.q.Get(r.ctx, client.GetOptions{Browse: client.BrowseFirst, Wait: patience}))
 			r.failOver()
-			y.cut()
+			y.Cut()
 			if r.fails(<-done, c.want); c.want == nil {
 				p.expect(m, "m", id)
 			}
@@ -155,15 +155,15 @@ func TestWorkOnACopyInMemoryIsNotSaidToBeBackedOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			y := r.relay()
-			a, watcher := r.connect(client.Options{ConnName: connName(y.address, r.address[1])}), r.connect(client.Options{})
+			a, watcher := r.connect(client.Options{ConnName: connName(y.Address, r.address[1])}), r.connect(client.Options{})
 			news := must(a.Subscribe(r.ctx, "news", client.SubscribeOptions{}))
 			must(must(a.OpenTopic(r.ctx, "news", client.TopicOptions{})).Put(r.ctx, &client.Message{Persistence: client.Persistent}, client.PutOptions{}))
 			remove := take(a, news)
-			y.deafen()
+			y.Deafen()
 			done := background(remove)
 			must(watcher.q.Get(r.ctx, client.GetOptions{Wait: patience}))
 			r.failOver()
-			y.cut()
+			y.Cut()
 			r.ok(<-done)
 		})
 	}

@@ -23,10 +23,7 @@ type relayed struct {
 
 // New returns a relay to target, which lasts until the test ends.
 func New(t testing.TB, target string) *Relay {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	l := listen(t)
 	y := &Relay{Address: l.Addr().String()}
 	t.Cleanup(func() { _ = l.Close(); y.Cut() })
 	go func() {
@@ -82,4 +79,12 @@ func (y *Relay) Cut() {
 		_, _ = p.client.Close(), p.server.Close()
 	}
 	y.pairs = nil
+}
+
+func listen(t testing.TB) net.Listener {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
 }

@@ -11,27 +11,26 @@ import (
 	"github.com/troika-mq/troika/internal/wire"
 )
 
-// scoutPatience bounds the trial of a member.
-const scoutPatience = 15 * time.Second
+// destinationCheckTimeout bounds the trial of a member.
+const destinationCheckTimeout = 15 * time.Second
 
-// scout tries out a member on a connection of its own, while the family works on. It fails unless the
-// member is in the client's table, admits the client, and opens each of the family's queues.
-func (c *Conn) scout(ctx context.Context, from *link, to destination) error {
-	ctx, cancel := context.WithTimeout(ctx, scoutPatience)
+// checkDestination tries a member on a separate connection, while the sessions go on working. It fails unless the
+// member is in the client's table, admits the client, and opens each of the sessions' queues.
+func (d *dialer) checkDestination(ctx context.Context, members []*Conn, from *link, to destination) error {
+	ctx, cancel := context.WithTimeout(ctx, destinationCheckTimeout)
 	defer cancel()
-	d, members := c.dialer, c.family.all()
 	hello := wire.Hello{Balancing: wire.Balancing{Flags: wire.BalanceScout}}
 	_, _ = rand.Read(hello.Session[:]) // it never fails
 	var refusal error
-	l, err := d.find(ctx, quest{after: from, to: &to, adopt: func(l *link) error {
+	l, err := d.find(ctx, reconnectCriteria{after: from, to: &to, adopt: func(l *link) error {
 		if err := d.loginAs(l, hello, wire.Resume{}); err != nil {
 			return err
 		}
 		for _, q := range queuesToTry(members) {
-			refused, err := l.tryOut(q)
-			if refusal = refused; err != nil {
+			var err error
+			if refusal, err = l.tryOpen(q); err != nil {
 				return err
-			} else if refused != nil {
+			} else if refusal != nil {
 				break
 			}
 		}
@@ -46,7 +45,7 @@ func (c *Conn) scout(ctx context.Context, from *link, to destination) error {
 	return refusal
 }
 
-// queuesToTry leaves out further handles to the sessions' dynamic queues, which come along.
+// queuesToTry returns the sessions' queues, without second handles to their dynamic queues, which a move recreates.
 func queuesToTry(members []*Conn) (queues []*Queue) {
 	dynamic := map[string]bool{}
 	for _, c := range members {
@@ -59,8 +58,8 @@ func queuesToTry(members []*Conn) (queues []*Queue) {
 	return slices.DeleteFunc(queues, func(q *Queue) bool { return q.model == "" && dynamic[q.name] })
 }
 
-// tryOut opens a queue and closes it, and deletes one that it has made from a model.
-func (l *link) tryOut(q *Queue) (refused, err error) {
+// tryOpen opens a queue and closes it, and deletes one that it has made from a model.
+func (l *link) tryOpen(q *Queue) (refused, err error) {
 	name, closing := q.name, mq.CloseOptions(0)
 	if q.model != "" {
 		name, closing = q.model, mq.CloseDelete
@@ -70,7 +69,8 @@ func (l *link) tryOut(q *Queue) (refused, err error) {
 	q.codeOpen(out, name, q.name, "")
 	handle, refused, err := l.exchange(wire.TypeOpen)
 	if err != nil || refused != nil {
-		return when(!errors.Is(refused, Reason(mq.ObjectAlreadyExists)), refused), err // it is there from an earlier stay
+		// it is left from an earlier connection there
+		return when(!errors.Is(refused, Reason(mq.ObjectAlreadyExists)), refused), err
 	}
 	out = l.begin(wire.TypeClose, 0)
 	(&wire.API{Handle: handle}).Code(out)

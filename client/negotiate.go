@@ -25,18 +25,18 @@ func (d *dialer) display(address string) string {
 	return config.FormatAddress(address)
 }
 
-// greet opens a link to an active instance of the wanted queue manager. It leaves no trace on the
-// server, so several addresses may be greeted at once.
-func (d *dialer) greet(ctx context.Context, address string, patience time.Duration) (*link, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// openLink opens a link to an active instance of the wanted queue manager. It leaves no trace on the
+// server, so several addresses may be negotiated at once.
+func (d *dialer) openLink(ctx context.Context, address string, timeout time.Duration) (*link, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	socket, err := d.dial(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	l := newLink(socket, d.display(address))
-	timeout := failure(ErrHostNotAvailable, "%s does not answer", l.address)
-	if err := l.within(ctx, timeout, func() error { return d.negotiate(l) }); err != nil {
+	noAnswer := failure(ErrHostNotAvailable, "%s does not answer", l.address)
+	if err := l.within(ctx, noAnswer, func() error { return d.negotiate(l) }); err != nil {
 		return nil, err
 	}
 	return l, nil
@@ -105,7 +105,8 @@ func (d *dialer) negotiate(l *link) error {
 			return err
 		}
 		in := f.Decoder()
-		switch answer.Code(&in); {
+		answer.Code(&in)
+		switch {
 		case in.Err() != nil:
 			return in.Err()
 		case !wire.IsTroika(answer.Product):
