@@ -100,7 +100,11 @@ func (k *Consumer) joinUnitUnlocking(t uow.Taken, tag uint64) {
 	if c.m.stopped() != nil {
 		return
 	}
-	if err := cmp.Or(c.usable(false), c.roomInUnit()); err != nil {
+	err := c.usable(false)
+	if err == nil {
+		err = c.roomInUnit()
+	}
+	if err != nil {
 		c.stream.Cancel(report)
 		c.stream.MarkRedelivered(t)
 		c.unit.FailedPut = cmp.Or(c.unit.FailedPut, err)

@@ -6,7 +6,7 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// Guard returns what admits clients to this queue manager. It has onAnswer of each change of a
+// Guard returns what admits clients to this queue manager. It has heard of each change of a
 // definition by the time that the change returns.
 func (m *QueueManager) Guard() *access.Guard { return m.definitions.guard }
 

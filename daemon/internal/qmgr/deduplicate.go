@@ -14,8 +14,8 @@ import (
 // ResendWindow is how many of a Deduplicator's last messages are known again if they are resent.
 const ResendWindow = 1024
 
-// A Deduplicator is a stream of puts from a client that cannot ask for outcomes, and that after
-// reconnecting first sends again what it had no confirm for. Its history is a session in the log, so
+// A Deduplicator drops the resends in a stream of puts. It is for a client that cannot ask for outcomes, and so
+// resends its unconfirmed messages when it reconnects. Its history is a session in the log, so
 // it is written with the messages, fails over, and lasts for sessionRetention. One goroutine puts.
 type Deduplicator struct {
 	c       *Conn
@@ -39,8 +39,8 @@ const refusedBit = 1
 var errReplaced = mq.Errorf(mq.ObjectInUse,
 	"a newer link has the same container id, name and address: give each sender its own")
 
-// Deduplicate begins or takes up the stream that this user knows by this name. An earlier Deduplicator of the
-// stream is refused from then on, since what it still carries is what this one will be sent again.
+// Deduplicate begins or resumes the stream that this user knows by this name. An earlier Deduplicator of the
+// stream refuses puts from then on, since the client will resend those messages to this one.
 func (c *Conn) Deduplicate(name string) *Deduplicator {
 	sum := sha256.Sum256([]byte(c.user() + "\x00" + name))
 	d, m := &Deduplicator{c: c, id: store.SessionID(sum[:])}, c.m
@@ -86,7 +86,7 @@ func (d *Deduplicator) open() {
 	m.journal.Append(store.AppendSession(nil, store.OpenSession, d.id, d.loggedUpTo()))
 }
 
-// loggedUpTo is the call before the first that the log has yet to hear of.
+// loggedUpTo returns the sequence number up to which every call has been logged.
 func (d *Deduplicator) loggedUpTo() uint64 {
 	if d.refusals.Len() > 0 {
 		return d.refusals.Items()[0].Sequence - 1

@@ -160,8 +160,7 @@ const (
 	requestedReports = mq.ReportCOAWithFullData | mq.ReportCODWithFullData | mq.ReportExpirationWithFullData |
 		mq.ReportExceptionWithFullData
 	knownReports = requestedReports | mq.ReportPAN | mq.ReportNAN | mq.ReportActivity |
-		mq.ReportPassMsgID | mq.ReportPassCorrelID |
-		mq.ReportPassDiscardAndExpiry | mq.ReportDiscardMessage
+		mq.ReportPassMsgID | mq.ReportPassCorrelID | mq.ReportPassDiscardAndExpiry | mq.ReportDiscardMessage
 	// refusedReports are the options that must not be carried without effect.
 	refusedReports = 0x101FFF00 &^ knownReports
 
@@ -256,7 +255,7 @@ func (c *core) reportOn(k reportKind, original *Message) *Message {
 	md := &report.Descriptor
 	md.Report, md.MsgType, md.Feedback, md.Expiry = 0, mq.MsgTypeReport, k.feedback, mq.ExpiryUnlimited
 	md.ReplyToQ, md.ReplyToQMgr, md.OriginalLength = "", c.opts.Name, int32(original.Length)
-	takeForwardingFlags(md) // it names its queue manager
+	takeForwardingFlags(md) // A report is for one queue manager.
 	opts := mq.PutPassIdentity
 	if about.Report&mq.ReportPassMsgID == 0 {
 		opts |= mq.PutNewMsgID

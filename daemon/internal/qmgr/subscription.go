@@ -55,8 +55,8 @@ const priorityAsPublished, priorityOfQueue = -1, -2
 
 func termsOf(o *catalog.Object) (*terms, error) {
 	t := &terms{
-		definition: o, except: o.Except(), to: Destination{o.Text("DEST"), o.Text("DESTQMGR")}, temporary: managed(o) &&
-			!o.Bool("DURABLE"),
+		definition: o, except: o.Except(), to: Destination{o.Text("DEST"), o.Text("DESTQMGR")},
+		temporary:    managed(o) && !o.Bool("DURABLE"),
 		noProperties: o.Text("PSPROP") == "NONE", userData: o.Text("USERDATA"),
 		applData: clip(o.Text("PUBAPPID"), mq.ApplIdentityDataLength),
 		priority: cmp.Or(map[string]int32{"ASPUB": priorityAsPublished, "ASQDEF": priorityOfQueue}[o.Text("PUBPRTY")],
@@ -132,7 +132,7 @@ func (ts *topics) refreshSubscription(name string, o *catalog.Object) {
 }
 
 // completeDefinition checks a topic or a durable subscription that is about to be stored, and makes the
-// subscription's managed queue. It returns any other object as it is. It needs m.definitions.changing.
+// subscription's managed queue. It returns any other object as it is. It needs definitions.changing.
 func (ts *topics) completeDefinition(ctx context.Context, old, o *catalog.Object) (*catalog.Object, error) {
 	switch {
 	case o.Type() == catalog.Topic:

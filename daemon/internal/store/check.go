@@ -9,7 +9,7 @@ import (
 )
 
 // CheckIndexes walks every queue, and returns the first way in which an index or a count disagrees
-// with what it finds. It changes nothing, and its cost grows with the number of messages. The call
+// with what it finds. It changes nothing, and its cost grows with the number of messages. The caller
 // holds the mutex.
 func (s *Store) CheckIndexes() error {
 	a := audit{Store: s}

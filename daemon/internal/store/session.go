@@ -149,7 +149,7 @@ func (a applier) commitTracked(lsn ha.LSN, rec *record) error {
 		if ref == 0 { // The get has no message to return, so it has no outcome either.
 			return a.commit(lsn, rec)
 		}
-		e := a.Entry(ref) // Its backout count may be ahead of the log'a.
+		e := a.Entry(ref) // Its backout count may be ahead of the log's.
 		got = &Got{Entry{LSN: e.LSN, Length: e.Length, Backouts: a.backouts[ref].count, Expires: e.Expires}, a.chunks[ref]}
 		if count, ok := a.backouts[ref]; ok {
 			a.retention.Drop(count.lsn)
