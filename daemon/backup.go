@@ -1,13 +1,19 @@
 package daemon
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/disk"
 	"github.com/troika-mq/troika/internal/layout"
@@ -35,7 +41,9 @@ func Backup(ctx context.Context, paths layout.QueueManager, w io.Writer) error {
 }
 
 // backup writes a backup to out. Closing caller ends a write to out that is waiting.
-func (c *controlServer) backup(ctx context.Context, node *ha.Node, user string, out io.Writer, caller io.Closer) *control.Refusal {
+func (c *controlServer) backup(
+	ctx context.Context, node *ha.Node, user string, out io.Writer, caller io.Closer,
+) *control.Refusal {
 	if !node.Status().InSync {
 		return refuse(control.NotNow, "this instance is not in sync with an active one, so it may lack confirmed work")
 	}
@@ -72,4 +80,33 @@ func (i *instance) writeBackup(ctx context.Context, node *ha.Node, w io.Writer) 
 	}
 	i.logger.Info("A backup has been taken.", "bytes", info.Bytes, "record", info.LSN)
 	return nil
+}
+
+// CheckBackup reads a backup back from its disk, and restores it below scratch as troika restore
+// would. That checks every record, and that they add up to a queue manager.
+func CheckBackup(ctx context.Context, path, scratch string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	_ = unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED) // At worst it is read from memory.
+	backup := bufio.NewReader(file)
+	info, err := ha.ReadBackupInfo(backup)
+	if err != nil {
+		return err
+	}
+	log := config.DefaultLog
+	trial := ha.Config{
+		QueueManager: info.QueueManager, Dir: filepath.Join(scratch, "log"),
+		ExtentPages: min(info.ExtentPages, log.FilePages), PrimaryExtents: log.PrimaryFiles,
+		SecondaryExtents: log.SecondaryFiles,
+	}
+	if err := os.Mkdir(trial.Dir, 0o700); err != nil {
+		return err
+	}
+	return ha.Restore(ctx, trial, store.New(), backup)
 }

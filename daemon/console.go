@@ -15,7 +15,8 @@ const askOutcome = "outcome "
 
 func (w *webPort) addConsole(server *web.Server) {
 	console.Add(server, w.rest, console.Config{
-		Name: w.paths.Name, Status: w.instance.status, PeerURL: w.peerURL, AdmitRemote: w.instance.admitRemote, Outcome: w.findOutcome, Logger: w.logger,
+		Name: w.paths.Name, Status: w.instance.status, PeerURL: w.peerURL, AdmitRemote: w.instance.admitRemote,
+		Outcome: w.findOutcome, Logger: w.logger,
 		Work: func(caller *access.Caller) *overview.Work {
 			if s := w.instance.active.Load(); s != nil {
 				return s.overviews.work(caller)

@@ -74,8 +74,8 @@ type instance struct {
 	started  func() error
 	keys     keys
 	refresh  <-chan os.Signal
-	manager  *manager
-	pulse    pulse
+	notifier *notifier
+	liveness liveness
 	clock    uptimes
 	floating floatingIP
 	sharing  sharing
@@ -95,7 +95,7 @@ type instance struct {
 // over and tells its clients to reconnect. A fault in qm.ini is a *config.Error. Run takes over the
 // pacing of the process's garbage collector, and talks to systemd if that has started the process.
 func Run(ctx context.Context, paths layout.QueueManager, options Options) (err error) {
-	systemd := new(manager)
+	systemd := new(notifier)
 	defer func() { systemd.end("", err) }()
 	lock, err := installer.Claim(paths)
 	if err != nil {
@@ -105,7 +105,10 @@ func Run(ctx context.Context, paths layout.QueueManager, options Options) (err e
 
 	i, err := configure(paths)
 	if err == nil {
-		err = cmp.Or(i.readAutoConfig(), i.keys.openReplication())
+		err = i.readAutoConfig()
+	}
+	if err == nil {
+		err = i.keys.openReplication()
 	}
 	logSize := int64(config.DefaultErrorLogSize)
 	if err == nil {
@@ -121,11 +124,11 @@ func Run(ctx context.Context, paths layout.QueueManager, options Options) (err e
 		log.Logger().Error("AMQ7076E: The queue manager cannot start: " + err.Error())
 		return err
 	}
-	i.logger, i.refresh, i.manager = log.Logger(), options.Refresh, systemd
+	i.logger, i.refresh, i.notifier = log.Logger(), options.Refresh, systemd
 	i.switches, i.released = make(chan switchRequest), make(chan struct{}, 1)
 	i.sharing.withStandby = paths.Shared && !options.NoStandby
 	i.started = sync.OnceValue(func() error {
-		i.manager.ready(i.status())
+		i.notifier.ready(i.status())
 		if options.Started == nil {
 			return nil
 		}
@@ -155,7 +158,7 @@ func (i *instance) runControlled(ctx context.Context, lock io.Closer) error {
 	alive, end := context.WithCancel(context.Background())
 	defer end()
 	i.tasks.Go(func() { paceCollector(alive) })
-	i.tasks.Go(func() { i.takePulse(alive) })
+	i.tasks.Go(func() { i.checkLiveness(alive) })
 	defer context.AfterFunc(ctx, func() { i.stop.request(control.Stop{Urgency: control.Immediate, SwitchOver: true}) })()
 
 	err = i.run()
@@ -166,8 +169,9 @@ func (i *instance) runControlled(ctx context.Context, lock io.Closer) error {
 		i.logger.Info(fmt.Sprintf("AMQ8004I: Troika queue manager '%s' ended.", i.paths.Name))
 	}
 	_, ended := i.stop.states()
-	i.manager.end(ended, err)
-	return cmp.Or(err, lock.Close())
+	i.notifier.end(ended, err)
+	closeErr := lock.Close()
+	return cmp.Or(err, closeErr)
 }
 
 func (i *instance) run() error {
@@ -176,7 +180,7 @@ func (i *instance) run() error {
 		i.logger.Warn(warning)
 	}
 	i.store = store.New()
-	i.store.PassedOver = i.notePassedOver
+	i.store.PassedOver = i.logSkippedRecord
 	var err error
 	if i.paths.Shared {
 		err = i.sharing.run(i.serve)
@@ -201,7 +205,8 @@ func (i *instance) openServer() (closeServer func()) {
 
 // serve opens the ports and the log, and runs the instance's tenures.
 func (i *instance) serve() error {
-	defer i.openServer()()
+	closeServer := i.openServer()
+	defer closeServer()
 	if err := i.floating.open(); err != nil {
 		return err
 	}
@@ -221,12 +226,13 @@ func (i *instance) serve() error {
 	i.node.Store(node)
 	i.initial[0] = withImageSchedule(i.initial[0], i.paths.LogDir)
 	i.tasks.Go(func() { i.scheduleImages(node) })
-	i.tasks.Go(func() { i.obeyReplicas(node) })
+	i.tasks.Go(func() { i.serveRemoteSwitches(node) })
 	i.tasks.Go(func() { i.watchLink(node) })
 	i.followUptimes(node)
 	i.tasks.Go(func() { i.keys.watch(node, i.refresh) })
 	i.record(control.Running)
-	return cmp.Or(i.serveTenures(node), node.Close())
+	defer func() { _ = node.Close() }() // never fails
+	return i.serveTenures(node)
 }
 
 // record writes the state file. A full disk must not keep an instance from running, because running
@@ -249,7 +255,8 @@ func (i *instance) openClientPorts() error {
 		return nil
 	}
 	if i.ownPort, err = i.listen(ownListener, i.settings.ListenAddress); err != nil {
-		return i.settings.ListenAt.Errorf("the client port cannot be opened (%v): end the program that has it, or change Port", err)
+		return i.settings.ListenAt.Errorf("the client port cannot be opened (%v): "+
+			"end the program that has it, or change Port", err)
 	}
 	return nil
 }
@@ -289,7 +296,7 @@ func (i *instance) serveTenures(node *ha.Node) error {
 	return nil
 }
 
-// handOver spares the group an election timeout when its active instance ends.
+// handOver saves the group an election timeout when its active instance ends.
 func (i *instance) handOver(node *ha.Node) {
 	status := node.Status()
 	hurried := closed(i.stop.reached(control.Preemptive).Done()) && !closed(i.stop.switchOver.Done())

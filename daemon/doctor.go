@@ -30,7 +30,7 @@ func Doctor(ctx context.Context, paths layout.QueueManager) (control.Diagnosis, 
 		return control.Diagnosis{}, err
 	}
 	ask := i.logConfig().Ask
-	if i.keys.loadReplication() != nil { // The survey says why.
+	if err := i.keys.loadReplication(); err != nil { // The survey says why.
 		ask = func(context.Context, string, string, any) error {
 			return errors.New("this instance has no usable certificate")
 		}
@@ -51,7 +51,9 @@ func (i *instance) askPeer(ctx context.Context, name, question string, answer an
 	return i.logConfig().Ask(ctx, name, question, answer)
 }
 
-func (i *instance) diagnose(ctx context.Context, running bool, ask func(ctx context.Context, name, question string, answer any) error) control.Diagnosis {
+func (i *instance) diagnose(
+	ctx context.Context, running bool, ask func(ctx context.Context, name, question string, answer any) error,
+) control.Diagnosis {
 	visits := []doctor.Visit{{}}
 	for _, member := range i.members() {
 		if member.Name == i.name {
@@ -64,7 +66,8 @@ func (i *instance) diagnose(ctx context.Context, running bool, ask func(ctx cont
 	for n := range visits {
 		visiting.Go(func() {
 			v := &visits[n]
-			if v.Asked = time.Now(); n == 0 {
+			v.Asked = time.Now()
+			if n == 0 {
 				v.Survey = i.survey(ctx, running)
 			} else {
 				v.Err = ask(ctx, v.Instance, askSurvey, &v.Survey)
@@ -90,8 +93,10 @@ func (i *instance) members() []ha.Member {
 func (i *instance) survey(ctx context.Context, running bool) doctor.Survey {
 	settings := *i.settings
 	subject := doctor.Subject{
-		Paths: i.paths, Settings: &settings, HeartbeatTimeout: cmp.Or(i.logConfig().HeartbeatTimeout, ha.DefaultHeartbeatTimeout),
-		Format: control.Format{Instance: i.name, Highest: store.FormatLevel}, Repositories: map[string]pki.Settings{},
+		Paths: i.paths, Settings: &settings,
+		HeartbeatTimeout: cmp.Or(i.logConfig().HeartbeatTimeout, ha.DefaultHeartbeatTimeout),
+		Format:           control.Format{Instance: i.name, Highest: store.FormatLevel},
+		Repositories:     map[string]pki.Settings{},
 	}
 	if running {
 		subject.Status = new(i.settledStatus())

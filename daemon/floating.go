@@ -21,8 +21,8 @@ const (
 	announcements = 10
 	// failureMemory is how long an instance that could not add the address leaves it to others.
 	failureMemory = time.Minute
-	// yieldPause follows a failed attempt to give way, each of which drops the applications.
-	yieldPause = 5 * time.Second
+	// handOverPause follows a failed hand-over, since each attempt drops the applications.
+	handOverPause = 5 * time.Second
 )
 
 // A floatingIP is the address that follows the active instance.
@@ -81,8 +81,8 @@ func (f *floatingIP) unfitness() string {
 	return ""
 }
 
-// watchLink keeps the group told whether this host can serve the address. While it cannot, an active
-// instance gives way as soon as a replica can.
+// watchLink tells the group whether this host can serve the address. While it cannot, an active instance hands
+// over as soon as a replica can.
 func (i *instance) watchLink(node *ha.Node) {
 	if i.floating.Address == nil {
 		return
@@ -98,10 +98,13 @@ func (i *instance) watchLink(node *ha.Node) {
 		} else if unfit != was {
 			i.logger.Info("This instance can hold the floating IP again.", "address", i.floating.String())
 		}
-		if was = unfit; unfit == "" || !i.serving.Load() || time.Since(tried) < yieldPause {
+		was = unfit
+		if unfit == "" || !i.serving.Load() || time.Since(tried) < handOverPause {
 			continue
 		}
-		if slices.ContainsFunc(node.Status().Members, func(m ha.MemberStatus) bool { return m.Name != i.name && m.InSync && m.Connected && m.Unfit == "" }) {
+		if slices.ContainsFunc(node.Status().Members, func(m ha.MemberStatus) bool {
+			return m.Name != i.name && m.InSync && m.Connected && m.Unfit == ""
+		}) {
 			ctx, cancel := context.WithTimeout(context.Background(), handOverTimeout)
 			if err := i.switchHere(ctx, ""); err != nil {
 				tried = time.Now()
@@ -147,12 +150,14 @@ func (f *floatingIP) renew(writer *ha.Writer, renewals int) int {
 		return 0
 	}
 	if err := f.Renew(); err != nil {
-		if f.failed.Swap(new(time.Now())) == nil || renewals > 0 {
+		previous := f.failed.Swap(new(time.Now()))
+		if previous == nil || renewals > 0 {
 			f.logger.Error("The floating IP cannot be added.", "address", f.String(), "cause", err)
 		}
 		return 0
 	}
-	if f.failed.Store(nil); renewals == 0 {
+	f.failed.Store(nil)
+	if renewals == 0 {
 		f.logger.Info("This instance holds the floating IP.", "address", f.String())
 	}
 	if renewals < announcements {
@@ -165,7 +170,8 @@ func (f *floatingIP) renew(writer *ha.Writer, renewals int) int {
 
 func (f *floatingIP) drop() {
 	if removed, err := f.Remove(); err != nil {
-		f.logger.Error("The floating IP cannot be removed, and stays until its lease ends.", "address", f.String(), "cause", err)
+		f.logger.Error("The floating IP cannot be removed, and stays until its lease ends.",
+			"address", f.String(), "cause", err)
 	} else if removed {
 		f.logger.Info("This instance has given up the floating IP.", "address", f.String())
 	}

@@ -53,7 +53,7 @@ func (i *instance) formats(ctx context.Context, node *ha.Node) control.Formats {
 	return all
 }
 
-// nextLevel returns the highest level that any instance reads, unless another would be shut out by it.
+// nextLevel returns the highest level that any instance reads, or refuses if another instance cannot read it.
 func nextLevel(all control.Formats) (level uint64, refusal *control.Refusal) {
 	for _, format := range all.Instances {
 		level = max(level, format.Highest)
@@ -62,9 +62,11 @@ func nextLevel(all control.Formats) (level uint64, refusal *control.Refusal) {
 		switch {
 		case level <= all.Level:
 		case format.Fault != "":
-			return 0, refuse(control.NotNow, "instance %q must say which level it reads, and cannot be asked (%s): start it, or replace its host", format.Instance, format.Fault)
+			return 0, refuse(control.NotNow, "instance %q must say which level it reads, and cannot be asked (%s): "+
+				"start it, or replace its host", format.Instance, format.Fault)
 		case format.Highest < level:
-			return 0, refuse(control.NotNow, "instance %q runs release %s, which reads format level %d and not %d: upgrade and restart it first",
+			return 0, refuse(control.NotNow, "instance %q runs release %s, which reads format level %d and not %d: "+
+				"upgrade and restart it first",
 				format.Instance, format.Version, format.Highest, level)
 		}
 	}
@@ -72,13 +74,16 @@ func nextLevel(all control.Formats) (level uint64, refusal *control.Refusal) {
 }
 
 // format is troika format. A replica passes a raise on to the active instance.
-func (c *controlServer) format(ctx context.Context, node *ha.Node, user string, raise bool, out io.Writer) (refusal *control.Refusal) {
+func (c *controlServer) format(
+	ctx context.Context, node *ha.Node, user string, raise bool, out io.Writer,
+) (refusal *control.Refusal) {
 	if raise {
 		c.logger.Info("An administrator has asked for the format level to be raised.", "user", user)
 		if active := node.Status().ActiveInstance; active == "" || active == c.name {
 			refusal = c.instance.raiseFormat(ctx, node)
 		} else if err := node.Ask(ctx, active, askRaise, &refusal); err != nil {
-			refusal = refuse(control.Failed, "the active instance, %q, has not answered (%v); troika format shows the level", active, err)
+			refusal = refuse(control.Failed, "the active instance, %q, has not answered (%v); troika format shows the level",
+				active, err)
 		}
 	}
 	if refusal != nil {
@@ -100,19 +105,20 @@ func (i *instance) raiseFormat(ctx context.Context, node *ha.Node) *control.Refu
 	if err := qm.RaiseFormat(level); err != nil {
 		return refuse(control.Failed, "%v; troika format shows the level", err)
 	}
-	i.logger.Warn(fmt.Sprintf("The format level has been raised to %d. Releases that do not read it can no longer run this queue manager.", level))
+	i.logger.Warn(fmt.Sprintf("The format level has been raised to %d. "+
+		"Releases that do not read it can no longer run this queue manager.", level))
 	return nil
 }
 
-// sealFormat takes a checkpoint if the level is no longer the last one sealed, and returns the one
-// that is. An older release then refuses the log as it starts, and not only when it meets the raise.
-func (i *instance) sealFormat(node *ha.Node, sealed uint64) uint64 {
+// checkpointFormat takes a checkpoint if the format level has risen above sealed, and returns the level of the
+// last checkpoint. An older release then refuses the log as it starts, and not only when it replays the raise.
+func (i *instance) checkpointFormat(node *ha.Node, sealed uint64) uint64 {
 	level := i.formatLevel()
 	if level <= max(sealed, store.FirstLevel) {
 		return sealed
 	}
 	// The record keeps the packages of an older release off the host. What fails is tried again.
-	if errors.Join(installer.RecordLevel(i.paths, level), node.Checkpoint(context.Background())) != nil {
+	if err := errors.Join(installer.RecordLevel(i.paths, level), node.Checkpoint(context.Background())); err != nil {
 		return sealed
 	}
 	return level

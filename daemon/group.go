@@ -2,6 +2,8 @@ package daemon
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -32,11 +34,11 @@ func unknownMember(group ha.Status, name string) *control.Refusal {
 	for _, m := range group.Members {
 		names = append(names, m.Name)
 	}
-	return refuse(control.BadRequest, "instance %.80q is not among the NativeHAInstance stanzas (%s)", name, strings.Join(names, ", "))
+	return refuse(control.BadRequest, "instance %.80q is not among the NativeHAInstance stanzas (%s)", name,
+		strings.Join(names, ", "))
 }
 
-// safeToStop agrees only if service is known to go on without this instance. A group between two
-// actives is not known to.
+// safeToStop agrees only if service is known to go on without this instance, so it refuses during an election.
 func (c *controlServer) safeToStop(ctx context.Context, node *ha.Node) *control.Refusal {
 	if c.name == "" {
 		return errSingle
@@ -60,7 +62,8 @@ func (c *controlServer) replace(node *ha.Node, user string, job control.Job) *co
 	case member.Address == job.Address:
 		return nil
 	case member.Connected:
-		return refuse(control.NotNow, "instance %q still answers at %s: end it there first", member.Name, config.FormatAddress(member.Address))
+		return refuse(control.NotNow, "instance %q still answers at %s: end it there first", member.Name,
+			config.FormatAddress(member.Address))
 	case job.Check:
 		return nil
 	}
@@ -80,7 +83,8 @@ func (c *controlServer) force(ctx context.Context, node *ha.Node, user string, c
 	if check {
 		return nil
 	}
-	c.logger.Warn("An administrator has asked the instance to go on alone. What only the other instances hold is lost.", "user", user)
+	c.logger.Warn("An administrator has asked the instance to go on alone. What only the other instances hold is lost.",
+		"user", user)
 	ctx, cancel := context.WithTimeout(ctx, forceTimeout)
 	defer cancel()
 	if err := node.Force(ctx); err != nil {
@@ -90,4 +94,35 @@ func (c *controlServer) force(ctx context.Context, node *ha.Node, user string, c
 		time.Sleep(5 * time.Millisecond)
 	}
 	return nil
+}
+
+// The questions that the instances of a group put to each other.
+const (
+	askSurvey = "survey"
+	askFormat = "format"
+	// askRaise is answered with a *control.Refusal, or with null.
+	askRaise = "raise-format"
+)
+
+// answer is ha.Config.Answer.
+func (i *instance) answer(ctx context.Context, question string) (any, error) {
+	switch node := i.node.Load(); {
+	case question == askUptime:
+		return i.clock.Read(), nil
+	case question == askSurvey:
+		return i.survey(ctx, true), nil
+	case question == askWeb:
+		return i.web.webURL(), nil
+	case node == nil:
+		return nil, errors.New("it is still recovering its log")
+	case question == askOverview:
+		return i.answerOverview()
+	case strings.HasPrefix(question, askOutcome):
+		return i.answerOutcome(strings.TrimPrefix(question, askOutcome))
+	case question == askFormat:
+		return i.ownFormat(), nil
+	case question == askRaise:
+		return i.raiseFormat(ctx, node), nil
+	}
+	return nil, fmt.Errorf("its release does not know the question %.40q", question)
 }

@@ -33,7 +33,8 @@ func imageDue(qmgr *catalog.Object, status ha.Status, now time.Time) string {
 	switch {
 	case megabytes > 0 && status.Log.RestartBytes >= megabytes<<20:
 		return "IMGLOGLN"
-	case minutes > 0 && int64(now.Sub(status.Log.CheckpointTime)/time.Minute) >= minutes && operations >= leastImageOperations:
+	case minutes > 0 && int64(now.Sub(status.Log.CheckpointTime)/time.Minute) >= minutes &&
+		operations >= leastImageOperations:
 		return "IMGINTVL"
 	}
 	return ""
@@ -59,9 +60,13 @@ func (i *instance) scheduleImages(node *ha.Node) {
 		case <-node.Done():
 			return
 		case now := <-ticker.C:
-			sealed = i.sealFormat(node, sealed)
+			sealed = i.checkpointFormat(node, sealed)
 			// The log reports its own failures, and the image is still due at the next look.
-			if cause := imageDue(i.definition(), node.Status(), now); cause != "" && node.Checkpoint(context.Background()) == nil {
+			cause := imageDue(i.definition(), node.Status(), now)
+			if cause == "" {
+				continue
+			}
+			if err := node.Checkpoint(context.Background()); err == nil {
 				i.logger.Info("A media image has been recorded.", "cause", cause)
 			}
 		}

@@ -25,8 +25,8 @@ const (
 	refreshTimeout = 10 * time.Second
 	expiryCheck    = 24 * time.Hour
 
-	plainReplication = "replication has no TLS, so messages cross the network in plain text and only their addresses vouch for " +
-		"the other instances: set KeyRepository in NativeHALocalInstance"
+	plainReplication = "replication has no TLS, so messages cross the network in plain text and only their addresses " +
+		"vouch for the other instances: set KeyRepository in NativeHALocalInstance"
 )
 
 // keys reads and refreshes an instance's key repositories. Each instance reads its own files.
@@ -45,11 +45,16 @@ func (k *keys) inDataDir(path string) string {
 
 // repository locates the keys of a stanza. Their certificate must name instance, unless that is empty.
 func (k *keys) repository(tls *config.TLS, instance string) pki.Settings {
-	return pki.Settings{Path: k.inDataDir(tls.Repository), Password: tls.Password, Label: tls.Label, Owner: k.paths.Name, Instance: instance}
+	return pki.Settings{
+		Path: k.inDataDir(tls.Repository), Password: tls.Password, Label: tls.Label, Owner: k.paths.Name, Instance: instance,
+	}
 }
 
 func (k *keys) channelRepository(qmgr *catalog.Object) pki.Settings {
-	return k.repository(&config.TLS{Repository: cmp.Or(qmgr.Text("SSLKEYR"), defaultRepository), Password: qmgr.Text("KEYRPWD"), Label: qmgr.Text("CERTLABL")}, "")
+	return k.repository(&config.TLS{
+		Repository: cmp.Or(qmgr.Text("SSLKEYR"), defaultRepository), Password: qmgr.Text("KEYRPWD"),
+		Label: qmgr.Text("CERTLABL"),
+	}, "")
 }
 
 // replicatesWithTLS is false for a single instance too.
@@ -87,9 +92,10 @@ func (k *keys) tlsDefinitions() (qmgr *catalog.Object, channels []*catalog.Objec
 	lock := k.store.Mutex()
 	lock.Lock()
 	defer lock.Unlock()
-	return k.store.Object(catalog.QMgr.Key(k.paths.Name)), slices.DeleteFunc(k.store.Objects(catalog.Channels), func(o *catalog.Object) bool {
-		return o.Type().Inert() != "" || o.Text("SSLCIPH") == ""
-	})
+	return k.store.Object(catalog.QMgr.Key(k.paths.Name)),
+		slices.DeleteFunc(k.store.Objects(catalog.Channels), func(o *catalog.Object) bool {
+			return o.Type().Inert() != "" || o.Text("SSLCIPH") == ""
+		})
 }
 
 // errNoChannelKeys says that there is no repository, and that no channel has needed one.
@@ -143,12 +149,13 @@ func (k *keys) openChannels() {
 	k.logWarnings()
 }
 
-// refresh reads the repositories again. Connections go on as they are. They are often one
-// file, so the others get nothing that replication, which can try it out, has refused.
+// refresh reads the repositories again. Existing connections are not affected. The repositories are often one
+// file, so the others are not read if replication, which can test it against the peers, refuses it.
 func (k *keys) refresh() error {
 	err := k.loadReplication()
 	if err == nil {
-		if err = k.loadChannels(); errors.Is(err, errNoChannelKeys) {
+		err = k.loadChannels()
+		if errors.Is(err, errNoChannelKeys) {
 			err = nil
 		}
 		err = errors.Join(err, k.loadWeb())

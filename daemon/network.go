@@ -130,7 +130,8 @@ func (n *network) StopListener(name string) error {
 	l := n.running[name]
 	switch {
 	case l == nil && name == ownListener && n.instance.ownPort != nil:
-		return fmt.Errorf("it is this instance's own port: remove Port from %s and restart the instance", n.instance.paths.Ini())
+		return fmt.Errorf("it is this instance's own port: remove Port from %s and restart the instance",
+			n.instance.paths.Ini())
 	case l == nil:
 		return errors.New("it is not running")
 	}
@@ -162,7 +163,8 @@ func (n *network) Channels() []admin.ChannelStatus {
 			MaxConversations: c.MaxConversations, Calls: c.Calls, BytesSent: c.BytesSent, BytesReceived: c.BytesReceived,
 			LocalAddress: c.LocalAddress, LastCall: c.LastCall,
 			SegmentsSent: c.SegmentsSent, SegmentsReceived: c.SegmentsReceived,
-			Protocol: c.Security.Protocol, CipherSpec: c.Security.CipherSpec, Subject: c.Security.Subject, Issuer: c.Security.Issuer,
+			Protocol: c.Security.Protocol, CipherSpec: c.Security.CipherSpec, Subject: c.Security.Subject,
+			Issuer: c.Security.Issuer,
 		})
 	}
 	return all
@@ -186,7 +188,8 @@ func (i *instance) ownConnName() string {
 	host, _ := os.Hostname() // without one, the channel that dials it says what is wrong
 	port := config.DefaultPort
 	if own := i.ownPort; own != nil {
-		if port = own.status.Port; own.status.Address != "" {
+		port = own.status.Port
+		if own.status.Address != "" {
 			host = own.status.Address
 		}
 	}

@@ -84,7 +84,7 @@ func (c *controlServer) writeOverview(ctx context.Context, node *ha.Node, out io
 	}
 	active := node.Status().ActiveInstance
 	if active == "" || active == c.name {
-		return refuse(control.NotNow, "no instance is active")
+		return errNoActive
 	}
 	ctx, cancel := context.WithTimeout(ctx, overviewTimeout)
 	defer cancel()

@@ -15,7 +15,7 @@ import (
 const (
 	// askWeb is answered with the instance's own webURL.
 	askWeb = "web"
-	// webURLLife is how long a peer's answer is kept, so that strangers cannot have it asked often.
+	// webURLLife is how long a peer's answer is kept, so that unknown callers cannot have it asked often.
 	webURLLife    = 5 * time.Second
 	webURLTimeout = 2 * time.Second
 )
@@ -32,12 +32,16 @@ type heardURL struct {
 }
 
 func (w *webPort) newREST(server *web.Server) *rest.API {
-	return rest.New(server, rest.Config{Name: w.paths.Name, Status: w.instance.status, Active: w.activeURL, AdmitRemote: w.instance.admitRemote, Warn: w.instance.acceptor.Refuse})
+	return rest.New(server, rest.Config{
+		Name: w.paths.Name, Status: w.instance.status, Active: w.activeURL, AdmitRemote: w.instance.admitRemote,
+		Warn: w.instance.acceptor.Refuse,
+	})
 }
 
 // activeURL names the active instance and its HTTP port, if that is another instance.
 func (w *webPort) activeURL(ctx context.Context) (name, url string) {
-	if name = w.instance.status().Active; name == "" || name == w.name {
+	name = w.instance.status().Active
+	if name == "" || name == w.name {
 		return "", ""
 	}
 	return name, w.peerURL(ctx, name)

@@ -35,7 +35,9 @@ type Depth struct {
 
 // Restore creates an instance from what follows a backup's description, and holds it against remote
 // applications. It returns the depths that are not zero. If it fails, nothing of it is left.
-func Restore(ctx context.Context, paths layout.QueueManager, options RestoreOptions, backup io.Reader) (depths []Depth, err error) {
+func Restore(
+	ctx context.Context, paths layout.QueueManager, options RestoreOptions, backup io.Reader,
+) (depths []Depth, err error) {
 	options.MakeLog = func(config ha.Config) error {
 		st := store.New()
 		if err := ha.Restore(ctx, config, st, backup); err != nil {
@@ -47,7 +49,7 @@ func Restore(ctx context.Context, paths layout.QueueManager, options RestoreOpti
 		if err != nil {
 			return err
 		}
-		if depths, err = settle(ctx, node, st, paths.Name, options); err == nil {
+		if depths, err = prepareRestored(ctx, node, st, paths.Name, options); err == nil {
 			err = node.Checkpoint(ctx)
 		}
 		return errors.Join(err, node.Close())
@@ -55,9 +57,11 @@ func Restore(ctx context.Context, paths layout.QueueManager, options RestoreOpti
 	return depths, installer.Create(paths, options.Options)
 }
 
-// settle runs a restored queue manager without applications. That backs out the units of work that
+// prepareRestored runs a restored queue manager without applications. That backs out the units of work that
 // were open when the backup was taken.
-func settle(ctx context.Context, node *ha.Node, st *store.Store, name string, options RestoreOptions) ([]Depth, error) {
+func prepareRestored(
+	ctx context.Context, node *ha.Node, st *store.Store, name string, options RestoreOptions,
+) ([]Depth, error) {
 	writer, err := node.Await(ctx)
 	if err != nil {
 		return nil, err
@@ -99,7 +103,7 @@ func depthsOf(qm *qmgr.QueueManager) (depths []Depth) {
 	return depths
 }
 
-// emptyQueues goes round again, because a message that expires meanwhile may send a report.
+// emptyQueues repeats until all are empty, because a message that expires meanwhile may send a report.
 func emptyQueues(ctx context.Context, qm *qmgr.QueueManager) error {
 	for _, channel := range qm.ChannelStates().All() {
 		if !channel.InDoubt() {

@@ -30,7 +30,9 @@ func recordRestoration(ctx context.Context, qm *qmgr.QueueManager, r control.Res
 	if r.Held {
 		values[heldAttr] = catalog.Value{"YES"}
 	}
-	return qm.Update(ctx, catalog.QMgr.Key(qm.Name()), func(old *catalog.Object) (*catalog.Object, error) { return old.WithAll(values), nil })
+	return qm.Update(ctx, catalog.QMgr.Key(qm.Name()), func(old *catalog.Object) (*catalog.Object, error) {
+		return old.WithAll(values), nil
+	})
 }
 
 // definition returns the queue manager's own definition as this instance has applied it, or nil.
@@ -68,7 +70,8 @@ func (i *instance) holdNotice() string {
 // admitRemote refuses with a reason at which a reconnecting client goes on trying.
 func (i *instance) admitRemote() error {
 	if i.restoration().Held {
-		return mq.Errorf(mq.QMgrNotAvailable, "the queue manager was restored from a backup, and is held until an administrator runs troika release")
+		return mq.Errorf(mq.QMgrNotAvailable, "the queue manager was restored from a backup, and is held until an "+
+			"administrator runs troika release")
 	}
 	return nil
 }

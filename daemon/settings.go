@@ -27,9 +27,11 @@ func configure(paths layout.QueueManager) (*instance, error) {
 	case err != nil:
 		return nil, err
 	case paths.Shared && settings.NativeHA != nil:
-		return nil, settings.NativeHA.NameAt.Errorf("a queue manager on shared storage cannot be a Native HA instance: remove the Native HA stanzas")
+		return nil, settings.NativeHA.NameAt.Errorf("a queue manager on shared storage cannot be a Native HA instance: " +
+			"remove the Native HA stanzas")
 	case !paths.Shared && settings.LogPathAt.Line != 0:
-		settings.Warnings = append(settings.Warnings, settings.LogPathAt.Errorf("LogPath has no effect: the log is in log/NAME below the data root").Error())
+		settings.Warnings = append(settings.Warnings,
+			settings.LogPathAt.Errorf("LogPath has no effect: the log is in log/NAME below the data root").Error())
 	}
 	i := &instance{environment: environment{paths: paths, settings: settings, stop: newStopper()}}
 	env := &i.environment
@@ -72,7 +74,8 @@ func (i *instance) logConfig() ha.Config {
 	}
 	if group := i.settings.NativeHA; group != nil {
 		cfg.ListenAddress, cfg.HeartbeatTimeout = group.LocalAddress, group.HeartbeatTimeout
-		if cfg.Refresh = i.keys.refresh; group.TLS != nil {
+		cfg.Refresh = i.keys.refresh
+		if group.TLS != nil {
 			cfg.Keys, cfg.CipherSpec = &i.keys.replication, group.TLS.CipherSpec
 		}
 		for _, member := range group.Members {
@@ -82,7 +85,7 @@ func (i *instance) logConfig() ha.Config {
 	return cfg
 }
 
-// locate points the log's complaints about its configuration at the line of qm.ini to mend.
+// locate points the log's configuration errors at the line of qm.ini to correct.
 func (i *instance) locate(err error) error {
 	var (
 		mismatch *ha.MismatchError

@@ -9,6 +9,9 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/installer"
@@ -21,8 +24,8 @@ const (
 	// endingGrace is how long an instance that has lost its storage has to end in good order.
 	endingGrace  = 3 * time.Second
 	hangInterval = 250 * time.Millisecond
-	// storagePatience is how long a command's answer waits for shared storage.
-	storagePatience = 2 * time.Second
+	// storageTimeout is how long a command's answer waits for shared storage.
+	storageTimeout = 2 * time.Second
 )
 
 // sharing takes and holds an instance's role, active or standby, on shared storage.
@@ -85,7 +88,7 @@ func (s *sharing) standBy(role *lease.Lease) (active bool, err error) {
 	case <-stopping.Done():
 		select {
 		case err = <-outcome:
-		case <-time.After(storagePatience):
+		case <-time.After(storageTimeout):
 			return false, nil // The wait is stuck in the kernel, and ends with the process.
 		}
 	}
@@ -97,7 +100,8 @@ func (s *sharing) standBy(role *lease.Lease) (active bool, err error) {
 		s.stop.request(control.Stop{})
 		return false, role.Close()
 	case err != nil:
-		return false, errors.Join(fmt.Errorf("queue manager '%s', waiting as the standby: %w", s.paths.Name, err), role.Close())
+		return false, errors.Join(fmt.Errorf("queue manager '%s', waiting as the standby: %w", s.paths.Name, err),
+			role.Close())
 	}
 	s.logger.Info("The active instance has let go of its lock, and this one takes over.")
 	return true, nil
@@ -124,7 +128,7 @@ func (s *sharing) openStandbyPorts() (closePorts func(), err error) {
 	return func() { closeWeb(); _ = local.Close(); closeServer() }, nil
 }
 
-// awaitClientPort covers a predecessor on this host, whose lock may go a moment before its port.
+// awaitClientPort waits for a former active instance on this host, which may release its lock just before its port.
 func (s *sharing) awaitClientPort() {
 	if s.settings.ListenAddress == "" {
 		return
@@ -143,7 +147,7 @@ func (s *sharing) awaitClientPort() {
 // fenced takes the log over, does work on it, and gives up the role. If the storage is lost or hangs
 // meanwhile, the process ends, whatever its threads are waiting for.
 func (s *sharing) fenced(role *lease.Lease, leaseTime time.Duration, work func() error) error {
-	killer, err := newDeadman()
+	killer, err := newKillTimer()
 	if err != nil {
 		return errors.Join(err, role.Close())
 	}
@@ -168,8 +172,8 @@ func (s *sharing) fenced(role *lease.Lease, leaseTime time.Duration, work func()
 	return err
 }
 
-// watchStorage puts the process's death off for as long as the storage answers.
-func (s *sharing) watchStorage(ctx context.Context, fence *ha.Fence, killer *deadman) {
+// watchStorage keeps resetting the kill timer for as long as the storage answers.
+func (s *sharing) watchStorage(ctx context.Context, fence *ha.Fence, killer *killTimer) {
 	for limit := s.settings.HangTimeout; ; {
 		silence := fence.Silence()
 		if silence > limit {
@@ -189,11 +193,12 @@ func (s *sharing) watchStorage(ctx context.Context, fence *ha.Fence, killer *dea
 	}
 }
 
-// checkSharedStop keeps the promises of endmqm to a multi-instance queue manager.
+// checkSharedStop is checkStop for a multi-instance queue manager.
 func (s *sharing) checkSharedStop(stop control.Stop) *control.Refusal {
 	switch standby := s.standby.Load(); {
 	case standby && !stop.ReplicaOnly:
-		return refuse(control.IsStandby, "this is its standby instance; end that with -x, or run endmqm on the host of the active one")
+		return refuse(control.IsStandby, "this is its standby instance; end that with -x, or run endmqm on the host of "+
+			"the active one")
 	case standby:
 		return nil
 	case stop.ReplicaOnly:
@@ -206,7 +211,7 @@ func (s *sharing) checkSharedStop(stop control.Stop) *control.Refusal {
 
 // checkPartner refuses unless both an active instance and a standby hold their locks.
 func (s *sharing) checkPartner() *control.Refusal {
-	switch active, standby, err := lease.HoldersWithin(s.paths.DataDir, storagePatience); {
+	switch active, standby, err := lease.HoldersWithin(s.paths.DataDir, storageTimeout); {
 	case err != nil:
 		return refuse(control.BreaksQuorum, "the other instance cannot be looked for: %v", err)
 	case active == nil:
@@ -217,9 +222,9 @@ func (s *sharing) checkPartner() *control.Refusal {
 	return nil
 }
 
-// whileBorrowed does work on a queue manager on shared storage, and keeps it from running anywhere
+// whileLocked does work on a queue manager on shared storage, and keeps it from running anywhere
 // meanwhile. Work that writes takes the log over, as a start would.
-func (s *sharing) whileBorrowed(writes bool, work func() error) error {
+func (s *sharing) whileLocked(writes bool, work func() error) error {
 	if !s.paths.Shared {
 		return work()
 	}
@@ -241,3 +246,32 @@ func (s *sharing) whileBorrowed(writes bool, work func() error) error {
 	s.log = &log
 	return work()
 }
+
+// A killTimer is a timer in the kernel that kills this process. No goroutine could be trusted with
+// that: one page fault on hung storage stops them all at the next garbage collection.
+type killTimer struct{ timer int32 }
+
+func newKillTimer() (*killTimer, error) {
+	// struct sigevent, whose notification of zero is SIGEV_SIGNAL.
+	event := struct {
+		_            uintptr
+		signal, kind int32
+		_            [56]byte
+	}{signal: int32(unix.SIGKILL), kind: 0}
+	d := new(killTimer)
+	_, _, errno := unix.Syscall(unix.SYS_TIMER_CREATE, unix.CLOCK_BOOTTIME, uintptr(unsafe.Pointer(&event)),
+		uintptr(unsafe.Pointer(&d.timer)))
+	if errno != 0 {
+		return nil, fmt.Errorf("creating the timer that ends an instance whose storage hangs: %w", errno)
+	}
+	return d, nil
+}
+
+// killAfter resets the timer.
+func (d *killTimer) killAfter(delay time.Duration) {
+	spec := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(max(delay, 1)))}
+	// The arguments are valid.
+	_, _, _ = unix.Syscall6(unix.SYS_TIMER_SETTIME, uintptr(d.timer), 0, uintptr(unsafe.Pointer(&spec)), 0, 0, 0)
+}
+
+func (d *killTimer) disarm() { _, _, _ = unix.Syscall(unix.SYS_TIMER_DELETE, uintptr(d.timer), 0, 0) }

@@ -11,13 +11,13 @@ import (
 	"github.com/troika-mq/troika/internal/version"
 )
 
-// tenurePatience is how long a status waits for a newly elected instance to take applications, so
+// tenureStartTimeout is how long a status waits for a newly elected instance to take applications, so
 // that a script that has seen ROLE(Active) can connect.
-const tenurePatience = 500 * time.Millisecond
+const tenureStartTimeout = 500 * time.Millisecond
 
 // settledStatus is status, after a short wait if the instance is elected and not yet serving.
 func (i *instance) settledStatus() control.Status {
-	for deadline := time.Now().Add(tenurePatience); ; time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(tenureStartTimeout); ; time.Sleep(2 * time.Millisecond) {
 		status := i.status()
 		if status.State != control.Starting || status.Role != string(ha.Active) || time.Now().After(deadline) {
 			return status
@@ -26,7 +26,9 @@ func (i *instance) settledStatus() control.Status {
 }
 
 func (i *instance) status() control.Status {
-	status := control.Status{State: control.Starting, Instance: i.name, PID: os.Getpid(), StandbyPermitted: i.sharing.withStandby}
+	status := control.Status{
+		State: control.Starting, Instance: i.name, PID: os.Getpid(), StandbyPermitted: i.sharing.withStandby,
+	}
 	status.Release = version.Number
 	for _, port := range i.settings.Ports() {
 		status.Ports = append(status.Ports, port.Address)

@@ -21,7 +21,7 @@ func newLatch() latch {
 	return latch{ctx, cancel}
 }
 
-// A stopper gathers the requests to end. Each can only add to those before it.
+// A stopper collects the requests to end. A later request can make the stop more urgent, never less.
 type stopper struct {
 	urgencies             [control.Preemptive + 1]latch
 	reconnect, switchOver latch
@@ -42,7 +42,7 @@ func (s *stopper) request(stop control.Stop) {
 	if stop.SwitchOver || stop.Reconnect {
 		s.reconnect.set()
 	}
-	// The gentlest is set last, so that whoever it wakes sees the whole request.
+	// The least urgent level is set last, so that whoever it wakes sees the whole request.
 	for u := stop.Urgency; u >= control.Controlled; u-- {
 		s.urgencies[u].set()
 	}
@@ -86,7 +86,7 @@ func (c *controlServer) Stop(ctx context.Context, conn *net.UnixConn, stop contr
 	return nil
 }
 
-// checkStop keeps the promises of endmqm -s and -x: that service goes on elsewhere.
+// checkStop refuses endmqm -s and -x unless service would go on elsewhere.
 func (c *controlServer) checkStop(ctx context.Context, stop control.Stop) *control.Refusal {
 	node := c.node.Load()
 	switch {

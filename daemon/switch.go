@@ -46,8 +46,8 @@ func (i *instance) requestSwitch(ctx context.Context, node *ha.Node, user, to st
 	return nil
 }
 
-// obeyReplicas carries out the switches that are asked for on other hosts, until the instance ends.
-func (i *instance) obeyReplicas(node *ha.Node) {
+// serveRemoteSwitches carries out the switches that are asked for on other hosts, until the instance ends.
+func (i *instance) serveRemoteSwitches(node *ha.Node) {
 	for {
 		select {
 		case <-node.Done():
@@ -124,5 +124,6 @@ func awaitSuccessor(ctx context.Context, node *ha.Node, former, wanted string) e
 			return fmt.Errorf("instance %q has become active instead", active)
 		}
 	}
-	return fmt.Errorf("no other instance has become active within %v: see the error log of instance %q", switchTimeout, former)
+	return fmt.Errorf("no other instance has become active within %v: see the error log of instance %q", switchTimeout,
+		former)
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 )
 
-// A manager is systemd, as an instance talks to it. Outside a unit it hears nothing.
-type manager struct {
+// A notifier sends notifications to systemd. Outside a unit it does nothing.
+type notifier struct {
 	mu    sync.Mutex
 	ended bool
 }
 
 // notify sends lines of sd_notify(3), unless the last have been sent.
-func (m *manager) notify(last bool, lines ...string) {
+func (m *notifier) notify(last bool, lines ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.ended {
@@ -31,12 +31,12 @@ func statusNotice(text string) string {
 	return fmt.Sprintf("STATUS=%.1000s", strings.Join(strings.Fields(text), " "))
 }
 
-func (m *manager) ready(status control.Status) {
+func (m *notifier) ready(status control.Status) {
 	m.notify(false, systemd.SdNotifyReady, statusNotice(statusLine(status)))
 }
 
 // report feeds the watchdog, unless the instance is stuck.
-func (m *manager) report(status control.Status, stuck error) {
+func (m *notifier) report(status control.Status, stuck error) {
 	if stuck != nil {
 		m.notify(false, statusNotice("Stuck: "+stuck.Error()))
 		return
@@ -47,7 +47,7 @@ func (m *manager) report(status control.Status, stuck error) {
 // end comes only when the work is over. A unit that says it is stopping is killed after
 // TimeoutStopSec and gets no SIGTERM at a reboot, while endmqm may wait for applications for hours.
 // A failure's text is for strmqm to show.
-func (m *manager) end(state control.State, failure error) {
+func (m *notifier) end(state control.State, failure error) {
 	if failure != nil {
 		m.notify(true, statusNotice(failure.Error()))
 		return
@@ -75,7 +75,8 @@ func statusLine(status control.Status) string {
 		if status.InSync {
 			inSync = "yes"
 		}
-		line = fmt.Sprintf("ROLE(%s) INSTANCE(%s) INSYNC(%s) QUORUM(%d/%d) %s", status.Role, status.Instance, inSync, status.Quorum, len(status.Members), line)
+		line = fmt.Sprintf("ROLE(%s) INSTANCE(%s) INSYNC(%s) QUORUM(%d/%d) %s", status.Role, status.Instance, inSync,
+			status.Quorum, len(status.Members), line)
 	}
 	switch {
 	case status.Waiting != "" && status.Role != string(ha.Active):
@@ -87,4 +88,4 @@ func statusLine(status control.Status) string {
 }
 
 // TellSystemd gives the reason why no instance was run, for "systemctl status" and strmqm to show.
-func TellSystemd(failure error) { new(manager).end("", failure) }
+func TellSystemd(failure error) { new(notifier).end("", failure) }

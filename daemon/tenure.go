@@ -79,7 +79,9 @@ func (t *tenure) start() (err error) {
 		Logger: t.logger, Credential: t.instance.keys.channelCredential, SecureOnly: t.settings.SecureOnly,
 		Held: func() bool { return t.instance.restoration().Held },
 	})
-	t.clusters, err = cluster.Start(t.qm, cluster.Options{Logger: t.logger, Channels: t.channels, ConnName: t.instance.ownConnName()})
+	t.clusters, err = cluster.Start(t.qm, cluster.Options{
+		Logger: t.logger, Channels: t.channels, ConnName: t.instance.ownConnName(),
+	})
 	if err != nil {
 		return err
 	}
@@ -91,7 +93,9 @@ func (t *tenure) start() (err error) {
 	t.releaseIP = t.instance.floating.hold(t.writer)
 	t.network = newNetwork(t.instance, t.qm)
 	t.services = service.New(t.paths, t.settings.AutoConfig.Inserts, t.logger)
-	t.amqp = amqp.New(t.qm, amqp.Config{Logger: t.logger, Settings: t.settings, Acceptor: t.instance.acceptor, Balance: t.balancer.Registry})
+	t.amqp = amqp.New(t.qm, amqp.Config{
+		Logger: t.logger, Settings: t.settings, Acceptor: t.instance.acceptor, Balance: t.balancer.Registry,
+	})
 	t.tasks.Go(t.amqp.Wait)
 	e, err := admin.New(t.stopping, t.qm, t.network, t.services)
 	if err != nil {
@@ -237,8 +241,8 @@ func (t *tenure) quiesce() {
 // serviceGrace is how long services may hold up an orderly end of a tenure.
 const serviceGrace = 2 * time.Second
 
-// openServices lets programs start, unless the queue manager is held after a restore: they would act
-// on its old messages.
+// openServices lets programs start, unless the queue manager is held after a restore: they would act on its old
+// messages.
 func (t *tenure) openServices() {
 	if !t.instance.restoration().Held {
 		t.services.Open(t.qm.Objects(catalog.Service.Family()))

@@ -22,8 +22,8 @@ const (
 	uptimeInterval = 2 * time.Second
 	// uptimeRefresh is how often an instance that has answered is asked again.
 	uptimeRefresh = 10 * time.Second
-	// uptimePatience is how long a new active instance waits for the hosts that it has never heard from.
-	uptimePatience = 200 * time.Millisecond
+	// uptimeTimeout is how long a new active instance waits for the hosts that it has never heard from.
+	uptimeTimeout = 200 * time.Millisecond
 )
 
 // uptimes is the instance's clock, and what it knows of the others in its group.
@@ -65,9 +65,9 @@ func (u *uptimes) follow(node *ha.Node, name string) {
 	})
 }
 
-// catchUp covers an instance that is elected as soon as it has started.
+// catchUp asks the instances that have never answered, for an instance that is elected as soon as it has started.
 func (u *uptimes) catchUp(node *ha.Node) {
-	ctx, cancel := context.WithTimeout(context.Background(), uptimePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), uptimeTimeout)
 	defer cancel()
 	var asking sync.WaitGroup
 	status := node.Status()

@@ -25,8 +25,10 @@ var userChanges = map[control.Task]string{
 	control.SetGroups: "changed a user's groups", control.RemoveUser: "removed a user",
 }
 
-// keepUsers does a job of "troika user" for an administrator of this host.
-func (c *controlServer) keepUsers(ctx context.Context, node *ha.Node, administrator string, job control.Job, out io.Writer) *control.Refusal {
+// manageUsers does a job of "troika user" for an administrator of this host.
+func (c *controlServer) manageUsers(
+	ctx context.Context, node *ha.Node, administrator string, job control.Job, out io.Writer,
+) *control.Refusal {
 	qm, refusal := c.instance.activeQueueManager(node)
 	if refusal != nil {
 		return refusal
@@ -48,8 +50,8 @@ func (c *controlServer) keepUsers(ctx context.Context, node *ha.Node, administra
 	case err != nil:
 		return refuse(control.Failed, "%v; troika user list shows the users as they are now", err)
 	case job.Task != control.ListUsers:
-		c.logger.Info("TRK8102I: An administrator has "+userChanges[job.Task]+".", "user", administrator, "name", job.User.Name,
-			"joins", strings.Join(job.User.Join, ","), "leaves", strings.Join(job.User.Leave, ","))
+		c.logger.Info("TRK8102I: An administrator has "+userChanges[job.Task]+".", "user", administrator,
+			"name", job.User.Name, "joins", strings.Join(job.User.Join, ","), "leaves", strings.Join(job.User.Leave, ","))
 	}
 	return nil
 }
@@ -94,7 +96,8 @@ func changeUser(ctx context.Context, qm *qmgr.QueueManager, task control.Task, c
 			}
 		}
 		kept := slices.DeleteFunc(user.Groups(), func(name string) bool { return slices.Contains(change.Leave, name) })
-		if user = user.WithGroups(append(kept, change.Join...)); len(user.Groups()) > maxGroups {
+		user = user.WithGroups(append(kept, change.Join...))
+		if len(user.Groups()) > maxGroups {
 			return nil, refuse(control.BadRequest, "a user can be in at most %d groups", maxGroups)
 		}
 		return user, nil

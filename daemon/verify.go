@@ -45,10 +45,11 @@ func whileStopped(paths layout.QueueManager, writes bool, work func(*instance) e
 	if err != nil {
 		return err
 	}
-	log, _ := errlog.Open(paths.ErrorLog(), paths.Name, i.settings.ErrorLogSize, io.Discard) // The work goes on without it.
+	// The work goes on without it.
+	log, _ := errlog.Open(paths.ErrorLog(), paths.Name, i.settings.ErrorLogSize, io.Discard)
 	defer log.Close()
 	i.logger = log.Logger()
-	err = i.withRemedy(i.locate(i.sharing.whileBorrowed(writes, func() error { return work(i) })))
+	err = i.withRemedy(i.locate(i.sharing.whileLocked(writes, func() error { return work(i) })))
 	if disk.IsDamage(err) {
 		i.logger.Error(endingMessage(err) + err.Error())
 	}
@@ -89,4 +90,28 @@ func endingMessage(err error) string {
 		return "AMQ7017S: Log not available: "
 	}
 	return "AMQ8101S: The instance has ended with an error: "
+}
+
+// Salvage writes a backup of all that can be applied of the log of an instance that is not running,
+// and tells passedOver of the rest. It does not change the log.
+func Salvage(
+	ctx context.Context, paths layout.QueueManager, w io.Writer, passedOver func(ha.LSN, error),
+) (info ha.BackupInfo, err error) {
+	err = whileStopped(paths, false, func(i *instance) (err error) {
+		machine := store.NewSalvager()
+		machine.PassedOver = passedOver
+		info, err = ha.Salvage(ctx, i.logConfig(), machine, w)
+		return err
+	})
+	return info, err
+}
+
+func (i *instance) salvageAdvice() string {
+	return fmt.Sprintf(`Nothing has been deleted. If a restart does not help, "troika salvage %s FILE" writes `+
+		"the definitions and messages to a backup, for troika restore", i.paths.Name)
+}
+
+func (i *instance) logSkippedRecord(lsn ha.LSN, cause error) {
+	i.logger.Warn("A log record removes or backs out a message that is already gone. That part of it has no effect.",
+		"record", lsn, "cause", cause)
 }

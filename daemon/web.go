@@ -50,10 +50,11 @@ func (w *webPort) open() (closePort func(), err error) {
 	}
 	socket, err := net.Listen("tcp", settings.Address)
 	if err != nil {
-		return nil, settings.Errorf("the HTTP port cannot be opened (%v): end the program that has it, or change Address", err)
+		return nil, settings.Errorf("the HTTP port cannot be opened (%v): end the program that has it, or change Address",
+			err)
 	}
 	server := web.New(config)
-	web.Health(server, w.instance.pulse.alive, w.instance.status)
+	web.Health(server, w.instance.liveness.alive, w.instance.status)
 	w.addMetrics(server)
 	w.rest = w.newREST(server)
 	w.addConsole(server)
@@ -67,13 +68,17 @@ func (w *webPort) open() (closePort func(), err error) {
 
 // addMetrics gives the HTTP port its page for Prometheus, unless qm.ini turns that off.
 func (w *webPort) addMetrics(server *web.Server) {
-	if w.metrics = nil; w.settings.Web.NoMetrics {
+	w.metrics = nil
+	if w.settings.Web.NoMetrics {
 		return
 	}
 	w.metrics = metrics.New(metrics.Config{
 		LastBackup: func() (int64, bool) { return installer.LastBackup(w.paths) },
-		Name:       w.paths.Name, LogDir: w.paths.LogDir, Log: w.settings.Log, Status: w.instance.status, Traffic: w.instance.server.Traffic,
-		Keys: map[string]*pki.Holder{"replication": &w.instance.keys.replication, "channels": &w.instance.keys.channels, "web": &w.instance.keys.web},
+		Name:       w.paths.Name, LogDir: w.paths.LogDir, Log: w.settings.Log, Status: w.instance.status,
+		Traffic: w.instance.server.Traffic,
+		Keys: map[string]*pki.Holder{
+			"replication": &w.instance.keys.replication, "channels": &w.instance.keys.channels, "web": &w.instance.keys.web,
+		},
 	})
 	server.Handle("GET /metrics", web.MaxBody, w.metrics)
 }

@@ -53,10 +53,10 @@ type retention struct{ *storage.Retention }
 func (r retention) Keep(lsn LSN) { r.Retention.Keep(uint64(lsn)) }
 func (r retention) Drop(lsn LSN) { r.Retention.Drop(uint64(lsn)) }
 
-// nothing is the Machine of storage that is opened only to be founded.
-type nothing struct{}
+// nullMachine is a Machine that ignores its records, for storage that is opened only to be initialised.
+type nullMachine struct{}
 
-func (nothing) Apply([]Record, Retention) error { return nil }
-func (nothing) State() []byte                   { return nil }
-func (nothing) Reset([]byte) error              { return nil }
-func (nothing) Restore(Record) error            { return nil }
+func (nullMachine) Apply([]Record, Retention) error { return nil }
+func (nullMachine) State() []byte                   { return nil }
+func (nullMachine) Reset([]byte) error              { return nil }
+func (nullMachine) Restore(Record) error            { return nil }

@@ -50,7 +50,10 @@ func (n *Node) Backup(ctx context.Context, w io.Writer) (info BackupInfo, err er
 		export := st.Export()
 		defer func() { _ = export.Close() }() // never fails
 		c := n.config
-		info = BackupInfo{backupFormat, c.QueueManager, st.Identity().Group, c.Instance, c.ExtentPages, time.Now().UTC(), LSN(export.LSN), export.Size}
+		info = BackupInfo{
+			backupFormat, c.QueueManager, st.Identity().Group, c.Instance, c.ExtentPages, time.Now().UTC(), LSN(export.LSN),
+			export.Size,
+		}
 		return writeBackup(ctx, w, info, export)
 	})
 	return info, err
@@ -71,7 +74,7 @@ func writeBackup(ctx context.Context, w io.Writer, info BackupInfo, stream io.Wr
 	return out.Flush()
 }
 
-// A Salvager is a Machine that passes over the records that it cannot apply or restore.
+// A Salvager is a Machine that skips the records that it cannot apply or restore.
 type Salvager interface {
 	Machine
 	// Amendments follows the last record. It returns the kept records that could not be restored,
@@ -94,7 +97,8 @@ func Salvage(ctx context.Context, config Config, machine Salvager, w io.Writer) 
 	}
 	export, identity := st.Export(add), st.Identity()
 	info := BackupInfo{
-		backupFormat, c.QueueManager, identity.Group, c.Instance, identity.ExtentPages, time.Now().UTC(), LSN(export.LSN), export.Size,
+		backupFormat, c.QueueManager, identity.Group, c.Instance, identity.ExtentPages, time.Now().UTC(), LSN(export.LSN),
+		export.Size,
 	}
 	return info, writeBackup(ctx, w, info, export)
 }
@@ -125,7 +129,8 @@ func ReadBackupInfo(r io.Reader) (info BackupInfo, err error) {
 		return info, fmt.Errorf("the backup's description is damaged: %w", err)
 	}
 	if info.Format != backupFormat {
-		return info, fmt.Errorf("the backup has format %d, and this release reads format %d: restore it with a later release", info.Format, backupFormat)
+		return info, fmt.Errorf("the backup has format %d, and this release reads format %d: restore it with a later release",
+			info.Format, backupFormat)
 	}
 	return info, nil
 }
@@ -136,5 +141,7 @@ func ReadBackupInfo(r io.Reader) (info BackupInfo, err error) {
 // an error the directory is of no use.
 func Restore(ctx context.Context, config Config, machine Machine, r io.Reader) error {
 	config = config.withDefaults()
-	return config.create(ctx, machine, func(st *storage.Storage) error { return st.Import(r, newGroupID(config.QueueManager)) })
+	return config.create(ctx, machine, func(st *storage.Storage) error {
+		return st.Import(r, newGroupID(config.QueueManager))
+	})
 }

@@ -57,7 +57,7 @@ type Member struct {
 }
 
 // A MismatchError says that a peer does not belong with this instance, so that the caller can
-// point at the setting to mend.
+// point at the setting to correct.
 type MismatchError struct {
 	// Member is the configured instance whose address gave the wrong answer.
 	Member string

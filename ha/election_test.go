@@ -129,7 +129,7 @@ func TestGuardBarrierFirst_NewActiveServesOnlyAfterApplyingAllBefore(t *testing.
 	one.keeper.gate.Lock()
 	two.keeper.gate.Lock()
 	g.commit(keep(10, 1))
-	former := active.card().ID
+	former := active.ownIdentity().ID
 	active.stop()
 	eventually(t, "one is elected", func() bool {
 		leader := one.report().Leader
@@ -207,7 +207,7 @@ func TestReplicaCanAskForAHandOver(t *testing.T) {
 func TestGuardStuckTransfer_RaftStuckInATransferIsRestarted(t *testing.T) {
 	g := runningGroup(t)
 	active, away, _ := g.roles()
-	id := away.card().ID
+	id := away.ownIdentity().ID
 	away.stop()
 	g.commit(keep(10, 1))
 	// The first transfer to a replica that is behind fills a channel, and the second hangs on it.
@@ -228,7 +228,7 @@ func TestSucceeds(t *testing.T) {
 	at := func(index uint64) extent.Position { return extent.Position{Term: 4, Index: index} }
 	report := func(name, leader string, index uint64, lost bool) peer.Report {
 		r := peer.Report{
-			Card: peer.Card{Instance: name, ID: name + "#1"}, State: peer.Joined,
+			Identity: peer.Identity{Instance: name, ID: name + "#1"}, State: peer.Joined,
 			Term: 4, Leader: leader, Last: at(index), Voters: []string{"a#1", "b#1", "c#1"},
 		}
 		if lost {
@@ -249,7 +249,7 @@ func TestSucceeds(t *testing.T) {
 		"but not with a shorter log":     {report("b", "c#1", 6, true), report("a", "", 7, false), false},
 		"not on the word of a non-voter": {report("a", "c#1", 7, true), report("d", "c#1", 7, true), false},
 	} {
-		if got := succeeds(c.self, map[string]peer.Peer{c.other.Instance: {Report: c.other}}); got != c.want {
+		if got := shouldCampaign(c.self, map[string]peer.Peer{c.other.Instance: {Report: c.other}}); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

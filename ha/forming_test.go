@@ -154,12 +154,12 @@ func TestEndedInstanceIsRememberedWithItsLastRecord(t *testing.T) {
 
 func TestNextStep(t *testing.T) {
 	blank := func(id string) peer.Peer {
-		return peer.Peer{Report: peer.Report{Card: peer.Card{ID: id}, State: peer.Blank}}
+		return peer.Peer{Report: peer.Report{Identity: peer.Identity{ID: id}, State: peer.Blank}}
 	}
 	for name, c := range map[string]struct {
 		voters, learners []string
 		inSync           string
-		fellows          map[string]peer.Peer
+		groupPeers       map[string]peer.Peer
 		want             step
 	}{
 		"old id first":          {[]string{"a#1", "b#1", "c#1"}, nil, "", map[string]peer.Peer{"c": blank("c#2")}, step{remove, "c#1"}},
@@ -172,7 +172,7 @@ func TestNextStep(t *testing.T) {
 		"a name no longer used": {[]string{"a#1", "b#1", "x#1"}, nil, "", map[string]peer.Peer{"c": blank("c#1")}, step{remove, "x#1"}},
 	} {
 		self := peer.Report{Configured: []string{"a", "b", "c"}, Voters: c.voters, Learners: c.learners, Replicas: map[string]peer.Progress{c.inSync: {InSync: true}}}
-		if got, _ := nextStep(self, c.fellows); got != c.want {
+		if got, _ := nextStep(self, c.groupPeers); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
@@ -180,7 +180,7 @@ func TestNextStep(t *testing.T) {
 
 func TestChooseEnrolment(t *testing.T) {
 	report := func(name string, state peer.State, group string, founders ...string) peer.Report {
-		return peer.Report{Card: peer.Card{Instance: name, ID: name + "#1", Group: group}, State: state, Founders: founders}
+		return peer.Report{Identity: peer.Identity{Instance: name, ID: name + "#1", Group: group}, State: state, Founders: founders}
 	}
 	blank := func(name string) peer.Report { return report(name, peer.Blank, "") }
 	for name, c := range map[string]struct {
@@ -196,7 +196,7 @@ func TestChooseEnrolment(t *testing.T) {
 		"not beside damage":            {blank("a"), blank("b"), report("c", peer.Damaged, ""), false, ""},
 		"not beside one still opening": {blank("a"), blank("b"), report("c", peer.Opening, ""), false, ""},
 	} {
-		got := chooseEnrolment(c.self, map[string]peer.Peer{c.one.Instance: {Report: c.one, Up: true}, c.two.Instance: {Report: c.two, Up: true}})
+		got := planJoin(c.self, map[string]peer.Peer{c.one.Instance: {Report: c.one, Up: true}, c.two.Instance: {Report: c.two, Up: true}})
 		if (got.founders != nil) != c.founds || got.group != c.group {
 			t.Errorf("%s: got %+v", name, got)
 		}

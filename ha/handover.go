@@ -27,11 +27,11 @@ func (m *member) handOver(ctx context.Context, to, reason string) error {
 	ctx, cancel := context.WithTimeout(ctx, 4*n.config.HeartbeatTimeout)
 	defer cancel()
 	self := n.report()
-	successor, err := chooseSuccessor(self, n.fellows(), to)
+	successor, err := chooseSuccessor(self, n.groupPeers(), to)
 	if err != nil {
 		return err
 	}
-	n.yielding.Store(&peer.Yield{Term: self.Term, Reason: reason})
+	n.stepDown.Store(&peer.StepDown{Term: self.Term, Reason: reason})
 	n.network.Announce()
 	m.transitions.Lock()
 	defer m.transitions.Unlock()
@@ -56,7 +56,7 @@ func (m *member) handOver(ctx context.Context, to, reason string) error {
 }
 
 // chooseSuccessor returns the id of the named replica, or of the one best placed to take over.
-func chooseSuccessor(self peer.Report, fellows map[string]peer.Peer, name string) (string, error) {
+func chooseSuccessor(self peer.Report, groupPeers map[string]peer.Peer, name string) (string, error) {
 	var fit []string
 	for _, id := range self.Voters {
 		if self.Replicas[id].InSync && (name == "" || name == peer.InstanceOf(id)) {
@@ -64,7 +64,7 @@ func chooseSuccessor(self peer.Report, fellows map[string]peer.Peer, name string
 		}
 	}
 	rank := func(id string) int {
-		switch p := fellows[peer.InstanceOf(id)]; {
+		switch p := groupPeers[peer.InstanceOf(id)]; {
 		case p.Unfit != "":
 			return 0
 		case p.Full:
@@ -90,12 +90,12 @@ func chooseSuccessor(self peer.Report, fellows map[string]peer.Peer, name string
 // AskHandOver asks the active instance, from a replica, to hand over to the one named or the best
 // placed. It returns when another instance is active, or ctx ends.
 func (n *Node) AskHandOver(ctx context.Context, to string) error {
-	fellows := n.fellows()
-	active, ok := activeAmong(fellows)
+	groupPeers := n.groupPeers()
+	active, ok := activeAmong(groupPeers)
 	if !ok {
 		return errors.New("no other instance is active")
 	}
-	if _, err := chooseSuccessor(active, fellows, to); err != nil {
+	if _, err := chooseSuccessor(active, groupPeers, to); err != nil {
 		return err
 	}
 	ask := &peer.Ask{ID: storage.RandomID(8), Term: active.Term, To: to}
@@ -121,8 +121,9 @@ func (n *Node) AskHandOver(ctx context.Context, to string) error {
 // asked for. The caller lets its applications go, and calls HandOver.
 func (n *Node) HandOverAsked() <-chan string { return n.asked }
 
-// hearAsks passes new requests for a hand-over on, and withdraws one that has outlived its tenure.
-func (m *member) hearAsks(self peer.Report, fellows map[string]peer.Peer) {
+// receiveHandOverRequests delivers the replicas' new requests for a hand-over, and drops an undelivered one when
+// the tenure ends.
+func (m *member) receiveHandOverRequests(self peer.Report, groupPeers map[string]peer.Peer) {
 	if !self.Active {
 		select {
 		case <-m.node.asked:
@@ -130,7 +131,7 @@ func (m *member) hearAsks(self peer.Report, fellows map[string]peer.Peer) {
 		}
 		return
 	}
-	for name, p := range fellows {
+	for name, p := range groupPeers {
 		if p.Ask != nil && p.Ask.Term == self.Term && p.Group == self.Group && m.heard[name] != p.Ask.ID {
 			m.heard[name] = p.Ask.ID
 			select {
@@ -139,4 +140,20 @@ func (m *member) hearAsks(self peer.Report, fellows map[string]peer.Peer) {
 			}
 		}
 	}
+}
+
+// SetUnfit tells the group why this instance should not be the active one, or with "" that it may be again. A
+// hand-over then prefers any other instance. Elections ignore this, since an unfit active instance is better than
+// none.
+func (n *Node) SetUnfit(reason string) {
+	if old := n.unfit.Swap(&reason); old == nil || *old != reason {
+		n.network.Announce()
+	}
+}
+
+func (n *Node) unfitness() string {
+	if reason := n.unfit.Load(); reason != nil {
+		return *reason
+	}
+	return ""
 }

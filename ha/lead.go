@@ -62,14 +62,14 @@ func (m *member) begin(ctx context.Context) (*Writer, error) {
 	if !m.raft.IsLeader() {
 		return nil, consensus.ErrNotLeader
 	}
-	if n.config.fence.doubtful() {
+	if n.config.fence.mayHaveLapsed() {
 		return nil, errSilent
 	}
 	// Guard BarrierFirst: a new leader must apply every earlier entry before it serves.
 	if err := await(ctx, m.raft.Barrier()); err != nil {
 		return nil, err
 	}
-	election := m.explain(term)
+	election := m.describeElection(term)
 	w := newWriter(m, term)
 	n.writer.Store(w)
 	if now, leader := m.raft.Following(); now != term || leader != m.id || ctx.Err() != nil {
@@ -77,7 +77,7 @@ func (m *member) begin(ctx context.Context) (*Writer, error) {
 		return nil, consensus.ErrLeadershipLost
 	}
 	w.open.Store(true)
-	n.yielding.Store(nil)
+	n.stepDown.Store(nil)
 	n.forced.Store(false)
 	m.followed.Store(&m.id)
 	n.change(func() { n.history = mergeElections(n.history, []peer.Election{election}) })
@@ -99,9 +99,11 @@ func await(ctx context.Context, future consensus.Future) error {
 	}
 }
 
-// explain says why this instance has become the leader of a term.
-func (m *member) explain(term uint64) peer.Election {
-	e := peer.Election{Term: term, Time: time.Now().UTC(), To: m.node.config.Instance, Reason: "the queue manager was started"}
+// describeElection says why this instance has become the leader of a term.
+func (m *member) describeElection(term uint64) peer.Election {
+	e := peer.Election{
+		Term: term, Time: time.Now().UTC(), To: m.node.config.Instance, Reason: "the queue manager was started",
+	}
 	if m.node.forced.Load() {
 		e.Reason = "an administrator forced it to go on without the others"
 		return e
@@ -120,7 +122,8 @@ func (m *member) explain(term uint64) peer.Election {
 	case former.Gone:
 		e.Reason = fmt.Sprintf("the process of %s ended", e.From)
 	default:
-		e.Reason = fmt.Sprintf("%s fell silent for %v: it froze, or its host or the network failed", e.From, m.node.config.HeartbeatTimeout)
+		e.Reason = fmt.Sprintf("%s fell silent for %v: it froze, or its host or the network failed", e.From,
+			m.node.config.HeartbeatTimeout)
 	}
 	return e
 }
@@ -133,7 +136,9 @@ func mergeElections(ours, theirs []peer.Election) []peer.Election {
 		return ours
 	}
 	all := slices.Concat(ours, theirs)
-	slices.SortStableFunc(all, func(a, b peer.Election) int { return cmp.Or(cmp.Compare(a.Term, b.Term), cmp.Compare(a.To, b.To)) })
+	slices.SortStableFunc(all, func(a, b peer.Election) int {
+		return cmp.Or(cmp.Compare(a.Term, b.Term), cmp.Compare(a.To, b.To))
+	})
 	all = slices.CompactFunc(all, sameElection)
 	return all[max(0, len(all)-maxElections):]
 }

@@ -11,7 +11,11 @@ import (
 // HeartbeatTimeout, as after a freeze or a suspend, and returns ErrNotActive if the tenure then ends.
 func (w *Writer) Confirm() error {
 	for !w.over() {
-		if w.leased() || w.renewLease() {
+		leased := w.leased()
+		if !leased {
+			leased = w.renewLease()
+		}
+		if leased {
 			return nil
 		}
 		select {
@@ -30,7 +34,7 @@ func (w *Writer) leased() bool { return uptime.Now() < uptime.Instant(w.lease.Lo
 func (w *Writer) renewLease() bool {
 	m := w.member
 	if fence := m.node.config.fence; fence != nil {
-		w.lease.Store(int64(fence.owner.Proved().Add(checkValidity)))
+		w.lease.Store(int64(fence.owner.VerifiedAt().Add(checkValidity)))
 		return w.leased()
 	}
 	var from uptime.Instant

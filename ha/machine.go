@@ -20,7 +20,7 @@ type Machine interface {
 	// Apply takes committed records in order. It must be deterministic and must not block.
 	// An error ends the instance.
 	Apply(records []Record, retention Retention) error
-	// State returns the little that the kept records do not say.
+	// State returns the state that the kept records do not hold.
 	State() []byte
 	// Reset forgets everything and starts from a State, or from nothing when state is empty.
 	Reset(state []byte) error

@@ -24,27 +24,27 @@ type member struct {
 	// transitions is held while a tenure is begun or handed over.
 	transitions sync.Mutex
 
-	doubt atomic.Pointer[extent.Position]
-	loss  atomic.Pointer[peer.Loss]
+	tornTail atomic.Pointer[extent.Position]
+	loss     atomic.Pointer[peer.Loss]
 	// followed is the last other leader that this instance knew.
 	followed       atomic.Pointer[string]
 	followingSince atomic.Pointer[time.Time]
-	// turned is when the supervisor last went round.
-	turned atomic.Pointer[time.Time]
-	// roomy says that some replica has room for more messages.
-	roomy atomic.Bool
+	// lastLoop is when the supervisor last began its loop.
+	lastLoop atomic.Pointer[time.Time]
+	// replicaHasSpace says that some replica has disk space for more messages.
+	replicaHasSpace atomic.Bool
 	// These belong to the supervisor. heard holds each peer's last request for a hand-over.
 	heard         map[string]string
 	storedHistory []peer.Election
 }
 
-// takePart runs raft until ctx ends or the instance must leave.
-func (n *Node) takePart(ctx context.Context, st *storage.Storage) error {
+// runRaft runs raft until ctx ends or the instance must leave.
+func (n *Node) runRaft(ctx context.Context, st *storage.Storage) error {
 	identity := st.Identity()
 	m := &member{node: n, id: identity.ID(), storage: st, roleChanged: make(chan struct{}, 1)}
 	m.heard = map[string]string{}
-	m.doubt.Store(identity.Doubt)
-	m.roomy.Store(true)
+	m.tornTail.Store(identity.Doubt)
+	m.replicaHasSpace.Store(true)
 	var err error
 	m.raft, err = consensus.Start(m, st, n.network, n.config.HeartbeatTimeout, n.config.Logger)
 	if err != nil {
@@ -56,7 +56,7 @@ func (n *Node) takePart(ctx context.Context, st *storage.Storage) error {
 	ctx, end := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { end(m.lead(ctx)) })
-	running.Go(func() { m.tendMembership(ctx) })
+	running.Go(func() { m.manageMembership(ctx) })
 	running.Go(func() { n.discardDamaged(ctx) })
 	end(m.supervise(ctx))
 	err = context.Cause(ctx)
@@ -76,7 +76,7 @@ func (m *member) onRoleChange() {
 	case m.roleChanged <- struct{}{}:
 	default:
 	}
-	m.node.poke()
+	m.node.wakeSupervisor()
 	m.node.network.Announce()
 }
 
@@ -85,7 +85,7 @@ func (m *member) onLeaderChange(leader string) {
 		m.followed.Store(&leader)
 		m.followingSince.Store(new(time.Now()))
 	}
-	m.node.poke()
+	m.node.wakeSupervisor()
 	m.node.network.Announce()
 }
 
@@ -96,11 +96,11 @@ func (m *member) Stalled() bool {
 }
 
 func (m *member) MayElect(last extent.Position) bool {
-	doubt := m.doubt.Load()
-	return doubt == nil || !last.Before(*doubt)
+	tornTail := m.tornTail.Load()
+	return tornTail == nil || !last.Before(*tornTail)
 }
 
-func (m *member) MayStand() bool { return !m.storage.Exhausted() }
+func (m *member) MayCampaign() bool { return !m.storage.Exhausted() }
 
 func (m *member) Holds(at extent.Position) bool { return m.storage.Holds(at) }
 

@@ -24,18 +24,18 @@ const (
 	promote = "given its vote"
 )
 
-// nextStep returns the leader's next move towards a configuration that holds the disks which now
-// answer under the configured names. A blank instance's old id goes first; the new one comes in
-// without a vote, and gets it when it has caught up.
-func nextStep(self peer.Report, fellows map[string]peer.Peer) (step, bool) {
+// nextStep returns the leader's next change to the configuration, so that it comes to hold the disks that now
+// answer under the configured names. A blank instance's old id is removed first. Its new id joins as a learner,
+// and becomes a voter when it has caught up.
+func nextStep(self peer.Report, groupPeers map[string]peer.Peer) (step, bool) {
 	for _, id := range self.Learners {
 		if self.Replicas[id].InSync {
 			return step{promote, id}, true
 		}
 	}
 	ids := slices.Concat(self.Voters, self.Learners)
-	for _, name := range slices.Sorted(maps.Keys(fellows)) {
-		p := fellows[name]
+	for _, name := range slices.Sorted(maps.Keys(groupPeers)) {
+		p := groupPeers[name]
 		if p.State != peer.Blank || slices.Contains(ids, p.ID) {
 			continue
 		}
@@ -53,8 +53,8 @@ func nextStep(self peer.Report, fellows map[string]peer.Peer) (step, bool) {
 	return step{}, false
 }
 
-// tendMembership takes those steps while this instance is the active one.
-func (m *member) tendMembership(ctx context.Context) {
+// manageMembership changes raft's configuration, one step at a time, while this instance is the active one.
+func (m *member) manageMembership(ctx context.Context) {
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	for !m.node.single() {
@@ -66,7 +66,7 @@ func (m *member) tendMembership(ctx context.Context) {
 		if !m.node.writer.Load().serving() {
 			continue
 		}
-		next, ok := nextStep(m.node.report(), m.node.fellows())
+		next, ok := nextStep(m.node.report(), m.node.groupPeers())
 		if !ok {
 			continue
 		}
@@ -79,18 +79,18 @@ func (m *member) tendMembership(ctx context.Context) {
 		case promote:
 			future = m.raft.AddVoter(next.id)
 		}
-		if await(ctx, future) == nil {
+		if err := await(ctx, future); err == nil {
 			m.node.config.Logger.Info("An instance's disk has been "+next.action+".", "id", next.id)
 			m.node.change(func() {})
 		}
 	}
 }
 
-// seeding reports that this instance was restored from a backup and is still the only one of its
-// three with the data. Unlike a forced one, it has no reason to confirm anything on its own.
+// seeding reports that this instance was restored from a backup and no other has copied it yet. It must not
+// confirm anything alone, which only a forced instance may.
 func (m *member) seeding() bool {
 	voters, _ := m.raft.Configuration()
-	return !m.node.single() && len(voters) == 1 && m.node.card().Epoch == 0
+	return !m.node.single() && len(voters) == 1 && m.node.ownIdentity().Epoch == 0
 }
 
 // laggard returns the last entry held by the replica that is furthest behind, if this instance leads.
@@ -127,17 +127,19 @@ func (n *Node) CanForce() error {
 	case n.single():
 		return errors.New("a single instance has no group to go on without")
 	case self.State != peer.Joined || self.Last.Index == 0:
-		return fmt.Errorf("instance %q holds no usable data: run this on an instance that does, or restore a backup", self.Instance)
+		return fmt.Errorf("instance %q holds no usable data: run this on an instance that does, or restore a backup",
+			self.Instance)
 	case self.Leader != "":
 		return fmt.Errorf("the group has an active instance, %q", peer.InstanceOf(self.Leader))
 	}
-	for name, p := range n.fellows() {
+	for name, p := range n.groupPeers() {
 		switch {
 		case p.State == peer.Opening:
 			return fmt.Errorf("instance %q is still checking its log: wait for it", name)
 		case p.State != peer.Joined:
 		case self.Last.Before(p.Last):
-			return fmt.Errorf("instance %q answers and holds a longer log: run this there, if the group does not recover by itself", name)
+			return fmt.Errorf("instance %q answers and holds a longer log: "+
+				"run this there, if the group does not recover by itself", name)
 		case p.Leader != "":
 			return fmt.Errorf("instance %q answers and knows an active instance, %q", name, peer.InstanceOf(p.Leader))
 		}
@@ -152,7 +154,8 @@ func (n *Node) Force(ctx context.Context) error {
 	if err := n.CanForce(); err != nil {
 		return err
 	}
-	n.config.Logger.Warn("This instance is being forced to go on without the others. Until one of them has joined it, messages are confirmed on this disk alone.")
+	n.config.Logger.Warn("This instance is being forced to go on without the others. " +
+		"Until one of them has joined it, messages are confirmed on this disk alone.")
 	n.mu.Lock()
 	// The clock orders two instances that are forced without knowing of each other.
 	n.endRun(&forceRequest{max(n.identity.Epoch+1, uint64(time.Now().UnixMilli()))})

@@ -41,8 +41,8 @@ type Node struct {
 	wake chan struct{}
 	// writer is the tenure in progress, or the last one.
 	writer atomic.Pointer[Writer]
-	// yielding says why this instance gave up its last tenure, if it chose to.
-	yielding atomic.Pointer[peer.Yield]
+	// stepDown says why this instance gave up its last tenure, if it chose to.
+	stepDown atomic.Pointer[peer.StepDown]
 	// unfit is what SetUnfit was last told.
 	unfit atomic.Pointer[string]
 	// forced is set from a Force until the tenure that it brings.
@@ -50,7 +50,7 @@ type Node struct {
 	// ask is this instance's request for a hand-over, and asked holds another's.
 	ask   atomic.Pointer[peer.Ask]
 	asked chan string
-	// users counts those, beside raft, for whom the storage must stay open.
+	// users counts the goroutines, other than raft's, that need the storage to stay open.
 	users sync.WaitGroup
 
 	mu       sync.Mutex
@@ -91,7 +91,9 @@ func (c Config) storageOptions() storage.Options {
 }
 
 func (c Config) createBlank() error {
-	return storage.Create(c.storageOptions(), storage.Identity{QueueManager: c.QueueManager, Instance: c.Instance, ExtentPages: c.ExtentPages})
+	return storage.Create(c.storageOptions(), storage.Identity{
+		QueueManager: c.QueueManager, Instance: c.Instance, ExtentPages: c.ExtentPages,
+	})
 }
 
 // newGroupID returns a queue manager id in the shape that MQ tools expect, within 48 characters.
@@ -106,7 +108,7 @@ func Create(config Config) error {
 	if config.Instance != "" {
 		return config.createBlank()
 	}
-	return config.create(context.Background(), nothing{}, func(st *storage.Storage) error {
+	return config.create(context.Background(), nullMachine{}, func(st *storage.Storage) error {
 		return st.Found(newGroupID(config.QueueManager), []string{st.Identity().ID()})
 	})
 }
@@ -143,7 +145,7 @@ func Open(config Config, machine Machine) (*Node, error) {
 	st, err := n.openStorage()
 	refusal := err
 	if err == nil || n.repairable(err) {
-		refusal = n.meetPeers()
+		refusal = n.checkPeers()
 	}
 	if refusal != nil {
 		n.network.Close()
@@ -152,7 +154,7 @@ func Open(config Config, machine Machine) (*Node, error) {
 		}
 		return nil, refusal
 	}
-	go n.live(st, err)
+	go n.runUntilStopped(st, err)
 	if config.fence != nil {
 		go n.watchFence(config.fence)
 	}
@@ -162,7 +164,7 @@ func Open(config Config, machine Machine) (*Node, error) {
 func (n *Node) networkConfig() peer.Config {
 	config := peer.Config{
 		Peers: map[string]string{}, Silence: max(3*n.config.HeartbeatTimeout, time.Second),
-		Self: n.report, Changed: n.poke, Refused: n.logRefusal,
+		Self: n.report, Changed: n.wakeSupervisor, Refused: n.logRefusal,
 		Keys: n.config.Keys, CipherSpec: n.config.CipherSpec, Refresh: n.config.Refresh, Answer: n.config.Answer,
 	}
 	for _, m := range n.config.Members {
@@ -177,14 +179,14 @@ func (n *Node) networkConfig() peer.Config {
 
 func (n *Node) single() bool { return len(n.config.Members) == 0 }
 
-func (n *Node) poke() {
+func (n *Node) wakeSupervisor() {
 	select {
 	case n.wake <- struct{}{}:
 	default:
 	}
 }
 
-// change alters what n.mu guards, and tells whoever waits or watches.
+// change alters what n.mu guards, and wakes waiters and peers.
 func (n *Node) change(alter func()) {
 	n.mu.Lock()
 	alter()
@@ -194,9 +196,9 @@ func (n *Node) change(alter func()) {
 	n.network.Announce()
 }
 
-// waitFor says what keeps the instance from its group, and logs it once it has held for a second.
+// setWaitReason says what keeps the instance from its group, and logs it once it has held for a second.
 // Every start passes through shorter waits.
-func (n *Node) waitFor(reason string) {
+func (n *Node) setWaitReason(reason string) {
 	n.mu.Lock()
 	if reason != n.waiting {
 		n.waiting, n.unloggedSince = reason, time.Now()
@@ -211,8 +213,8 @@ func (n *Node) waitFor(reason string) {
 	}
 }
 
-// pause waits for a change or a short while, and reports whether ctx is still alive.
-func (n *Node) pause(ctx context.Context) bool {
+// pause waits for a change or a short while.
+func (n *Node) pause(ctx context.Context) {
 	timer := time.NewTimer(100 * time.Millisecond)
 	defer timer.Stop()
 	select {
@@ -220,7 +222,6 @@ func (n *Node) pause(ctx context.Context) bool {
 	case <-timer.C:
 	case <-ctx.Done():
 	}
-	return ctx.Err() == nil
 }
 
 // Await blocks until this instance is the active one and the machine has applied all that earlier

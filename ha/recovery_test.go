@@ -76,14 +76,14 @@ func TestDamagedReplicaRepairsItself(t *testing.T) {
 			g.settle()
 			_, replica, _ := g.roles()
 			must(t, replica.Checkpoint(t.Context()))
-			id := replica.card().ID
+			id := replica.ownIdentity().ID
 			replica.stop()
 			harm(replica)
 			if _, err := Verify(t.Context(), replica.config, &keeper{}); !disk.IsDamage(err) {
 				t.Errorf("verifying gave %v", err)
 			}
 			replica.start()
-			if g.settle(); replica.card().ID == id {
+			if g.settle(); replica.ownIdentity().ID == id {
 				t.Error("it has kept its id")
 			}
 			eventually(t, "the damaged files are gone", func() bool { return !replica.aside(damagedLabel) })

@@ -23,27 +23,29 @@ func (n *Node) openedStorage() *storage.Storage {
 	return n.storage
 }
 
-func (n *Node) card() peer.Card {
+func (n *Node) ownIdentity() peer.Identity {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	card := peer.Card{
+	ownIdentity := peer.Identity{
 		Process:      n.process,
 		QueueManager: n.config.QueueManager, Instance: n.config.Instance, ExtentPages: n.config.ExtentPages,
 		Group: n.identity.Group, Epoch: n.identity.Epoch,
 	}
 	if n.identity.Disk != "" {
-		card.ID = n.identity.ID()
+		ownIdentity.ID = n.identity.ID()
 	}
-	return card
+	return ownIdentity
 }
 
 // report describes this instance to its peers. It never waits for the disk.
 func (n *Node) report() peer.Report {
 	n.mu.Lock()
-	r := peer.Report{State: n.state, Founders: n.identity.Founders, Elections: n.history, Yielding: n.yielding.Load(), Ask: n.ask.Load()}
+	r := peer.Report{
+		State: n.state, Founders: n.identity.Founders, Elections: n.history, Yielding: n.stepDown.Load(), Ask: n.ask.Load(),
+	}
 	m, st := n.member, n.storage
 	n.mu.Unlock()
-	r.Card, r.Unfit = n.card(), n.unfitness()
+	r.Identity, r.Unfit = n.ownIdentity(), n.unfitness()
 	for _, member := range n.config.Members {
 		r.Configured = append(r.Configured, member.Name)
 	}
@@ -84,10 +86,10 @@ func (n *Node) report() peer.Report {
 // Status returns this instance's view of the group.
 func (n *Node) Status() Status {
 	self, peers := n.report(), n.network.Peers()
-	fellows, _ := sortPeers(self.Card, peers)
+	groupPeers, _ := splitPeers(self.Identity, peers)
 	active := self
 	if !self.Active {
-		active, _ = activeAmong(fellows)
+		active, _ = activeAmong(groupPeers)
 	}
 	s := Status{ID: self.Group, Instance: self.Instance, ActiveInstance: active.Instance, LSN: LSN(self.LSN)}
 	own := memberStatus(peer.Peer{Report: self, Up: true, Seen: time.Now()}, active)
@@ -96,7 +98,7 @@ func (n *Node) Status() Status {
 		status := own
 		if member.Name != self.Instance {
 			p := peers[member.Name]
-			_, p.Up = fellows[member.Name]
+			_, p.Up = groupPeers[member.Name]
 			status, member.Address = memberStatus(p, active), p.Address
 		}
 		status.Member = member
@@ -126,8 +128,8 @@ func memberStatus(p peer.Peer, active peer.Report) MemberStatus {
 	s := MemberStatus{
 		Role: Unknown, Connected: p.Up, LSN: LSN(p.LSN), SeenTime: p.Seen, DiskFull: p.Up && p.Full,
 		BacklogBytes: progress.BacklogBytes, SyncTime: progress.SyncTime, Unfit: p.Unfit,
-		// An instance that has caught up counts only once it may vote, and its own word that it does
-		// not take part is newer than the active's.
+		// An instance that has caught up counts only once it is a voter. If it reports that it has left raft, that is
+		// newer than the active's view.
 		InSync: progress.InSync && slices.Contains(active.Voters, p.ID) && !p.Gone && (!p.Up || p.State == peer.Joined),
 	}
 	switch {
@@ -153,7 +155,8 @@ func (n *Node) SafeToStop(context.Context) error {
 		}
 	}
 	if len(lacking) > 0 {
-		return fmt.Errorf("stopping instance %q would break the quorum while %s is not in sync", s.Instance, strings.Join(lacking, " or "))
+		return fmt.Errorf("stopping instance %q would break the quorum while %s is not in sync", s.Instance,
+			strings.Join(lacking, " or "))
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 // A hoarder keeps every record, and as a Salvager exchanges the first for another.
 type hoarder struct {
-	nothing
+	nullMachine
 	records []string
 	applied chan struct{}
 }

@@ -31,20 +31,20 @@ var errSilent = errors.New("the shared storage does not answer")
 // owner still writes, creates, renames or deletes reaches it, and once it has a successor itself, it
 // confirms nothing more.
 type Fence struct {
-	owner    *epoch.Owner
-	patience time.Duration
-	checking sync.WaitGroup
+	owner     *epoch.Owner
+	leaseTime time.Duration
+	checking  sync.WaitGroup
 }
 
 // NewFence is for a caller that holds the active instance's lock. held asks the storage whether it
-// still does. A tenure ends when the storage has been silent for patience, after which another
+// still does. A tenure ends when the storage has been silent for leaseTime, after which another
 // instance may have the lock; zero means that the lock cannot lapse.
-func NewFence(held func() error, patience time.Duration) *Fence {
-	return newFence(disk.OS{}, held, patience)
+func NewFence(held func() error, leaseTime time.Duration) *Fence {
+	return newFence(disk.OS{}, held, leaseTime)
 }
 
-func newFence(fs disk.FS, held func() error, patience time.Duration) *Fence {
-	f := &Fence{owner: epoch.New(fs, held), patience: patience}
+func newFence(fs disk.FS, held func() error, leaseTime time.Duration) *Fence {
+	f := &Fence{owner: epoch.New(fs, held), leaseTime: leaseTime}
 	f.checking.Go(func() {
 		for f.owner.Check() == nil {
 			select {
@@ -79,8 +79,8 @@ func (f *Fence) Close() error {
 	return err
 }
 
-// doubtful reports that another instance may have taken over unnoticed.
-func (f *Fence) doubtful() bool { return f != nil && f.patience > 0 && f.Silence() > f.patience }
+// mayHaveLapsed reports that the storage has been silent for so long that another instance may have taken over.
+func (f *Fence) mayHaveLapsed() bool { return f != nil && f.leaseTime > 0 && f.Silence() > f.leaseTime }
 
 // watchFence ends the instance when it is deposed, and its tenure when it may have been.
 func (n *Node) watchFence(f *Fence) {
@@ -93,10 +93,11 @@ func (n *Node) watchFence(f *Fence) {
 			n.writer.Load().end()
 			return
 		case <-time.After(checkInterval):
-			if w := n.writer.Load(); w.serving() && f.doubtful() {
+			if w := n.writer.Load(); w.serving() && f.mayHaveLapsed() {
 				w.end()
-				n.config.Logger.Warn("The shared storage has not answered for as long as its lease lasts, so the standby may have taken over. "+
-					"This instance sends its applications away, and serves again if it turns out to hold its lock.", "lease", f.patience)
+				n.config.Logger.Warn("The shared storage has not answered for as long as its lease lasts, so the standby may "+
+					"have taken over. This instance sends its applications away, and serves again if it turns out to "+
+					"hold its lock.", "lease", f.leaseTime)
 			}
 		}
 	}

@@ -19,46 +19,50 @@ func (m *member) supervise(ctx context.Context) error {
 		m.raft.Transport.CallElection()
 	}
 	var calledIn uint64
-	for alive := true; alive; alive = n.pause(ctx) {
-		m.turned.Store(new(time.Now()))
+	for {
+		m.lastLoop.Store(new(time.Now()))
 		self, peers := n.report(), n.network.Peers()
-		fellows, stranger := sortPeers(self.Card, peers)
-		if err := shutOut(self, fellows); err != nil {
+		groupPeers, mismatched := splitPeers(self.Identity, peers)
+		if err := checkMembership(self, groupPeers); err != nil {
 			return err
 		}
-		// A candidate's finding stays until its term has risen, or the other would stand as well.
+		// A candidate keeps reporting the lost leader until its term has risen, or the other replica would become a
+		// candidate too.
 		if self.Term != calledIn || self.Leader != "" {
-			m.noteLoss(&self, peers)
+			m.reportLeaderLoss(&self, peers)
 		}
-		if self.Term != calledIn && succeeds(self, fellows) {
+		if self.Term != calledIn && shouldCampaign(self, groupPeers) {
 			calledIn = self.Term
 			m.raft.Transport.CallElection()
 		}
 		if self.Leader == m.id && m.Stalled() && !n.single() {
-			n.yielding.Store(&peer.Yield{Term: self.Term, Reason: "its disk stalled"})
+			n.stepDown.Store(&peer.StepDown{Term: self.Term, Reason: "its disk stalled"})
 			n.writer.Load().end()
 		}
-		m.hearAsks(self, fellows)
-		m.roomy.Store(replicasHaveRoom(self, fellows))
-		if err := m.settleDoubt(self, fellows); err != nil {
+		m.receiveHandOverRequests(self, groupPeers)
+		m.replicaHasSpace.Store(replicasHaveRoom(self, groupPeers))
+		if err := m.updateTornTail(self, groupPeers); err != nil {
 			return err
 		}
-		if err := m.keepHistory(fellows); err != nil {
+		if err := m.keepHistory(groupPeers); err != nil {
 			return err
 		}
-		n.waitFor(m.obstacle(self, fellows, stranger))
+		n.setWaitReason(m.whyNoLeader(self, groupPeers, mismatched))
+		n.pause(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
 	}
-	return nil
 }
 
-// shutOut returns an error if the group has gone on without this instance's disk.
-func shutOut(self peer.Report, fellows map[string]peer.Peer) error {
-	for _, p := range fellows {
+// checkMembership returns an error if the group has removed this instance's disk, or was forced to go on without it.
+func checkMembership(self peer.Report, groupPeers map[string]peer.Peer) error {
+	for _, p := range groupPeers {
 		if p.Group == self.Group && p.Epoch > self.Epoch {
 			return errSuperseded
 		}
 	}
-	active, ok := activeAmong(fellows)
+	active, ok := activeAmong(groupPeers)
 	if ok && active.Epoch == self.Epoch && active.Term >= self.Term &&
 		!slices.Contains(active.Voters, self.ID) && !slices.Contains(active.Learners, self.ID) {
 		return errRemoved
@@ -66,9 +70,9 @@ func shutOut(self peer.Report, fellows map[string]peer.Peer) error {
 	return nil
 }
 
-// noteLoss publishes, or withdraws, the finding that the leader has ended or fallen silent.
-func (m *member) noteLoss(self *peer.Report, peers map[string]peer.Peer) {
-	lost := self.Leader != "" && self.Leader != m.id && (peers[peer.InstanceOf(self.Leader)].Gone || m.hearsNothing())
+// reportLeaderLoss tells the peers whether this instance finds the leader ended or silent.
+func (m *member) reportLeaderLoss(self *peer.Report, peers map[string]peer.Peer) {
+	lost := self.Leader != "" && self.Leader != m.id && (peers[peer.InstanceOf(self.Leader)].Gone || m.leaderSilent())
 	switch {
 	case !lost:
 		self.Loss = nil
@@ -80,26 +84,28 @@ func (m *member) noteLoss(self *peer.Report, peers map[string]peer.Peer) {
 	}
 }
 
-// hearsNothing reports that the leader has been silent for the timeout. Raft itself looks only at
-// random intervals, and would need up to three times as long. An instance that is busy with its own
-// disk, or has only just learnt of the leader, cannot tell.
-func (m *member) hearsNothing() bool {
+// leaderSilent reports that the leader has been silent for the timeout. Raft itself checks only at random
+// intervals, and would need up to three times as long. It is false while this instance is busy with its own disk,
+// or has only just learnt of the leader.
+func (m *member) leaderSilent() bool {
 	timeout, since := m.node.config.HeartbeatTimeout, m.followingSince.Load()
-	return since != nil && time.Since(*since) > timeout && time.Since(m.raft.LastContact()) > timeout && m.storage.Log().Busy() == 0
+	return since != nil && time.Since(*since) > timeout && time.Since(m.raft.LastContact()) > timeout &&
+		m.storage.Log().Busy() == 0
 }
 
-// succeeds reports whether this instance should stand without waiting for raft's timer: both
-// survivors have given the leader up, and this one has the longer log, or else the first name.
-func succeeds(self peer.Report, fellows map[string]peer.Peer) bool {
+// shouldCampaign reports whether this instance should call an election without waiting for raft's timer: both
+// replicas have lost the leader, and this one has the longer log, or else the first name.
+func shouldCampaign(self peer.Report, groupPeers map[string]peer.Peer) bool {
 	if self.Loss == nil || !slices.Contains(self.Voters, self.ID) {
 		return false
 	}
-	for _, other := range fellows {
+	for _, other := range groupPeers {
 		switch {
 		case !slices.Contains(self.Voters, other.ID):
 		case other.Loss != nil && other.Loss.Term == self.Loss.Term:
 			return other.Loss.Last.Before(self.Loss.Last) || other.Loss.Last == self.Loss.Last && self.Instance < other.Instance
-		case other.State == peer.Joined && other.Leader == "" && other.Term == self.Loss.Term && other.Instance != peer.InstanceOf(self.Leader):
+		case other.State == peer.Joined && other.Leader == "" && other.Term == self.Loss.Term &&
+			other.Instance != peer.InstanceOf(self.Leader):
 			// Its timer has run out first, and this instance has refused it a vote.
 			return !self.Last.Before(other.Last)
 		}
@@ -108,9 +114,9 @@ func succeeds(self peer.Report, fellows map[string]peer.Peer) bool {
 }
 
 // replicasHaveRoom is false when every other voter reports a full disk.
-func replicasHaveRoom(self peer.Report, fellows map[string]peer.Peer) bool {
+func replicasHaveRoom(self peer.Report, groupPeers map[string]peer.Peer) bool {
 	full := false
-	for _, p := range fellows {
+	for _, p := range groupPeers {
 		if slices.Contains(self.Voters, p.ID) {
 			if !p.Full {
 				return true
@@ -121,14 +127,14 @@ func replicasHaveRoom(self peer.Report, fellows map[string]peer.Peer) bool {
 	return !full
 }
 
-// narrowDoubt returns what is left of the doubt about a torn batch, or nil.
+// narrowTornTail returns the position that a candidate's log must still reach after a torn write here, or nil.
 //
 // The batch may have been whole and confirmed, and damaged since. If it was, another voter holds
-// it. So the doubt ends where the best of all voters' logs ends, once every one has been heard.
-func narrowDoubt(doubt extent.Position, self peer.Report, fellows map[string]peer.Peer) *extent.Position {
+// it. So once every voter has reported, the position need be no later than the end of the longest log.
+func narrowTornTail(tornTail extent.Position, self peer.Report, groupPeers map[string]peer.Peer) *extent.Position {
 	best, unheard := self.Last, len(self.Voters) == 0
 	for _, id := range self.Voters {
-		if p := fellows[peer.InstanceOf(id)]; p.ID == id && p.State == peer.Joined {
+		if p := groupPeers[peer.InstanceOf(id)]; p.ID == id && p.State == peer.Joined {
 			if best.Before(p.Last) {
 				best = p.Last
 			}
@@ -136,56 +142,58 @@ func narrowDoubt(doubt extent.Position, self peer.Report, fellows map[string]pee
 			unheard = true
 		}
 	}
-	if !unheard && best.Before(doubt) {
-		doubt = best
+	if !unheard && best.Before(tornTail) {
+		tornTail = best
 	}
-	if !self.Last.Before(doubt) {
+	if !self.Last.Before(tornTail) {
 		return nil
 	}
-	return &doubt
+	return &tornTail
 }
 
-func (m *member) settleDoubt(self peer.Report, fellows map[string]peer.Peer) error {
-	before := m.doubt.Load()
+func (m *member) updateTornTail(self peer.Report, groupPeers map[string]peer.Peer) error {
+	before := m.tornTail.Load()
 	if before == nil {
 		return nil
 	}
-	doubt := narrowDoubt(*before, self, fellows)
-	if doubt != nil && *doubt == *before {
+	tornTail := narrowTornTail(*before, self, groupPeers)
+	if tornTail != nil && *tornTail == *before {
 		return nil
 	}
-	m.doubt.Store(doubt)
-	return m.storage.ChangeIdentity(func(i *storage.Identity) { i.Doubt = doubt })
+	m.tornTail.Store(tornTail)
+	return m.storage.ChangeIdentity(func(i *storage.Identity) { i.Doubt = tornTail })
 }
 
-// obstacle says why the group has no leader that this instance knows of, where that is plain.
-func (m *member) obstacle(self peer.Report, fellows map[string]peer.Peer, stranger *MismatchError) string {
+// whyNoLeader says why this instance knows no leader, if it can tell.
+func (m *member) whyNoLeader(self peer.Report, groupPeers map[string]peer.Peer, mismatched *MismatchError) string {
 	answering := 0
 	for _, id := range self.Voters {
-		if p := fellows[peer.InstanceOf(id)]; id == m.id || p.ID == id && p.State == peer.Joined {
+		if p := groupPeers[peer.InstanceOf(id)]; id == m.id || p.ID == id && p.State == peer.Joined {
 			answering++
 		}
 	}
 	switch {
-	case stranger != nil:
-		return stranger.Cause
+	case mismatched != nil:
+		return mismatched.Cause
 	case m.seeding():
 		return "it was restored from a backup, and serves once a second instance has copied it"
 	case self.Leader != "" || len(self.Voters) == 0:
 		return ""
 	case answering <= len(self.Voters)/2:
-		return fmt.Sprintf("only %d of the %d instances that hold the data can be reached, which is no majority", answering, len(self.Voters))
-	case m.doubt.Load() != nil && answering < len(self.Voters):
-		return "its last write was cut short, so it must hear from both other instances before it can vote for a log without that write"
+		return fmt.Sprintf("only %d of the %d instances that hold the data can be reached, which is no majority", answering,
+			len(self.Voters))
+	case m.tornTail.Load() != nil && answering < len(self.Voters):
+		return "its last write was cut short, so it must hear from both other instances before it can vote for a log " +
+			"without that write"
 	}
 	return ""
 }
 
 // keepHistory adds the elections that peers know of to this instance's, and stores them.
-func (m *member) keepHistory(fellows map[string]peer.Peer) error {
+func (m *member) keepHistory(groupPeers map[string]peer.Peer) error {
 	n := m.node
 	n.mu.Lock()
-	for _, p := range fellows {
+	for _, p := range groupPeers {
 		if p.Epoch == n.identity.Epoch { // terms on the two sides of a force do not compare
 			n.history = mergeElections(n.history, p.Elections)
 		}
@@ -201,4 +209,21 @@ func (m *member) keepHistory(fellows map[string]peer.Peer) error {
 		return err
 	}
 	return m.storage.SetHistory(encoded)
+}
+
+// Stuck says why the instance makes no progress, if a write or a turn of its supervisor has taken
+// longer than limit. Waiting for peers is progress, and so is reading the log.
+func (n *Node) Stuck(limit time.Duration) error {
+	m := n.running()
+	// Shared storage may stall for as long as its server restarts, and has a limit of its own.
+	if fence := n.config.fence; m == nil || fence != nil && fence.Silence() > limit/2 {
+		return nil
+	}
+	if busy := m.storage.Log().Busy(); busy > limit {
+		return fmt.Errorf("the disk has not answered for %v", busy.Round(time.Second))
+	}
+	if lastLoop := m.lastLoop.Load(); lastLoop != nil && time.Since(*lastLoop) > limit {
+		return fmt.Errorf("the log's supervisor has stood still for %v", time.Since(*lastLoop).Round(time.Second))
+	}
+	return nil
 }

@@ -17,13 +17,14 @@ import (
 const (
 	// maxWaiting is how much may be appended and not yet applied before WaitRoom blocks.
 	maxWaiting = 4 << 20
-	// A second entry is sent off while the first is on its way only if it holds overlapBytes. A
-	// smaller one gains more from waiting for company, since each entry costs every instance a sync.
+	// A second entry is proposed while the first is in flight only if it holds overlapBytes. A smaller one waits for
+	// more records, since each entry costs every instance a sync.
 	overlapBytes = 64 << 10
 	maxInFlight  = 2
 )
 
-// A Writer is one tenure as the active instance. It is safe for concurrent use.
+// A Writer appends records for one tenure, which is one unbroken spell as the active instance. It is safe for
+// concurrent use.
 //
 // A record is confirmed when the Machine's Apply presents it. A tenure's records commit in order
 // and without gaps. Once Done is closed, the outcome of a record that has not been presented is
@@ -36,7 +37,7 @@ type Writer struct {
 	// open is set once the tenure has been confirmed, and cleared when it stops taking records.
 	open atomic.Bool
 	done chan struct{}
-	// sent carries raft's answers to the goroutine that watches for a refusal.
+	// sent carries raft's futures to the goroutine that watches for a failed entry.
 	sent chan consensus.Future
 	// lease is the uptime.Instant until which no other instance can be elected.
 	lease atomic.Int64
@@ -44,15 +45,15 @@ type Writer struct {
 	mu    sync.Mutex
 	ended bool
 	next  uint64
-	// packs holds the entries that have not been sent off. The last is still being filled.
+	// packs holds the entries that have not been proposed to raft. The last is still being filled.
 	packs []pack
-	// flights holds those that have, the oldest first, and waiting counts the bytes of both.
+	// flights holds the proposed entries, oldest first, and waiting counts the bytes of both.
 	flights []flight
 	waiting int
 	// progressed is closed, if anyone has asked for it, when an entry has been applied.
-	progressed chan struct{}
-	lastSize   int
-	gathering  gathering
+	progressed  chan struct{}
+	lastSize    int
+	groupCommit groupCommit
 }
 
 // A pack is the records of one entry.
@@ -61,7 +62,7 @@ type pack struct {
 	records int
 }
 
-// A flight is an entry that has been sent off.
+// A flight is an entry that has been proposed and has not committed.
 type flight struct {
 	sent    time.Time
 	records int
@@ -72,12 +73,12 @@ func newWriter(m *member, term uint64) *Writer {
 		member: m, term: term, maxPack: m.storage.MaxPack(), next: m.storage.LSN() + 1,
 		done: make(chan struct{}), sent: make(chan consensus.Future, 64),
 	}
-	go w.watchRefusals()
+	go w.watchFailures()
 	return w
 }
 
-// watchRefusals ends the tenure when raft fails an entry. Success shows sooner, in Apply.
-func (w *Writer) watchRefusals() {
+// watchFailures ends the tenure when raft fails an entry. Success shows sooner, in Apply.
+func (w *Writer) watchFailures() {
 	for future := range w.sent {
 		if future.Error() != nil {
 			w.end()
@@ -136,10 +137,10 @@ func (w *Writer) Flush() {
 func (w *Writer) send() {
 	for !w.ended && len(w.packs) > 0 && len(w.flights) < maxInFlight {
 		p := w.packs[0]
-		if len(w.packs) == 1 && len(p.data) < overlapBytes && (len(w.flights) > 0 || p.records < w.gathering.goal) {
+		if len(w.packs) == 1 && len(p.data) < overlapBytes && (len(w.flights) > 0 || p.records < w.groupCommit.goal) {
 			return
 		}
-		w.gathering.stop()
+		w.groupCommit.stop()
 		w.packs = slices.Delete(w.packs, 0, 1)
 		w.lastSize = len(p.data) - record.PackHeaderSize
 		w.flights = append(w.flights, flight{time.Now(), p.records})
@@ -161,9 +162,10 @@ func (w *Writer) committed() {
 	if len(w.flights) == 0 {
 		return
 	}
-	landed, took := w.flights[0], time.Since(w.flights[0].sent)
-	if w.flights = slices.Delete(w.flights, 0, 1); len(w.flights) == 0 && len(w.packs) == 1 {
-		w.gather(landed.records, took)
+	oldest, took := w.flights[0], time.Since(w.flights[0].sent)
+	w.flights = slices.Delete(w.flights, 0, 1)
+	if len(w.flights) == 0 && len(w.packs) == 1 {
+		w.awaitProducers(oldest.records, took)
 	}
 	w.send()
 	if tell := w.member.node.config.Committed; tell != nil {
@@ -225,7 +227,7 @@ func (w *Writer) end() {
 	defer w.mu.Unlock()
 	if !w.ended {
 		w.ended, w.packs = true, nil
-		w.gathering.stop()
+		w.groupCommit.stop()
 		close(w.done)
 		close(w.sent)
 	}
@@ -258,4 +260,4 @@ func (w *Writer) UnitLimit() int64 {
 
 // Full reports that this instance's disk, or that of every replica, is nearly full. What room is
 // left must go to records that free space or administer.
-func (w *Writer) Full() bool { return w.member.storage.Full() || !w.member.roomy.Load() }
+func (w *Writer) Full() bool { return w.member.storage.Full() || !w.member.replicaHasSpace.Load() }

@@ -74,7 +74,7 @@ func TestRecordBehindACrowdThatNeverReturnsIsSent(t *testing.T) {
 	_, w := g.activeOf(i)
 	release := i.disk.stall(t)
 	var last LSN
-	for _, records := range []int{leastCrowd, 1} {
+	for _, records := range []int{groupCommitMinRecords, 1} {
 		for n := range records {
 			var err error
 			last, err = w.Append(keep(10, n))

@@ -101,7 +101,8 @@ func (r *Reader) leastUsed() string {
 }
 
 func (h *handle) release() {
-	if h.users--; h.users == 0 {
+	h.users--
+	if h.users == 0 {
 		_ = h.file.Close() // whatever was written has been synced
 	}
 }

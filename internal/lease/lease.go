@@ -39,7 +39,7 @@ var (
 type Holder struct {
 	Version int    `json:"version"`
 	Host    string `json:"host"`
-	// PermitsStandby and Dismisses are an active instance's word to the standby.
+	// PermitsStandby and Dismisses are the active instance's instructions to the standby.
 	PermitsStandby bool `json:"permitsStandby,omitempty"`
 	Dismisses      bool `json:"dismisses,omitempty"`
 }
@@ -85,7 +85,7 @@ func (f *lockFile) write(h Holder) error {
 	return err
 }
 
-// take reports whether it got the lock, and then signs the file.
+// take tries the lock, and records the holder in the file if it gets it.
 func (f *lockFile) take(h Holder) (bool, error) {
 	if err := disk.Lock(f.File); errors.Is(err, disk.ErrLocked) {
 		return false, nil
@@ -191,14 +191,14 @@ func Acquire(dir string, withStandby bool) (*Lease, error) {
 	}
 }
 
-// tryRoles reports whether its outcome is final. Any other may be a moment in another host's start,
-// end or takeover.
+// tryRoles tries to become the active instance or the standby. Its outcome is not settled if another host may be
+// in the middle of a start, an end or a takeover.
 func (l *Lease) tryRoles(withStandby, last bool) (settled bool, err error) {
 	standby, err := l.standby.holder()
 	if err != nil {
 		return true, err
 	}
-	// A standby comes first, unless it lets the lock lie.
+	// An existing standby has the first claim, unless it does not take the lock.
 	if standby == nil || last {
 		if taken, err := l.active.take(Holder{PermitsStandby: withStandby}); taken || err != nil {
 			return true, err
@@ -214,7 +214,8 @@ func (l *Lease) tryRoles(withStandby, last bool) (settled bool, err error) {
 	case standby != nil:
 		return false, fmt.Errorf("%w, on host %q", ErrStandbyExists, standby.Host)
 	}
-	if l.waiting, err = l.standby.take(Holder{}); l.waiting || err != nil {
+	l.waiting, err = l.standby.take(Holder{})
+	if l.waiting || err != nil {
 		return true, err
 	}
 	return false, ErrStandbyExists

@@ -137,13 +137,13 @@ func TestLeaseOfAMount(t *testing.T) {
 	}
 }
 
-func TestDuetNoticesLostWrites(t *testing.T) {
-	d := &duet{dir: t.TempDir()}
-	seat, err := open(newDir(t), activeName, 0)
+func TestConcurrentWritesNoticesLostWrites(t *testing.T) {
+	d := &writeTest{dir: t.TempDir()}
+	slot, err := open(newDir(t), activeName, 0)
 	must(t, err)
-	defer seat.Close()
-	d.seats = [2]*lockFile{seat, seat}
-	must(t, os.WriteFile(filepath.Join(d.dir, "lines"), []byte(duetText(3)[len(duetText(1)):]), 0o600))
+	defer slot.Close()
+	d.slots = [2]*lockFile{slot, slot}
+	must(t, os.WriteFile(filepath.Join(d.dir, "lines"), []byte(expectedText(3)[len(expectedText(1)):]), 0o600))
 	if _, err := d.turn(); err == nil || !strings.Contains(err.Error(), "does not hold") {
 		t.Errorf("a missing line gave %v", err)
 	}

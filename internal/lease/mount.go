@@ -29,7 +29,7 @@ type Mount struct {
 // MountOf finds the file system of a directory.
 func MountOf(dir string) (Mount, error) {
 	var stat unix.Stat_t
-	// The dot sets off an automount.
+	// The trailing dot triggers an automount.
 	if err := unix.Stat(dir+"/.", &stat); err != nil {
 		return Mount{}, &os.PathError{Op: "stat", Path: dir, Err: err}
 	}
@@ -74,10 +74,11 @@ func unlisted(dir string) (Mount, error) {
 
 var leaseTime = regexp.MustCompile(`\blease_time=(\d{1,6})\b`)
 
-// leaseIn finds a mount's lease in the text of mountstats, where procfs passes over it.
+// leaseIn finds a mount's lease in the text of mountstats, which the procfs package does not parse.
 func leaseIn(stats, point string) time.Duration {
 	for device := range strings.SplitSeq("\n"+stats, "\ndevice ") {
-		if match := leaseTime.FindStringSubmatch(device); match != nil && strings.Contains(device, " mounted on "+point+" with ") {
+		if match := leaseTime.FindStringSubmatch(device); match != nil &&
+			strings.Contains(device, " mounted on "+point+" with ") {
 			seconds, _ := strconv.Atoi(match[1]) // They are digits.
 			return max(time.Duration(seconds)*time.Second, shortestLease)
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/troika-mq/troika/internal/disk"
 )
 
-// Probe tries, in a scratch directory below dir, all that a queue manager needs of a shared file
-// system and that one host can show. It tells passed of each trial that has.
+// Probe tests, in a scratch directory below dir, every property of a shared file system that a queue manager
+// needs and one host can check. It calls passed for each test that succeeds.
 func Probe(dir string, passed func(what string)) error {
 	scratch, err := os.MkdirTemp(dir, "amqmfsck-")
 	if err != nil {

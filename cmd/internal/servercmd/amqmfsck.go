@@ -48,7 +48,7 @@ func runAmqmfsck(ctx context.Context, call *cli.Call) error {
 	switch {
 	case *concurrent:
 		call.Printf("Start a second copy of this program on the other host.\n")
-		err = lease.Duet(ctx, dir)
+		err = lease.ConcurrentWrites(ctx, dir)
 	case *wait:
 		err = holdLock(ctx, call, dir)
 	default:

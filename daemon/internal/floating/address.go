@@ -55,9 +55,11 @@ func Find(prefix netip.Prefix, device string) (*Address, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The kernel lists an interface's IPv4 addresses in the order of their coming.
-	if at := slices.IndexFunc(present, a.is); at == 0 && present[0].ValidLft > leaseSeconds && (prefix.Addr().Is4() || len(present) == 1) {
-		return nil, fmt.Errorf("%s is this host's own address on %s: choose an address that no host has", prefix.Addr(), a.device)
+	// The kernel lists an interface's IPv4 addresses in the order in which they were added.
+	at := slices.IndexFunc(present, a.is)
+	if at == 0 && present[0].ValidLft > leaseSeconds && (prefix.Addr().Is4() || len(present) == 1) {
+		return nil, fmt.Errorf("%s is this host's own address on %s: choose an address that no host has", prefix.Addr(),
+			a.device)
 	}
 	return a, nil
 }
@@ -70,7 +72,8 @@ func Permitted() error {
 		return err
 	}
 	if held[0].Effective&needed != needed {
-		return errors.New("the process lacks CAP_NET_ADMIN and CAP_NET_RAW: start it through its systemd unit, which grants them")
+		return errors.New("the process lacks CAP_NET_ADMIN and CAP_NET_RAW: " +
+			"start it through its systemd unit, which grants them")
 	}
 	return nil
 }
@@ -93,7 +96,8 @@ func (a *Address) list(link netlink.Link) (all []netlink.Addr, err error) {
 		family = netlink.FAMILY_V4
 	}
 	for range 10 {
-		if all, err = netlink.AddrList(link, family); !errors.Is(err, netlink.ErrDumpInterrupted) {
+		all, err = netlink.AddrList(link, family)
+		if !errors.Is(err, netlink.ErrDumpInterrupted) {
 			break
 		}
 	}
@@ -120,7 +124,9 @@ func (a *Address) Renew() error {
 		return err
 	}
 	ip := a.prefix.Addr()
-	lease := &netlink.Addr{IPNet: &net.IPNet{IP: ip.AsSlice(), Mask: net.CIDRMask(a.prefix.Bits(), ip.BitLen())}, ValidLft: leaseSeconds}
+	lease := &netlink.Addr{
+		IPNet: &net.IPNet{IP: ip.AsSlice(), Mask: net.CIDRMask(a.prefix.Bits(), ip.BitLen())}, ValidLft: leaseSeconds,
+	}
 	if ip.Is4() {
 		lease.PreferedLft = leaseSeconds
 	} else {
@@ -143,7 +149,8 @@ func (a *Address) Remove() (removed bool, err error) {
 	if at < 0 {
 		return false, err
 	}
-	if err = netlink.AddrDel(link, &netlink.Addr{IPNet: present[at].IPNet}); errors.Is(err, unix.EADDRNOTAVAIL) {
+	err = netlink.AddrDel(link, &netlink.Addr{IPNet: present[at].IPNet})
+	if errors.Is(err, unix.EADDRNOTAVAIL) {
 		return false, nil // Its lease has just run out.
 	}
 	return err == nil, err

@@ -29,13 +29,14 @@ func (a *Address) Announce() error {
 		return send(unix.AF_PACKET, unix.SOCK_DGRAM, 0, gratuitousARP(mac, ip), everyone, func(int) error { return nil })
 	}
 	everyone := &unix.SockaddrInet6{Addr: netip.IPv6LinkLocalAllNodes().As16(), ZoneId: uint32(index)}
-	return send(unix.AF_INET6, unix.SOCK_RAW, unix.IPPROTO_ICMPV6, advertisement(mac, ip), everyone, func(socket int) error {
-		if err := unix.Bind(socket, &unix.SockaddrInet6{Addr: ip.As16()}); err != nil {
-			return err
-		}
-		// Neighbours ignore an advertisement that may have passed a router.
-		return unix.SetsockoptInt(socket, unix.IPPROTO_IPV6, unix.IPV6_MULTICAST_HOPS, 255)
-	})
+	return send(unix.AF_INET6, unix.SOCK_RAW, unix.IPPROTO_ICMPV6, advertisement(mac, ip), everyone,
+		func(socket int) error {
+			if err := unix.Bind(socket, &unix.SockaddrInet6{Addr: ip.As16()}); err != nil {
+				return err
+			}
+			// Neighbours ignore an advertisement that may have passed a router.
+			return unix.SetsockoptInt(socket, unix.IPPROTO_IPV6, unix.IPV6_MULTICAST_HOPS, 255)
+		})
 }
 
 func send(family, kind, protocol int, packet []byte, to unix.Sockaddr, prepare func(socket int) error) error {
@@ -56,7 +57,8 @@ func send(family, kind, protocol int, packet []byte, to unix.Sockaddr, prepare f
 //	| Ethernet 2 | IPv4 2 | lengths 1+1 | request 2 | MAC 6 | IP 4 | zeros 6 | IP 4 |
 //	+------------+--------+-------------+-----------+-------+------+---------+------+
 func gratuitousARP(mac net.HardwareAddr, ip netip.Addr) []byte {
-	return slices.Concat([]byte{0, 1, 8, 0, ethernetAddressLength, 4, 0, 1}, mac, ip.AsSlice(), make([]byte, ethernetAddressLength), ip.AsSlice())
+	return slices.Concat([]byte{0, 1, 8, 0, ethernetAddressLength, 4, 0, 1}, mac, ip.AsSlice(),
+		make([]byte, ethernetAddressLength), ip.AsSlice())
 }
 
 // advertisement is an unsolicited neighbour advertisement. The kernel fills in the checksum.

@@ -11,7 +11,7 @@ import (
 // and that is when the other metrics matter most.
 const diskPatience = time.Second
 
-// A diskProbe has at most one question to the file system outstanding.
+// A diskProbe has at most one call to the file system outstanding.
 type diskProbe struct{ answer chan diskState }
 
 type diskState struct {
@@ -34,12 +34,15 @@ func (d *diskProbe) add(self subject, dir string) {
 	if fs := state.space; fs.Blocks > 0 {
 		used, free := float64(fs.Blocks-fs.Bfree)*float64(fs.Bsize), float64(fs.Bavail)*float64(fs.Bsize)
 		self.gauge("ibmmq_qmgr_log_file_system_in_use_bytes", used, "Space taken on the log's file system.")
-		self.gauge("ibmmq_qmgr_log_file_system_max_bytes", used+free, "The size of the log's file system, without what is reserved for root.")
+		self.gauge("ibmmq_qmgr_log_file_system_max_bytes", used+free,
+			"The size of the log's file system, without what is reserved for root.")
 	}
 	if io := state.device; io != nil {
 		const sector = 512
-		self.counter("troika_disk_written_bytes_total", float64(io.WriteSectors)*sector, "Written to the log's device, by any program.")
-		self.counter("troika_disk_busy_seconds_total", float64(io.IOsTotalTicks)/1000, "Time in which the log's device was at work.")
+		self.counter("troika_disk_written_bytes_total", float64(io.WriteSectors)*sector,
+			"Written to the log's device, by any program.")
+		self.counter("troika_disk_busy_seconds_total", float64(io.IOsTotalTicks)/1000,
+			"Time in which the log's device was at work.")
 	}
 }
 

@@ -14,7 +14,8 @@ import (
 // addInstance adds what every instance can tell, whatever its role.
 func (m *Metrics) addInstance(p *page) {
 	status, self := m.config.Status(), p.about()
-	p.about("version", version.Number, "nha", status.Instance).gauge("troika_instance_info", 1, "The instance's version, and its name in a group.")
+	p.about("version", version.Number, "nha", status.Instance).gauge("troika_instance_info", 1,
+		"The instance's version, and its name in a group.")
 	self.gauge("ibmmq_qmgr_status", statusCode(status.State), "1 starting, 2 running, 3 ending, 4 replica or standby.")
 	self.flag("troika_active", status.State == control.Running, "1 on the instance that takes applications.")
 	self.flag("troika_held", status.Restored.Held, "1 from a restore until troika release.")
@@ -34,7 +35,8 @@ func (m *Metrics) addBackup(self subject) {
 		return
 	}
 	if seconds, scheduled := m.config.LastBackup(); scheduled {
-		self.gauge("troika_backup_last_success_timestamp_seconds", float64(seconds), "When this host last took a scheduled backup, or 0.")
+		self.gauge("troika_backup_last_success_timestamp_seconds", float64(seconds),
+			"When this host last took a scheduled backup, or 0.")
 	}
 }
 
@@ -53,11 +55,14 @@ func statusCode(state control.State) float64 {
 
 func (m *Metrics) addGroup(p *page, status control.Status) {
 	self := p.about()
-	self.gauge("troika_ha_quorum", float64(status.Quorum), "Instances in sync, the active included. 0 if this one knows of no active.")
+	self.gauge("troika_ha_quorum", float64(status.Quorum),
+		"Instances in sync, the active included. 0 if this one knows of no active.")
 	self.flag("troika_ha_in_sync", status.InSync, "1 if this instance is active, or could take over.")
-	self.counter("troika_ha_elections_total", m.elections.count(status.Elections), "Elections that this process has learnt of.")
+	self.counter("troika_ha_elections_total", m.elections.count(status.Elections),
+		"Elections that this process has learnt of.")
 	if n := len(status.Elections); n > 0 {
-		self.gauge("troika_ha_last_election_timestamp_seconds", float64(status.Elections[n-1].Time.Unix()), "When the latest election was.")
+		self.gauge("troika_ha_last_election_timestamp_seconds", float64(status.Elections[n-1].Time.Unix()),
+			"When the latest election was.")
 	}
 	if status.State != control.Running {
 		return // only the active's view of the others is authoritative
@@ -75,7 +80,7 @@ func (m *Metrics) addGroup(p *page, status control.Status) {
 	}
 }
 
-// elections makes a counter of a history that holds only the latest.
+// elections turns the history, which holds only the latest elections, into a counter.
 type elections struct {
 	since time.Time
 	term  uint64
@@ -94,15 +99,17 @@ func (e *elections) count(history []control.Election) float64 {
 func (m *Metrics) addLog(self subject, use control.Log) {
 	size := m.config.Log
 	self.gauge("ibmmq_qmgr_log_in_use_bytes", float64(use.RestartBytes), "Log written since the last checkpoint.")
-	self.gauge("ibmmq_qmgr_log_max_bytes", float64(size.PrimaryFiles+size.SecondaryFiles)*float64(size.FilePages)*disk.PageSize,
+	self.gauge("ibmmq_qmgr_log_max_bytes",
+		float64(size.PrimaryFiles+size.SecondaryFiles)*float64(size.FilePages)*disk.PageSize,
 		"The primary and secondary extents, which bound open units of work.")
-	self.gauge("ibmmq_qmgr_log_write_latency_seconds", time.Duration(m.recentSync.Load()).Seconds(), "A moving average of the time of a sync.")
+	self.gauge("ibmmq_qmgr_log_write_latency_seconds", time.Duration(m.recentSync.Load()).Seconds(),
+		"A moving average of the time of a sync.")
 	self.gauge("troika_log_live_bytes", float64(use.LiveBytes), "Queued persistent messages and definitions.")
 	self.gauge("troika_log_disk_bytes", float64(use.DiskBytes), "All the files of the log.")
 	self.flag("troika_log_full", use.Full, "1 while the instance's disk has no room for more messages.")
 }
 
-// addCertificates tells of the certificates in use, not of files that await a refresh.
+// addCertificates reports the certificates in use, not files that await a refresh.
 func (m *Metrics) addCertificates(p *page) {
 	for _, use := range slices.Sorted(maps.Keys(m.config.Keys)) {
 		credential := m.config.Keys[use].Credential()

@@ -10,7 +10,7 @@ import (
 // recentWeight is about how many syncs the recent average covers.
 const recentWeight = 64
 
-// latencies are told once for each batch of records, not for each message.
+// latencies are observed once for each batch of records, not for each message.
 type latencies struct {
 	syncs, commits prometheus.Histogram
 	recentSync     atomic.Int64
@@ -19,11 +19,13 @@ type latencies struct {
 func (l *latencies) register(registry *prometheus.Registry, qmgr string) {
 	histogram := func(name, help string) prometheus.Histogram {
 		return prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: name, Help: help, ConstLabels: prometheus.Labels{"qmgr": qmgr}, Buckets: prometheus.ExponentialBuckets(0.000125, 2, 16),
+			Name: name, Help: help, ConstLabels: prometheus.Labels{"qmgr": qmgr},
+			Buckets: prometheus.ExponentialBuckets(0.000125, 2, 16),
 		})
 	}
 	l.syncs = histogram("troika_log_sync_seconds", "Time to write and sync one batch of the log.")
-	l.commits = histogram("troika_log_commit_seconds", "Time until a batch of the active instance is synced on a majority.")
+	l.commits = histogram("troika_log_commit_seconds",
+		"Time until a batch of the active instance is synced on a majority.")
 	registry.MustRegister(l.syncs, l.commits)
 }
 

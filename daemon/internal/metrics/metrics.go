@@ -71,7 +71,10 @@ type Metrics struct {
 
 // New returns the metrics of an instance that is starting.
 func New(config Config) *Metrics {
-	m := &Metrics{config: config, registry: prometheus.NewRegistry(), turn: make(chan struct{}, 1), elections: elections{since: time.Now()}}
+	m := &Metrics{
+		config: config, registry: prometheus.NewRegistry(), turn: make(chan struct{}, 1),
+		elections: elections{since: time.Now()},
+	}
 	m.latencies.register(m.registry, config.Name)
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m

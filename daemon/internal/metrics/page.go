@@ -19,7 +19,7 @@ func newPage(qmgr string) *page {
 	return &page{qmgr: label("qmgr", qmgr), byName: map[string]*dto.MetricFamily{}}
 }
 
-// label mends a value that is not UTF-8, for which Prometheus would refuse the whole page.
+// label repairs a value that is not UTF-8, for which Prometheus would refuse the whole page.
 func label(name, value string) *dto.LabelPair {
 	return &dto.LabelPair{Name: &name, Value: new(valid(value))}
 }

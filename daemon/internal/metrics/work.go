@@ -23,7 +23,8 @@ func (m *Metrics) addWork(p *page, t *Tenure) {
 	default:
 	}
 	self := p.about()
-	self.gauge("ibmmq_qmgr_uptime", work.Time.Sub(work.Since).Truncate(time.Second).Seconds(), "Seconds since this instance became active.")
+	self.gauge("ibmmq_qmgr_uptime", work.Time.Sub(work.Since).Truncate(time.Second).Seconds(),
+		"Seconds since this instance became active.")
 	self.gauge("ibmmq_qmgr_connection_count", float64(work.Connections), "Open connections, as CONNS of DISPLAY QMSTATUS.")
 	self.gauge("ibmmq_qmgr_active_listeners", float64(t.Executor.Listeners()), "Running listeners.")
 	self.gauge("troika_dead_letters", float64(work.DeadLetters), "The depth of the queue that DEADQ names.")
@@ -32,7 +33,8 @@ func (m *Metrics) addWork(p *page, t *Tenure) {
 	addChannels(p, work.Channels.Items, traffic)
 	addCluster(p, work)
 	if b := t.Executor.Balancer; b != nil && b.Uniform != nil {
-		self.counter("troika_balance_moves_total", float64(b.Moved()), "Application instances that have been sent to other members.")
+		self.counter("troika_balance_moves_total", float64(b.Moved()),
+			"Application instances that have been sent to other members.")
 	}
 }
 
@@ -59,7 +61,8 @@ func agesOf(qm *qmgr.QueueManager, queues []overview.Queue) []time.Duration {
 			continue
 		}
 		age, known := qm.OldestAge(queues[i].Name, time.Since(began) < ageBudget)
-		if ages[i] = age; !known {
+		ages[i] = age
+		if !known {
 			ages[i] = -1
 		}
 	}
@@ -77,7 +80,8 @@ func addQueues(p *page, queues []overview.Queue, ages []time.Duration) {
 		s.counter("ibmmq_queue_mqput_mqput1_count", float64(q.Puts), "Messages that have arrived.")
 		s.counter("ibmmq_queue_mqget_count", float64(q.Gets), "Messages that have been got, or have expired.")
 		if ages[i] >= 0 {
-			s.gauge("ibmmq_queue_oldest_message_age", ages[i].Truncate(time.Second).Seconds(), "Seconds since the put of the message that has waited longest.")
+			s.gauge("ibmmq_queue_oldest_message_age", ages[i].Truncate(time.Second).Seconds(),
+				"Seconds since the put of the message that has waited longest.")
 		}
 	}
 }
@@ -92,7 +96,8 @@ var channelStates = map[string]struct{ code, squashed float64 }{
 func mergeChannels(channels []overview.Channel) (merged []overview.Channel) {
 	places := map[[4]string]int{}
 	for _, c := range channels {
-		if forApplications := c.Type == string(catalog.SvrConn) || c.Type == string(catalog.AMQP); !forApplications && c.State == "RUNNING" {
+		forApplications := c.Type == string(catalog.SvrConn) || c.Type == string(catalog.AMQP)
+		if !forApplications && c.State == "RUNNING" {
 			c.Connections = 1
 		}
 		key := [...]string{c.Name, c.Type, valid(c.Address), valid(c.Partner)}
@@ -110,8 +115,10 @@ func mergeChannels(channels []overview.Channel) (merged []overview.Channel) {
 
 func addChannels(p *page, channels []overview.Channel, traffic map[string]svrconn.Traffic) {
 	for _, c := range mergeChannels(channels) {
-		s, state := p.about("channel", c.Name, "type", c.Type, "connname", c.Address, "rqmname", c.Partner), channelStates[c.State]
-		s.gauge("ibmmq_channel_status", state.code, "0 inactive, 1 binding, 3 running, 4 stopping, 5 retrying, 6 stopped, 7 requesting, 8 paused.")
+		s := p.about("channel", c.Name, "type", c.Type, "connname", c.Address, "rqmname", c.Partner)
+		state := channelStates[c.State]
+		s.gauge("ibmmq_channel_status", state.code,
+			"0 inactive, 1 binding, 3 running, 4 stopping, 5 retrying, 6 stopped, 7 requesting, 8 paused.")
 		s.gauge("ibmmq_channel_status_squash", state.squashed, "0 stopped or inactive, 1 trying, 2 running.")
 		s.gauge("ibmmq_channel_cur_inst", float64(c.Connections), "Connections on the channel.")
 		// A sum over the present connections falls when one leaves, and so is no counter.
@@ -119,7 +126,8 @@ func addChannels(p *page, channels []overview.Channel, traffic map[string]svrcon
 		case catalog.AMQP:
 			continue
 		case catalog.SvrConn:
-			c.Messages, c.BytesSent, c.BytesReceived = traffic[c.Name].Calls, traffic[c.Name].BytesSent, traffic[c.Name].BytesReceived
+			total := traffic[c.Name]
+			c.Messages, c.BytesSent, c.BytesReceived = total.Calls, total.BytesSent, total.BytesReceived
 		}
 		s.counter("ibmmq_channel_messages", float64(c.Messages), "Messages, or on a SVRCONN channel calls.")
 		s.counter("ibmmq_channel_bytes_sent", float64(c.BytesSent), "BYTSSENT.")
@@ -130,7 +138,8 @@ func addChannels(p *page, channels []overview.Channel, traffic map[string]svrcon
 func addCluster(p *page, work *overview.Work) {
 	for _, member := range work.Members.Items {
 		if member.Local {
-			p.about("cluster", member.Cluster).flag("ibmmq_cluster_suspend", member.Suspended, "1 while this queue manager is suspended from the cluster.")
+			p.about("cluster", member.Cluster).flag("ibmmq_cluster_suspend", member.Suspended,
+				"1 while this queue manager is suspended from the cluster.")
 		}
 	}
 	seen := map[string]bool{} // clients choose the names, and two may be mended to the same
@@ -146,7 +155,8 @@ func addCluster(p *page, work *overview.Work) {
 			}
 		}
 		s.gauge("troika_application_instances", float64(here), "The application's instances on this queue manager.")
-		s.gauge("troika_application_cluster_instances", float64(app.Count), "Its instances on all members of the uniform cluster.")
+		s.gauge("troika_application_cluster_instances", float64(app.Count),
+			"Its instances on all members of the uniform cluster.")
 		s.gauge("troika_application_movable_instances", float64(app.Movable), "Those of all members that can be moved.")
 		s.flag("troika_application_unbalanced", app.Balanced == "NO", "1 while DISPLAY APSTATUS shows BALANCED(NO).")
 	}

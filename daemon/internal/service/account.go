@@ -58,7 +58,8 @@ func (a account) create(path string) (*os.File, error) {
 		err := a.assume()
 		if err == nil {
 			// Without O_NONBLOCK, a FIFO that nobody reads would hold up every command.
-			fd, err = unix.Open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_APPEND|unix.O_CLOEXEC|unix.O_NOCTTY|unix.O_NONBLOCK, 0o640)
+			fd, err = unix.Open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_APPEND|unix.O_CLOEXEC|unix.O_NOCTTY|unix.O_NONBLOCK,
+				0o640)
 		}
 		outcome <- err
 	}()

@@ -11,16 +11,17 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/troika-mq/troika/internal/layout"
 	"golang.org/x/sys/unix"
+
+	"github.com/troika-mq/troika/internal/layout"
 )
 
 // A process leads a process group of its own.
 type process struct {
-	pid     int
-	started time.Time
-	done    chan struct{} // closed when the leader has ended
-	tether  tether
+	pid      int
+	started  time.Time
+	done     chan struct{} // closed when the leader has ended
+	killPipe killPipe
 }
 
 // launch starts a program, and calls ended when it has ended.
@@ -46,8 +47,7 @@ func launch(program program, ended func(pid int, outcome string)) (*process, err
 
 	p, outcome := &process{started: time.Now(), done: make(chan struct{})}, make(chan error)
 	go func() {
-		// Pdeathsig, which covers the moment before the tether is tied, comes when the thread that
-		// started the program ends.
+		// Pdeathsig covers the moment before the kill pipe exists. It is sent when the thread that started the program ends.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		defer close(p.done)
@@ -55,7 +55,8 @@ func launch(program program, ended func(pid int, outcome string)) (*process, err
 		// kernel that has no ambient ones fails.
 		_ = unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
 		err := p.start(cmd)
-		if outcome <- err; err == nil {
+		outcome <- err
+		if err == nil {
 			_ = cmd.Wait() // ProcessState says the same.
 			ended(p.pid, cmd.ProcessState.String())
 		}
@@ -70,7 +71,7 @@ func (p *process) start(cmd *exec.Cmd) (err error) {
 		return err
 	}
 	p.pid = cmd.Process.Pid
-	if p.tether, err = tie(p.pid); err != nil {
+	if p.killPipe, err = newKillPipe(p.pid); err != nil {
 		_ = unix.Kill(-p.pid, unix.SIGKILL) // It may have ended by itself.
 		_ = cmd.Wait()
 		return fmt.Errorf("the program cannot be tied to this instance: %w", err)
@@ -81,9 +82,10 @@ func (p *process) start(cmd *exec.Cmd) (err error) {
 // environment leaves out what is meant for the instance alone.
 func environment(root layout.Root, account account) []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return slices.ContainsFunc([]string{"TROIKA_DETACH=", "NOTIFY_SOCKET=", "WATCHDOG_", "JOURNAL_STREAM="}, func(prefix string) bool {
-			return strings.HasPrefix(entry, prefix)
-		})
+		return slices.ContainsFunc([]string{"TROIKA_DETACH=", "NOTIFY_SOCKET=", "WATCHDOG_", "JOURNAL_STREAM="},
+			func(prefix string) bool {
+				return strings.HasPrefix(entry, prefix)
+			})
 	})
 	return slices.Concat(inherited, account.environment, []string{layout.RootVariable + "=" + string(root)})
 }
@@ -108,7 +110,7 @@ func (p *process) terminate() { p.signal(unix.SIGTERM) }
 
 func (p *process) kill() {
 	p.signal(unix.SIGKILL)
-	p.tether.cut()
+	p.killPipe.cut()
 }
 
 // releaseIfGone frees what is held for a group that has no process left, and reports whether it did.
@@ -116,23 +118,23 @@ func (p *process) releaseIfGone() bool {
 	if !p.exited() || !errors.Is(unix.Kill(-p.pid, 0), unix.ESRCH) {
 		return false
 	}
-	p.tether.cut()
+	p.killPipe.cut()
 	return true
 }
 
-// A tether has the kernel kill a process group when this process lets go of it, or dies. It is a
-// pipe whose ends both have signal-driven I/O, with SIGKILL as the signal and the group as its
-// receiver: whichever end closes first raises it through the other. Unlike Pdeathsig, that reaches
-// the children of a script too.
-type tether [2]int
+// A killPipe makes the kernel kill a process group when this process closes it, or dies. It is a pipe whose ends
+// both have signal-driven I/O, with SIGKILL as the signal and the group as its receiver: whichever end closes
+// first raises it through the other. Unlike Pdeathsig, that reaches the children of a script too.
+type killPipe [2]int
 
-func tie(group int) (tether, error) {
-	var t tether
+func newKillPipe(group int) (killPipe, error) {
+	var t killPipe
 	if err := unix.Pipe2(t[:], unix.O_CLOEXEC); err != nil {
 		return t, err
 	}
 	for _, end := range t {
-		for _, setting := range [][2]int{{unix.F_SETOWN, -group}, {unix.F_SETSIG, int(unix.SIGKILL)}, {unix.F_SETFL, unix.O_ASYNC}} {
+		for _, setting := range [][2]int{{unix.F_SETOWN, -group}, {unix.F_SETSIG, int(unix.SIGKILL)},
+			{unix.F_SETFL, unix.O_ASYNC}} {
 			if _, err := unix.FcntlInt(uintptr(end), setting[0], setting[1]); err != nil {
 				t.cut()
 				return t, err
@@ -142,7 +144,7 @@ func tie(group int) (tether, error) {
 	return t, nil
 }
 
-func (t tether) cut() {
+func (t killPipe) cut() {
 	for _, end := range t {
 		_ = unix.Close(end) // Closing a pipe does not fail.
 	}

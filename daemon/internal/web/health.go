@@ -17,7 +17,7 @@ func Health(s *Server, alive func() error, status func() control.Status) {
 		"/syncz":   func() error { return inSync(status()) },
 	} {
 		answer := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			// An instance that is stuck is nothing else, and might never give its status.
+			// Check this first, since status may block on an instance that is stuck.
 			err := alive()
 			if err == nil {
 				err = check()

@@ -21,7 +21,7 @@ import (
 
 const (
 	maxConnections = 256
-	// maxKept leaves some of them to the checks, however busy the users are.
+	// maxKept leaves some connections for health checks, however busy the users are.
 	maxKept        = maxConnections - 32
 	maxHeaderBytes = 32 << 10
 	// MaxBody bounds the body of a request, unless its route has a limit of its own.
@@ -52,8 +52,8 @@ type Server struct {
 	cancel context.CancelFunc
 
 	mu sync.Mutex
-	// Each open connection is in one of these. The first that is yielding gives way next.
-	yielding, kept []net.Conn
+	// Each open connection is in one of these lists. At the limit, the first evictable one is closed.
+	evictable, kept []net.Conn
 }
 
 // New returns a server without routes.
@@ -61,7 +61,8 @@ func New(config Config) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{config: config, routes: http.NewServeMux(), cancel: cancel}
 	s.http = &http.Server{
-		Handler: http.HandlerFunc(s.answer), ConnState: s.track, BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler: http.HandlerFunc(s.answer), ConnState: s.track,
+		BaseContext: func(net.Listener) context.Context { return ctx },
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connKey{}, conn)
 		},
@@ -125,23 +126,25 @@ func (s *Server) Close() {
 	}
 }
 
-// track bounds the connections. The one that has gone longest without beginning or ending a request
-// gives way, unless it is kept, so that neither idle nor slow callers keep a load balancer's check out.
+// track bounds the connections. At the limit it closes the one that has gone longest without beginning or ending
+// a request, unless Keep protects it. So idle or slow callers cannot keep a load balancer's check out.
 func (s *Server) track(conn net.Conn, state http.ConnState) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if known := s.unlist(conn); !known && state != http.StateNew || state == http.StateClosed || state == http.StateHijacked {
+	known := s.unlist(conn)
+	if !known && state != http.StateNew || state == http.StateClosed || state == http.StateHijacked {
 		return
 	}
-	if s.yielding = append(s.yielding, conn); len(s.yielding)+len(s.kept) > maxConnections {
-		hangUp(s.yielding[0])
-		s.yielding = s.yielding[1:]
+	s.evictable = append(s.evictable, conn)
+	if len(s.evictable)+len(s.kept) > maxConnections {
+		hangUp(s.evictable[0])
+		s.evictable = s.evictable[1:]
 	}
 }
 
-// unlist reports false for a connection that has given way.
+// unlist takes a connection off the lists. It reports false for one that has been evicted.
 func (s *Server) unlist(conn net.Conn) bool {
-	for _, list := range []*[]net.Conn{&s.yielding, &s.kept} {
+	for _, list := range []*[]net.Conn{&s.evictable, &s.kept} {
 		if n := slices.Index(*list, conn); n >= 0 {
 			*list = slices.Delete(*list, n, n+1)
 			return true
@@ -152,17 +155,20 @@ func (s *Server) unlist(conn net.Conn) bool {
 
 type connKey struct{}
 
-// Keep saves the request of a known user from giving way to newcomers. It reports false if there is
-// no room for that, and the request must then have no effect.
+// Keep protects the request of an authenticated user from eviction. It reports false if there is no room for
+// that, and the request must then have no effect.
 func (s *Server) Keep(r *http.Request) bool {
 	conn, _ := r.Context().Value(connKey{}).(net.Conn)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.kept) >= maxKept || !s.unlist(conn) {
+	if len(s.kept) >= maxKept {
 		return false
 	}
-	s.kept = append(s.kept, conn)
-	return true
+	open := s.unlist(conn)
+	if open {
+		s.kept = append(s.kept, conn)
+	}
+	return open
 }
 
 // hangUp closes a connection without the wait for a TLS peer that is not reading.

@@ -22,7 +22,6 @@ const earlySenders = 2
 
 // A replicaState is the state of replication to one replica in one term.
 type replicaState struct {
-	target raft.ServerAddress
 	// next is a request with no entries that follows the last one accepted.
 	next raft.AppendEntriesRequest
 	// busy says that raft has entries on their way, and early holds a request that it has yet to make.
@@ -33,7 +32,6 @@ type replicaState struct {
 // An earlyAppend is a request that was sent before raft asked for it.
 type earlyAppend struct {
 	id      raft.ServerID
-	target  raft.ServerAddress
 	request raft.AppendEntriesRequest
 	sent    uptime.Instant
 	// accepted may be read once done is closed.
@@ -53,7 +51,7 @@ func (t *Transport) SendAhead(entries []*raft.Log, committed uint64) {
 		if l.busy || l.early != nil || l.next.Term != entries[0].Term || l.next.PrevLogEntry+1 != entries[0].Index {
 			continue
 		}
-		e := &earlyAppend{id: id, target: l.target, request: l.next, sent: uptime.Now(), done: make(chan struct{})}
+		e := &earlyAppend{id: id, request: l.next, sent: uptime.Now(), done: make(chan struct{})}
 		e.request.Entries, e.request.LeaderCommitIndex = entries, committed
 		select {
 		case t.ahead <- e:
@@ -68,7 +66,8 @@ func (t *Transport) sendEarly() {
 		select {
 		case e := <-t.ahead:
 			var response raft.AppendEntriesResponse
-			e.accepted = t.NetworkTransport.AppendEntries(e.id, e.target, &e.request, &response) == nil && response.Success
+			err := t.NetworkTransport.AppendEntries(e.id, raft.ServerAddress(e.id), &e.request, &response)
+			e.accepted = err == nil && response.Success
 			close(e.done)
 		case <-t.stream.Done():
 			return
@@ -99,7 +98,7 @@ func (t *Transport) beginRequest(id raft.ServerID, request *raft.AppendEntriesRe
 }
 
 // endRequest ends raft's request. Early requests may follow only if the replica accepted it.
-func (t *Transport) endRequest(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, accepted bool) {
+func (t *Transport) endRequest(id raft.ServerID, request *raft.AppendEntriesRequest, accepted bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	l := t.replicas[id]
@@ -108,7 +107,7 @@ func (t *Transport) endRequest(id raft.ServerID, target raft.ServerAddress, requ
 	case !accepted:
 		delete(t.replicas, id)
 	case l == nil:
-		t.replicas[id] = &replicaState{target: target, next: withoutFirst(request, len(request.Entries))}
+		t.replicas[id] = &replicaState{next: withoutFirst(request, len(request.Entries))}
 	default:
 		l.busy, l.next = false, withoutFirst(request, len(request.Entries))
 	}

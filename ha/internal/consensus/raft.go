@@ -44,7 +44,9 @@ type Raft struct {
 }
 
 // Start runs raft until Shutdown. The timeout is that of heartbeats, elections and the leader's lease.
-func Start(instance Instance, st *storage.Storage, network *peer.Network, timeout time.Duration, logger *slog.Logger) (*Raft, error) {
+func Start(
+	instance Instance, st *storage.Storage, network *peer.Network, timeout time.Duration, logger *slog.Logger,
+) (*Raft, error) {
 	r := &Raft{Instance: instance, id: st.Identity().ID(), timeout: timeout, started: make(chan struct{})}
 	config := raft.DefaultConfig()
 	config.LocalID, config.Logger = raft.ServerID(r.id), raftLogger(logger)

@@ -104,6 +104,8 @@ func (s stores) Open(string) (*raft.SnapshotMeta, io.ReadCloser, error) {
 	return snapshotMeta(snapshot), source, nil
 }
 
-func (s stores) Create(_ raft.SnapshotVersion, index, term uint64, c raft.Configuration, cIndex uint64, _ raft.Transport) (raft.SnapshotSink, error) {
+func (s stores) Create(
+	_ raft.SnapshotVersion, index, term uint64, c raft.Configuration, cIndex uint64, _ raft.Transport,
+) (raft.SnapshotSink, error) {
 	return s.CreateSnapshot(extent.Position{Term: term, Index: index}, raft.EncodeConfiguration(c), cIndex), nil
 }

@@ -46,8 +46,8 @@ type Instance interface {
 	Stalled() bool
 	// MayElect reports whether it may help to elect a log that ends at a position.
 	MayElect(extent.Position) bool
-	// MayStand reports whether it is fit to lead.
-	MayStand() bool
+	// MayCampaign reports whether it is able to lead.
+	MayCampaign() bool
 	// Holds reports whether it has the entry at a position, or a checkpoint that covers it.
 	Holds(extent.Position) bool
 	// Last returns the end of its log.
@@ -156,7 +156,7 @@ func (t *Transport) guard(rpc raft.RPC) {
 		return
 	case *raft.TimeoutNowRequest:
 		// Guard LeaderOnlyTimeoutNow: raft would start an election at anyone's request.
-		if _, leader := t.local.Following(); leader == "" || leader != string(request.ID) || !t.local.MayStand() {
+		if _, leader := t.local.Following(); leader == "" || leader != string(request.ID) || !t.local.MayCampaign() {
 			rpc.Respond(&raft.TimeoutNowResponse{}, errNotEligible)
 			return
 		}
@@ -193,7 +193,7 @@ func (t *Transport) guardVote(rpc raft.RPC, request *raft.RequestVoteRequest) {
 // campaign sends a request for a vote, unless the instance's own vote must not count.
 // Guard TornTailVote: an instance that dropped a torn write helps to elect no log that lacks it.
 func (t *Transport) campaign(last extent.Position, call func() error) error {
-	if !t.local.MayElect(last) || !t.local.MayStand() {
+	if !t.local.MayElect(last) || !t.local.MayCampaign() {
 		return errNotEligible
 	}
 	return retryStale(call)
@@ -213,23 +213,30 @@ func retryStale(call func() error) error {
 }
 
 // RequestVote implements raft.Transport.
-func (t *Transport) RequestVote(id raft.ServerID, target raft.ServerAddress, request *raft.RequestVoteRequest, response *raft.RequestVoteResponse) error {
+func (t *Transport) RequestVote(
+	id raft.ServerID, target raft.ServerAddress, request *raft.RequestVoteRequest, response *raft.RequestVoteResponse,
+) error {
 	return t.campaign(extent.Position{Term: request.LastLogTerm, Index: request.LastLogIndex}, func() error {
 		return t.NetworkTransport.RequestVote(id, target, request, response)
 	})
 }
 
 // RequestPreVote implements raft.WithPreVote.
-func (t *Transport) RequestPreVote(id raft.ServerID, target raft.ServerAddress, request *raft.RequestPreVoteRequest, response *raft.RequestPreVoteResponse) error {
+func (t *Transport) RequestPreVote(
+	id raft.ServerID, target raft.ServerAddress, request *raft.RequestPreVoteRequest,
+	response *raft.RequestPreVoteResponse,
+) error {
 	return t.campaign(extent.Position{Term: request.LastLogTerm, Index: request.LastLogIndex}, func() error {
 		return t.NetworkTransport.RequestPreVote(id, target, request, response)
 	})
 }
 
-// AppendEntries implements raft.Transport.
-func (t *Transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+// AppendEntries implements raft.Transport. A server's address is its id.
+func (t *Transport) AppendEntries(
+	id raft.ServerID, _ raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse,
+) error {
 	if isHeartbeat(request) {
-		return t.appendOnce(id, target, request, response)
+		return t.appendOnce(id, request, response)
 	}
 	if slices.ContainsFunc(request.Entries, isPlaceholder) {
 		return errUnreadable
@@ -238,15 +245,15 @@ func (t *Transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, r
 	e := t.beginRequest(id, request)
 	switch {
 	case e == nil:
-		err = t.appendUntilAnswered(id, target, request, response)
+		err = t.appendUntilAnswered(id, request, response)
 	case len(e.request.Entries) < len(request.Entries):
 		rest := withoutFirst(request, len(e.request.Entries))
-		err = t.appendUntilAnswered(id, target, &rest, response)
+		err = t.appendUntilAnswered(id, &rest, response)
 	default:
 		*response = raft.AppendEntriesResponse{Term: request.Term, Success: true}
 		t.noteAccepted(id, request, e.sent)
 	}
-	t.endRequest(id, target, request, err == nil && response.Success)
+	t.endRequest(id, request, err == nil && response.Success)
 	return err
 }
 
@@ -256,9 +263,11 @@ func isHeartbeat(request *raft.AppendEntriesRequest) bool {
 
 // appendUntilAnswered retries until the replica accepts or rejects the entries.
 // Guard NoBackoff: raft waits longer after each failure, up to ten seconds, even if the replica is back.
-func (t *Transport) appendUntilAnswered(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+func (t *Transport) appendUntilAnswered(
+	id raft.ServerID, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse,
+) error {
 	for {
-		err := t.appendOnce(id, target, request, response)
+		err := t.appendOnce(id, request, response)
 		if err == nil && (response.Success || response.NoRetryBackoff || response.Term > request.Term) {
 			return nil
 		}
@@ -268,13 +277,15 @@ func (t *Transport) appendUntilAnswered(id raft.ServerID, target raft.ServerAddr
 	}
 }
 
-func (t *Transport) appendOnce(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+func (t *Transport) appendOnce(
+	id raft.ServerID, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse,
+) error {
 	// Guard StalledLeader: a leader whose disk hangs stops sending, or its heartbeats would keep it the leader.
 	if t.local.Stalled() {
 		return errStalled
 	}
 	sent := uptime.Now()
-	err := t.NetworkTransport.AppendEntries(id, target, request, response)
+	err := t.NetworkTransport.AppendEntries(id, raft.ServerAddress(id), request, response)
 	if err == nil && response.Success {
 		t.noteAccepted(id, request, sent)
 	}
@@ -296,7 +307,10 @@ func (t *Transport) noteAccepted(id raft.ServerID, request *raft.AppendEntriesRe
 
 // InstallSnapshot implements raft.Transport. After a failure it lets go of the checkpoint, and
 // returns only when another try makes sense.
-func (t *Transport) InstallSnapshot(id raft.ServerID, target raft.ServerAddress, request *raft.InstallSnapshotRequest, response *raft.InstallSnapshotResponse, data io.Reader) error {
+func (t *Transport) InstallSnapshot(
+	id raft.ServerID, target raft.ServerAddress, request *raft.InstallSnapshotRequest,
+	response *raft.InstallSnapshotResponse, data io.Reader,
+) error {
 	err := peer.ErrUnreachable
 	if p, _ := t.network.Peer(peer.InstanceOf(string(id))); !p.Full {
 		err = t.NetworkTransport.InstallSnapshot(id, target, request, response, data)

@@ -21,7 +21,7 @@ const patience = 20 * time.Second
 
 // An end is one instance's side, with the test in raft's place.
 type end struct {
-	card      peer.Card
+	card      peer.Identity
 	addresses map[string]string
 	network   *peer.Network
 	*Transport
@@ -35,7 +35,7 @@ func (e *end) Following() (uint64, string)        { return 5, e.leader }
 func (e *end) Leads(uint64, string) bool          { return !e.deposed.Load() }
 func (*end) Stalled() bool                        { return false }
 func (e *end) MayElect(last extent.Position) bool { return !last.Before(e.floor) }
-func (*end) MayStand() bool                       { return true }
+func (*end) MayCampaign() bool                    { return true }
 func (e *end) Holds(at extent.Position) bool      { return at == e.holds }
 func (e *end) Last() extent.Position              { return e.last }
 
@@ -53,7 +53,7 @@ func newPair(t *testing.T) (a, b *end) {
 		_ = listener.Close()
 	}
 	newEnd := func(name string) *end {
-		e := &end{card: peer.Card{QueueManager: "QM", Instance: name, ID: name + "#1", Group: "G"}, addresses: addresses}
+		e := &end{card: peer.Identity{QueueManager: "QM", Instance: name, ID: name + "#1", Group: "G"}, addresses: addresses}
 		t.Cleanup(e.stop)
 		return e
 	}
@@ -64,7 +64,7 @@ func start(t *testing.T, ends ...*end) {
 	for _, e := range ends {
 		config := peer.Config{
 			Listen: e.addresses[e.card.Instance], Peers: map[string]string{}, Silence: patience, Changed: func() {},
-			Self: func() peer.Report { return peer.Report{Card: e.card, State: peer.Joined} },
+			Self: func() peer.Report { return peer.Report{Identity: e.card, State: peer.Joined} },
 		}
 		for name, address := range e.addresses {
 			if name != e.card.Instance {

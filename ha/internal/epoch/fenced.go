@@ -1,7 +1,6 @@
 package epoch
 
 import (
-	"cmp"
 	"io/fs"
 	"log/slog"
 	"path/filepath"
@@ -10,23 +9,30 @@ import (
 	"github.com/troika-mq/troika/internal/disk"
 )
 
-// settle makes a call on which its caller will build, and reports success only if a successor will
-// see its effect.
-func (o *Owner) settle(call func() error) error {
+// callAndVerify makes a call that the caller relies on, and then checks ownership. It succeeds only if a
+// successor will see the call's effect.
+func (o *Owner) callAndVerify(call func() error) error {
 	return o.timed(func() error {
 		err := call()
-		return cmp.Or(o.prove(), err)
+		if lost := o.verifyOwnership(); lost != nil {
+			return lost
+		}
+		return err
 	})
 }
 
-// use makes a call that nothing builds on yet. If it fails because a successor has cleared the
-// directory away, the error says that rather than damage.
-func (o *Owner) use(call func() error) error {
+// verifyOnError makes a call that nothing relies on yet, and checks ownership only if it fails. A directory that
+// a successor has deleted is then reported as lost, not as damaged.
+func (o *Owner) verifyOnError(call func() error) error {
 	return o.timed(func() error {
-		if err := call(); err != nil {
-			return cmp.Or(o.prove(), err)
+		err := call()
+		if err == nil {
+			return nil
 		}
-		return nil
+		if lost := o.verifyOwnership(); lost != nil {
+			return lost
+		}
+		return err
 	})
 }
 
@@ -68,7 +74,7 @@ func (f fencedFS) Open(path string, mode disk.Mode) (disk.File, error) {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: disk.ErrInherited}
 	}
 	var file disk.File
-	err := f.use(func() (err error) {
+	err := f.verifyOnError(func() (err error) {
 		file, err = f.fs.Open(path, mode)
 		return err
 	})
@@ -79,7 +85,7 @@ func (f fencedFS) Open(path string, mode disk.Mode) (disk.File, error) {
 }
 
 func (f fencedFS) Rename(from, to string) error {
-	err := f.settle(func() error { return f.fs.Rename(from, to) })
+	err := f.callAndVerify(func() error { return f.fs.Rename(from, to) })
 	if err == nil {
 		f.moved(from, to)
 	}
@@ -87,7 +93,7 @@ func (f fencedFS) Rename(from, to string) error {
 }
 
 func (f fencedFS) Remove(path string) error {
-	err := f.settle(func() error { return f.fs.Remove(path) })
+	err := f.callAndVerify(func() error { return f.fs.Remove(path) })
 	if err == nil {
 		f.moved(path, "")
 	}
@@ -95,16 +101,16 @@ func (f fencedFS) Remove(path string) error {
 }
 
 func (f fencedFS) MkdirAll(dir string) error {
-	return f.settle(func() error { return f.fs.MkdirAll(dir) })
+	return f.callAndVerify(func() error { return f.fs.MkdirAll(dir) })
 }
 
 func (f fencedFS) SyncDir(dir string) error {
-	return f.settle(func() error { return f.fs.SyncDir(dir) })
+	return f.callAndVerify(func() error { return f.fs.SyncDir(dir) })
 }
 
-// List settles, since a directory that a successor is clearing away lacks files without any error.
+// List checks ownership, since a directory that a successor is deleting lacks files without any error.
 func (f fencedFS) List(dir string) (names []string, err error) {
-	err = f.settle(func() (err error) {
+	err = f.callAndVerify(func() (err error) {
 		names, err = f.fs.List(dir)
 		return err
 	})
@@ -112,7 +118,7 @@ func (f fencedFS) List(dir string) (names []string, err error) {
 }
 
 func (f fencedFS) Free(dir string) (free int64, err error) {
-	err = f.use(func() (err error) {
+	err = f.verifyOnError(func() (err error) {
 		free, err = f.fs.Free(dir)
 		return err
 	})
@@ -125,7 +131,7 @@ type fencedFile struct {
 }
 
 func (f fencedFile) ReadAt(p []byte, offset int64) (n int, err error) {
-	err = f.owner.use(func() (err error) {
+	err = f.owner.verifyOnError(func() (err error) {
 		n, err = f.file.ReadAt(p, offset)
 		return err
 	})
@@ -133,7 +139,7 @@ func (f fencedFile) ReadAt(p []byte, offset int64) (n int, err error) {
 }
 
 func (f fencedFile) WriteAt(p []byte, offset int64) (n int, err error) {
-	err = f.owner.use(func() (err error) {
+	err = f.owner.verifyOnError(func() (err error) {
 		n, err = f.file.WriteAt(p, offset)
 		return err
 	})
@@ -141,7 +147,7 @@ func (f fencedFile) WriteAt(p []byte, offset int64) (n int, err error) {
 }
 
 func (f fencedFile) Size() (size int64, err error) {
-	err = f.owner.use(func() (err error) {
+	err = f.owner.verifyOnError(func() (err error) {
 		size, err = f.file.Size()
 		return err
 	})
@@ -150,7 +156,7 @@ func (f fencedFile) Size() (size int64, err error) {
 
 func (f fencedFile) Traits() disk.Traits { return f.file.Traits() }
 
-func (f fencedFile) Sync() error  { return f.owner.settle(f.file.Sync) }
+func (f fencedFile) Sync() error  { return f.owner.callAndVerify(f.file.Sync) }
 func (f fencedFile) Close() error { return f.file.Close() }
 
 // Meta returns a metadata store behind the fence.
@@ -162,7 +168,7 @@ type fencedStore struct {
 }
 
 func (s fencedStore) Load() (values meta.Values, err error) {
-	err = s.owner.use(func() (err error) {
+	err = s.owner.verifyOnError(func() (err error) {
 		values, err = s.store.Load()
 		return err
 	})
@@ -171,7 +177,7 @@ func (s fencedStore) Load() (values meta.Values, err error) {
 
 func (s fencedStore) Open(values meta.Values, logger *slog.Logger) (meta.DB, error) {
 	var db meta.DB
-	err := s.owner.use(func() (err error) {
+	err := s.owner.verifyOnError(func() (err error) {
 		db, err = s.store.Open(values, logger)
 		return err
 	})
@@ -187,7 +193,7 @@ type fencedDB struct {
 }
 
 func (d fencedDB) Update(values meta.Values) error {
-	return d.owner.settle(func() error { return d.DB.Update(values) })
+	return d.owner.callAndVerify(func() error { return d.DB.Update(values) })
 }
 
-func (d fencedDB) Mend() error { return d.owner.settle(d.DB.Mend) }
+func (d fencedDB) Mend() error { return d.owner.callAndVerify(d.DB.Mend) }

@@ -34,15 +34,17 @@ type Owner struct {
 	err       error
 	mark      disk.File // nil until the takeover is done
 	inherited map[string]bool
-	// proved is when the last successful Check began, and underWay holds when each unfinished call did.
-	proved   uptime.Instant
-	underWay map[*uptime.Instant]struct{}
+	// verifiedAt is when the last successful Check began, and underWay holds when each unfinished call did.
+	verifiedAt uptime.Instant
+	underWay   map[*uptime.Instant]struct{}
 }
 
 // New returns an Owner for a caller that holds the lock which makes it the active instance. held
 // asks the storage whether that is still so.
 func New(fs disk.FS, held func() error) *Owner {
-	return &Owner{fs: fs, held: held, lost: make(chan struct{}), proved: uptime.Now(), underWay: map[*uptime.Instant]struct{}{}}
+	return &Owner{
+		fs: fs, held: held, lost: make(chan struct{}), verifiedAt: uptime.Now(), underWay: map[*uptime.Instant]struct{}{},
+	}
 }
 
 func (o *Owner) writeMark(dir, text string) error {
@@ -67,9 +69,9 @@ func (o *Owner) openMark(dir string) error {
 	return nil
 }
 
-// prove returns nil if no successor had begun when it was called. A successor therefore finds all
-// that was durable by then.
-func (o *Owner) prove() error {
+// verifyOwnership returns nil if no takeover had begun when it was called. A successor therefore finds all that
+// was durable by then.
+func (o *Owner) verifyOwnership() error {
 	o.mu.Lock()
 	mark, err := o.mark, o.err
 	o.mu.Unlock()
@@ -100,7 +102,7 @@ func (o *Owner) lose(cause error) error {
 // Check asks the storage whether the lock and the log are still this Owner's.
 func (o *Owner) Check() error {
 	began := uptime.Now()
-	if err := o.prove(); err != nil {
+	if err := o.verifyOwnership(); err != nil {
 		return err
 	}
 	if err := o.held(); err != nil {
@@ -108,22 +110,22 @@ func (o *Owner) Check() error {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.proved = max(o.proved, began)
+	o.verifiedAt = max(o.verifiedAt, began)
 	return nil
 }
 
-// Proved returns when the last successful Check began.
-func (o *Owner) Proved() uptime.Instant {
+// VerifiedAt returns when the last successful Check began.
+func (o *Owner) VerifiedAt() uptime.Instant {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.proved
+	return o.verifiedAt
 }
 
 // Silence returns for how long the storage has left a Check, or any other call, unanswered.
 func (o *Owner) Silence() time.Duration {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	longest := uptime.Since(o.proved)
+	longest := uptime.Since(o.verifiedAt)
 	for began := range o.underWay {
 		longest = max(longest, uptime.Since(*began))
 	}

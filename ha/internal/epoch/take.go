@@ -26,8 +26,8 @@ import (
 
 const (
 	prefix = "epoch-"
-	// maxTries bounds the looks at a predecessor whose last writes are still arriving. It has at most
-	// one on its way for each of its few threads.
+	// maxTries bounds how often a takeover rereads a directory in which the old owner's last writes are still
+	// arriving. The old owner has at most one in flight for each of its few threads.
 	maxTries = 20
 )
 
@@ -86,7 +86,8 @@ func RemoveUpTo(root string, own uint64) error {
 func (o *Owner) Take(root string, contents Contents) (dir string, err error) {
 	var number uint64
 	for range maxTries {
-		if number, err = o.succeed(root, contents); !errors.Is(err, errOvertaken) {
+		number, err = o.createNext(root, contents)
+		if !errors.Is(err, errOvertaken) {
 			break
 		}
 	}
@@ -104,9 +105,9 @@ func (o *Owner) Take(root string, contents Contents) (dir string, err error) {
 
 var errOvertaken = errors.New("another process keeps changing the log: is the queue manager running on a third host?")
 
-// succeed makes the epoch after the latest. The rename that names it is the moment of the takeover:
+// createNext makes the epoch after the latest. The rename that names it is the moment of the takeover:
 // it fails if a rival has been quicker.
-func (o *Owner) succeed(root string, contents Contents) (uint64, error) {
+func (o *Owner) createNext(root string, contents Contents) (uint64, error) {
 	latest, err := Latest(root)
 	if err != nil {
 		return 0, err
@@ -123,7 +124,7 @@ func (o *Owner) succeed(root string, contents Contents) (uint64, error) {
 	if err == nil {
 		err = o.timed(func() error { return errors.Join(o.fs.Rename(draft, next), o.fs.SyncDir(root)) })
 	}
-	// A rival may also have been so much quicker that its epoch of this number is gone again.
+	// Another host may be so far ahead that its epoch of this number has already been deleted.
 	switch now, listErr := Latest(root); {
 	case listErr != nil:
 		return 0, listErr
@@ -139,8 +140,8 @@ type view struct {
 	linked []string
 }
 
-// look reads the copied file first, since all that it names was there before it.
-func (o *Owner) look(dir string, contents Contents) (v view, err error) {
+// readView reads the copied file first, since all that it names was there before it.
+func (o *Owner) readView(dir string, contents Contents) (v view, err error) {
 	if v.copied, err = o.readDirect(filepath.Join(dir, contents.Copied)); err != nil {
 		return v, disk.ReadFailure(filepath.Join(dir, contents.Copied), -1, err)
 	}
@@ -176,7 +177,7 @@ func (o *Owner) readDirect(path string) ([]byte, error) {
 
 // build makes draft what old held at one moment, as a power cut at that moment would have left it.
 func (o *Owner) build(old, draft string, contents Contents) error {
-	before, err := o.look(old, contents)
+	before, err := o.readView(old, contents)
 	if err != nil {
 		return err
 	}
@@ -197,14 +198,15 @@ func (o *Owner) build(old, draft string, contents Contents) error {
 			return fmt.Errorf("a takeover needs hard links: %w", err)
 		}
 	}
-	after, err := o.look(old, contents)
+	after, err := o.readView(old, contents)
 	if err != nil {
 		return err
 	}
 	if !bytes.Equal(before.copied, after.copied) || !slices.Equal(before.linked, after.linked) {
 		return errOvertaken
 	}
-	err = errors.Join(o.writeFile(filepath.Join(draft, contents.Copied), before.copied, disk.Write), o.writeMark(draft, owned))
+	err = errors.Join(o.writeFile(filepath.Join(draft, contents.Copied), before.copied, disk.Write),
+		o.writeMark(draft, owned))
 	for _, dir := range dirs {
 		err = errors.Join(err, o.fs.SyncDir(dir))
 	}

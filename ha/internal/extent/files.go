@@ -179,7 +179,7 @@ func (f *Files) add(path string) error {
 	return nil
 }
 
-// name gives the file at path a number and a new salt, which disowns all that it held.
+// name gives the file at path a number and a new salt, which invalidates its old batches.
 func (f *Files) name(path string, number uint64) error {
 	var salt [8]byte
 	_, _ = rand.Read(salt[:]) // never fails
@@ -219,7 +219,9 @@ func (f *Files) List() (numbers []uint64, newest uint64, err error) {
 		}
 	}
 	if !ended {
-		return nil, 0, &disk.Damage{Path: f.dir, Offset: -1, Cause: "the " + endSuffix + " file that names the newest extent is missing"}
+		return nil, 0, &disk.Damage{
+			Path: f.dir, Offset: -1, Cause: "the " + endSuffix + " file that names the newest extent is missing",
+		}
 	}
 	return numbers, newest, nil
 }
@@ -237,7 +239,9 @@ func (f *Files) sizeOf(number uint64) (int64, error) {
 func (f *Files) CheckSize(number uint64) error {
 	size, err := f.sizeOf(number)
 	if err == nil && size != int64(f.Size()) {
-		err = &disk.Damage{Path: f.Path(number), Offset: -1, Cause: fmt.Sprintf("it has %d bytes instead of %d", size, f.Size())}
+		err = &disk.Damage{
+			Path: f.Path(number), Offset: -1, Cause: fmt.Sprintf("it has %d bytes instead of %d", size, f.Size()),
+		}
 	}
 	return err
 }
@@ -258,7 +262,35 @@ func (f *Files) readHeader(number uint64) (header, error) {
 	case err != nil:
 		return h, fmt.Errorf("%s: %w", path, err)
 	case h.number != number || int(h.pages) != f.pages:
-		return h, &disk.Damage{Path: path, Cause: fmt.Sprintf("its header is that of extent %d, of %d pages", h.number, h.pages)}
+		return h, &disk.Damage{
+			Path: path, Cause: fmt.Sprintf("its header is that of extent %d, of %d pages", h.number, h.pages),
+		}
 	}
 	return h, nil
+}
+
+// DropSpare deletes the newest empty extent for its space, unless that is the only one. It reports
+// whether it has. It may be called during a write.
+func (l *Log) DropSpare() (bool, error) {
+	l.Files.mu.Lock()
+	defer l.Files.mu.Unlock()
+	// While the head cannot move, the log cannot enter an extent beyond the next.
+	l.mu.RLock()
+	newest := l.Newest()
+	spare := newest > l.head.Extent+1
+	if spare {
+		l.newest.Store(newest - 1)
+	}
+	l.mu.RUnlock()
+	if !spare {
+		return false, nil
+	}
+	if err := l.fs.Rename(l.endPath(newest), l.endPath(newest-1)); err != nil {
+		l.newest.Store(newest)
+		return false, err
+	}
+	if err := l.fs.SyncDir(l.dir); err != nil {
+		return false, err
+	}
+	return true, errors.Join(l.Remove(newest), l.fs.SyncDir(l.dir))
 }

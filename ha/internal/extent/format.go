@@ -133,7 +133,7 @@ func (m marker) put(b []byte) {
 	le.PutUint32(b[44:], crc32.Checksum(b[:44], castagnoli))
 }
 
-// decodeMarker accepts only a marker of the extent's present life.
+// decodeMarker accepts only a marker with the extent's current salt.
 func decodeMarker(b []byte, salt uint64) (marker, bool) {
 	if len(b) < markerSize || le.Uint64(b) != salt || le.Uint32(b[44:]) != crc32.Checksum(b[:44], castagnoli) {
 		return marker{}, false

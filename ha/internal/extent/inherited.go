@@ -8,10 +8,10 @@ import (
 	"github.com/troika-mq/troika/internal/disk"
 )
 
-// disinherit replaces the extents to which a former owner of shared storage may still write: the
+// replaceInherited replaces the extents to which a former owner of shared storage may still write: the
 // empty ones go, and the head becomes a copy that ends with its last whole batch. A crash at any
 // step leaves the same entries.
-func (l *Log) disinherit() error {
+func (l *Log) replaceInherited() error {
 	numbers, newest, err := l.List()
 	if err != nil {
 		return err

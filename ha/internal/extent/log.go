@@ -116,7 +116,8 @@ func (l *Log) Append(entries []Entry) error {
 			return fmt.Errorf("entry %d does not follow the log, which runs from %d to %d", e.Index, base+1, last)
 		}
 		if len(e.Data) > MaxEntry(l.pages) {
-			return fmt.Errorf("entry %d has %d bytes, and extents of %d pages allow %d", e.Index, len(e.Data), l.pages, MaxEntry(l.pages))
+			return fmt.Errorf("entry %d has %d bytes, and extents of %d pages allow %d", e.Index, len(e.Data), l.pages,
+				MaxEntry(l.pages))
 		}
 	}
 	for len(entries) > 0 {
@@ -339,7 +340,9 @@ func (l *Log) Get(index uint64) (Entry, error) {
 	}
 	e, ok := decodeEntry(b)
 	if !ok || e.Term != p.term {
-		return Entry{}, &disk.Damage{Path: l.Path(p.extent), Offset: offset, Cause: fmt.Sprintf("entry %d fails its checksum", index)}
+		return Entry{}, &disk.Damage{
+			Path: l.Path(p.extent), Offset: offset, Cause: fmt.Sprintf("entry %d fails its checksum", index),
+		}
 	}
 	e.Index = index
 	return e, nil
@@ -363,8 +366,8 @@ func (l *Log) Locate(index uint64) (term uint64, at Place, ok bool) {
 // Recent returns length bytes at a place if they are still in memory, and otherwise nil.
 func (l *Log) Recent(at Place, length int) []byte { return l.recent.find(at, length) }
 
-// Relax forgets the entries that are held in memory.
-func (l *Log) Relax() { l.recent.clear() }
+// DropCache forgets the entries that are held in memory.
+func (l *Log) DropCache() { l.recent.clear() }
 
 // Last returns the position of the last entry, which is the base while the log is empty.
 func (l *Log) Last() Position {

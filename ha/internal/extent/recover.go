@@ -67,8 +67,9 @@ func (r *Recovered) Open() (*Log, error) {
 	if err := errors.Join(file.Sync(), file.Close(), l.fs.SyncDir(l.dir)); err != nil {
 		return nil, err
 	}
-	if err = l.openHead(l.head); errors.Is(err, disk.ErrInherited) {
-		if err = l.disinherit(); err == nil {
+	err = l.openHead(l.head)
+	if errors.Is(err, disk.ErrInherited) {
+		if err = l.replaceInherited(); err == nil {
 			err = l.openHead(l.head)
 		}
 	}
@@ -130,7 +131,8 @@ func (r *Recovered) searchTail(from Place) error {
 func (l *Log) Check(number uint64) error {
 	var want uint32
 	l.mu.RLock()
-	if after := sort.Search(len(l.entries), func(i int) bool { return l.entries[i].extent > number }); after > 0 && l.entries[after-1].extent == number {
+	after := sort.Search(len(l.entries), func(i int) bool { return l.entries[i].extent > number })
+	if after > 0 && l.entries[after-1].extent == number {
 		want = l.entries[after-1].offset
 	}
 	l.mu.RUnlock()

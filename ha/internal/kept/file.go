@@ -83,7 +83,8 @@ func (d *Dir) Scan(number uint64, found func(lsn uint64, offset, size uint32)) (
 		case offset > 0:
 			found(frame.LSN(), uint32(offset), uint32(len(frame)))
 		case string(frame.Data()) != fileTag:
-			return 0, fmt.Errorf("%s has format %.20q, and this release reads %q: upgrade this instance", path, frame.Data(), fileTag)
+			return 0, fmt.Errorf("%s has format %.20q, and this release reads %q: upgrade this instance", path, frame.Data(),
+				fileTag)
 		}
 	}
 }

@@ -52,7 +52,9 @@ func PlanWithin(views []*View, logStart uint64, room int64) (spans []Span) {
 			spans = append(spans, Span{i, i + 1})
 		}
 	}
-	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(views[a.From].LiveBytes, views[b.From].LiveBytes) })
+	slices.SortStableFunc(spans, func(a, b Span) int {
+		return cmp.Compare(views[a.From].LiveBytes, views[b.From].LiveBytes)
+	})
 	for n, span := range spans {
 		room -= views[span.From].LiveBytes
 		if room < 0 {

@@ -65,7 +65,8 @@ func NewRebuild(file File, runs Runs) (Rebuild, error) {
 			return Rebuild{}, errRuns
 		}
 		for lsn += skip; count > 0; count, lsn = count-1, lsn+1 {
-			if v.add(lsn, 0, 0); lsn-v.base > math.MaxUint32 {
+			v.add(lsn, 0, 0)
+			if lsn-v.base > math.MaxUint32 {
 				return Rebuild{}, errRuns
 			}
 		}
@@ -86,7 +87,7 @@ func (r Rebuild) First() uint64 { return r.view.base }
 func (r Rebuild) End() uint32 { return r.end }
 
 // Found notes a frame of the file. Where an extent holds an LSN twice, the earlier one belongs to
-// an entry that was replaced or passed over, so the later one counts.
+// an entry that was replaced or skipped, so the later one counts.
 func (r Rebuild) Found(lsn uint64, offset, size uint32) {
 	if i, ok := r.view.search(lsn); ok {
 		s := &r.view.slots[i]

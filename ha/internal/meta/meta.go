@@ -127,7 +127,8 @@ func (f File) read(db *bolt.DB) (Values, error) {
 	values, room := Values{}, info.Size()
 	err = db.View(func(tx *bolt.Tx) error {
 		return tx.Bucket(bucket).ForEach(func(key, value []byte) error {
-			if room -= int64(len(key) + len(value) + 1); room < 0 {
+			room -= int64(len(key) + len(value) + 1)
+			if room < 0 {
 				return errors.New("its values are larger than the file")
 			}
 			values[string(key)] = bytes.Clone(value)

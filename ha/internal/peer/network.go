@@ -2,7 +2,7 @@
 // others, and the connections that raft uses.
 //
 // Its invariants: raft traffic flows only between instances of one group and epoch, and only to the
-// disk that it was meant for; nothing is read from a stranger but a TLS handshake and one bounded
+// disk that it was meant for; nothing is read from an unknown caller but a TLS handshake and one bounded
 // message; nothing is told to a caller that lacks a peer's certificate or, without TLS, its address.
 package peer
 
@@ -28,8 +28,8 @@ const (
 	// reportEvery is the longest that a watcher goes without a report.
 	reportEvery      = 200 * time.Millisecond
 	handshakeTimeout = 2 * time.Second
-	// MaxPending bounds the connections that have not said hello, and the watches. The oldest
-	// gives way, so idle strangers cannot keep a peer out.
+	// MaxPending bounds the connections that are unauthenticated or only watch. The oldest is closed first, so idle
+	// callers cannot keep a peer out.
 	MaxPending           = 128
 	minRedial, maxRedial = 5 * time.Millisecond, 500 * time.Millisecond
 )
@@ -91,17 +91,17 @@ type Network struct {
 	refresh   atomic.Pointer[string]
 	refreshed atomic.Pointer[Refreshed]
 
-	mu        sync.Mutex
-	peers     map[string]Peer
-	redial    map[string]chan struct{}
-	announce  chan struct{}
-	strangers []net.Conn
+	mu       sync.Mutex
+	peers    map[string]Peer
+	redial   map[string]chan struct{}
+	announce chan struct{}
+	pending  []net.Conn
 	// links maps each raft connection to the instance at its other end.
 	links  map[*link]string
 	accept chan<- net.Conn
-	// complaints holds the refusals that have been logged since complainedAt.
-	complaints   []string
-	complainedAt time.Time
+	// loggedRefusals holds the refusals that have been logged since refusalsSince.
+	loggedRefusals []string
+	refusalsSince  time.Time
 }
 
 // Listen opens the replication port. Nothing is answered until Start.
@@ -146,7 +146,7 @@ func (n *Network) Close() {
 }
 
 // Disconnect closes every raft connection.
-func (n *Network) Disconnect() { n.cut(func(string) bool { return true }) }
+func (n *Network) Disconnect() { n.closeLinks(func(string) bool { return true }) }
 
 // Peers returns what is known of the other instances, by name.
 func (n *Network) Peers() map[string]Peer {
@@ -163,7 +163,7 @@ func (n *Network) Peer(name string) (Peer, bool) {
 	return p, ok
 }
 
-func (n *Network) note(name string, change func(*Peer)) {
+func (n *Network) updatePeer(name string, change func(*Peer)) {
 	n.mu.Lock()
 	p := n.peers[name]
 	change(&p)
@@ -174,7 +174,7 @@ func (n *Network) note(name string, change func(*Peer)) {
 
 // Move changes a peer's address.
 func (n *Network) Move(name, address string) {
-	n.note(name, func(p *Peer) { p.Address = address })
+	n.updatePeer(name, func(p *Peer) { p.Address = address })
 }
 
 // Announce sends this instance's report to its watchers now.
@@ -194,33 +194,38 @@ func (n *Network) serve() {
 		}
 		conn = direct.Conn(conn)
 		n.mu.Lock()
-		if n.strangers = append(n.strangers, conn); len(n.strangers) > MaxPending {
-			_ = n.strangers[0].Close()
-			n.strangers = n.strangers[1:]
+		n.pending = append(n.pending, conn)
+		if len(n.pending) > MaxPending {
+			_ = n.pending[0].Close()
+			n.pending = n.pending[1:]
 		}
 		n.mu.Unlock()
-		n.running.Go(func() { n.greet(conn) })
+		n.running.Go(func() { n.serveConn(conn) })
 	}
 }
 
-func (n *Network) known(conn net.Conn) {
+func (n *Network) removePending(conn net.Conn) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for i, stranger := range n.strangers {
-		if stranger == conn {
-			n.strangers = append(n.strangers[:i:i], n.strangers[i+1:]...)
+	for i, other := range n.pending {
+		if other == conn {
+			n.pending = append(n.pending[:i:i], n.pending[i+1:]...)
 		}
 	}
 }
 
-func (n *Network) greet(socket net.Conn) {
-	defer n.known(socket)
+func (n *Network) serveConn(socket net.Conn) {
+	defer n.removePending(socket)
 	defer context.AfterFunc(n.ctx, func() { _ = socket.Close() })()
 	_ = socket.SetDeadline(time.Now().Add(handshakeTimeout))
-	conn, h, err := n.hear(socket)
+	conn, h, err := n.readHello(socket)
 	if r, ok := errors.AsType[refusal](err); ok {
 		n.refused(socket, r.Error())
-		if writeMessage(conn, welcome{Refusal: r.cause, Remedy: r.remedy}) == nil && socket.(interface{ CloseWrite() error }).CloseWrite() == nil {
+		err := writeMessage(conn, welcome{Refusal: r.cause, Remedy: r.remedy})
+		if err == nil {
+			err = socket.(interface{ CloseWrite() error }).CloseWrite()
+		}
+		if err == nil {
 			_, _ = io.CopyN(io.Discard, socket, maxMessage) // closing with bytes unread would reset it
 		}
 	}
@@ -228,9 +233,9 @@ func (n *Network) greet(socket net.Conn) {
 		_ = conn.Close()
 		return
 	}
-	self := n.config.Self().Card
+	self := n.config.Self().Identity
 	w := answer(h, self, func(name string) bool { return n.redial[name] != nil })
-	if writeMessage(conn, w) != nil || w.Refusal != "" {
+	if err := writeMessage(conn, w); err != nil || w.Refusal != "" {
 		_ = conn.Close()
 		return
 	}
@@ -241,9 +246,9 @@ func (n *Network) greet(socket net.Conn) {
 		return
 	}
 	if wake := n.redial[h.From.Instance]; wake != nil && h.From.QueueManager == self.QueueManager {
-		// After a partition, the end of a process can reach its watcher later than its successor's hello.
-		// A stranger at the caller's address is no predecessor, and must stay in view.
-		n.note(h.From.Instance, func(p *Peer) { p.Gone, p.Up = false, p.Up && !h.From.succeeds(p.Card) })
+		// After a partition, a restarted peer's hello can arrive before the news that its old process ended. A
+		// different instance at the caller's address is not that old process, so it stays marked as up.
+		n.updatePeer(h.From.Instance, func(p *Peer) { p.Gone, p.Up = false, p.Up && !h.From.restartOf(p.Identity) })
 		select {
 		case wake <- struct{}{}:
 		default:
@@ -271,7 +276,7 @@ func (n *Network) report(conn net.Conn) {
 		announced := n.announce
 		n.mu.Unlock()
 		_ = conn.SetWriteDeadline(time.Now().Add(n.config.Silence))
-		if writeMessage(conn, n.self()) != nil {
+		if err := writeMessage(conn, n.self()); err != nil {
 			return
 		}
 		n.pause(announced, reportEvery)
@@ -298,13 +303,17 @@ func (n *Network) dial(ctx context.Context, name, address, to string) (net.Conn,
 	return n.dialWith(ctx, n.credential(), name, address, to)
 }
 
-func (n *Network) dialWith(ctx context.Context, credential *pki.Credential, name, address, to string) (net.Conn, error) {
+func (n *Network) dialWith(
+	ctx context.Context, credential *pki.Credential, name, address, to string,
+) (net.Conn, error) {
 	return n.open(ctx, credential, name, address, hello{To: to})
 }
 
 // open connects, and sends a hello that it completes.
-func (n *Network) open(ctx context.Context, credential *pki.Credential, name, address string, h hello) (net.Conn, error) {
-	h.MinVersion, h.MaxVersion, h.From = minVersion, maxVersion, n.config.Self().Card
+func (n *Network) open(
+	ctx context.Context, credential *pki.Credential, name, address string, h hello,
+) (net.Conn, error) {
+	h.MinVersion, h.MaxVersion, h.From = minVersion, maxVersion, n.config.Self().Identity
 	ctx, cancel := context.WithTimeout(ctx, n.config.Silence)
 	defer cancel()
 	socket, err := n.connect(ctx, address)
@@ -313,15 +322,16 @@ func (n *Network) open(ctx context.Context, credential *pki.Credential, name, ad
 	}
 	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
 	var w welcome
-	conn, err := n.protect(ctx, direct.Conn(socket), name, credential)
+	conn, err := n.clientHandshake(ctx, direct.Conn(socket), name, credential)
 	if err == nil {
 		err = writeMessage(conn, h)
 	}
 	if err == nil {
 		err = readMessage(conn, &w)
 	}
+	timedOut := !stop()
 	switch {
-	case !stop():
+	case timedOut:
 		err = ctx.Err()
 	case errors.Is(err, errNotPeer):
 		err = refusal{cause: err.Error()}
@@ -346,15 +356,16 @@ func (n *Network) watch(name string) {
 		if err == nil {
 			heard, err = n.follow(name, before.Address, conn)
 		}
-		closed := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE)
+		closed := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF) ||
+			errors.Is(err, syscall.EPIPE)
 		var refused refusal
 		errors.As(err, &refused)
-		n.note(name, func(p *Peer) {
+		n.updatePeer(name, func(p *Peer) {
 			p.Up, p.Tried, p.Gone, p.Refusal, p.Remedy = false, true, closed && !heard, refused.cause, refused.remedy
 		})
 		if !heard || !closed {
 			// Raft may be waiting on a frozen or unreachable peer, even in its main loop.
-			n.cut(func(other string) bool { return other == name })
+			n.closeLinks(func(other string) bool { return other == name })
 		}
 		if heard {
 			delay = minRedial
@@ -373,12 +384,13 @@ func (n *Network) follow(name, address string, conn net.Conn) (heard bool, err e
 		if err := readMessage(conn, &report); err != nil {
 			return heard, err
 		}
-		n.note(name, func(p *Peer) {
-			if p.Seen = time.Now(); !p.Up {
+		n.updatePeer(name, func(p *Peer) {
+			p.Seen = time.Now()
+			if !p.Up {
 				p.Since = p.Seen
 			}
 			if report.Refresh != "" && report.Refresh != p.Refresh {
-				n.heedRefresh(report.Refresh)
+				n.serveRefresh(report.Refresh)
 			}
 			if report.State == Opening && report.LSN == 0 {
 				report.LSN, report.Last = p.LSN, p.Last // its log is closed, not empty
@@ -411,7 +423,7 @@ func (l *link) Close() error {
 	return l.Conn.Close()
 }
 
-func (n *Network) cut(match func(name string) bool) {
+func (n *Network) closeLinks(match func(name string) bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for l, name := range n.links {

@@ -48,7 +48,7 @@ func (n *Network) Ask(ctx context.Context, name, question string, answer any) er
 }
 
 // reply answers a question, if it is meant for this instance and comes from another of its three.
-func (n *Network) reply(conn net.Conn, h hello, self Card) {
+func (n *Network) reply(conn net.Conn, h hello, self Identity) {
 	ctx, cancel := context.WithTimeout(n.ctx, answerTimeout)
 	defer cancel()
 	var (

@@ -40,8 +40,8 @@ func (n *Network) Refresh(ctx context.Context) map[string]error {
 	}
 }
 
-// heedRefresh answers a peer's request, off the goroutine that hears its reports.
-func (n *Network) heedRefresh(id string) {
+// serveRefresh carries out a peer's request on its own goroutine, so that reports are still read meanwhile.
+func (n *Network) serveRefresh(id string) {
 	if n.config.Refresh == nil {
 		return
 	}

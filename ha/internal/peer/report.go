@@ -33,7 +33,7 @@ var errNotPeer = errors.New("it does not speak Troika's replication protocol")
 
 type hello struct {
 	MinVersion, MaxVersion int
-	From                   Card
+	From                   Identity
 	// To is the raft id that the caller means to reach. It is empty for a watch.
 	To string `json:",omitempty"`
 	// Question asks instance Of for one reply, in place of a watch.
@@ -46,8 +46,8 @@ type welcome struct {
 	Remedy  string `json:",omitempty"`
 }
 
-// A Card says who an instance is.
-type Card struct {
+// A Identity identifies an instance and its process.
+type Identity struct {
 	QueueManager string
 	Instance     string
 	ExtentPages  int
@@ -59,8 +59,8 @@ type Card struct {
 	Epoch uint64 `json:",omitempty"`
 }
 
-// succeeds reports whether c is a later process of the instance that other describes.
-func (c Card) succeeds(other Card) bool {
+// restartOf reports whether c is a later process of the instance that other describes.
+func (c Identity) restartOf(other Identity) bool {
 	sameGroup := c.Group == other.Group || c.Group == "" || other.Group == ""
 	return c.QueueManager == other.QueueManager && c.Instance == other.Instance && sameGroup && c.Process != other.Process
 }
@@ -78,7 +78,7 @@ const (
 
 // A Report is what an instance tells those who watch it.
 type Report struct {
-	Card
+	Identity
 	State State
 	// Configured names the instances in its settings.
 	Configured []string
@@ -96,7 +96,7 @@ type Report struct {
 	// Unfit says why it would rather not be handed the lead.
 	Unfit string `json:",omitempty"`
 	// Yielding says why it is giving up, or has given up, the lead that it had in Term.
-	Yielding *Yield `json:",omitempty"`
+	Yielding *StepDown `json:",omitempty"`
 	// Ask is set while it wants the active instance to hand over.
 	Ask *Ask `json:",omitempty"`
 	// Refresh is set, to a new id, while it wants the others to read their key repositories again.
@@ -109,8 +109,8 @@ type Report struct {
 	Elections []Election          `json:",omitempty"`
 }
 
-// A Yield is a leader's reason to step aside.
-type Yield struct {
+// A StepDown is a leader's reason to step down.
+type StepDown struct {
 	Term   uint64
 	Reason string
 }
@@ -123,8 +123,8 @@ type Ask struct {
 	To string `json:",omitempty"`
 }
 
-// A Loss is a replica's finding that the leader of a term is lost. Last is the replica's log at
-// that moment, and does not change, so that both survivors choose the same successor.
+// A Loss reports that a replica has lost the leader of a term. Last is the end of the replica's log at that
+// moment, and does not change, so that both replicas choose the same successor.
 type Loss struct {
 	Term uint64
 	Last extent.Position
@@ -180,15 +180,17 @@ func readMessage(r io.Reader, message any) error {
 
 // answer decides on a hello that hear has let in. Any such caller may watch, so that it can tell its
 // operator what is wrong; raft traffic must come from the same group and be meant for this very disk.
-func answer(h hello, self Card, configured func(string) bool) welcome {
+func answer(h hello, self Identity, configured func(string) bool) welcome {
 	w := welcome{Version: min(h.MaxVersion, maxVersion)}
 	switch {
 	case w.Version < max(h.MinVersion, minVersion):
-		w.Refusal = fmt.Sprintf("it speaks replication protocol %d to %d, and this instance %d to %d", minVersion, maxVersion, h.MinVersion, h.MaxVersion)
+		w.Refusal = fmt.Sprintf("it speaks replication protocol %d to %d, and this instance %d to %d", minVersion, maxVersion,
+			h.MinVersion, h.MaxVersion)
 	case h.To == "":
 	case h.To != self.ID:
 		w.Refusal = "another instance, or another disk, is at this address"
-	case self.Group == "" || h.From.Group != self.Group || h.From.Epoch != self.Epoch || h.From.QueueManager != self.QueueManager:
+	case self.Group == "" || h.From.Group != self.Group || h.From.Epoch != self.Epoch ||
+		h.From.QueueManager != self.QueueManager:
 		w.Refusal = "it is not in the caller's group"
 	case h.From.ExtentPages != self.ExtentPages:
 		w.Refusal = "its extents have another size"

@@ -15,14 +15,14 @@ import (
 const (
 	// lookupTimeout leaves a caller, which waits for at least a second, time to read the answer.
 	lookupTimeout = 700 * time.Millisecond
-	// lookupEvery bounds how often strangers can have a name looked up.
+	// lookupEvery bounds how often unknown callers can cause a DNS lookup.
 	lookupEvery = 100 * time.Millisecond
-	// The same refusal is logged once in complainEvery, and at most maxComplaints in all.
-	complainEvery = time.Minute
-	maxComplaints = 20
+	// The same refusal is logged once in refusalLogInterval, and at most maxLoggedRefusals in all.
+	refusalLogInterval = time.Minute
+	maxLoggedRefusals  = 20
 )
 
-// A host is what a configured name last stood for.
+// A host caches the addresses of a configured name.
 type host struct {
 	mu        sync.Mutex
 	addresses []netip.Addr
@@ -31,7 +31,7 @@ type host struct {
 
 // addressesOf returns the IP addresses of a host:port. It asks a name server only at first, or
 // when told that the last answer does not fit.
-func (n *Network) addressesOf(address string, afresh bool) []netip.Addr {
+func (n *Network) addressesOf(address string, again bool) []netip.Addr {
 	name, _, _ := net.SplitHostPort(address)
 	if ip, err := netip.ParseAddr(name); err == nil {
 		return []netip.Addr{ip.Unmap()}
@@ -40,7 +40,7 @@ func (n *Network) addressesOf(address string, afresh bool) []netip.Addr {
 	h := entry.(*host)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.asked.IsZero() || afresh && time.Since(h.asked) > lookupEvery {
+	if h.asked.IsZero() || again && time.Since(h.asked) > lookupEvery {
 		ctx, cancel := context.WithTimeout(n.ctx, lookupTimeout)
 		defer cancel()
 		if found, err := n.lookup(ctx, "ip", name); err == nil { // else the last answer stays
@@ -54,8 +54,8 @@ func (n *Network) addressesOf(address string, afresh bool) []netip.Addr {
 	return h.addresses
 }
 
-// checkSource is all that vouches for a caller without TLS. It must come from the host of the
-// instance that it claims to be. One that claims no configured name must come from some peer's.
+// checkSource is the only check of a caller without TLS. It must come from the host of the instance that it
+// claims to be, or from some peer's host if it claims no configured name.
 func (n *Network) checkSource(remote net.Addr, claimed string) error {
 	source := remote.(*net.TCPAddr).AddrPort().Addr().Unmap().WithZone("")
 	fits := func(ip netip.Addr) bool { return ip.WithZone("") == source || ip.IsLoopback() && source.IsLoopback() }
@@ -63,14 +63,15 @@ func (n *Network) checkSource(remote net.Addr, claimed string) error {
 	if p, configured := peers[claimed]; configured {
 		peers = map[string]Peer{claimed: p}
 	}
-	for _, afresh := range []bool{false, true} {
+	for _, again := range []bool{false, true} {
 		for _, p := range peers {
-			if slices.ContainsFunc(n.addressesOf(p.Address, afresh), fits) {
+			if slices.ContainsFunc(n.addressesOf(p.Address, again), fits) {
 				return nil
 			}
 		}
 	}
-	return refusal{fmt.Sprintf("it has no TLS, and the caller's address %s is not the ReplicationAddress that it has for instance %.48q", source, claimed),
+	return refusal{fmt.Sprintf("it has no TLS, and the caller's address %s is not the ReplicationAddress that it has "+
+		"for instance %.48q", source, claimed),
 		"correct that ReplicationAddress there, or set KeyRepository on all three instances"}
 }
 
@@ -96,12 +97,12 @@ func (n *Network) connect(ctx context.Context, address string) (net.Conn, error)
 func (n *Network) refused(conn net.Conn, why string) {
 	source, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
 	n.mu.Lock()
-	if time.Since(n.complainedAt) > complainEvery {
-		n.complaints, n.complainedAt = nil, time.Now()
+	if time.Since(n.refusalsSince) > refusalLogInterval {
+		n.loggedRefusals, n.refusalsSince = nil, time.Now()
 	}
-	news := len(n.complaints) < maxComplaints && !slices.Contains(n.complaints, source+why)
+	news := len(n.loggedRefusals) < maxLoggedRefusals && !slices.Contains(n.loggedRefusals, source+why)
 	if news {
-		n.complaints = append(n.complaints, source+why)
+		n.loggedRefusals = append(n.loggedRefusals, source+why)
 	}
 	n.mu.Unlock()
 	if news && n.config.Refused != nil {

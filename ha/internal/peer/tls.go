@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	mendCertificate = "mend the KeyRepository or the CertificateLabel of NativeHALocalInstance"
-	mendOneSide     = "set KeyRepository in NativeHALocalInstance on all three instances or on none, end all three, and start them again"
+	certificateRemedy = "mend the KeyRepository or the CertificateLabel of NativeHALocalInstance"
+	mixedTLSRemedy    = "set KeyRepository in NativeHALocalInstance on all three instances or on none, end all three, " +
+		"and start them again"
 )
 
 // credential is nil for a network without TLS.
@@ -27,21 +28,23 @@ func (n *Network) credential() *pki.Credential {
 	return n.config.Keys.Credential()
 }
 
-// protect makes the caller's side of the handshake with one instance.
-func (n *Network) protect(ctx context.Context, conn net.Conn, name string, credential *pki.Credential) (net.Conn, error) {
+// clientHandshake makes the caller's side of the handshake with one instance.
+func (n *Network) clientHandshake(
+	ctx context.Context, conn net.Conn, name string, credential *pki.Credential,
+) (net.Conn, error) {
 	if credential == nil {
 		return conn, nil
 	}
 	config := n.config.CipherSpec.ClientConfig(credential.Own, func(state tls.ConnectionState) error {
 		if err := credential.VerifyInstance(state.PeerCertificates, n.config.Self().QueueManager, name); err != nil {
-			return refusal{fmt.Sprintf("this instance refuses its certificate (%v)", err), mendCertificate + ", there or here"}
+			return refusal{fmt.Sprintf("this instance refuses its certificate (%v)", err), certificateRemedy + ", there or here"}
 		}
 		return nil
 	})
 	secure, err := pki.Connect(ctx, conn, config)
 	switch header, plain := errors.AsType[tls.RecordHeaderError](err); {
 	case plain && strings.HasPrefix(magic, string(header.RecordHeader[:])):
-		err = refusal{"it has no TLS, and this instance has", mendOneSide}
+		err = refusal{"it has no TLS, and this instance has", mixedTLSRemedy}
 	case plain:
 		err = errNotPeer
 	case pki.Alert(err) != nil:
@@ -51,10 +54,10 @@ func (n *Network) protect(ctx context.Context, conn net.Conn, name string, crede
 	return secure, err
 }
 
-// hear reads a caller's hello, through TLS if the caller and this instance both have it. A refusal
+// readHello reads a caller's hello, through TLS if the caller and this instance both have it. A refusal
 // is for the caller to read: a connection that was simply closed would pass for an ended process.
 // That is also why a certificate is judged after the handshake, when the caller has no more to send.
-func (n *Network) hear(conn net.Conn) (stream net.Conn, h hello, err error) {
+func (n *Network) readHello(conn net.Conn) (stream net.Conn, h hello, err error) {
 	first := make([]byte, 1)
 	if _, err := io.ReadFull(conn, first); err != nil {
 		return conn, h, err
@@ -62,39 +65,45 @@ func (n *Network) hear(conn net.Conn) (stream net.Conn, h hello, err error) {
 	credential, replay := n.credential(), pki.Replay(conn, first)
 	switch secure := first[0] == pki.HandshakeRecord; {
 	case secure && credential == nil:
-		return conn, h, refusal{"it has no TLS, and the caller has", mendOneSide}
+		return conn, h, refusal{"it has no TLS, and the caller has", mixedTLSRemedy}
 	case !secure:
-		if err = readMessage(replay, &h); err == nil && credential != nil {
-			err = refusal{"it has TLS, and the caller has not", mendOneSide}
+		err = readMessage(replay, &h)
+		if err == nil && credential != nil {
+			err = refusal{"it has TLS, and the caller has not", mixedTLSRemedy}
 		} else if err == nil {
 			err = n.checkSource(conn.RemoteAddr(), h.From.Instance)
 		}
 		return conn, h, err
 	}
-	secure := tls.Server(replay, &tls.Config{SessionTicketsDisabled: true, GetConfigForClient: func(h *tls.ClientHelloInfo) (*tls.Config, error) {
-		config := n.config.CipherSpec.ServerConfig(h)
-		config.Certificates, config.ClientAuth = []tls.Certificate{*credential.Own()}, tls.RequestClientCert
-		return config, nil
-	}})
+	secure := tls.Server(replay, &tls.Config{SessionTicketsDisabled: true,
+		GetConfigForClient: func(h *tls.ClientHelloInfo) (*tls.Config, error) {
+			config := n.config.CipherSpec.ServerConfig(h)
+			config.Certificates, config.ClientAuth = []tls.Certificate{*credential.Own()}, tls.RequestClientCert
+			return config, nil
+		}})
 	stream = pki.Conn{Conn: secure}
 	if err := readMessage(secure, &h); err != nil {
 		if alert := pki.Alert(err); alert != nil {
-			n.refused(conn, "the caller refuses this instance's certificate ("+alert.Error()+"): "+mendCertificate+", there or here")
+			n.refused(conn, "the caller refuses this instance's certificate ("+alert.Error()+"): "+certificateRemedy+
+				", there or here")
 		}
 		return stream, h, err
 	}
-	if err := credential.VerifyInstance(secure.ConnectionState().PeerCertificates, n.config.Self().QueueManager, h.From.Instance); err != nil {
-		return stream, h, refusal{fmt.Sprintf("it refuses the caller's certificate (%v)", err), mendCertificate + ", there or here"}
+	chain := secure.ConnectionState().PeerCertificates
+	if err := credential.VerifyInstance(chain, n.config.Self().QueueManager, h.From.Instance); err != nil {
+		return stream, h, refusal{
+			fmt.Sprintf("it refuses the caller's certificate (%v)", err), certificateRemedy + ", there or here",
+		}
 	}
 	if n.redial[h.From.Instance] == nil {
 		return stream, h, refusal{cause: notConfigured}
 	}
-	n.known(conn) // strangers cannot crowd out a peer that has proved itself
+	n.removePending(conn) // unknown callers cannot crowd out a peer that has proved itself
 	return stream, h, nil
 }
 
-// Try says why a credential would part this instance from a peer that the present one reaches.
-// Connections outlast a change, so without this the fault would show only at the next election.
+// Try returns an error if a peer that accepts the present credential would refuse the candidate. Connections
+// outlast a change, so without this the fault would show only at the next election.
 func (n *Network) Try(ctx context.Context, candidate *pki.Credential) error {
 	peers := n.Peers()
 	for _, name := range slices.Sorted(maps.Keys(peers)) {
@@ -110,7 +119,8 @@ func (n *Network) Try(ctx context.Context, candidate *pki.Credential) error {
 		}
 		if r, refused := errors.AsType[refusal](reach(candidate)); refused && reach(n.credential()) == nil {
 			return fmt.Errorf("it would part this instance from instance %q at %s, because %s. "+
-				"All three must trust a new authority before any uses it, and none may use the old one when it is removed", name, peers[name].Address, r.cause)
+				"All three must trust a new authority before any uses it, and none may use the old one when it is removed", name,
+				peers[name].Address, r.cause)
 		}
 	}
 	return nil

@@ -21,7 +21,7 @@ func listenAs(t *testing.T, name, other, stem string) *Network {
 	config := Config{
 		Listen: "127.0.0.1:0", Peers: map[string]string{other: ""}, Silence: patience, Changed: func() {}, CipherSpec: pki.AnyCipher,
 		Self: func() Report {
-			return Report{Card: Card{QueueManager: "QM", Instance: name, ID: name + "#1", Group: "G"}}
+			return Report{Identity: Identity{QueueManager: "QM", Instance: name, ID: name + "#1", Group: "G"}}
 		},
 	}
 	if stem != "" {
@@ -101,7 +101,7 @@ func TestACallerWithNoCertificateOrAnExpiredOneLearnsNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		var w welcome
-		err = errors.Join(writeMessage(conn, hello{MinVersion: 1, MaxVersion: 1, From: Card{QueueManager: "QM", Instance: "b"}}), readMessage(conn, &w))
+		err = errors.Join(writeMessage(conn, hello{MinVersion: 1, MaxVersion: 1, From: Identity{QueueManager: "QM", Instance: "b"}}), readMessage(conn, &w))
 		if err != nil || !strings.Contains(w.Refusal, want) || readMessage(conn, new(Report)) == nil {
 			t.Errorf("want %q and no report, got %+v (%v)", want, w, err)
 		}

@@ -107,7 +107,8 @@ func Unpack(frames []Frame, pack []byte, term uint64) ([]Frame, error) {
 		return nil, ErrChecksum
 	}
 	if pack[0] != packVersion {
-		return nil, fmt.Errorf("the log holds an entry of format %d, and this release reads format %d: upgrade this instance", pack[0], packVersion)
+		return nil, fmt.Errorf("the log holds an entry of format %d, and this release reads format %d: upgrade this instance",
+			pack[0], packVersion)
 	}
 	if binary.LittleEndian.Uint64(pack[1:]) != term {
 		return frames, nil

@@ -23,7 +23,7 @@ type progress struct {
 	MembersIndex uint64
 }
 
-// Retention takes the machine's word on which records it needs, during one Apply.
+// Retention collects which records the machine keeps and drops during one Apply.
 type Retention struct {
 	index *kept.Index
 	first uint64
@@ -73,10 +73,12 @@ func (s *Storage) applyPack(term uint64, pack []byte, at extent.Place) error {
 		return err
 	}
 	defer clear(frames)
-	if s.frames = frames; len(frames) == 0 || frames[0].LSN() != s.applied.LSN+1 {
+	s.frames = frames
+	if len(frames) == 0 || frames[0].LSN() != s.applied.LSN+1 {
 		return s.machine.Apply(term, nil, nil)
 	}
-	s.index.Offer(kept.File{Kind: kept.Extent, Number: at.Extent}, int64(s.files.Size()), at.Offset+record.PackHeaderSize, frames)
+	s.index.Offer(kept.File{Kind: kept.Extent, Number: at.Extent}, int64(s.files.Size()), at.Offset+record.PackHeaderSize,
+		frames)
 	keep := slices.Grow(s.retention.keep[:0], len(frames))[:len(frames)]
 	clear(keep)
 	s.retention = Retention{&s.index, frames[0].LSN(), keep}
@@ -109,7 +111,8 @@ func (s *Storage) Read(lsn uint64) ([]byte, error) {
 		}
 		// No lock is held while reading, so the record may have moved and its file gone.
 		before := at
-		if at, ok = s.index.Find(lsn); ok && at == before {
+		at, ok = s.index.Find(lsn)
+		if ok && at == before {
 			return nil, s.reportDamage(err)
 		}
 	}
@@ -119,7 +122,9 @@ func (s *Storage) Read(lsn uint64) ([]byte, error) {
 func (s *Storage) check(b []byte, lsn uint64, at kept.Location) (record.Frame, error) {
 	frame, err := record.Parse(b)
 	if err != nil || frame.LSN() != lsn || len(frame) != len(b) {
-		return nil, &disk.Damage{Path: s.path(at.File), Offset: int64(at.Offset), Cause: fmt.Sprintf("record %d fails its checksum", lsn)}
+		return nil, &disk.Damage{
+			Path: s.path(at.File), Offset: int64(at.Offset), Cause: fmt.Sprintf("record %d fails its checksum", lsn),
+		}
 	}
 	return frame, nil
 }

@@ -87,7 +87,8 @@ func (s *Storage) findRecords(file kept.File, rebuild kept.Rebuild) (*kept.View,
 	var err error
 	if file.Kind == kept.Extent {
 		var end extent.Place
-		if end, err = s.scanExtent(file.Number, rebuild.Found); err == nil && end.Offset < rebuild.End() {
+		end, err = s.scanExtent(file.Number, rebuild.Found)
+		if err == nil && end.Offset < rebuild.End() {
 			err = &disk.Damage{Path: s.path(file), Offset: int64(end.Offset), Cause: "a batch fails its checksum"}
 		}
 	} else {
@@ -131,7 +132,10 @@ func (s *Storage) restore(ctx context.Context, c *checkpoint) error {
 		return err
 	}
 	for _, v := range c.views {
-		if err := cmp.Or(ctx.Err(), s.eachLive([]*kept.View{v}, s.machine.Restore)); err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err := s.eachLive([]*kept.View{v}, s.machine.Restore); err != nil {
 			return err
 		}
 	}

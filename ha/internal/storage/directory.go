@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/troika-mq/troika/ha/internal/epoch"
+	"github.com/troika-mq/troika/ha/internal/meta"
 	"github.com/troika-mq/troika/internal/disk"
 )
 
@@ -108,4 +110,13 @@ func touch(fsys disk.FS, path string) error {
 		return err
 	}
 	return errors.Join(file.Close(), fsys.SyncDir(filepath.Dir(path)))
+}
+
+// Inheritance is what the next owner of shared storage takes over.
+var Inheritance = epoch.Contents{Copied: metaName, Linked: []string{extentsName, keptName}}
+
+// FencedBy returns the options with all access to the disk behind an owner's fence.
+func (o Options) FencedBy(owner *epoch.Owner) Options {
+	o.FS, o.Meta = owner.FS(), owner.Meta(meta.File(filepath.Join(o.Dir, metaName)))
+	return o
 }

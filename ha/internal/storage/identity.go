@@ -40,7 +40,7 @@ type Identity struct {
 	Epoch uint64 `json:",omitempty"`
 	// Founders holds the ids that the group was founded with, on those instances.
 	Founders []string `json:",omitempty"`
-	// Doubt is the end of a torn batch, up to which the instance may have confirmed entries.
+	// Doubt is the last entry of a torn batch. The instance may have confirmed entries up to there.
 	Doubt *extent.Position `json:",omitempty"`
 }
 
@@ -54,7 +54,7 @@ func RandomID(bytes int) string {
 	return hex.EncodeToString(b)
 }
 
-// election is what raft has promised.
+// election is raft's stored term and vote.
 type election struct {
 	Term     uint64
 	VoteTerm uint64 `json:",omitempty"`
@@ -125,7 +125,7 @@ func (s *Storage) Force(epoch uint64) error {
 	return s.log.Append([]extent.Entry{{Index: s.log.Last().Index + 1, Term: term, Type: ConfigurationEntry, Data: alone}})
 }
 
-// noteTornTail records the doubt that a torn batch leaves, before anything overwrites it.
+// noteTornTail records where a torn batch ended, before anything overwrites it.
 func (s *Storage) noteTornTail(recovered *extent.Recovered) error {
 	torn := recovered.Torn
 	if torn == nil {

@@ -54,7 +54,8 @@ func (s *Storage) hold() (c *checkpoint, release func()) {
 	return c, func() {
 		s.filesMu.Lock()
 		defer s.filesMu.Unlock()
-		if s.holds[c]--; s.holds[c] == 0 {
+		s.holds[c]--
+		if s.holds[c] == 0 {
 			delete(s.holds, c)
 		}
 	}
@@ -71,7 +72,7 @@ func (s *Storage) oldestHeld() (index uint64, ok bool) {
 	return index, ok
 }
 
-// adopt makes a durable checkpoint the current one, and retires the files that it does without.
+// adopt makes a durable checkpoint the current one, and retires the files that it does not use.
 func (s *Storage) adopt(c *checkpoint) {
 	s.filesMu.Lock()
 	defer s.filesMu.Unlock()
@@ -82,11 +83,11 @@ func (s *Storage) adopt(c *checkpoint) {
 		s.retired[v.File] = struct{}{}
 	}
 	s.checkpoint = c
-	s.spareNeeded()
+	s.unretireNeeded()
 }
 
-// spareNeeded takes the files of the current checkpoint and of the log off the retired list.
-func (s *Storage) spareNeeded() {
+// unretireNeeded takes the files of the current checkpoint and of the log off the retired list.
+func (s *Storage) unretireNeeded() {
 	for _, v := range s.checkpoint.views {
 		delete(s.retired, v.File)
 	}
@@ -108,7 +109,7 @@ func (s *Storage) findRetired() error {
 	for _, number := range keptFiles {
 		s.retired[kept.File{Kind: kept.KeptFile, Number: number}] = struct{}{}
 	}
-	s.spareNeeded()
+	s.unretireNeeded()
 	return err
 }
 

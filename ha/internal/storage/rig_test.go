@@ -9,9 +9,8 @@ import (
 	"log/slog"
 	"maps"
 	"math/rand/v2"
-	"testing"
-
 	"strings"
+	"testing"
 
 	"github.com/troika-mq/troika/ha/internal/extent"
 	"github.com/troika-mq/troika/ha/internal/meta"
@@ -167,7 +166,7 @@ func (h *host) tend() {
 	h.t.Helper()
 	for h.Wake(); len(h.upkeep.wake) > 0; {
 		<-h.upkeep.wake
-		must(h.t, h.Tend(func() {}))
+		must(h.t, h.Maintain(func() {}))
 	}
 }
 

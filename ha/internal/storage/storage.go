@@ -38,7 +38,7 @@ var ErrBlank = errors.New("the log directory is empty")
 // A Machine is the replicated state. Its methods are never called at the same time.
 type Machine interface {
 	// Apply takes the records of one committed entry. The term is that of the entry, and frames is
-	// empty when the entry was passed over.
+	// empty when the entry was skipped.
 	Apply(term uint64, frames []record.Frame, retention *Retention) error
 	State() []byte
 	Reset(state []byte) error
@@ -55,8 +55,7 @@ type Options struct {
 	Logger             *slog.Logger
 	// EncodeVoters returns raft's encoding of a configuration in which all the ids vote.
 	EncodeVoters func(ids []string) []byte
-	// Laggard returns the last entry held by the replica that is furthest behind, if this instance
-	// is the one to refill it.
+	// Laggard returns the last entry held by the replica that is furthest behind, if this instance is the leader.
 	Laggard func() (index uint64, ok bool)
 	// Failed is told when the storage can go on no longer: a Damage, ErrReopen, an error that
 	// LacksRoom, or a fatal one.
@@ -144,11 +143,13 @@ func Create(options Options, identity Identity) error {
 	identity.Disk = RandomID(8)
 	s := newStorage(options, identity, nil)
 	defer s.reader.Close()
-	if err := errors.Join(options.FS.MkdirAll(options.Dir), touch(options.FS, filepath.Join(options.Dir, creatingName))); err != nil {
+	if err := errors.Join(options.FS.MkdirAll(options.Dir),
+		touch(options.FS, filepath.Join(options.Dir, creatingName))); err != nil {
 		return err
 	}
 	for _, name := range []string{extentsName, keptName} {
-		if err := errors.Join(removeFiles(options.FS, filepath.Join(options.Dir, name)), options.FS.MkdirAll(filepath.Join(options.Dir, name))); err != nil {
+		if err := errors.Join(removeFiles(options.FS, filepath.Join(options.Dir, name)),
+			options.FS.MkdirAll(filepath.Join(options.Dir, name))); err != nil {
 			return err
 		}
 	}
@@ -159,7 +160,8 @@ func Create(options Options, identity Identity) error {
 		return err
 	}
 	values := (&checkpoint{}).values(nil)
-	values[formatKey], values[identityKey], values[electionKey] = []byte(formatVersion), mustJSON(identity), mustJSON(election{})
+	values[formatKey] = []byte(formatVersion)
+	values[identityKey], values[electionKey] = mustJSON(identity), mustJSON(election{})
 	db, err := options.Meta.Open(values, options.Logger)
 	if err != nil {
 		return err
@@ -176,7 +178,8 @@ func load(options Options) (meta.Values, Identity, error) {
 		return nil, Identity{}, err
 	}
 	if format := string(values[formatKey]); format != formatVersion {
-		return nil, Identity{}, fmt.Errorf("%s has storage format %.20q, and this release reads format %q: upgrade this instance", options.Dir, format, formatVersion)
+		return nil, Identity{}, fmt.Errorf("%s has storage format %.20q, and this release reads format %q: "+
+			"upgrade this instance", options.Dir, format, formatVersion)
 	}
 	var identity Identity
 	err = decodeJSON(values, identityKey, &identity)

@@ -104,7 +104,8 @@ func readStream(r io.Reader, add func(record.Frame) error) (*checkpoint, error) 
 		return nil, streamError(err)
 	}
 	if head.Format != streamFormat {
-		return nil, fmt.Errorf("the checkpoint has format %d, and this release reads format %d: upgrade this instance", head.Format, streamFormat)
+		return nil, fmt.Errorf("the checkpoint has format %d, and this release reads format %d: upgrade this instance",
+			head.Format, streamFormat)
 	}
 	c := &checkpoint{progress: progress{LSN: head.LSN}}
 	for len(c.State) < head.StateBytes {

@@ -17,8 +17,8 @@ const (
 	// runs out before it has recycled one.
 	minSpare = 2
 	tick     = 250 * time.Millisecond
-	// An idle log is sealed after sealTicks, and forgets its recent entries after relaxTicks.
-	sealTicks, relaxTicks = 2, 20
+	// An idle log is sealed after sealTicks, and forgets its recent entries after dropCacheTicks.
+	sealTicks, dropCacheTicks = 2, 20
 	// The files' presence is checked every presenceTicks, and their content every scrubTicks.
 	presenceTicks, scrubTicks = 8, 4 * 3600
 )
@@ -67,7 +67,8 @@ func (s *Storage) Run(ctx context.Context, changed func()) {
 			return
 		case <-s.upkeep.wake:
 		case <-ticker.C:
-			if ticks, idleTicks = ticks+1, idleTicks+1; s.log.Last() != last {
+			ticks, idleTicks = ticks+1, idleTicks+1
+			if s.log.Last() != last {
 				last, idleTicks = s.log.Last(), 0
 			}
 			err = s.tidy(ticks, idleTicks)
@@ -79,7 +80,7 @@ func (s *Storage) Run(ctx context.Context, changed func()) {
 			}
 		}
 		if err == nil || LacksRoom(err) {
-			err = s.Tend(changed)
+			err = s.Maintain(changed)
 		}
 		if err != nil && !LacksRoom(err) {
 			_ = s.fail(err)
@@ -92,17 +93,17 @@ func (s *Storage) tidy(ticks, idleTicks int) error {
 	switch {
 	case idleTicks == sealTicks:
 		return s.log.Seal()
-	case idleTicks == relaxTicks:
-		s.log.Relax()
+	case idleTicks == dropCacheTicks:
+		s.log.DropCache()
 	case ticks%presenceTicks == 0:
 		return s.checkPresence()
 	}
 	return nil
 }
 
-// Tend does the work that is due: a checkpoint when the log has entered a new extent or much has
+// Maintain does the work that is due: a checkpoint when the log has entered a new extent or much has
 // been dropped, and then enough spare extents.
-func (s *Storage) Tend(changed func()) error {
+func (s *Storage) Maintain(changed func()) error {
 	u := &s.upkeep
 	if err := s.watchSpace(changed); err != nil {
 		return err
@@ -125,7 +126,8 @@ func (s *Storage) Tend(changed func()) error {
 		return err
 	}
 	s.Wake() // one at a time, so that checkpoints and the watch on space keep pace
-	if err = s.files.Prepare(s.files.Newest() + 1); LacksRoom(err) {
+	err = s.files.Prepare(s.files.Newest() + 1)
+	if LacksRoom(err) {
 		return s.setFull(true, changed)
 	}
 	return err
@@ -196,7 +198,8 @@ func (s *Storage) setFull(full bool, changed func()) error {
 	}
 	s.upkeep.reserved = false
 	err := removeIfPresent(s.options.FS, filepath.Join(s.options.Dir, reserveName))
-	s.options.Logger.Error("The log's file system is nearly full. Persistent puts are refused unless the active instance and one other have room; gets and commands go on. Free some space or take messages off queues.",
+	s.options.Logger.Error("The log's file system is nearly full. Persistent puts are refused unless the active "+
+		"instance and one other have room; gets and commands go on. Free some space or take messages off queues.",
 		"directory", s.options.Dir)
 	return err
 }

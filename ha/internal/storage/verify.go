@@ -22,7 +22,9 @@ func Verify(ctx context.Context, options Options, machine Machine) (torn *disk.D
 		return nil, err
 	}
 	if at := recovered.TornAt; recovered.Torn != nil {
-		torn = &disk.Damage{Path: s.files.Path(at.Extent), Offset: int64(at.Offset), Cause: "the last write is incomplete, as after a power cut"}
+		torn = &disk.Damage{
+			Path: s.files.Path(at.Extent), Offset: int64(at.Offset), Cause: "the last write is incomplete, as after a power cut",
+		}
 	}
 	return torn, nil
 }
@@ -55,7 +57,8 @@ func (s *Storage) Scrub(ctx context.Context) error {
 	}
 	start, head := s.log.Bounds()
 	for number := start.Extent; number <= head.Extent && err == nil; number++ {
-		err = cmp.Or(s.unlessTrimmed(number, s.log.Check(number)), ctx.Err())
+		err = s.unlessTrimmed(number, s.log.Check(number))
+		err = cmp.Or(err, ctx.Err())
 	}
 	return s.reportDamage(err)
 }

@@ -67,7 +67,7 @@ func (c *controlServer) Do(ctx context.Context, conn *net.UnixConn, job control.
 	case control.Release:
 		return c.release(ctx, node, user, out)
 	case control.AddUser, control.SetPassword, control.SetGroups, control.RemoveUser, control.ListUsers:
-		return c.keepUsers(ctx, node, user, job, out)
+		return c.manageUsers(ctx, node, user, job, out)
 	case control.ShowFormat, control.RaiseFormat:
 		return c.format(ctx, node, user, job.Task == control.RaiseFormat, out)
 	case control.Overview:
@@ -100,7 +100,22 @@ func (c *controlServer) administrator(conn *net.UnixConn, attempt string) (strin
 	}
 	if !user.Administrator {
 		c.logger.Warn("AMQ7077E: A user who is not an administrator has tried to "+attempt+".", "user", user.Name)
-		return "", refuse(control.NotPermitted, "user %s is not an administrator; be root, the owner of %s or in group mqm", user.Name, c.paths.Root)
+		return "", refuse(control.NotPermitted, "user %s is not an administrator; be root, the owner of %s or in group mqm",
+			user.Name, c.paths.Root)
 	}
 	return user.Name, nil
+}
+
+// writeProcesses lists the local applications of a tenure, which is nil on an instance that is not active.
+func writeProcesses(out io.Writer, t *tenure) *control.Refusal {
+	processes, listed := []control.Process{}, map[int]bool{}
+	if t != nil {
+		for _, c := range t.qm.ConnStatuses() {
+			if c.Channel == "" && c.ProcessID != 0 && !listed[c.ProcessID] {
+				listed[c.ProcessID] = true
+				processes = append(processes, control.Process{PID: c.ProcessID, Application: c.ApplName, User: c.UserID})
+			}
+		}
+	}
+	return writeJSON(out, processes)
 }

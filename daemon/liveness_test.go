@@ -13,7 +13,7 @@ import (
 )
 
 func TestAPulseThatStopsOrFindsAFaultIsNotAlive(t *testing.T) {
-	var p pulse
+	var p liveness
 	if p.note(nil); p.alive() != nil {
 		t.Error("a fresh pulse is not alive")
 	}
@@ -35,7 +35,7 @@ func TestOnlyProgressFeedsTheWatchdog(t *testing.T) {
 	_ = socket.SetDeadline(time.Now().Add(time.Minute))
 	t.Setenv("NOTIFY_SOCKET", address)
 	for _, stuck := range []error{nil, errors.New("the disk\nWATCHDOG=1")} {
-		new(manager).report(control.Status{State: control.Replica}, stuck)
+		new(notifier).report(control.Status{State: control.Replica}, stuck)
 		notice := make([]byte, 4096)
 		n, _, err := socket.ReadFrom(notice)
 		if fed := strings.Contains("\n"+string(notice[:n]), "\nWATCHDOG=1"); err != nil || fed != (stuck == nil) {

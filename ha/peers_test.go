@@ -46,8 +46,8 @@ func TestOnlyTheInstanceThatIsMeantAnswersItsOwnGroup(t *testing.T) {
 
 func TestAHandOverPrefersAFitReplica(t *testing.T) {
 	self := peer.Report{Voters: []string{"a#1", "b#1", "c#1"}, Replicas: map[string]peer.Progress{"b#1": {InSync: true, Match: 9}, "c#1": {InSync: true, Match: 8}}}
-	fellows := map[string]peer.Peer{"b": {Report: peer.Report{Unfit: "its link is down"}}}
-	if got, err := chooseSuccessor(self, fellows, ""); got != "c#1" {
+	groupPeers := map[string]peer.Peer{"b": {Report: peer.Report{Unfit: "its link is down"}}}
+	if got, err := chooseSuccessor(self, groupPeers, ""); got != "c#1" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

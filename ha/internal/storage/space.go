@@ -10,7 +10,7 @@ import (
 	"github.com/troika-mq/troika/internal/disk"
 )
 
-// LacksRoom reports whether an error is only a lack of room, which passes.
+// LacksRoom reports whether an error is only a lack of disk space, which can be recovered from.
 func LacksRoom(err error) bool { return errors.Is(err, extent.ErrFull) || disk.IsFull(err) }
 
 // makeRoom frees space for a write that has been refused, and reports whether it could. Prewritten

@@ -34,7 +34,7 @@ func TestOldLogStaysUntilTwoInstancesAreInSync(t *testing.T) {
 	report := func(id string, active bool, inSync string) peer.Report {
 		replicas := map[string]peer.Progress{"c#1": {}, inSync: {InSync: true}}
 		delete(replicas, "")
-		return peer.Report{Card: peer.Card{ID: id}, Active: active, Replicas: replicas}
+		return peer.Report{Identity: peer.Identity{ID: id}, Active: active, Replicas: replicas}
 	}
 	for name, c := range map[string]struct {
 		self, other peer.Report
@@ -47,7 +47,7 @@ func TestOldLogStaysUntilTwoInstancesAreInSync(t *testing.T) {
 		"the active, alone":           {report("a#1", true, ""), report("b#1", false, ""), false},
 		"elected, and not yet active": {report("a#1", false, "b#1"), report("b#1", false, ""), false},
 	} {
-		if got := hasTwin(c.self, map[string]peer.Peer{"b": {Report: c.other}}); got != c.want {
+		if got := hasInSyncPeer(c.self, map[string]peer.Peer{"b": {Report: c.other}}); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
