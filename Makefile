@@ -24,7 +24,7 @@ build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o dist/bin/ ./cmd/troika ./cmd/troika-client ./cmd/troika-tls
 	for name in $$(dist/bin/troika programs); do ln -sf troika dist/bin/$$name; done
 
-# The deb and rpm packages in dist, which is then a repository too. docs/install.md has the variables.
+# The deb and rpm packages in dist, which is then a repository too. docs/start/install.md has the variables.
 packages:
 	GO=$(GO) packaging/build.sh dist
 
@@ -61,7 +61,7 @@ multiuser openssl tshark:
 	$(GO) test -count=1 $(call tagged,$@)
 
 # Needs root, loop devices, nftables, iproute2 and e2fsprogs. FAULTS, SEED, KINDS and LABS shape the run:
-# see docs/testing.md. The lab has no route out, so the modules are fetched first.
+# see docs/internals/testing.md. The lab has no route out, so the modules are fetched first.
 faults:
 	$(GO) mod download
 	$(GO) test -count=1 -v -timeout 0 -tags faults ./tests/faults
@@ -77,7 +77,7 @@ netns:
 	$(GO) mod download
 	$(GO) test -count=1 -tags netns ./tests/floating
 
-# These need root, and name any package that they lack. LAB_ALL=1 adds the slower steps: see docs/testing.md.
+# These need root, and name any package that they lack. LAB_ALL=1 adds the slower steps: see docs/internals/testing.md.
 lab:
 	tests/lab/run.sh deb
 
@@ -113,7 +113,7 @@ console:
 lab-console:
 	tests/console/lab.sh -screenshots '$(abspath $(SCREENSHOTS))'
 
-# BENCH adds flags: see docs/performance.md.
+# BENCH adds flags: see docs/reference/performance.md.
 bench:
 	cd tests/bench && $(GO) run . $(BENCH)
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # build.sh DIRECTORY
 #
-# Adds the packages to DIRECTORY, and makes it a repository for apt and dnf. docs/install.md describes
+# Adds the packages to DIRECTORY, and makes it a repository for apt and dnf. docs/start/install.md describes
 # the variables VERSION, ARCHES, FORMATS, MAINTAINER and SIGNING_KEY. BUILD_TAGS goes to "go build".
 set -euo pipefail
 umask 022
@@ -47,7 +47,8 @@ link() { mkdir -p "$usr/${2%/*}" && ln -s "$1" "$usr/$2"; }
 stage_runtime() {
 	put 644 lib/troika/bin packaging/runtime/setmqenv
 	put 644 share/doc/troika-runtime README.md
-	put 644 share/doc/troika-runtime/docs docs/*.md
+	put 644 share/doc/troika-runtime/docs docs/README.md
+	for part in docs/*/; do put 644 "share/doc/troika-runtime/$part" "$part"*; done
 }
 
 stage_server() {

@@ -10,9 +10,9 @@ import (
 	"testing"
 )
 
-var update = flags.Bool("update", false, "rewrite docs/compatibility.md")
+var update = flags.Bool("update", false, "rewrite docs/reference/compatibility.md")
 
-const compatibilityPage = "../../docs/compatibility.md"
+const compatibilityPage = "../../docs/reference/compatibility.md"
 
 const compatibilityIntro = `# Compatibility with IBM MQ
 
@@ -24,7 +24,7 @@ This page is generated from the attribute table: change the table, then run
 |---|---|
 | MQSC attributes | On this page. [MQSC](mqsc.md#commands) lists the commands |
 | ini keys | [Configuration](configuration.md#qmini-keys) |
-| CCDT fields | [Channel definition tables](ccdt.md#fields) |
+| CCDT fields | [Channel definition tables](../develop/ccdt.md#fields) |
 | Command flags | [Commands](commands.md#flags-that-do-not-work) |
 
 Each is in one class. Setting an attribute to its default never draws a warning or a refusal.

@@ -73,10 +73,10 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-var update = flag.Bool("update", false, "rewrite the list of fields in docs/ccdt.md")
+var update = flag.Bool("update", false, "rewrite the list of fields in docs/develop/ccdt.md")
 
 func TestDocsListTheFields(t *testing.T) {
-	const path, marker = "../../docs/ccdt.md", "<!-- Generated: go test ./internal/ccdt -update -->\n"
+	const path, marker = "../../docs/develop/ccdt.md", "<!-- Generated: go test ./internal/ccdt -update -->\n"
 	want := "\n| Field | Values | Class | Meaning, or why |\n|---|---|---|---|\n"
 	for _, f := range fields {
 		class := f.class.String()

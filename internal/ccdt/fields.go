@@ -38,7 +38,7 @@ const (
 	fromServer    = "the SVRCONN channel decides it"
 )
 
-// fields is the one table of fields. docs/ccdt.md is generated from it.
+// fields is the one table of fields. docs/develop/ccdt.md is generated from it.
 var fields = []field{
 	{"name", catalog.Attr{Kind: catalog.Name, Max: 20}, catalog.Works, "", "The SVRCONN channel"},
 	{"type", oneOf("CLIENTCONNECTION"), catalog.Works, "", "The only type"},

@@ -49,7 +49,7 @@ const (
 	selfTuned  = "Troika needs no such tuning"
 )
 
-// rules is the one table of qm.ini keys. docs/configuration.md is generated from it.
+// rules is the one table of qm.ini keys. docs/reference/configuration.md is generated from it.
 var rules = []rule{
 	{logStanza, "LogFilePages", works, "",
 		"Size of an extent in 4 KB pages: 64 to 65535, default 4096. Fixed at creation, and equal on all instances"},
@@ -58,7 +58,7 @@ var rules = []rule{
 		works, "", "Extents that may be added: 1 to 509, default 2. At most 511 with the primary ones"},
 	{logStanza, "LogType",
 		works, "", "REPLICATED for Native HA, else CIRCULAR or LINEAR, which behave alike. Fixed at creation"},
-	{logStanza, "LogPath", works, "", "Where the log of a [multi-instance](multi-instance.md) queue manager is, " +
+	{logStanza, "LogPath", works, "", "Where the log of a [multi-instance](../operate/multi-instance.md) queue manager is, " +
 		"from `crtmqm -ld`. Any other's is in log/NAME below the data root, and this draws a warning"},
 	{logStanza, "LogBufferPages", kept, "0", selfTuned},
 	{logStanza, "LogWriteIntegrity", kept, "TripleWrite", "a sync never rewrites a page that holds confirmed data"},
@@ -76,11 +76,11 @@ var rules = []rule{
 		kept, "", "Troika has no recovery groups"},
 	{localStanza, "GroupRole", refused, "Live", noRecovery},
 	{localStanza, "KeyRepository",
-		works, "", "This instance's [key repository](tls.md#replication). Without it replication has no TLS"},
+		works, "", "This instance's [key repository](../operate/tls.md#replication). Without it replication has no TLS"},
 	{localStanza, "KeyRepositoryPassword", works, "", "The password of a PKCS#12 repository, as plain text"},
 	{localStanza, "CertificateLabel", works, "", "Which of the repository's certificates is this instance's"},
 	{localStanza, "CipherSpec",
-		works, "", "A [CipherSpec](tls.md#cipherspecs), by default ANY_TLS12_OR_HIGHER. NULL turns TLS off"},
+		works, "", "A [CipherSpec](../operate/tls.md#cipherspecs), by default ANY_TLS12_OR_HIGHER. NULL turns TLS off"},
 	{localStanza, "InitialKeyFile", kept, "", "Troika reads no encrypted passwords"},
 	{localStanza, "SSLFipsRequired", refused, no, "Troika does not limit TLS to FIPS 140"},
 	{memberStanza, "Name", works, "", "One of the three instances: up to 48 of `A-Z a-z 0-9 . / - _ %`"},
@@ -90,23 +90,23 @@ var rules = []rule{
 
 	{listenerStanza, "Port", works, "", "This instance's client port, from `crtmqm -p`. Troika's own stanza"},
 	{listenerStanza, "IPAddress", works, "", "The one address on which that port is open. The default is all"},
-	{webStanza, "Address", works, "", "Where this instance [answers HTTP](native-ha.md#health-checks), as `host(port)`, " +
+	{webStanza, "Address", works, "", "Where this instance [answers HTTP](../start/native-ha.md#health-checks), as `host(port)`, " +
 		"`host` or `(port)`. The default port is 9443. Troika's own stanza"},
-	{webStanza, "Metrics", works, "", "No closes [`/metrics`](monitoring.md), which needs no login. The default is Yes"},
-	{webStanza, "KeyRepository", works, "", "A [key repository](tls.md), which turns the port to HTTPS"},
+	{webStanza, "Metrics", works, "", "No closes [`/metrics`](../operate/monitoring.md), which needs no login. The default is Yes"},
+	{webStanza, "KeyRepository", works, "", "A [key repository](../operate/tls.md), which turns the port to HTTPS"},
 	{webStanza, "KeyRepositoryPassword CertificateLabel CipherSpec", works, "", "As in NativeHALocalInstance"},
-	{floatingStanza, "Address", works, "", "An [address that follows the active instance](native-ha.md#a-floating-ip), " +
+	{floatingStanza, "Address", works, "", "An [address that follows the active instance](../start/native-ha.md#a-floating-ip), " +
 		"with its prefix length: `192.0.2.100/24`. Troika's own stanza"},
 	{floatingStanza, "Interface",
 		works, "", "The interface that takes it. The default is the one with an address in that subnet"},
-	{amqpStanza, "Name", works, "", "The [AMQP channel](amqp.md#native-ha) that the stanza is for. " +
+	{amqpStanza, "Name", works, "", "The [AMQP channel](../develop/amqp.md#native-ha) that the stanza is for. " +
 		"The default is any that has no stanza. Troika's own stanza"},
 	{amqpStanza, "Port", works, "", "Takes the place of the channel's PORT on this instance"},
 	{amqpStanza, "FailoverServers",
 		works, "", "Where clients reach the instances, as `host(port),host(port)`, for `failover-server-list`"},
 	{initialStanza, strings.Join(initialAttributes, " "), works, "", "Queue manager attributes from crtmqm's flags, " +
 		"applied when the queue manager first becomes active. Troika's own stanza"},
-	{sharedStanza, "HangTimeout", works, "", "Seconds for which [shared storage](multi-instance.md) may be silent " +
+	{sharedStanza, "HangTimeout", works, "", "Seconds for which [shared storage](../operate/multi-instance.md) may be silent " +
 		"before the active instance ends itself: 5 to 86400, default 300. Troika's own stanza"},
 	{errorLogStanza, "ErrorLogSize",
 		works, "", "Bytes at which AMQERR01.LOG is rotated: 32768 to 2147483648, default 33554432"},
@@ -135,13 +135,13 @@ var rules = []rule{
 		"Seconds after which applications are admitted though the MQSC is not done: up to 999999. The default, 0, is never"},
 	{variablesStanza, anyKey, works, "", "The value of the insert `+KEY+` in AutoConfig files and services"},
 	{clusterStanza, "Type",
-		works, "", "Uniform, which makes the queue manager a member of a [uniform cluster](uniform-clusters.md)"},
+		works, "", "Uniform, which makes the queue manager a member of a [uniform cluster](../operate/uniform-clusters.md)"},
 	{clusterStanza, "ClusterName", works, "", "The cluster, and the value of the insert `+AUTOCL+`"},
 	{clusterStanza, "Repository1Name Repository2Name", works, "", "The queue managers that are its full repositories"},
 	{clusterStanza, "Repository1Conname Repository2Conname",
 		works, "", "Where each is reached, as `host(port)`, or a list of them for Native HA"},
 	{clusterStanza, "SteerQueues",
-		works, "", "Queues whose messages [follow the consumers](uniform-clusters.md#fewer-consumers-than-members), " +
+		works, "", "Queues whose messages [follow the consumers](../operate/uniform-clusters.md#fewer-consumers-than-members), " +
 			"as `ORDERS,PAY.*`. Troika's own key"},
 
 	{"Service", "Name", kept, "AuthorizationService", "Troika has no installable services"},

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite the list of keys in docs/configuration.md")
+var update = flag.Bool("update", false, "rewrite the list of keys in docs/reference/configuration.md")
 
 func TestEachKeyHasOneClass(t *testing.T) {
 	for _, r := range rules {
@@ -21,7 +21,7 @@ func TestEachKeyHasOneClass(t *testing.T) {
 }
 
 func TestDocsListTheKeys(t *testing.T) {
-	const path, marker = "../../docs/configuration.md", "<!-- Generated: go test ./internal/config -update -->\n"
+	const path, marker = "../../docs/reference/configuration.md", "<!-- Generated: go test ./internal/config -update -->\n"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

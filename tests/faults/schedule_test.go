@@ -111,7 +111,7 @@ func chosenKinds(t *testing.T) []kind {
 	}
 	kinds := slices.DeleteFunc(allKinds(), func(k kind) bool { return !pattern.MatchString(k.name) })
 	if len(kinds) == 0 {
-		t.Fatalf("KINDS is %q, which matches no kind of fault: see docs/testing.md", pattern)
+		t.Fatalf("KINDS is %q, which matches no kind of fault: see docs/internals/testing.md", pattern)
 	}
 	return kinds
 }

@@ -1,4 +1,4 @@
-// Package host follows docs/native-ha.md with real processes: systemd's side of an instance, health
+// Package host follows docs/start/native-ha.md with real processes: systemd's side of an instance, health
 // checks, upgrades and troika doctor.
 package host
 

@@ -23,7 +23,7 @@ func TestTheExamplesRun(t *testing.T) {
 	g.Active().Run(password+"\n", "user", "add", g.Name, "app")
 	addresses := strings.NewReplacer("localhost:5672", g.Address(), "localhost(1414)", g.ConnName())
 	ran := 0
-	for _, block := range codeBlock.FindAllStringSubmatch(string(must(os.ReadFile("../../docs/clients.md"))), -1) {
+	for _, block := range codeBlock.FindAllStringSubmatch(string(must(os.ReadFile("../../docs/develop/clients.md"))), -1) {
 		language, file := block[1], filepath.Join(t.TempDir(), "example."+block[1])
 		check(t, os.WriteFile(file, []byte(addresses.Replace(block[2])), 0o644))
 		var line []string

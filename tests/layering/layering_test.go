@@ -1,4 +1,4 @@
-// Package layering checks that imports run down the map in docs/architecture.md.
+// Package layering checks that imports run down the map in docs/internals/architecture.md.
 package layering
 
 import (

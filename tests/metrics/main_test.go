@@ -59,7 +59,7 @@ func fetch(ctx context.Context, url string) (string, error) {
 // A page has each sample by its name and labels as they are written, but without the label qmgr.
 type page map[string]float64
 
-// scrape fails on a page that Prometheus would not take, or that docs/monitoring.md does not cover.
+// scrape fails on a page that Prometheus would not take, or that docs/operate/monitoring.md does not cover.
 func scrape(t testing.TB, root string) page {
 	t.Helper()
 	text, err := fetch(t.Context(), root+"/metrics")
@@ -67,10 +67,10 @@ func scrape(t testing.TB, root string) page {
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
 	check(t, err)
-	manual := readFile(t, "../../docs/monitoring.md")
+	manual := readFile(t, "../../docs/operate/monitoring.md")
 	for name := range families {
 		if !strings.HasPrefix(name, "go_") && !strings.HasPrefix(name, "process_") && !strings.Contains(manual, "`"+name+"`") {
-			t.Fatalf("docs/monitoring.md lacks %s", name)
+			t.Fatalf("docs/operate/monitoring.md lacks %s", name)
 		}
 	}
 	p, plain := page{}, strings.NewReplacer(`{qmgr="QM1"}`, "", `qmgr="QM1",`, "")

@@ -31,8 +31,8 @@ func TestRules(t *testing.T) {
 		}
 	}
 	for _, alert := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(readFile(t, shipped+"alerts.yml"), -1) {
-		if !strings.Contains(readFile(t, cases), `"`+alert[1]+`"`) || !strings.Contains(readFile(t, "../../docs/monitoring.md"), "`"+alert[1]+"`") {
-			t.Errorf("%s lacks a test or its line in docs/monitoring.md", alert[1])
+		if !strings.Contains(readFile(t, cases), `"`+alert[1]+`"`) || !strings.Contains(readFile(t, "../../docs/operate/monitoring.md"), "`"+alert[1]+"`") {
+			t.Errorf("%s lacks a test or its line in docs/operate/monitoring.md", alert[1])
 		}
 	}
 }

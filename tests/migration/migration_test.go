@@ -1,4 +1,4 @@
-// Package migration runs the commands of docs/migration.md as they are written there. A second Troika
+// Package migration runs the commands of docs/start/migration.md as they are written there. A second Troika
 // queue manager stands in for IBM MQ.
 package migration
 
@@ -46,7 +46,7 @@ func must(t *testing.T, err error) {
 type block struct{ host, script string }
 
 func guide(t *testing.T) (blocks []block) {
-	text, err := os.ReadFile("../../docs/migration.md")
+	text, err := os.ReadFile("../../docs/start/migration.md")
 	must(t, err)
 	for _, found := range regexp.MustCompile("(?ms)^( *)```sh\n *# On ([^\n]*)\n(.*?)^ *```").FindAllStringSubmatch(string(text), -1) {
 		blocks = append(blocks, block{found[2], strings.ReplaceAll("\n"+found[3], "\n"+found[1], "\n")})

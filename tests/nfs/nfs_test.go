@@ -76,7 +76,7 @@ func (l *lab) mount(g *guest) {
 	g.run("mount -t nfs4 -o " + lease.RightOptions + " " + l.server.address() + ":/ /share")
 }
 
-// create follows docs/multi-instance.md. Extents of 1 MB make every kind of write frequent.
+// create follows docs/operate/multi-instance.md. Extents of 1 MB make every kind of write frequent.
 func (l *lab) create() {
 	l.active.run("mkdir /share/qmgrs /share/log; crtmqm -md /share/qmgrs -ld /share/log -lf 256 -lp 2 -ls 1 -p 1414 QM1")
 	l.standby.run(l.active.run("dspmqinf -o command QM1"))

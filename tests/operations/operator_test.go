@@ -1,4 +1,4 @@
-// Package operations follows each runbook of docs/operations.md with real processes.
+// Package operations follows each runbook of docs/operate/operations.md with real processes.
 package operations
 
 import (

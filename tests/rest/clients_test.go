@@ -69,10 +69,10 @@ func TestPymqrest(t *testing.T) {
 	run(t, s.env, venv+"/bin/python", data+"/administer.py", "https://"+s.Active().WebAddress()+"/ibmmq/rest/v2", "admin", password)
 }
 
-// TestCurl runs the function that docs/rest.md gives for a group, while two active instances are killed.
+// TestCurl runs the function that docs/develop/rest.md gives for a group, while two active instances are killed.
 func TestCurl(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../../docs/rest.md")
+	manual, err := os.ReadFile("../../docs/develop/rest.md")
 	check(t, err)
 	function := regexp.MustCompile(`(?ms)^mq\(\) \{$.*?^\}$`).Find(manual)
 	s := startSecure(t)

@@ -104,7 +104,7 @@ func New(routes Routes, config Config) *API {
 		a.addMessaging(base)
 	}
 	a.route(root, func(_ http.ResponseWriter, r *Request) error {
-		return refuse(http.StatusNotFound, idNoResource, "Use a path that docs/rest.md lists. MQSC can show and change every object.", "There is no resource %.200q.", r.URL.Path)
+		return refuse(http.StatusNotFound, idNoResource, "Use a path that docs/develop/rest.md lists. MQSC can show and change every object.", "There is no resource %.200q.", r.URL.Path)
 	})
 	return a
 }

@@ -1,5 +1,5 @@
 // Package store is the replicated state of a queue manager: its object definitions and an index
-// of its messages. It owns the format of every log record (see docs/records.md).
+// of its messages. It owns the format of every log record (see docs/internals/records.md).
 //
 // Invariants:
 //   - The log is the only storage. A message, a definition and a backout count are each one kept

@@ -3,7 +3,7 @@
 //
 // Where the library's behaviour would lose data, hang or be slow, a guard corrects it. Each guard has
 // a name, which appears in a comment at its code, in the name of its test, and in the table in
-// docs/architecture.md. The guards rely on the internals of one version, which a test pins.
+// docs/internals/architecture.md. The guards rely on the internals of one version, which a test pins.
 package consensus
 
 import (

@@ -6,7 +6,7 @@
 //   - an owner counts a write as done only if it then finds itself unmarked;
 //   - an owner never writes a file that it has inherited.
 //
-// docs/multi-instance.md has the argument.
+// docs/operate/multi-instance.md has the argument.
 package epoch
 
 import (

@@ -1,5 +1,5 @@
 // Package convert maps AMQP messages to descriptors, MQRFH2 properties and bodies, and back. See
-// docs/amqp.md for the table.
+// docs/develop/amqp.md for the table.
 //
 // Invariants:
 //   - What MQ has a place for goes there. The rest is kept in the folder amqp, so that an AMQP
