@@ -78,8 +78,12 @@ func (d *dialer) applyBalancingDefaults() error {
 func (d *dialer) balancing() wire.Balancing {
 	b := d.Balancing
 	stays := b.Stay || d.queueManager != "" || d.directory.cache == nil && len(d.directory.entry.Addresses) < 2
+	millis := max(b.Timeout, 0).Milliseconds()
+	if b.Timeout == NeverInterrupt {
+		millis = -1
+	}
 	return wire.Balancing{
-		TimeoutMillis: cmp.Or(when(b.Timeout == NeverInterrupt, int64(-1)), max(b.Timeout, 0).Milliseconds()),
+		TimeoutMillis: millis,
 		Flags: when[uint32](b.Type == BalanceRequestReply, wire.BalanceRequestReply) | when[uint32](stays, wire.BalanceStay) |
 			when[uint32](b.Transactions == IgnoreTransactions, wire.BalanceIgnoreTransactions),
 	}

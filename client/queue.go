@@ -141,12 +141,7 @@ func (q *Queue) open(ctx context.Context) (*Queue, error) {
 
 // plainText reports whether s can travel in a field that a NUL would cut short.
 func plainText(s string) bool {
-	for i := range len(s) {
-		if s[i] < ' ' || s[i] == 0x7F {
-			return false
-		}
-	}
-	return true
+	return !strings.ContainsFunc(s, func(c rune) bool { return c < ' ' || c == 0x7F })
 }
 
 func (q *Queue) codeOpen(out *wire.Codec, name, dynamicName, bound string) {

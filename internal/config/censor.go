@@ -2,8 +2,6 @@ package config
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"strings"
 )
 
@@ -11,12 +9,7 @@ import (
 // line that cannot be read, and no value of a password, a variable or an unknown key. It also
 // returns the passwords, for the caller to look for elsewhere.
 func Censor(path string) (text string, secrets []string, err error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize))
+	data, err := readUpTo(path, maxFileSize)
 	if err != nil {
 		return "", nil, err
 	}

@@ -7,8 +7,6 @@ package config
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -63,12 +61,7 @@ type setting struct {
 }
 
 func readIni(path string) (*iniFile, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	data, err := readUpTo(path, maxFileSize+1)
 	if err != nil {
 		return nil, err
 	}

@@ -39,18 +39,8 @@ func (f *filter) passesAll() bool { return f.first <= 1 && len(f.tests) == 0 && 
 
 func (f *filter) isPast(position int) bool { return f.last > 0 && position > f.last }
 
-// identifies reports whether m has the identifiers that -g asks for.
-func (f *filter) identifies(m *client.Message) bool {
-	return !slices.ContainsFunc(f.ids, func(has func(*client.Message) bool) bool { return !has(m) })
-}
-
-func (f *filter) passes(position int, m *client.Message) bool {
-	for _, test := range f.tests {
-		if !test(m) {
-			return false
-		}
-	}
-	return position >= f.first
+func passesEach(tests []func(*client.Message) bool, m *client.Message) bool {
+	return !slices.ContainsFunc(tests, func(test func(*client.Message) bool) bool { return !test(m) })
 }
 
 var rangePattern = regexp.MustCompile(`^([1-9]\d{0,8})?(?:(\.\.|#)([1-9]\d{0,8})?)?$`)

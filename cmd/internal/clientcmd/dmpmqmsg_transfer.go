@@ -184,14 +184,15 @@ func (t *transfer) queued(ctx context.Context) iter.Seq2[*client.Message, error]
 
 // pass transfers the message that was just read, if the filter lets it.
 func (t *transfer) pass(ctx context.Context, m *client.Message) (err error) {
-	identified := t.filter.identifies(m)
+	identified := passesEach(t.filter.ids, m)
 	if !identified && t.source != nil {
 		return nil // As in IBM MQ, -g hides a queue's other messages from -r and -p.
 	}
 	t.position++
 	conversionErr := t.convert(m)
 	t.read.add(count{1, len(m.Body)})
-	chosen := identified && t.filter.passes(t.position, m) && (t.unload != nil || t.target != nil)
+	chosen := identified && t.position >= t.filter.first && passesEach(t.filter.tests, m) &&
+		(t.unload != nil || t.target != nil)
 	if !chosen && (!t.purge || t.taken == "") {
 		return nil
 	}

@@ -9,6 +9,8 @@ package dlq
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/troika-mq/troika/client"
@@ -53,12 +55,7 @@ type deadLetter struct {
 }
 
 func (r *rule) matches(l *deadLetter) bool {
-	for _, test := range r.pattern {
-		if !test(l) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(r.pattern, func(test func(*deadLetter) bool) bool { return !test(l) })
 }
 
 // next returns the index of the first rule from the given one on that fits l, or len(t.rules).
@@ -74,20 +71,9 @@ func (r *rule) destination(l *deadLetter) (queue, queueManager string) {
 	if r.action == retry {
 		return l.header.Queue, l.header.QueueManager
 	}
-	resolve := func(name string) string {
-		switch name {
-		case "&DESTQ":
-			return l.header.Queue
-		case "&DESTQM":
-			return l.header.QueueManager
-		case "&REPLYQ":
-			return l.ReplyToQueue
-		case "&REPLYQM":
-			return l.ReplyToQueueManager
-		}
-		return name
-	}
-	return resolve(r.queue), resolve(r.queueManager)
+	inserts := strings.NewReplacer("&DESTQM", l.header.QueueManager, "&DESTQ", l.header.Queue,
+		"&REPLYQM", l.ReplyToQueueManager, "&REPLYQ", l.ReplyToQueue)
+	return inserts.Replace(r.queue), inserts.Replace(r.queueManager)
 }
 
 // outgoing returns the message that a RETRY or FWD rule sends.

@@ -14,6 +14,7 @@ package dumpfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -69,8 +70,8 @@ var attributes = []attribute{
 	number("RPT", func(m *message) *client.ReportOptions { return &m.Report }),
 	number("MST", func(m *message) *client.MessageType { return &m.Type }),
 	converted("EXP", -1, math.MaxInt32-1,
-		func(m *message) int { return unlessZero(int(m.Expiry/expiryUnit), mq.ExpiryUnlimited) },
-		func(m *message, n int) { m.Expiry = time.Duration(max(unlessZero(n, 1), 0)) * expiryUnit }),
+		func(m *message) int { return cmp.Or(int(m.Expiry/expiryUnit), mq.ExpiryUnlimited) },
+		func(m *message, n int) { m.Expiry = time.Duration(max(cmp.Or(n, 1), 0)) * expiryUnit }),
 	number("FDB", func(m *message) *int { return &m.Feedback }),
 	number("ENC", func(m *message) *int { return &m.Encoding }),
 	number("CCS", func(m *message) *int { return &m.CCSID }),
@@ -96,7 +97,7 @@ var attributes = []attribute{
 	number("OFF", func(m *message) *int { return &m.Offset }),
 	number("MSF", func(m *message) *client.MessageFlags { return &m.Flags }),
 	converted("ORL", mq.LengthUndefined, math.MaxInt32,
-		func(m *message) int { return unlessZero(m.OriginalLength, mq.LengthUndefined) },
+		func(m *message) int { return cmp.Or(m.OriginalLength, mq.LengthUndefined) },
 		func(m *message, n int) { m.OriginalLength = max(n, 0) }),
 }
 
@@ -104,13 +105,6 @@ var attributes = []attribute{
 var textContext = map[string]attribute{
 	"AIX": text("AID", mq.ApplIdentityDataLength, func(m *message) *string { return &m.AppIdentityData }),
 	"AOX": text("AOD", mq.ApplOriginDataLength, func(m *message) *string { return &m.AppOriginData }),
-}
-
-func unlessZero(n, instead int) int {
-	if n == 0 {
-		return instead
-	}
-	return n
 }
 
 func converted(code string, least, most int, get func(*message) int, set func(*message, int)) attribute {

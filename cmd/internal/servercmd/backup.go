@@ -1,6 +1,7 @@
 package servercmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,7 +102,7 @@ func receiveBackup(ctx context.Context, qm layout.QueueManager, file, report io.
 	source := &firstFailure{Reader: io.TeeReader(in, file)}
 	info, err := ha.ReadBackupInfo(source)
 	if err != nil {
-		return info, source.or(err)
+		return info, cmp.Or(source.err, err)
 	}
 	meter := &progress{out: report, total: info.Bytes, reported: time.Now()}
 	if _, err := io.Copy(meter, source); err != nil {
@@ -133,13 +134,6 @@ func (f *firstFailure) Read(p []byte) (int, error) {
 		f.err = err
 	}
 	return n, err
-}
-
-func (f *firstFailure) or(err error) error {
-	if f.err != nil {
-		return f.err
-	}
-	return err
 }
 
 // progressInterval is the least time between two lines of progress.

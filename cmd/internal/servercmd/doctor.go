@@ -1,6 +1,7 @@
 package servercmd
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -110,9 +111,6 @@ func printDiagnosis(call *cli.Call, name string, diagnosis control.Diagnosis, fa
 		}
 		call.Printf("\n%s on %s, %s: %s.\n  Remedy: %s.\n", kind, where, finding.Setting, finding.Problem, finding.Remedy)
 	}
-	count := map[int]string{0: "no faults", 1: "1 fault"}[faults]
-	if count == "" {
-		count = fmt.Sprintf("%d faults", faults)
-	}
+	count := cmp.Or(map[int]string{0: "no faults", 1: "1 fault"}[faults], fmt.Sprintf("%d faults", faults))
 	call.Printf("\nQueue manager '%s' has %s.\n", name, count)
 }

@@ -152,12 +152,7 @@ func (d *display) word(field, value string) string {
 	return field + "(" + value + ")"
 }
 
-func (d *display) flag(field string, set bool) string {
-	if set {
-		return d.word(field, "yes")
-	}
-	return d.word(field, "no")
-}
+func (d *display) flag(field string, set bool) string { return d.word(field, pick(set, "yes", "no")) }
 
 func (d *display) format(name string, status control.Status) string {
 	fields := []string{fmt.Sprintf("%-57s", "QMNAME("+name+")")}
@@ -169,10 +164,8 @@ func (d *display) format(name string, status control.Status) string {
 	}
 	if d.shows("standby") && status.State.Ended() {
 		fields = append(fields, d.word("STANDBY", "Not applicable"))
-	} else if d.shows("standby") && status.StandbyPermitted {
-		fields = append(fields, d.word("STANDBY", "Permitted"))
 	} else if d.shows("standby") {
-		fields = append(fields, d.word("STANDBY", "Not permitted"))
+		fields = append(fields, d.word("STANDBY", pick(status.StandbyPermitted, "Permitted", "Not permitted")))
 	}
 	if d.shows("installation") {
 		fields = append(fields, fmt.Sprintf("INSTNAME(%s) INSTPATH(%s) INSTVER(%s)",

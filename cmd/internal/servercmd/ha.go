@@ -10,8 +10,8 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 )
 
-var haCommand = jobCommand("ha",
-	"Show and operate a Native HA group: status, switch, safe-to-stop, replace, readdress, force.",
+var haCommand = cli.Jobs("ha",
+	"Show and operate a Native HA group: status, switch, safe-to-stop, replace, readdress, force.", exitBadParameter,
 	[]cli.Command{haStatus, haSwitch, haSafeToStop, haReplace, haReaddress, haForce})
 
 var haSwitch = cli.Command{

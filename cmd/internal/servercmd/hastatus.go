@@ -127,9 +127,4 @@ func instanceRow(v overview.Group, m overview.Instance) string {
 	return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\n", m.Name, m.State, backlog, disk, m.Address, heard)
 }
 
-func diskWord(full bool) string {
-	if full {
-		return "full"
-	}
-	return "ok"
-}
+func diskWord(full bool) string { return pick(full, "full", "ok") }

@@ -78,8 +78,3 @@ func formatBytes(n int64) string {
 
 // formatMoment writes a time as the error log does.
 func formatMoment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
-// jobCommand returns a verb with jobs, which exits as MQ's control commands do on a bad argument.
-func jobCommand(name, summary string, jobs []cli.Command) cli.Command {
-	return cli.Jobs(name, summary, exitBadParameter, jobs)
-}

@@ -1,6 +1,7 @@
 package servercmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -49,7 +50,7 @@ func runRestore(ctx context.Context, call *cli.Call) error {
 	source := &firstFailure{Reader: file}
 	info, err := ha.ReadBackupInfo(source)
 	if err != nil {
-		return restoreFailure(ctx, file.Name(), source.or(err))
+		return restoreFailure(ctx, file.Name(), cmp.Or(source.err, err))
 	}
 	if call.Given("m") && *expected != info.QueueManager {
 		return exitf(exitBadName, "Nothing was restored: '%s' is a backup of queue manager %.80q, not of %.80q.",

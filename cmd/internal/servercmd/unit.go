@@ -12,8 +12,9 @@ import (
 // unitHelper comes with the packages, whose sudo rule lets group mqm run it as root.
 const unitHelper = "/usr/libexec/troika/unit"
 
-var unitCommand = jobCommand("unit",
-	"Do for a queue manager's systemd unit what otherwise needs root: enable, disable, journal.", []cli.Command{
+var unitCommand = cli.Jobs("unit",
+	"Do for a queue manager's systemd unit what otherwise needs root: enable, disable, journal.", exitBadParameter,
+	[]cli.Command{
 		unitJob("enable", "Start the instance at boot."),
 		unitJob("disable", "Do not start the instance at boot."),
 		unitJob("journal", "Print the latest 1,000 entries that the journal has for the instance and its backups."),

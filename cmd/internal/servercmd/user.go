@@ -11,8 +11,8 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 )
 
-var userCommand = jobCommand("user",
-	"Keep the users and groups that CONNAUTH checks: add, passwd, groups, remove, list.", []cli.Command{
+var userCommand = cli.Jobs("user",
+	"Keep the users and groups that CONNAUTH checks: add, passwd, groups, remove, list.", exitBadParameter, []cli.Command{
 		{Name: "add", Usage: "[--group GROUP]... QMGR USER", Summary: "Add a user.", Help: passwordHelp, Run: runUserAdd},
 		{Name: "passwd", Usage: "QMGR USER", Summary: "Change a user's password.", Help: passwordHelp, Run: runUserPasswd},
 		{Name: "groups", Usage: "[--add GROUP]... [--remove GROUP]... QMGR USER", Summary: "Change a user's groups.",
@@ -111,7 +111,7 @@ func runUserList(ctx context.Context, call *cli.Call) error {
 	}
 	for _, u := range users {
 		call.Printf("%-30s GROUPS(%s) ADMIN(%s)\n", "USER("+u.Name+")",
-			strings.Join(u.Groups, ","), map[bool]string{true: "yes", false: "no"}[u.Administrator])
+			strings.Join(u.Groups, ","), pick(u.Administrator, "yes", "no"))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 )
 
 // An allocation is one member's part in the plan for one application.
@@ -38,14 +39,8 @@ func plan(allocations []allocation) {
 		}
 		return sum
 	}
-	level := 0 // the highest that the instances can fill
-	for above := total + 1; level+1 < above; {
-		if middle := (level + above) / 2; filled(middle) <= total {
-			level = middle
-		} else {
-			above = middle
-		}
-	}
+	// level is the highest that the instances can fill.
+	level := sort.Search(total, func(level int) bool { return filled(level+1) > total })
 	var withRoom []*allocation
 	for i := range allocations {
 		s := &allocations[i]
