@@ -137,9 +137,8 @@ func (c *connection) exchangeSASL(before []byte, ask codec.Described, want codec
 	if err == nil && (f.Type != codec.TypeSASL || f.Descriptor != want) {
 		err = codec.Errorf(codec.IllegalState, "a frame is not the next of SASL")
 	}
-	if errors.As(err, new(*codec.Error)) { // SASL has no way to name a condition
+	if errors.As(err, new(*codec.Error)) { // An outcome would say that a password was wrong, so nothing is sent.
 		c.warn("AMQ9504E: An AMQP connection was closed.", "cause", err)
-		_ = c.writeSASL(nil, codec.Composite(codec.SASLOutcome, saslRefused))
 	}
 	return &f.Fields, err
 }

@@ -20,7 +20,7 @@ var conditions = map[codec.Symbol][]mq.Reason{
 	codec.TransactionRollback: {mq.BackedOut},
 	codec.InternalError:       {mq.ObjectDamaged},
 	codec.NotFound: {mq.UnknownObjectName, mq.UnknownAliasBaseQ, mq.UnknownRemoteQMgr, mq.UnknownObjectQMgr,
-		mq.NoSubscription},
+		mq.ObjectNameError, mq.NoSubscription},
 	codec.InvalidField: {mq.SelectorSyntaxError, mq.PropertyNameError, mq.PropertyTypeError, mq.TopicStringError,
 		mq.SubNameError},
 	codec.ResourceLimitExceeded: {mq.QFull, mq.QSpaceNotAvailable, mq.StorageNotAvailable, mq.SyncpointLimitReached,

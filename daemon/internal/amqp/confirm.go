@@ -11,6 +11,7 @@ import (
 type request struct {
 	link        *incoming
 	id          uint32 // of its delivery
+	tag         []byte // of its delivery, on an anonymous link
 	settled     bool   // the client wants no answer
 	transaction *transaction
 	unknownTxn  bool // it names a transaction that is not the session's
@@ -75,8 +76,8 @@ func (s *session) answer(confirms []qmgr.Confirm) {
 			for _, id := range r.acknowledged {
 				s.send(codec.Disposition, asSender, id, nil, true, accepted)
 			}
-		case err != nil && r.settled:
-			fail(r.link, err)
+		case err != nil && r.endsLink():
+			fail(r.link, r.describe(err))
 		case err != nil:
 			r.link.reject(r, err)
 		case !r.settled && first < 0:
@@ -105,17 +106,37 @@ func (s *session) accept(first *request, last uint32) {
 	s.send(codec.Disposition, asReceiver, first.id, last, true, first.transaction.wrap(accepted))
 }
 
-func (l *incoming) reject(r *request, cause error) {
-	fault := condition(cause)
-	if l.coordinator && (fault.Condition == codec.TransactionRollback || fault.Condition == codec.ResourceLimitExceeded) {
-		// Qpid JMS tells its application "in doubt" for this condition, and "rolled back" for any other.
-		fault.Condition = codec.TransactionRollback
-		if l.product == qpidJMS {
-			fault.Condition = codec.PreconditionFailed
-		}
+// endsLink reports whether only the end of its link can tell the client that a request has failed. Of a
+// settled message in a transaction, the commit tells.
+func (r *request) endsLink() bool {
+	if r.settled {
+		return r.transaction == nil || r.link.coordinator
 	}
+	return !r.link.mayReject
+}
+
+// describe returns what the client is told of a request's failure.
+func (r *request) describe(cause error) *codec.Error {
+	fault := *condition(cause)
+	rolledBack := fault.Condition == codec.TransactionRollback || fault.Condition == codec.ResourceLimitExceeded
+	switch {
+	case r.link.coordinator && rolledBack && r.link.product == qpidJMS:
+		// Qpid JMS tells its application "in doubt" for transaction:rollback, and "rolled back" for any other.
+		fault.Condition = codec.PreconditionFailed
+	case r.link.coordinator && rolledBack:
+		fault.Condition = codec.TransactionRollback
+	case r.tag != nil:
+		fault.Info = codec.Map{codec.Symbol("delivery-tag"), r.tag}
+	}
+	return &fault
+}
+
+func (l *incoming) reject(r *request, cause error) {
 	l.last = convert.Address{} // its queue may have gone
-	l.send(codec.Disposition, asReceiver, r.id, nil, true, r.transaction.wrap(codec.Composite(codec.Rejected, fault)))
+	if !r.settled {
+		outcome := codec.Composite(codec.Rejected, r.describe(cause))
+		l.send(codec.Disposition, asReceiver, r.id, nil, true, r.transaction.wrap(outcome))
+	}
 }
 
 // drain waits until the session's requests are durable and answered.

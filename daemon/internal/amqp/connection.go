@@ -61,8 +61,9 @@ type connection struct {
 	writing        int
 	closed         bool
 	sessions       map[uint16]*session
-	partial        int // bytes of messages that have begun to arrive
-	buffered       int // bytes of messages that links have read and not yet queued
+	discarding     map[uint16]bool // channels whose session the server has ended, until the client ends it too
+	partial        int             // bytes of messages that have begun to arrive
+	buffered       int             // bytes of messages that links have read and not yet queued
 	acks           acks
 	awaited        replies
 	subscribed     bool // so a move would leave a subscription and its messages behind
@@ -76,7 +77,8 @@ type connection struct {
 func newConnection(s *Server, p *port, conn *listener.Conn) *connection {
 	c := &connection{
 		server: s, port: p, accepted: conn, tcp: conn.Socket, socket: conn.Socket, frameSize: maxFrameSize,
-		wake: make(chan struct{}, 1), sessions: map[uint16]*session{}, awaited: replies{}, leaveBalancing: func() {},
+		wake: make(chan struct{}, 1), sessions: map[uint16]*session{}, discarding: map[uint16]bool{},
+		awaited: replies{}, leaveBalancing: func() {},
 	}
 	c.changed.L = &c.mu
 	c.ctx, c.cancel = context.WithCancel(conn.Context)
@@ -163,6 +165,11 @@ func (c *connection) handle(f *codec.Frame) error {
 	switch {
 	case f.Descriptor == codec.Close:
 		return c.onClose(!f.Fields.Present())
+	case c.discarding[f.Channel]:
+		if f.Descriptor == codec.End {
+			delete(c.discarding, f.Channel)
+		}
+		return nil
 	case f.Descriptor == codec.Begin:
 		return c.begin(f)
 	case f.Descriptor < codec.Attach || f.Descriptor > codec.End:
@@ -170,23 +177,11 @@ func (c *connection) handle(f *codec.Frame) error {
 	case s == nil:
 		return codec.Errorf(codec.IllegalState, "channel %d has no session", f.Channel)
 	}
-	switch f.Descriptor {
-	case codec.Attach:
-		return s.attach(&f.Fields)
-	case codec.Flow:
-		return s.flow(&f.Fields)
-	case codec.Transfer:
-		return s.transfer(&f.Fields, f.Payload)
-	case codec.Disposition:
-		return s.disposition(&f.Fields)
-	case codec.Detach:
-		return s.detach(&f.Fields)
-	default:
-		s.drain()
-		s.end(!f.Fields.Present())
-		s.send(codec.End)
-		return nil
+	err := s.handle(f)
+	if fault, ok := errors.AsType[*codec.Error](err); ok && fault.Condition == codec.UnattachedHandle {
+		return s.endWithError(fault)
 	}
+	return err
 }
 
 // onClose answers once the client's work is durable and its client id is free.

@@ -1,6 +1,7 @@
 package amqp
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -17,6 +18,8 @@ const (
 	encodingOverhead = 4096
 	// partialMessages is how many of the largest messages a connection may have begun and not ended.
 	partialMessages = 4
+	// maxTag is AMQP's limit on a delivery-tag.
+	maxTag = 32
 )
 
 // An incoming link carries messages, or the requests of transactions, from the client.
@@ -25,6 +28,7 @@ type incoming struct {
 	coordinator bool
 	sender      *qmgr.Deduplicator
 	anonymous   bool
+	mayReject   bool            // the client's source supports the outcome rejected
 	missing     convert.Address // the target, if that did not exist at the attach
 	last        convert.Address // what has been opened for a message
 	options     convert.Options // of its address
@@ -32,6 +36,7 @@ type incoming struct {
 
 	arriving bool
 	current  request
+	tag      []byte // of the current message
 	payload  []byte
 }
 
@@ -41,6 +46,12 @@ func (s *session) attachIncoming(a *attach) error {
 	if err != nil {
 		return err
 	}
+	source, err := readTerminus(a.source)
+	if err != nil {
+		return err
+	}
+	// Most clients list no outcomes, and understand them all.
+	l.mayReject = source.outcomes.Has("amqp:rejected:list") || !source.outcomes.Has("amqp:accepted:list")
 	s.links[a.handle] = l
 	var target any
 	l.coordinator, l.anonymous = t.kind == codec.Coordinator, t.address == "" && !t.dynamic
@@ -120,9 +131,9 @@ func (s *session) transfer(in *codec.Fields, payload []byte) error {
 	s.nextIncoming++
 	handle, numbered := in.Required("handle"), in.Present()
 	id := in.Uint("delivery-id", 0)
-	in.Skip(1)
+	tagged, tag := in.Present(), in.Bytes("delivery-tag")
 	format, settled, more := in.Uint("message-format", 0), in.Bool("settled"), in.Bool("more")
-	in.Skip(1)
+	settleMode := in.Uint("rcv-settle-mode", settleFirst)
 	kind, state := in.Next().Composite()
 	in.Skip(1)
 	aborted := in.Bool("aborted")
@@ -140,8 +151,16 @@ func (s *session) transfer(in *codec.Fields, payload []byte) error {
 	case !l.arriving && !numbered, l.arriving && numbered && id != l.current.id:
 		return codec.Errorf(codec.InvalidField,
 			"a transfer lacks its delivery-id, or has another than the message that it continues")
+	case !l.arriving && !tagged, l.arriving && tagged && !bytes.Equal(tag, l.tag), len(tag) > maxTag:
+		return codec.Errorf(codec.InvalidField,
+			"a transfer's delivery-tag is missing, has more than %d bytes, or changes within a message", maxTag)
+	case settleMode != settleFirst:
+		return codec.Errorf(codec.InvalidField, "a transfer has rcv-settle-mode %d, and its link has first", settleMode)
 	case !l.arriving:
-		l.current = request{link: l, id: id}
+		l.current, l.tag = request{link: l, id: id}, append(l.tag[:0], tag...)
+		if l.anonymous {
+			l.current.tag = bytes.Clone(tag)
+		}
 	}
 	first := !l.arriving
 	l.arriving, l.current.settled = more && !aborted, l.current.settled || settled
@@ -163,6 +182,8 @@ func (s *session) transfer(in *codec.Fields, payload []byte) error {
 			"unfinished messages take more than %d times the channel's MAXMSGL", partialMessages)
 	case l.arriving:
 		l.payload, s.partial = append(l.payload, payload...), s.partial+len(payload)
+	case size == 0 && !aborted:
+		l.refuse(codec.Errorf(codec.NotImplemented, "a transfer holds no message"))
 	default:
 		return l.complete(payload, aborted)
 	}
@@ -173,7 +194,7 @@ func (s *session) transfer(in *codec.Fields, payload []byte) error {
 func (l *incoming) refuse(cause error) {
 	l.current.transaction.fail(cause)
 	l.drain() // so that the client hears of the messages before it
-	fail(l, cause)
+	fail(l, l.current.describe(cause))
 }
 
 func (l *incoming) complete(payload []byte, aborted bool) error {
@@ -197,10 +218,10 @@ func (l *incoming) complete(payload []byte, aborted bool) error {
 	if err == nil || fatal(err) {
 		return err
 	}
-	if l.current.settled {
+	l.current.transaction.fail(err)
+	if l.current.endsLink() {
 		l.refuse(err)
 	} else {
-		l.current.transaction.fail(err)
 		l.reject(&l.current, err)
 		l.grantCredit()
 	}

@@ -18,7 +18,7 @@ func nested(depth int) (v any) {
 }
 
 func part(handle, id uint32, size int) []byte {
-	return codec.AppendFrame(nil, codec.TypeAMQP, 0, codec.Composite(codec.Transfer, handle, id, nil, nil, nil, true), make([]byte, size))
+	return codec.AppendFrame(nil, codec.TypeAMQP, 0, codec.Composite(codec.Transfer, handle, id, []byte{0}, nil, nil, true), make([]byte, size))
 }
 
 func unfinishedMessages() (frames []byte) {
@@ -39,7 +39,18 @@ var badFrames = []struct {
 	{[]byte{0, 0, 0, 20, 2, 0, 0, 0, 0, 0x53, 0x13, 0xd0, 0, 0, 0, 4, 0xff, 0xff, 0xff, 0xff}, []string{"decode-error", "count"}},
 	{frame(codec.Flow, nested(1000)), []string{"decode-error", "nested"}},
 	{frame(codec.Detach, "one"), []string{"decode-error", "field handle"}},
-	{frame(codec.Detach, uint32(9)), []string{"unattached-handle"}},
+	{frame(codec.Attach, nil, getLink, asSender), []string{"decode-error", "name is missing"}},
+	{frame(codec.Attach, "no role", getLink), []string{"decode-error", "role is missing"}},
+	{frame(codec.Flow, nil, window), []string{"decode-error", "next-outgoing-id is missing"}},
+	{frame(codec.Disposition, nil, uint32(0)), []string{"decode-error", "role is missing"}},
+	{frame(codec.Begin, nil, uint32(0), window), []string{"decode-error", "outgoing-window is missing"}},
+	{frame(codec.Begin, uint16(1), uint32(0), window, window), []string{"illegal-state", "remote-channel"}},
+	{frame(codec.Transfer, putLink, uint32(9)), []string{"invalid-field", "delivery-tag"}},
+	{frame(codec.Transfer, putLink, uint32(9), make([]byte, maxTag+1)), []string{"invalid-field", "delivery-tag"}},
+	{append(part(putLink, 9, 1), frame(codec.Transfer, putLink, nil, []byte{1})...), []string{"delivery-tag"}},
+	{frame(codec.Transfer, putLink, uint32(9), []byte{0}, nil, nil, nil, uint8(settleSecond)), []string{"rcv-settle-mode"}},
+	{attachDynamic(codec.Map{codec.Symbol("lifetime-policy"), uint32(1)}), []string{"invalid-field", "lifetime-policy"}},
+	{attachDynamic(codec.Map{codec.Symbol("supported-dist-modes"), uint32(0)}), []string{"supported-dist-modes"}},
 	{frame(codec.Attach, "again", putLink, asSender), []string{"handle-in-use"}},
 	{frame(codec.Attach, "far", uint32(maxLinks), asSender), []string{"handle-max"}},
 	{frame(codec.Open, "again"), []string{"illegal-state"}},

@@ -12,7 +12,7 @@ const (
 	asSender, asReceiver = false, true
 
 	sendUnsettled, sendSettled, sendMixed = 0, 1, 2
-	settleFirst                           = 0
+	settleFirst, settleSecond             = 0, 1
 )
 
 // An endpoint is an incoming or an outgoing link.
@@ -27,13 +27,16 @@ type endpoint interface {
 type link struct {
 	*session
 	handle  uint32
-	queue   *qmgr.Handle // nil if it has none
-	creator bool         // of that queue
-	durable string       // the name of its subscription, if that outlives it
+	queue   *qmgr.Handle    // nil if it has none
+	creator bool            // of that queue
+	node    convert.Address // the dynamic node that it has made, if any
+	durable string          // the name of its subscription, if that outlives it
 	// count is the delivery count, and limit its value once all credit is used.
 	count, limit uint32
 	// detached says that the server has ended the link. Its handle is taken until the client has too.
 	detached bool
+	// suspended says that the client has detached the link, and may still settle its deliveries.
+	suspended bool
 }
 
 func (l *link) base() *link { return l }
@@ -41,6 +44,9 @@ func (l *link) base() *link { return l }
 func (l *link) credit() int { return max(serialDiff(l.limit, l.count), 0) }
 
 func (l *link) closeQueue() {
+	if l.node.Name != "" {
+		l.server.nodes.Delete(l.node)
+	}
 	if l.creator {
 		delete(l.awaited, l.queue.Name())
 	}
@@ -84,20 +90,26 @@ func readTerminus(v codec.Value) (t terminus, err error) {
 	t.address, t.durability, t.expiry = in.Text("address"), in.Uint("durable", 0), in.Next()
 	in.Skip(1)
 	t.dynamic = in.Bool("dynamic")
-	in.Skip(1)
+	nodeProperties := in.Next()
 	if t.kind == codec.Source {
 		t.mode, t.filters, t.defaultOutcome, t.outcomes = in.Text("distribution-mode"), in.Next(), in.Next(), in.Next()
 	}
 	t.capabilities = in.Next()
-	return t, in.Err()
+	if in.Err() != nil {
+		return t, in.Err()
+	}
+	return t, checkNodeProperties(nodeProperties)
 }
+
+func (t *terminus) isDurable() bool { return t.durability > 0 || t.expiry.Text() == "never" }
 
 func (t *terminus) destination() convert.Address {
 	return convert.ParseAddress(t.address, t.capabilities.Has("topic") || t.capabilities.Has("temporary-topic"))
 }
 
 func (s *session) attach(in *codec.Fields) (err error) {
-	a := attach{name: in.Text("name"), handle: in.Required("handle"), role: in.Bool("role")}
+	a := attach{name: in.Mandatory("name").Text("name"), handle: in.Required("handle")}
+	a.role = in.Mandatory("role").Bool("role")
 	a.sendMode, a.settle = in.Uint("snd-settle-mode", sendMixed), in.Uint("rcv-settle-mode", settleFirst)
 	a.source, a.target = in.Next(), in.Next()
 	in.Skip(2)
@@ -108,7 +120,7 @@ func (s *session) attach(in *codec.Fields) (err error) {
 	switch {
 	case in.Err() != nil:
 		return in.Err()
-	case len(a.name) > maxName || a.sendMode > sendMixed || a.settle > 1:
+	case len(a.name) > maxName || a.sendMode > sendMixed || a.settle > settleSecond:
 		return codec.Errorf(codec.InvalidField,
 			"a link's name has more than %d bytes, or its settlement mode does not exist", maxName)
 	case a.handle >= maxLinks:
@@ -121,6 +133,7 @@ func (s *session) attach(in *codec.Fields) (err error) {
 			return err
 		}
 	}
+	s.releaseSuspended()    // the new link may be for the same messages
 	if a.role == asSender { //nolint:staticcheck // A role is a boolean only on the wire.
 		return s.attachIncoming(&a)
 	}
@@ -134,6 +147,8 @@ func fail(e endpoint, cause error) {
 	case l.detached:
 	case fatal(cause):
 		l.close(cause)
+	case l.suspended:
+		e.release(false)
 	default:
 		e.release(false)
 		l.send(codec.Detach, l.handle, l.durable == "", condition(cause))
@@ -151,7 +166,12 @@ func (s *session) detach(in *codec.Fields) error {
 	}
 	s.drain()
 	if !l.base().detached {
-		l.release(!in.Present())
+		orderly := !in.Present()
+		if out, ok := l.(*outgoing); ok && orderly && !closing && out.canSuspend() {
+			out.suspend()
+		} else {
+			l.release(orderly)
+		}
 		if name := l.base().durable; name != "" && closing {
 			if err = s.unlocked(func() error { return s.conn.Unsubscribe(name) }); fatal(err) {
 				return err
@@ -168,7 +188,7 @@ func (s *session) detach(in *codec.Fields) error {
 func (l *link) openQueue(t *terminus, options mq.OpenOptions, selector string) (*qmgr.Handle, error) {
 	s := l.session
 	if t.dynamic && t.destination().Topic {
-		t.address = temporaryTopic()
+		l.nameDynamicNode(t, convert.NewTemporaryTopic())
 	}
 	if !t.dynamic || t.destination().Topic {
 		return s.openAddress(t.destination(), options, selector)
@@ -178,7 +198,8 @@ func (l *link) openQueue(t *terminus, options mq.OpenOptions, selector string) (
 		Selector: selector, Temporary: true,
 	}, options)
 	if err == nil {
-		t.address, l.creator = h.Name(), true
+		l.nameDynamicNode(t, h.Name())
+		l.creator = true
 		s.awaited[t.address] = 0
 	}
 	return h, err

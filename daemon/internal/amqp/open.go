@@ -56,8 +56,11 @@ func (c *connection) readOpen() (hostname string, err error) {
 	if f.Descriptor != codec.Open {
 		return "", codec.Errorf(codec.IllegalState, "the first frame is not an open")
 	}
+	if f.Channel != 0 {
+		return "", codec.Errorf(codec.FramingError, "the open frame is on channel %d, and not on channel 0", f.Channel)
+	}
 	in := &f.Fields
-	c.container, hostname = in.Text("container-id"), in.Text("hostname")
+	c.container, hostname = in.Mandatory("container-id").Text("container-id"), in.Text("hostname")
 	frameSize := in.Uint("max-frame-size", maxFrameSize)
 	in.Skip(1)
 	idle := time.Duration(in.Uint("idle-time-out", 0)) * time.Millisecond

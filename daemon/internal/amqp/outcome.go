@@ -57,7 +57,7 @@ func (c *connection) flushAcks() error {
 }
 
 func (s *session) disposition(in *codec.Fields) error {
-	role, first := in.Bool("role"), in.Required("first")
+	role, first := in.Mandatory("role").Bool("role"), in.Required("first")
 	last, settled, state := in.Uint("last", first), in.Bool("settled"), in.Next()
 	// The server settles what it receives first.
 	if in.Err() != nil || role == asSender { //nolint:staticcheck // A role is a boolean only on the wire.

@@ -26,6 +26,8 @@ type outgoing struct {
 	maxSize    uint64 // the client's max-message-size, or zero
 	// onlyPrefetched says that what is unsettled when the client ends the link never reached its application.
 	onlyPrefetched bool
+	// outlastsDetach says that the client may settle deliveries after it has detached the link without closing it.
+	outlastsDetach bool
 	defaultOutcome outcome
 	prefetch       prefetch
 
@@ -73,6 +75,7 @@ func (s *session) attachOutgoing(a *attach) error {
 	}
 	// Qpid JMS settles whatever it has handed over before it detaches, and leaves what it had prefetched.
 	l.onlyPrefetched = s.product == qpidJMS || l.defaultOutcome.kind == codec.Released
+	l.outlastsDetach = s.product != qpidJMS && l.durable == "" && t.expiry.Text() != "link-detach"
 	s.send(codec.Attach, a.name, a.handle, asSender, uint8(a.sendMode), uint8(a.settle), source, a.target, nil, nil,
 		l.count)
 	if err != nil {
@@ -111,6 +114,9 @@ func readFilters(asked codec.Value, topic bool) (f filters, err error) {
 }
 
 func (l *outgoing) open(a *attach, t *terminus, f filters) (err error) {
+	if err := l.checkDynamicNode(t); err != nil {
+		return err
+	}
 	switch {
 	case t.kind != codec.Source || t.destination().Topic:
 		err = l.subscribe(a, t, f)
@@ -164,6 +170,18 @@ func (l *outgoing) release(orderly bool) {
 	l.closeQueue()
 }
 
+func (l *outgoing) canSuspend() bool {
+	return l.outlastsDetach && l.consumer != nil && l.prefetch.unsettled > 0 && l.delivering == 0
+}
+
+// suspend stops the link's deliveries. Its goroutine releases it once they are settled, or after settleTimeout.
+func (l *outgoing) suspend() {
+	l.suspended, l.limit, l.draining = true, l.count, false
+	l.suspendedLinks = append(l.suspendedLinks, l)
+	l.interrupt()
+	signal(l.wakeUp)
+}
+
 // paused reports whether the connection is quiescing, and so is sent no more messages except its replies.
 func (l *outgoing) paused() bool {
 	if l.closeCause == nil || l.consumer == nil {
@@ -179,6 +197,12 @@ func (l *outgoing) run() {
 	var batch []qmgr.Delivery
 	var wait context.Context
 	for !l.detached && !l.closed {
+		if l.suspended {
+			l.awaitSettlement(nil)
+			l.release(true)
+			l.advanceQuiesce()
+			break
+		}
 		if l.sendLimit() == 0 || l.paused() {
 			l.endDrain()
 			l.flush()
@@ -265,7 +289,7 @@ func (l *outgoing) postpone(batch []qmgr.Delivery) {
 	}
 }
 
-// awaitSettlement gives the client time for what it has been sent, before the link fails. Otherwise the
+// awaitSettlement gives the client time for what it has been sent, before the link ends. Otherwise the
 // messages ahead of one that is too large would come again with every attach.
 func (l *outgoing) awaitSettlement(cause error) {
 	if l.consumer == nil || fatal(cause) {

@@ -130,10 +130,12 @@ func (r *rig) dial(first string) *peer {
 const putLink, coordinatorLink, getLink uint32 = 0, 1, 2
 
 // connect returns a peer that says it is Qpid JMS, and has putLink to Q and coordinatorLink.
-func (r *rig) connect() *peer {
+func (r *rig) connect() *peer { return r.connectAs(qpidJMS) }
+
+func (r *rig) connectAs(product string) *peer {
 	p := r.dial(codec.HeaderAMQP)
 	must(io.ReadFull(p.in, make([]byte, len(codec.HeaderAMQP))))
-	p.write(frame(codec.Open, "app", nil, nil, nil, nil, nil, nil, nil, nil, codec.Map{codec.Symbol("product"), qpidJMS}),
+	p.write(frame(codec.Open, "app", nil, nil, nil, nil, nil, nil, nil, nil, codec.Map{codec.Symbol("product"), product}),
 		frame(codec.Begin, nil, uint32(0), window, window),
 		frame(codec.Attach, "put", putLink, asSender, nil, nil, nil, codec.Composite(codec.Target, "Q")),
 		frame(codec.Attach, "coordinator", coordinatorLink, asSender, nil, nil, nil, codec.Composite(codec.Coordinator)))

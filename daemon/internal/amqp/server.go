@@ -52,6 +52,8 @@ type Server struct {
 	ctx           context.Context
 	end           context.CancelFunc
 	goroutines    sync.WaitGroup
+	// nodes holds, by convert.Address, each dynamic node and the *connection that alone may receive from it, or nil.
+	nodes sync.Map
 
 	mu          sync.Mutex
 	opened      bool

@@ -18,6 +18,8 @@ type session struct {
 	conn    *qmgr.Conn // nil until the first link
 	ended   bool
 	links   map[uint32]endpoint
+	// suspendedLinks holds the links that the client has detached, and whose deliveries it may still settle.
+	suspendedLinks []*outgoing
 
 	nextIncoming, nextOutgoing uint32 // transfer ids
 	outgoingLimit              uint32 // the first transfer id beyond the peer's window
@@ -37,12 +39,15 @@ type session struct {
 
 func (c *connection) begin(f *codec.Frame) error {
 	in := &f.Fields
-	in.Skip(1)
+	answers := !in.Next().IsNull()
 	s := &session{connection: c, channel: f.Channel, links: map[uint32]endpoint{}, unsettled: map[uint32]delivery{}}
 	s.nextIncoming, s.outgoingLimit = in.Required("next-outgoing-id"), min(in.Required("incoming-window"), window)
+	in.Required("outgoing-window")
 	switch {
 	case in.Err() != nil:
 		return in.Err()
+	case answers:
+		return codec.Errorf(codec.IllegalState, "a begin has a remote-channel, but the server has begun no session")
 	case f.Channel >= maxSessions:
 		return codec.Errorf(codec.FramingError,
 			"channel %d is beyond channel-max: a connection has at most %d sessions", f.Channel, maxSessions)
@@ -54,12 +59,45 @@ func (c *connection) begin(f *codec.Frame) error {
 	return nil
 }
 
+func (s *session) handle(f *codec.Frame) error {
+	switch f.Descriptor {
+	case codec.Attach:
+		return s.attach(&f.Fields)
+	case codec.Flow:
+		return s.flow(&f.Fields)
+	case codec.Transfer:
+		return s.transfer(&f.Fields, f.Payload)
+	case codec.Disposition:
+		return s.disposition(&f.Fields)
+	case codec.Detach:
+		return s.detach(&f.Fields)
+	default:
+		s.drain()
+		s.end(!f.Fields.Present())
+		s.send(codec.End)
+		return nil
+	}
+}
+
+// endWithError ends the session once its requests are answered. The connection's other sessions go on.
+func (s *session) endWithError(fault *codec.Error) error {
+	if err := s.flushAcks(); err != nil {
+		return err
+	}
+	s.drain()
+	s.end(false)
+	s.send(codec.End, fault)
+	s.discarding[s.channel] = true
+	return nil
+}
+
 func (s *session) send(performative codec.Descriptor, fields ...any) {
 	s.connection.send(s.channel, codec.Composite(performative, fields...))
 }
 
 // end frees all that the session holds, and backs out its transaction.
 func (s *session) end(orderly bool) {
+	s.releaseSuspended()
 	for _, l := range s.links {
 		l.release(orderly)
 	}
@@ -69,6 +107,13 @@ func (s *session) end(orderly bool) {
 	s.ended = true
 	delete(s.sessions, s.channel)
 	s.changed.Broadcast()
+}
+
+func (s *session) releaseSuspended() {
+	for _, l := range s.suspendedLinks {
+		l.release(true)
+	}
+	s.suspendedLinks = nil
 }
 
 func (s *session) eachOutgoing(do func(*outgoing)) {
@@ -93,7 +138,8 @@ type flow struct {
 
 func (s *session) flow(in *codec.Fields) error {
 	limit := in.Uint("next-incoming-id", 0) + min(in.Required("incoming-window"), window)
-	in.Skip(2)
+	in.Required("next-outgoing-id")
+	in.Required("outgoing-window")
 	forLink := in.Present()
 	handle := in.Uint("handle", 0)
 	f := flow{counted: in.Present()}

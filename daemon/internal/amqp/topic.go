@@ -1,16 +1,13 @@
 package amqp
 
 import (
-	"crypto/rand"
 	"strings"
 
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
+	"github.com/troika-mq/troika/daemon/internal/amqp/convert"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/mq"
 )
-
-// temporaryTopic returns a topic string that nobody can guess. Topics need no making or deleting.
-func temporaryTopic() string { return "TEMP/" + rand.Text() }
 
 func (s *session) topicTarget(topic string) qmgr.Target {
 	return qmgr.Target{Type: mq.ObjectTopic, Name: s.definition.Text("TPROOT"), Topic: topic, Publisher: s.container}
@@ -37,13 +34,13 @@ func subscriptionName(container, link string, durable, global bool) string {
 func (l *outgoing) subscribe(a *attach, t *terminus, f filters) (err error) {
 	lookUp := t.kind != codec.Source
 	r := qmgr.Subscription{Shared: t.capabilities.Has("shared")}
-	r.Durable = lookUp || t.durability > 0 || t.expiry.Text() == "never"
+	r.Durable = lookUp || t.isDurable()
 	if r.Durable || r.Shared {
 		global := t.capabilities.Has("global") || lookUp && a.desired.Has("global")
 		r.Name = subscriptionName(l.container, a.name, r.Durable, global)
 	}
 	if t.dynamic {
-		t.address = temporaryTopic()
+		l.nameDynamicNode(t, convert.NewTemporaryTopic())
 	}
 	if !lookUp {
 		r.Object, r.Topic, r.Selector, r.Replace = l.definition.Text("TPROOT"), t.destination().Name, f.selector, true

@@ -103,7 +103,11 @@ func (l *incoming) discharge(id []byte, commit bool) error {
 	l.watchForStaleCopies(t, commit)
 	l.transaction, l.committing = nil, commit && l.product == qpidJMS
 	if !commit || t.failure == nil {
-		return l.submit(request{link: l, id: l.current.id}, func() error { return l.conn.EndUnitAsync(l.ctx, 0, commit) })
+		err := l.submit(request{link: l, id: l.current.id}, func() error { return l.conn.EndUnitAsync(l.ctx, 0, commit) })
+		if !l.mayReject { // A failure will end the link, so no other transaction may begin on it meanwhile.
+			l.drain()
+		}
+		return err
 	}
 	if err := l.submit(request{}, func() error { return l.conn.EndUnitAsync(l.ctx, 0, false) }); err != nil {
 		return err

@@ -32,6 +32,14 @@ const (
 	Target
 )
 
+// The lifetime policies of a dynamic node.
+const (
+	DeleteOnClose Descriptor = 0x2b + iota
+	DeleteOnNoLinks
+	DeleteOnNoMessages
+	DeleteOnNoLinksOrMessages
+)
+
 // Transactions.
 const (
 	Coordinator Descriptor = 0x30 + iota
@@ -78,6 +86,10 @@ var descriptors = map[string]Descriptor{
 	"amqp:end:list": End, "amqp:close:list": Close, "amqp:error:list": errorDescriptor,
 	"amqp:received:list": Received, "amqp:accepted:list": Accepted, "amqp:rejected:list": Rejected,
 	"amqp:released:list": Released, "amqp:modified:list": Modified, "amqp:source:list": Source, "amqp:target:list": Target,
+	"amqp:delete-on-close:list": DeleteOnClose, "amqp:delete-on-no-links:list": DeleteOnNoLinks,
+	"amqp:delete-on-no-messages:list":          DeleteOnNoMessages,
+	"amqp:delete-on-no-links-or-messages:list": DeleteOnNoLinksOrMessages,
+
 	"amqp:coordinator:list": Coordinator, "amqp:declare:list": Declare, "amqp:discharge:list": Discharge,
 	"amqp:declared:list": Declared, "amqp:transactional-state:list": TransactionalState,
 	"amqp:sasl-init:list": SASLInit, "amqp:sasl-response:list": SASLResponse,
@@ -149,13 +161,16 @@ func (f *Fields) Uint(name string, initial uint32) uint32 {
 	return uint32(n)
 }
 
-// Required is Uint for a field that cannot be null.
-func (f *Fields) Required(name string) uint32 {
+// Mandatory records a fault if the next field is null, and returns f to read that field.
+func (f *Fields) Mandatory(name string) *Fields {
 	if !f.Present() {
 		f.fail(name, "is missing")
 	}
-	return f.Uint(name, 0)
+	return f
 }
+
+// Required is Uint for a field that cannot be null.
+func (f *Fields) Required(name string) uint32 { return f.Mandatory(name).Uint(name, 0) }
 
 // Bool returns a field that is false if it is null.
 func (f *Fields) Bool(name string) bool {

@@ -28,7 +28,7 @@ const (
 	TransactionRollback   Symbol = "amqp:transaction:rollback"
 )
 
-// maxDescription lets an error fit the smallest frame that a peer may ask for.
+// maxDescription bounds a description and its info together, so that an error fits the smallest frame.
 const maxDescription = 360
 
 // An Error is what ends a connection, a session or a link, or rejects a message.
@@ -53,6 +53,7 @@ func (e *Error) append(b []byte) []byte {
 	if e.Info != nil {
 		info = e.Info
 	}
-	description := e.Description[:min(len(e.Description), maxDescription)]
+	room := max(maxDescription-len(Append(nil, info)), maxDescription/2)
+	description := e.Description[:min(len(e.Description), room)]
 	return Append(b, Composite(errorDescriptor, e.Condition, description, info))
 }

@@ -201,6 +201,9 @@ func (v Value) IsMap() bool { return v.shape() == codeMap }
 // IsString reports whether v is a string, and not a symbol.
 func (v Value) IsString() bool { return v.shape() == codeString }
 
+// IsSymbols reports whether v is a symbol, or an array. A field that takes several symbols may be either.
+func (v Value) IsSymbols() bool { return v.shape() == codeSymbol || v.shape() == codeArray }
+
 // IsBinary reports whether v is binary.
 func (v Value) IsBinary() bool { return v.shape() == codeBinary }
 

@@ -1,6 +1,8 @@
 package convert
 
 import (
+	"crypto/rand"
+	"regexp"
 	"strings"
 
 	"github.com/troika-mq/troika/internal/catalog"
@@ -15,8 +17,17 @@ type Address struct {
 	Options      string // what follows the question mark of a URI
 }
 
+// temporaryTopic matches what NewTemporaryTopic returns.
+var temporaryTopic = regexp.MustCompile(`^TEMP/[A-Z2-7]{26,}$`)
+
+// NewTemporaryTopic returns a topic string that nobody can guess. Topics need no making or deleting.
+func NewTemporaryTopic() string { return "TEMP/" + rand.Text() }
+
+// IsTemporaryTopic reports whether NewTemporaryTopic has made the address.
+func (a Address) IsTemporaryTopic() bool { return a.Topic && temporaryTopic.MatchString(a.Name) }
+
 // ParseAddress reads queue://QMGR/NAME, topic://STRING or a plain name, which is a topic's if the
-// client has said so in another way.
+// client has said so in another way, or if it is that of a temporary topic.
 func ParseAddress(text string, topic bool) Address {
 	if name, ok := strings.CutPrefix(text, "topic://"); ok {
 		// A question mark can also be part of a topic string.
@@ -27,7 +38,7 @@ func ParseAddress(text string, topic bool) Address {
 	}
 	path, ok := strings.CutPrefix(text, "queue://")
 	if !ok {
-		return Address{Topic: topic, Name: text}
+		return Address{Topic: topic || temporaryTopic.MatchString(text), Name: text}
 	}
 	path, options, _ := strings.Cut(path, "?")
 	if queueManager, name, ok := strings.Cut(path, "/"); ok {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/Azure/go-amqp"
+
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"

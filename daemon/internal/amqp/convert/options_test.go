@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/Azure/go-amqp"
+
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
