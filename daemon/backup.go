@@ -62,14 +62,11 @@ func (c *controlServer) backup(
 			_ = caller.Close() // It is being given up.
 		}
 	}()
-	switch err := c.instance.writeBackup(ctx, node, out); {
-	case err == nil:
-		return nil
-	case disk.IsDamage(err):
+	err := c.instance.writeBackup(ctx, node, out)
+	if disk.IsDamage(err) {
 		return refuse(control.Damaged, "%v", c.instance.withRemedy(err))
-	default:
-		return refuse(control.Failed, "%v", err)
 	}
+	return failure(err)
 }
 
 func (i *instance) writeBackup(ctx context.Context, node *ha.Node, w io.Writer) error {

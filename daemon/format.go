@@ -125,8 +125,5 @@ func (i *instance) checkpointFormat(node *ha.Node, sealed uint64) uint64 {
 }
 
 func writeJSON(out io.Writer, value any) *control.Refusal {
-	if err := json.NewEncoder(out).Encode(value); err != nil {
-		return refuse(control.Failed, "%v", err)
-	}
-	return nil
+	return failure(json.NewEncoder(out).Encode(value))
 }

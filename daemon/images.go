@@ -79,7 +79,7 @@ func (c *controlServer) recordImage(ctx context.Context, node *ha.Node, user str
 		return refuse(control.NoMatch, "no object of that type matches %.80q", job.Name)
 	}
 	if err := node.Checkpoint(ctx); err != nil {
-		return refuse(control.Failed, "%v", err)
+		return failure(err)
 	}
 	c.logger.Info("A media image has been recorded.", "cause", "rcdmqimg", "user", user)
 	return nil

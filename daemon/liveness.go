@@ -43,9 +43,8 @@ func (p *liveness) alive() error {
 // checkLiveness checks for progress until ctx ends, and tells systemd. The status passes through the locks of the
 // store, the queue manager and the log, so a deadlock in any of them stops this loop.
 func (i *instance) checkLiveness(ctx context.Context) {
-	ticker := time.NewTicker(livenessInterval)
-	defer ticker.Stop()
-	for stuck := false; ; {
+	stuck := false
+	repeat(ctx, livenessInterval, func() {
 		status := i.status()
 		var finding error
 		if node := i.node.Load(); node != nil {
@@ -57,10 +56,5 @@ func (i *instance) checkLiveness(ctx context.Context) {
 			i.logger.Error("This instance makes no progress.", "cause", finding)
 		}
 		stuck = finding != nil
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-	}
+	})
 }

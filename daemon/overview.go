@@ -103,15 +103,10 @@ func (c *controlServer) writeDefinitions(out io.Writer) *control.Refusal {
 		objects = append(objects, c.store.Objects(family)...)
 	}
 	c.store.Mutex().Unlock()
-	if _, err := io.WriteString(out, diag.Definitions(objects)); err != nil {
-		return refuse(control.Failed, "%v", err)
-	}
-	return nil
+	_, err := io.WriteString(out, diag.Definitions(objects))
+	return failure(err)
 }
 
 func writeStacks(out io.Writer) *control.Refusal {
-	if err := pprof.Lookup("goroutine").WriteTo(out, 1); err != nil {
-		return refuse(control.Failed, "%v", err)
-	}
-	return nil
+	return failure(pprof.Lookup("goroutine").WriteTo(out, 1))
 }

@@ -128,3 +128,11 @@ func neededToElect(group ha.Status) bool {
 func refuse(kind control.RefusalKind, format string, args ...any) *control.Refusal {
 	return &control.Refusal{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
+
+// failure reports an error, if there is one, to a command.
+func failure(err error) *control.Refusal {
+	if err == nil {
+		return nil
+	}
+	return refuse(control.Failed, "%v", err)
+}

@@ -41,7 +41,7 @@ func (i *instance) requestSwitch(ctx context.Context, node *ha.Node, user, to st
 	}
 	if err != nil {
 		i.logger.Warn("The switch has failed.", "cause", err)
-		return refuse(control.Failed, "%v", err)
+		return failure(err)
 	}
 	return nil
 }

@@ -61,10 +61,7 @@ func (c *controlServer) reload() *control.Refusal {
 	if c.node.Load() == nil {
 		refresh = c.instance.keys.loadWeb // The channels' keys are read when the instance becomes active.
 	}
-	if err := refresh(); err != nil {
-		return refuse(control.Failed, "%v", err)
-	}
-	return nil
+	return failure(refresh())
 }
 
 // statusLine is what "systemctl status" shows, in the fields of dspmq.

@@ -108,14 +108,12 @@ func (n *Node) Status() Status {
 		}
 	}
 	if st := n.openedStorage(); st != nil {
-		s.Log = LogUse(st.Use())
+		s.Log = st.Use()
 	}
 	if n.single() && s.InSync {
 		s.Quorum = 1
 	}
-	for _, e := range self.Elections {
-		s.Elections = append(s.Elections, Election(e))
-	}
+	s.Elections = slices.Clone(self.Elections)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	s.Waiting = n.waiting

@@ -1,6 +1,11 @@
 package ha
 
-import "time"
+import (
+	"time"
+
+	"github.com/troika-mq/troika/ha/internal/peer"
+	"github.com/troika-mq/troika/ha/internal/storage"
+)
 
 // A Role is what an instance is doing in its group.
 type Role string
@@ -35,27 +40,10 @@ type Status struct {
 }
 
 // LogUse says how an instance's log uses its disk.
-type LogUse struct {
-	// FirstExtent is the oldest extent of the log, RestartExtent the oldest that a restart replays,
-	// and CurrentExtent the one being written.
-	FirstExtent, RestartExtent, CurrentExtent uint64
-	// LiveBytes is the size of the kept records, and DiskBytes that of all files.
-	LiveBytes, DiskBytes int64
-	// RestartBytes is the log written since the last checkpoint.
-	RestartBytes   int64
-	CheckpointLSN  uint64
-	CheckpointTime time.Time
-	Full           bool
-}
+type LogUse = storage.Use
 
 // An Election is one change of the active instance.
-type Election struct {
-	Term uint64
-	Time time.Time
-	// From is empty when the new active knew of none before it.
-	From, To string
-	Reason   string
-}
+type Election = peer.Election
 
 // MemberStatus is what one instance knows of another.
 type MemberStatus struct {

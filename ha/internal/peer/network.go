@@ -14,6 +14,7 @@ import (
 	"maps"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -207,11 +208,7 @@ func (n *Network) serve() {
 func (n *Network) removePending(conn net.Conn) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for i, other := range n.pending {
-		if other == conn {
-			n.pending = append(n.pending[:i:i], n.pending[i+1:]...)
-		}
-	}
+	n.pending = slices.DeleteFunc(n.pending, func(other net.Conn) bool { return other == conn })
 }
 
 func (n *Network) serveConn(socket net.Conn) {
@@ -298,18 +295,7 @@ type refusal struct{ cause, remedy string }
 
 func (r refusal) Error() string { return strings.TrimSuffix(r.cause+": "+r.remedy, ": ") }
 
-// dial connects to a peer: for raft traffic to an id, or to watch it when to is empty.
-func (n *Network) dial(ctx context.Context, name, address, to string) (net.Conn, error) {
-	return n.dialWith(ctx, n.credential(), name, address, to)
-}
-
-func (n *Network) dialWith(
-	ctx context.Context, credential *pki.Credential, name, address, to string,
-) (net.Conn, error) {
-	return n.open(ctx, credential, name, address, hello{To: to})
-}
-
-// open connects, and sends a hello that it completes.
+// open connects, and sends a hello that it completes. An empty hello asks to watch the peer.
 func (n *Network) open(
 	ctx context.Context, credential *pki.Credential, name, address string, h hello,
 ) (net.Conn, error) {
@@ -351,7 +337,7 @@ func (n *Network) open(
 func (n *Network) watch(name string) {
 	for delay := minRedial; n.ctx.Err() == nil; delay = min(2*delay, maxRedial) {
 		before, _ := n.Peer(name)
-		conn, err := n.dial(n.ctx, name, before.Address, "")
+		conn, err := n.open(n.ctx, n.credential(), name, before.Address, hello{})
 		heard := false
 		if err == nil {
 			heard, err = n.follow(name, before.Address, conn)

@@ -144,8 +144,9 @@ type Progress struct {
 
 // An Election is one change of the active instance.
 type Election struct {
-	Term     uint64
-	Time     time.Time
+	Term uint64
+	Time time.Time
+	// From is empty when the new active knew of none before it.
 	From, To string
 	Reason   string
 }

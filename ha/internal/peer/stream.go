@@ -64,7 +64,7 @@ func (s *Stream) Dial(id string) (net.Conn, error) {
 	if !ok {
 		return nil, fmt.Errorf("%w: instance %q is not configured", ErrUnreachable, name)
 	}
-	conn, err := s.network.dial(s.ctx, name, p.Address, id)
+	conn, err := s.network.open(s.ctx, s.network.credential(), name, p.Address, hello{To: id})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}

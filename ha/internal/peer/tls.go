@@ -108,7 +108,7 @@ func (n *Network) Try(ctx context.Context, candidate *pki.Credential) error {
 	peers := n.Peers()
 	for _, name := range slices.Sorted(maps.Keys(peers)) {
 		reach := func(credential *pki.Credential) error {
-			conn, err := n.dialWith(ctx, credential, name, peers[name].Address, "")
+			conn, err := n.open(ctx, credential, name, peers[name].Address, hello{})
 			if err == nil {
 				_ = conn.Close()
 			}

@@ -82,7 +82,7 @@ func TestOnlyAPeersOwnCertificateIsTaken(t *testing.T) {
 				t.Errorf("the %s side should say %q, and has %+v", side, want, p)
 			}
 		}
-		if _, err := b.dial(t.Context(), "a", a.listener.Addr().String(), "a#1"); !errors.As(err, new(refusal)) {
+		if _, err := b.open(t.Context(), b.credential(), "a", a.listener.Addr().String(), hello{To: "a#1"}); !errors.As(err, new(refusal)) {
 			t.Errorf("raft traffic with %q: %v", want, err)
 		}
 	}
@@ -141,7 +141,7 @@ func TestWithoutTLSOnlyConfiguredAddressesAreAnswered(t *testing.T) {
 	}
 
 	n.running.Go(n.serve)
-	_, err := listenAs(t, "b", "a", "").dial(t.Context(), "a", n.listener.Addr().String(), "")
+	_, err := listenAs(t, "b", "a", "").open(t.Context(), nil, "a", n.listener.Addr().String(), hello{To: ""})
 	if !errors.As(err, new(refusal)) || !strings.Contains(err.Error(), "127.0.0.1 is not the ReplicationAddress") {
 		t.Errorf("a watch from another host gives %v", err)
 	}

@@ -8,12 +8,16 @@ import (
 
 // Use says how the storage uses its disk.
 type Use struct {
+	// FirstExtent is the oldest extent of the log, RestartExtent the oldest that a restart replays,
+	// and CurrentExtent the one being written.
 	FirstExtent, RestartExtent, CurrentExtent uint64
-	LiveBytes, DiskBytes                      int64
-	RestartBytes                              int64
-	CheckpointLSN                             uint64
-	CheckpointTime                            time.Time
-	Full                                      bool
+	// LiveBytes is the size of the kept records, and DiskBytes that of all files.
+	LiveBytes, DiskBytes int64
+	// RestartBytes is the log written since the last checkpoint.
+	RestartBytes   int64
+	CheckpointLSN  uint64
+	CheckpointTime time.Time
+	Full           bool
 }
 
 // Use returns the present figures without touching the disk.
