@@ -63,10 +63,10 @@ function range({version}) {
 }
 
 function paging(id) {
-  const {skip = Number(shown?.place.skip !== '0'), more, pageLength = skip} = shown?.page ?? {};
+  const {skip, more, pageLength} = shown?.page ?? {};
   const button = (text, enabled, to) => h('button', {id: text.toLowerCase(), class: 'repeats', disabled: !enabled, onclick: () => go({id, skip: to})}, text);
   return [
-    button('First', shown && skip, 0), button('Previous', shown && skip, Math.max(0, skip - pageLength)),
+    button('First', skip || shown?.failure && shown.place.skip !== '0', 0), button('Previous', skip, Math.max(0, skip - pageLength)),
     button('Next', more, skip + pageLength), button('Last', more && !id, 'last'),
     h('button', {id: 'reload', onclick: browseAgain}, 'Browse again'),
   ];
