@@ -58,8 +58,9 @@ var rules = []rule{
 		works, "", "Extents that may be added: 1 to 509, default 2. At most 511 with the primary ones"},
 	{logStanza, "LogType",
 		works, "", "REPLICATED for Native HA, else CIRCULAR or LINEAR, which behave alike. Fixed at creation"},
-	{logStanza, "LogPath", works, "", "Where the log of a [multi-instance](../operate/multi-instance.md) queue manager is, " +
-		"from `crtmqm -ld`. Any other's is in log/NAME below the data root, and this draws a warning"},
+	{logStanza, "LogPath", works, "",
+		"Where the log of a [multi-instance](../operate/multi-instance.md) queue manager is, " +
+			"from `crtmqm -ld`. Any other's is in log/NAME below the data root, and this draws a warning"},
 	{logStanza, "LogBufferPages", kept, "0", selfTuned},
 	{logStanza, "LogWriteIntegrity", kept, "TripleWrite", "a sync never rewrites a page that holds confirmed data"},
 	{logStanza, "LogManagement", kept, "Automatic", "extents are always reclaimed automatically"},
@@ -90,13 +91,16 @@ var rules = []rule{
 
 	{listenerStanza, "Port", works, "", "This instance's client port, from `crtmqm -p`. Troika's own stanza"},
 	{listenerStanza, "IPAddress", works, "", "The one address on which that port is open. The default is all"},
-	{webStanza, "Address", works, "", "Where this instance [answers HTTP](../start/native-ha.md#health-checks), as `host(port)`, " +
-		"`host` or `(port)`. The default port is 9443. Troika's own stanza"},
-	{webStanza, "Metrics", works, "", "No closes [`/metrics`](../operate/monitoring.md), which needs no login. The default is Yes"},
+	{webStanza, "Address", works, "",
+		"Where this instance [answers HTTP](../start/native-ha.md#health-checks), as `host(port)`, " +
+			"`host` or `(port)`. The default port is 9443. Troika's own stanza"},
+	{webStanza, "Metrics", works, "",
+		"No closes [`/metrics`](../operate/monitoring.md), which needs no login. The default is Yes"},
 	{webStanza, "KeyRepository", works, "", "A [key repository](../operate/tls.md), which turns the port to HTTPS"},
 	{webStanza, "KeyRepositoryPassword CertificateLabel CipherSpec", works, "", "As in NativeHALocalInstance"},
-	{floatingStanza, "Address", works, "", "An [address that follows the active instance](../start/native-ha.md#a-floating-ip), " +
-		"with its prefix length: `192.0.2.100/24`. Troika's own stanza"},
+	{floatingStanza, "Address", works, "",
+		"An [address that follows the active instance](../start/native-ha.md#a-floating-ip), " +
+			"with its prefix length: `192.0.2.100/24`. Troika's own stanza"},
 	{floatingStanza, "Interface",
 		works, "", "The interface that takes it. The default is the one with an address in that subnet"},
 	{amqpStanza, "Name", works, "", "The [AMQP channel](../develop/amqp.md#native-ha) that the stanza is for. " +
@@ -106,8 +110,9 @@ var rules = []rule{
 		works, "", "Where clients reach the instances, as `host(port),host(port)`, for `failover-server-list`"},
 	{initialStanza, strings.Join(initialAttributes, " "), works, "", "Queue manager attributes from crtmqm's flags, " +
 		"applied when the queue manager first becomes active. Troika's own stanza"},
-	{sharedStanza, "HangTimeout", works, "", "Seconds for which [shared storage](../operate/multi-instance.md) may be silent " +
-		"before the active instance ends itself: 5 to 86400, default 300. Troika's own stanza"},
+	{sharedStanza, "HangTimeout", works, "",
+		"Seconds for which [shared storage](../operate/multi-instance.md) may be silent " +
+			"before the active instance ends itself: 5 to 86400, default 300. Troika's own stanza"},
 	{errorLogStanza, "ErrorLogSize",
 		works, "", "Bytes at which AMQERR01.LOG is rotated: 32768 to 2147483648, default 33554432"},
 	{errorLogStanza, "ExcludeMessage SuppressMessage SuppressInterval", kept, "", "every message is logged"},
@@ -141,7 +146,8 @@ var rules = []rule{
 	{clusterStanza, "Repository1Conname Repository2Conname",
 		works, "", "Where each is reached, as `host(port)`, or a list of them for Native HA"},
 	{clusterStanza, "SteerQueues",
-		works, "", "Queues whose messages [follow the consumers](../operate/uniform-clusters.md#fewer-consumers-than-members), " +
+		works, "",
+		"Queues whose messages [follow the consumers](../operate/uniform-clusters.md#fewer-consumers-than-members), " +
 			"as `ORDERS,PAY.*`. Troika's own key"},
 
 	{"Service", "Name", kept, "AuthorizationService", "Troika has no installable services"},
