@@ -154,21 +154,7 @@ func (n *network) Listeners() []admin.ListenerStatus {
 	return all
 }
 
-func (n *network) Channels() []admin.ChannelStatus {
-	var all []admin.ChannelStatus
-	for _, c := range n.instance.server.Instances() {
-		all = append(all, admin.ChannelStatus{
-			Name: c.Channel, ConnName: c.Address, ApplName: c.AppName, UserID: c.User, Product: c.Product, Started: c.Started,
-			Stopping: c.Stopping, Heartbeat: c.Heartbeat, MaxMessage: c.MaxMessage, Conversations: c.Conversations,
-			MaxConversations: c.MaxConversations, Calls: c.Calls, BytesSent: c.BytesSent, BytesReceived: c.BytesReceived,
-			LocalAddress: c.LocalAddress, LastCall: c.LastCall,
-			SegmentsSent: c.SegmentsSent, SegmentsReceived: c.SegmentsReceived,
-			Protocol: c.Security.Protocol, CipherSpec: c.Security.CipherSpec, Subject: c.Security.Subject,
-			Issuer: c.Security.Issuer,
-		})
-	}
-	return all
-}
+func (n *network) Channels() []admin.ChannelStatus { return n.instance.server.Instances() }
 
 func (n *network) EndChannel(name, address, mode string) {
 	n.instance.server.EndChannel(name, address, svrconn.StopMode(mode))

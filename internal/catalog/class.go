@@ -36,9 +36,6 @@ func (a *Attr) Validate(v Value) error {
 // for a type that works.
 func (t Type) Inert() string {
 	switch t {
-	case QMgr, QLocal, QAlias, QModel, QRemote, Process, Namelist, Listener, Service, Topic, Sub, ChlAuth, AuthRec,
-		IDPWOS, SvrConn, AMQP, Sender, Server, Receiver, Requester, ClusterSender, ClusterReceiver:
-		return ""
 	case CommInfo:
 		return noMulticast
 	case ClntConn:
@@ -47,9 +44,10 @@ func (t Type) Inert() string {
 		return "Troika uses no LDAP server, so CONNAUTH cannot name it"
 	case CRLLDAP, OCSP:
 		return "no certificate is checked for revocation"
-	default:
+	case MQTT:
 		return "Troika does not speak MQTT"
 	}
+	return ""
 }
 
 // What Troika does not do, as the reason for an attribute's class.

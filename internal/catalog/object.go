@@ -67,7 +67,10 @@ func (o *Object) value(attr string) Value {
 	if v, ok := o.values[attr]; ok {
 		return v
 	}
-	return defaultValue(o.typ, attr)
+	if a := o.typ.Attr(attr); a != nil {
+		return a.Default
+	}
+	return nil
 }
 
 // List returns an attribute's items.
@@ -89,50 +92,4 @@ func (o *Object) Int(attr string) int {
 func (o *Object) Bool(attr string) bool {
 	text := o.Text(attr)
 	return text == "YES" || text == "ENABLED" || text == attr
-}
-
-// Attributes that are stored with an object and that MQSC neither sets nor shows. Their names are
-// in lower case, which no MQSC keyword is.
-const (
-	stoppedAttr    = "stopped"
-	startedAttr    = "started"
-	editionAttr    = "edition"
-	scriptAttr     = "script"
-	scriptReadAttr = "scriptread"
-)
-
-// A ScriptMark identifies an AutoConfig script.
-type ScriptMark struct {
-	Digest string // of its commands
-	Read   int64  // when its instance read it, in Unix milliseconds
-}
-
-// ScriptMark returns, for the QMgr object, the last script that ran to its end, or the zero value.
-func (o *Object) ScriptMark() ScriptMark {
-	read, _ := strconv.ParseInt(o.Text(scriptReadAttr), 10, 64) // 0 without a mark
-	return ScriptMark{Digest: o.Text(scriptAttr), Read: read}
-}
-
-// WithScriptMark returns a copy of the QMgr object with that ScriptMark.
-func (o *Object) WithScriptMark(mark ScriptMark) *Object {
-	return o.With(scriptAttr, mark.Digest).With(scriptReadAttr, strconv.FormatInt(mark.Read, 10))
-}
-
-// Stopped reports whether STOP CHANNEL has disabled this channel, which then refuses connections.
-func (o *Object) Stopped() bool { return o.Bool(stoppedAttr) }
-
-// WithStopped returns a copy of a channel that is, or is not, Stopped.
-func (o *Object) WithStopped(stopped bool) *Object { return o.withFlag(stoppedAttr, stopped) }
-
-// Started reports whether START CHANNEL has opened this AMQP channel's port, and nothing has closed it.
-func (o *Object) Started() bool { return o.Bool(startedAttr) }
-
-// WithStarted returns a copy of a channel that is, or is not, Started.
-func (o *Object) WithStarted(started bool) *Object { return o.withFlag(startedAttr, started) }
-
-func (o *Object) withFlag(attr string, set bool) *Object {
-	if set {
-		return o.With(attr, "YES")
-	}
-	return o.With(attr)
 }

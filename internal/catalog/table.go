@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -50,19 +51,7 @@ func (t Type) Attr(name string) *Attr { return table()[t][name] }
 
 // Attrs returns the attributes of t in order of name. The caller must not change them.
 func (t Type) Attrs() []*Attr {
-	attrs := make([]*Attr, 0, len(table()[t]))
-	for _, a := range table()[t] {
-		attrs = append(attrs, a)
-	}
-	slices.SortFunc(attrs, func(a, b *Attr) int { return strings.Compare(a.Name, b.Name) })
-	return attrs
-}
-
-func defaultValue(t Type, name string) Value {
-	if a := t.Attr(name); a != nil {
-		return a.Default
-	}
-	return nil
+	return slices.SortedFunc(maps.Values(table()[t]), func(a, b *Attr) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // These functions are the table's notation. An attribute is kept without effect unless it says otherwise.

@@ -19,16 +19,13 @@ func channelGroups() []group {
 	transport := choice("TRPTYPE", "TCP LU62 NETBIOS SPX").refused("Troika speaks only TCP")
 	return []group{
 		{all, []Attr{
-			number("MAXMSGL", 0, maxMessageSize, "4194304").works(),
-			text("CERTLABL", 64).works(),
-			text("SSLCIPH", 64).checked(checkCipherSpec),
-			text("SSLPEER", 1024).checked(pki.CheckPattern),
+			number("MAXMSGL", 0, maxMessageSize, "4194304").works(), text("CERTLABL", 64).works(),
+			text("SSLCIPH", 64).checked(checkCipherSpec), text("SSLPEER", 1024).checked(pki.CheckPattern),
 		}},
 		{mq, []Attr{
 			number("HBINT", 0, 999999, "300").works(),
 			transport,
-			number("KAINT", 0, 99999, "AUTO").or("AUTO"),
-			choice("COMPHDR", "NONE SYSTEM").list(2).kept("nothing is compressed"),
+			number("KAINT", 0, 99999, "AUTO").or("AUTO"), choice("COMPHDR", "NONE SYSTEM").list(2).kept("nothing is compressed"),
 			choice("COMPMSG", "NONE RLE ZLIBFAST ZLIBHIGH LZ4FAST LZ4HIGH ANY").list(16).kept("nothing is compressed"),
 			exit("SCYEXIT"), exit("SENDEXIT").list(16), exit("RCVEXIT").list(16),
 			text("SCYDATA", 32), text("SENDDATA", 32).list(16), text("RCVDATA", 32).list(16),
@@ -87,8 +84,7 @@ func channelGroups() []group {
 		{of(MQTT), []Attr{
 			transport, text("LOCLADDR", 48), number("PORT", 1, 65535, "1883"), number("BACKLOG", 0, nines, "4096"),
 			choice("PROTOCOL", "MQTTV311 MQTTV3 HTTP").list(3), choice("USECLTID", noYes),
-			choice("SSLCAUTH", "REQUIRED OPTIONAL NEVER"), text("SSLKEYP", 1024).secret(),
-			text("SSLKEYR", 256),
+			choice("SSLCAUTH", "REQUIRED OPTIONAL NEVER"), text("SSLKEYP", 1024).secret(), text("SSLKEYR", 256),
 			text("JAASCFG", 1024).refused("no password would be checked"),
 		}},
 		{of(Listener), allKept("it applies to other transports than TCP",
@@ -98,10 +94,8 @@ func channelGroups() []group {
 		)},
 		{of(Listener), []Attr{
 			transport,
-			choice("CONTROL", "MANUAL QMGR STARTONLY").works(),
-			number("PORT", 0, 65535, "0").works(),
-			text("IPADDR", 264).works(),
-			number("BACKLOG", 0, nines, "0").kept("the kernel's net.core.somaxconn applies"),
+			choice("CONTROL", "MANUAL QMGR STARTONLY").works(), number("PORT", 0, 65535, "0").works(),
+			text("IPADDR", 264).works(), number("BACKLOG", 0, nines, "0").kept("the kernel's net.core.somaxconn applies"),
 		}},
 	}
 }

@@ -14,8 +14,7 @@ func pubSubGroups() []group {
 			choice("WILDCARD", "PASSTHRU BLOCK"), objectName("MDURMDL"), objectName("MNDURMDL"),
 			choice("USEDLQ", "ASPARENT YES NO"), number("CAPEXPRY", 1, nines, "ASPARENT").or("ASPARENT NOLIMIT"),
 		)},
-		{of(Topic), allKept(localTopics,
-			choice("CLROUTE", "DIRECT TOPICHOST"), choice("PUBSCOPE", "ASPARENT QMGR ALL"),
+		{of(Topic), allKept(localTopics, choice("CLROUTE", "DIRECT TOPICHOST"), choice("PUBSCOPE", "ASPARENT QMGR ALL"),
 			choice("SUBSCOPE", "ASPARENT QMGR ALL"), choice("PROXYSUB", "FIRSTUSE FORCE"),
 		)},
 		{of(Topic), []Attr{

@@ -21,19 +21,15 @@ func qmgrGroups() []group {
 	qmgr := of(QMgr)
 	return []group{
 		{qmgr, []Attr{
-			choice("CHLAUTH", onOff).works(),
-			objectName("CONNAUTH").initially("SYSTEM.DEFAULT.AUTHINFO.IDPWOS").works(),
+			choice("CHLAUTH", onOff).works(), objectName("CONNAUTH").initially("SYSTEM.DEFAULT.AUTHINFO.IDPWOS").works(),
 			number("MAXMSGL", 32768, maxMessageSize, "4194304").mqi(mq.SelectMaxMsgLength).works(),
 			number("MAXHANDS", 0, nines, "256").mqi(mq.SelectMaxHandles).works(),
 			number("MAXUMSGS", 1, nines, "10000").mqi(mq.SelectMaxUncommitted).works(),
 			number("CCSID", 1, 65535, "1208").mqi(mq.SelectCCSID).works(),
-			objectName("DEADQ").mqi(mq.SelectDeadLetterQueue).works(),
-			objectName("DEFXMITQ").mqi(mq.SelectDefXmitQueue).works(),
+			objectName("DEADQ").mqi(mq.SelectDeadLetterQueue).works(), objectName("DEFXMITQ").mqi(mq.SelectDefXmitQueue).works(),
 			choice("CHAD", offOn).mqi(mq.SelectChannelAutoDef, 0, 1).kept("a channel must be defined before it is used"),
-			exit("CHADEXIT"), choice("DEFCLXQ", "SCTQ CHANNEL").kept(oneClusterQueue),
-			text("CUSTOM", 128),
-			choice("IPADDRV", "IPV4 IPV6"),
-			number("MARKINT", 0, nines, "5000").or("NOLIMIT"),
+			exit("CHADEXIT"), choice("DEFCLXQ", "SCTQ CHANNEL").kept(oneClusterQueue), text("CUSTOM", 128),
+			choice("IPADDRV", "IPV4 IPV6"), number("MARKINT", 0, nines, "5000").or("NOLIMIT"),
 			number("MAXPROPL", 0, maxMessageSize, "NOLIMIT").or("NOLIMIT").
 				kept("only MAXMSGL and a fixed 1 MB bound a message's properties"),
 			choice("REVDNS", onOff).kept("Troika never looks up a client's host name"),
@@ -62,8 +58,7 @@ func qmgrGroups() []group {
 			text("CLWLEXIT", 999), text("CLWLDATA", 32), number("CLWLLEN", 0, nines, "100"),
 			number("CLWLMRUC", 1, nines, "999999999"), choice("CLWLUSEQ", "LOCAL ANY"),
 		)},
-		{qmgr, allKept(noEvents,
-			choice("AUTHOREV", offOn).mqi(mq.SelectAuthorityEvent, 0, 1), choice("CHADEV", offOn),
+		{qmgr, allKept(noEvents, choice("AUTHOREV", offOn).mqi(mq.SelectAuthorityEvent, 0, 1), choice("CHADEV", offOn),
 			choice("CHLEV", offOn+" EXCEPTION"), choice("CMDEV", offOn+" NODISPLAY"), choice("CONFIGEV", offOn),
 			choice("INHIBTEV", offOn).mqi(mq.SelectInhibitEvent, 0, 1), choice("LOCALEV", offOn).mqi(mq.SelectLocalEvent, 0, 1),
 			choice("LOGGEREV", offOn), choice("PERFMEV", offOn).mqi(mq.SelectPerformanceEvent, 0, 1),

@@ -26,8 +26,7 @@ func securityGroups() []group {
 		{of(OCSP), []Attr{text("OCSPURL", 256)}},
 		{of(ChlAuth), []Attr{text("CUSTOM", 128)}},
 		{of(ChlAuth), allWork(
-			shown("CHLAUTH"),
-			choice("TYPE", "ADDRESSMAP BLOCKADDR BLOCKUSER QMGRMAP SSLPEERMAP USERMAP"),
+			shown("CHLAUTH"), choice("TYPE", "ADDRESSMAP BLOCKADDR BLOCKUSER QMGRMAP SSLPEERMAP USERMAP"),
 			text("ADDRESS", 264), text("ADDRLIST", 264).list(256), text("USERLIST", 1024).list(100),
 			text("CLNTUSER", 1024), text("QMNAME", 48), text("SSLPEER", 1024), text("SSLCERTI", 1024),
 			choice("USERSRC", "MAP NOACCESS CHANNEL"), text("MCAUSER", 1024),

@@ -28,6 +28,9 @@ type Command struct {
 	Where *Filter
 }
 
+// Title returns the verb and the object keyword, as in DEFINE QLOCAL.
+func (c *Command) Title() string { return c.Verb + " " + c.Object }
+
 // Option returns the value of an option, or "" if it was not given.
 func (c *Command) Option(name string) string { return c.Options[name].Text() }
 
@@ -64,7 +67,7 @@ var unsupported = []string{
 }
 
 // Supported reports whether any queue manager could carry out a command with this verb and object.
-func (c *Command) Supported() bool { return !slices.Contains(unsupported, c.Verb+" "+c.Object) }
+func (c *Command) Supported() bool { return !slices.Contains(unsupported, c.Title()) }
 
 // Warnings returns a line for each thing that the command stores without the effect that it seems to have.
 func (c *Command) Warnings() []Message {
@@ -104,7 +107,8 @@ func NewField(a *catalog.Attr, value catalog.Value) Field {
 	if a.Secret && len(value) > 0 {
 		value = catalog.Value{"********"}
 	}
-	return Field{Name: a.Name, Values: value, Flag: a.Kind == catalog.Flag}
+	return Field{Name: a.Name, Values: value, Flag: a.Kind == catalog.Flag, Number: a.Kind == catalog.Number,
+		List: a.Items > 0}
 }
 
 func describe(a *catalog.Attr, value catalog.Value) string {
@@ -129,14 +133,14 @@ func Verify(text string) *Result {
 	}
 	result := &Result{Outcome: Succeeded}
 	if len(p.inserts) > 0 {
-		result.Messages = []Message{{ID: IDInsert, Text: "Replace " + strings.Join(p.inserts, ", ") + " before running this command."}}
+		result.Add(IDInsert, "Replace "+strings.Join(p.inserts, ", ")+" before running this command.")
 	}
 	refusals := p.command.Refusals()
 	if !p.command.Supported() {
-		refusals = append(refusals, "Troika does not support "+p.title()+".")
+		refusals = append(refusals, "Troika does not support "+p.command.Title()+".")
 	}
 	for _, refusal := range refusals {
-		result.Messages = append(result.Messages, Message{ID: IDRefusal, Text: "This command would fail. " + refusal})
+		result.Add(IDRefusal, "This command would fail. "+refusal)
 	}
 	if len(refusals) == 0 {
 		result.Messages = append(result.Messages, p.command.Warnings()...)

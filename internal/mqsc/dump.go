@@ -115,18 +115,9 @@ func (d Definition) join(comments bool) string {
 // may name a type or attribute that this release does not know, and so would lose.
 func Displayed(keyword string, fields map[string][]string) (o *catalog.Object, unknown string) {
 	text := func(name string) string { return catalog.Value(fields[name]).Text() }
-	t, name := catalog.Type(keyword), text(keyword)
-	switch keyword {
-	case "QMGR":
-		name = text("QMNAME")
-	case "QUEUE":
-		t = catalog.Type(text("TYPE"))
-	case "CHANNEL":
-		t = catalog.Type(text("CHLTYPE"))
-	case "AUTHINFO":
-		t = catalog.Type(text("AUTHTYPE"))
-	case "AUTHREC":
-		name = text("PROFILE")
+	t, name := catalog.Type(keyword), text(NameField(keyword))
+	if typeField := TypeField(keyword); typeField != "" {
+		t = catalog.Type(text(typeField))
 	}
 	if !slices.Contains(catalog.Types(), t) {
 		return nil, "the type " + string(t)

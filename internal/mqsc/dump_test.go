@@ -24,8 +24,10 @@ func replay(t *testing.T, text string) *Command {
 }
 
 func FuzzDescriptionSurvivesADump(f *testing.F) {
-	for _, text := range []string{"it's", "''", `"a"`, "a +", "a -", "+", "* no comment", "a') REPLACE; END", "Größe 漢字 🙂", "a\tb", " a",
-		"\x1b[2J", "a\r\nDELETE QLOCAL(Q)", `\x1b`, "\\\x07\\u", "\u202egpj", "a\u2028", "a\u00a0", "\ufeff", "\x1a", "\u0085"} {
+	for _, text := range []string{"it's", "''", `"a"`, "a +", "a -", "+", "* no comment", "a') REPLACE; END",
+		"Größe 漢字 🙂", "a\tb", " a",
+		"\x1b[2J", "a\r\nDELETE QLOCAL(Q)", `\x1b`, "\\\x07\\u", "\u202egpj",
+		"a\u2028", "a\u00a0", "\ufeff", "\x1a", "\u0085"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -50,7 +52,8 @@ func TestEveryDefaultObjectSurvivesADump(t *testing.T) {
 		c := replay(t, NewDefinition(o, nil, true).Lines())
 		for _, a := range o.Type().Attrs() {
 			value, given := c.Attrs[a.Name]
-			if required := o.Type() != catalog.ChlAuth && !a.ReadOnly && !a.Secret; required && !given || given && !slices.Equal(value, o.List(a.Name)) {
+			if required := o.Type() != catalog.ChlAuth && !a.ReadOnly && !a.Secret; required && !given ||
+				given && !slices.Equal(value, o.List(a.Name)) {
 				t.Errorf("%s %s: %s reads back as %q", o.Type(), o.Name(), a.Name, value)
 			}
 		}
@@ -59,7 +62,8 @@ func TestEveryDefaultObjectSurvivesADump(t *testing.T) {
 
 func TestDumpKeepsADefaultThatTheTemplateLacks(t *testing.T) {
 	template := catalog.New(catalog.QLocal, catalog.QLocal.Template()).With("MAXDEPTH", "9")
-	if got := NewDefinition(catalog.New(catalog.QLocal, "Q"), template, false).OneLine(); got != "DEFINE QLOCAL('Q') MAXDEPTH(5000) REPLACE\n" {
+	got := NewDefinition(catalog.New(catalog.QLocal, "Q"), template, false).OneLine()
+	if got != "DEFINE QLOCAL('Q') MAXDEPTH(5000) REPLACE\n" {
 		t.Error(got)
 	}
 }
@@ -75,8 +79,10 @@ func TestBadEscapesAreErrors(t *testing.T) {
 
 func TestInserts(t *testing.T) {
 	values := map[string]string{"QMNAME": "QM1", "CONNAME": "a(1401), 127.0.0.1(2)", "WHO": "o') SSLCIPH('x +QMNAME+"}
-	c := replay(t, Expand("DEFINE CHANNEL(TO.+QMNAME+) CHLTYPE(CLUSRCVR) CONNAME(+CONNAME+) DESCR('''+who+ +OTHER+')", values))
-	if c.Name != "TO.QM1" || c.Attrs["CONNAME"].Text() != "A(1401), 127.0.0.1(2)" || c.Attrs["DESCR"].Text() != "'"+values["WHO"]+" +OTHER+" {
+	c := replay(t, Expand("DEFINE CHANNEL(TO.+QMNAME+) CHLTYPE(CLUSRCVR) CONNAME(+CONNAME+) DESCR('''+who+ +OTHER+')",
+		values))
+	if c.Name != "TO.QM1" || c.Attrs["CONNAME"].Text() != "A(1401), 127.0.0.1(2)" ||
+		c.Attrs["DESCR"].Text() != "'"+values["WHO"]+" +OTHER+" {
 		t.Errorf("%+v", c)
 	}
 }

@@ -46,7 +46,7 @@ func (e *SyntaxError) Result() *Result {
 	const beforeWidth, wordWidth = 60, 40
 	var detail []string
 	if e.Command != "" {
-		command := new(veil).hide(e.Command)
+		command := new(redactor).hide(e.Command)
 		before, word := []rune(oneLine(command[:e.Start])), oneLine(clip(command[e.Start:e.End], wordWidth))
 		if len(before) > beforeWidth {
 			before = append([]rune("..."), before[len(before)-beforeWidth:]...)
@@ -56,7 +56,8 @@ func (e *SyntaxError) Result() *Result {
 			strings.Repeat(" ", len(before)) + strings.Repeat("^", max(1, utf8.RuneCountInString(word))),
 		}
 	}
-	return &Result{Outcome: Malformed, Messages: []Message{{ID: e.ID, Text: headlines[e.ID], Detail: append(detail, e.Cause)}}}
+	message := Message{ID: e.ID, Text: headlines[e.ID], Detail: append(detail, e.Cause)}
+	return &Result{Outcome: Malformed, Reason: CommandFailed, Messages: []Message{message}}
 }
 
 func oneLine(s string) string { return Printable(strings.ReplaceAll(s, "\t", " ")) }
@@ -79,8 +80,9 @@ func suggest(word string, candidates []string) string {
 	best, least := "", 2*(2+len(word)/4)
 	for _, candidate := range candidates {
 		cost := 2 * distance(word, candidate)
-		if len(word) >= 3 && len(candidate) >= 3 && (strings.HasPrefix(candidate, word) || strings.HasPrefix(word, candidate)) {
-			cost = min(cost, 3) // an abbreviation: worse than one slip, better than two
+		if len(word) >= 3 && len(candidate) >= 3 &&
+			(strings.HasPrefix(candidate, word) || strings.HasPrefix(word, candidate)) {
+			cost = min(cost, 3) // An abbreviation ranks between one typing error and two.
 		}
 		if cost < least || cost == least && best != "" && distance(word, candidate) < distance(word, best) {
 			best, least = candidate, cost

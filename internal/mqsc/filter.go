@@ -63,7 +63,7 @@ func (p *parser) filter(t term) *SyntaxError {
 	takesPattern := slices.Contains([]string{"LK", "NL", "CTG", "EXG"}, f.Operator)
 	switch {
 	case !slices.Contains(p.form.shows(), f.Field):
-		return p.errorAt(field, "%s has no %s.%s", p.title(), clip(f.Field, 20), suggest(f.Field, p.form.shows()))
+		return p.errorAt(field, "%s has no %s.%s", p.command.Title(), clip(f.Field, 20), suggest(f.Field, p.form.shows()))
 	case !slices.Contains(operators, f.Operator):
 		return p.errorAt(operator, "The operator must be %s.", catalog.Alternatives(operators))
 	case takesPattern && !strings.HasSuffix(f.Value, "*"):
@@ -78,7 +78,7 @@ func (p *parser) filter(t term) *SyntaxError {
 	return p.show(t, f.Field)
 }
 
-// checkOperand refuses a comparison that could never mean what it says.
+// checkOperand refuses an operator or a value that does not suit the attribute.
 func (p *parser) checkOperand(f *Filter, a *catalog.Attr, takesPattern bool, t term) *SyntaxError {
 	operator, operand := t.values[1], t.values[2]
 	textual := a.Kind == catalog.String || a.Kind == catalog.Name

@@ -32,17 +32,22 @@ type form struct {
 	// options are the parameters that are not attributes. One of kind Flag is written bare.
 	options []catalog.Attr
 	// fields are what a DISPLAY can show, besides its types' attributes.
-	fields []string
-	// groups are the keywords that stand for several fields.
-	groups   map[string][]string
+	fields   []string
+	groups   groups
 	required []string
 }
 
-var forms = sync.OnceValue(func() []form { return slices.Concat(objectForms(), recordForms(), controlForms(), statusForms()) })
+// groups holds the keywords of DISPLAY that stand for several fields.
+type groups map[string][]string
+
+var forms = sync.OnceValue(func() []form {
+	return slices.Concat(objectForms(), recordForms(), controlForms(), statusForms())
+})
 
 // Synonyms are a fixed list: no other abbreviation is valid.
 var (
-	verbSynonyms   = map[string]string{"DEF": "DEFINE", "ALT": "ALTER", "DIS": "DISPLAY", "STA": "START", "REF": "REFRESH", "RES": "RESOLVE"}
+	verbSynonyms = map[string]string{"DEF": "DEFINE", "ALT": "ALTER", "DIS": "DISPLAY", "STA": "START", "REF": "REFRESH",
+		"RES": "RESOLVE"}
 	objectSynonyms = map[string]string{
 		"QL": "QLOCAL", "QR": "QREMOTE", "QA": "QALIAS", "QM": "QMODEL", "Q": "QUEUE", "QC": "QCLUSTER",
 		"CHL": "CHANNEL", "CHS": "CHSTATUS", "QS": "QSTATUS", "LSTR": "LISTENER", "NL": "NAMELIST",
@@ -110,9 +115,11 @@ func objectForms() []form {
 		if t == catalog.QLocal {
 			deleting = append(deleting, bare("PURGE NOPURGE"))
 		}
-		all = append(all, lifeCycle(form{object: string(t), types: []catalog.Type{t}}, options(force), deleting, queueFilters())...)
+		all = append(all, lifeCycle(form{object: string(t), types: []catalog.Type{t}}, options(force), deleting,
+			queueFilters())...)
 	}
-	for _, t := range []catalog.Type{catalog.Listener, catalog.Process, catalog.Namelist, catalog.Service, catalog.CommInfo} {
+	for _, t := range []catalog.Type{catalog.Listener, catalog.Process, catalog.Namelist, catalog.Service,
+		catalog.CommInfo} {
 		var showing []catalog.Attr
 		if t == catalog.Listener {
 			showing = options(oneOf("TRPTYPE", "ALL TCP LU62 NETBIOS SPX"))
@@ -124,7 +131,8 @@ func objectForms() []form {
 		lifeCycle(form{object: "CHANNEL", types: channels, selector: "CHLTYPE"}, options(typeOption("CHLTYPE", channels)),
 			options(oneOf("CHLTABLE", "QMGRTBL CLNTTBL"), typeOption("CHLTYPE", channels)),
 			options(typeOption("CHLTYPE", channels, "ALL"), typeOption("TYPE", channels, "ALL"))),
-		lifeCycle(form{object: "AUTHINFO", types: authInfos, selector: "AUTHTYPE"}, options(typeOption("AUTHTYPE", authInfos)),
+		lifeCycle(form{object: "AUTHINFO", types: authInfos, selector: "AUTHTYPE"},
+			options(typeOption("AUTHTYPE", authInfos)),
 			nil, options(typeOption("AUTHTYPE", authInfos, "ALL"))),
 		lifeCycle(form{object: "TOPIC", types: []catalog.Type{catalog.Topic}}, nil, options(keepAuthority),
 			options(oneOf("TYPE", "LOCAL ALL CLUSTER"), bare("CLUSINFO"), text("CLUSTER"))),
@@ -132,8 +140,10 @@ func objectForms() []form {
 			options(text("SUBID"), bare("SUMMARY"), oneOf("DURABLE", "ALL YES NO"),
 				oneOf("SUBTYPE", "USER PROXY ADMIN API ALL"), oneOf("DISTYPE", "RESOLVED DEFINED"))),
 		[]form{
-			{verb: "DISPLAY", object: "QUEUE", naming: generic, types: queues, fields: strings.Fields("CLUSDATE CLUSQMGR CLUSQT CLUSTIME QMID"),
-				options: append(queueFilters(), typeOption("TYPE", queues, "ALL", "QCLUSTER"), typeOption("QTYPE", queues, "ALL", "QCLUSTER"))},
+			{verb: "DISPLAY", object: "QUEUE", naming: generic, types: queues,
+				fields: strings.Fields("CLUSDATE CLUSQMGR CLUSQT CLUSTIME QMID"),
+				options: append(queueFilters(), typeOption("TYPE", queues, "ALL", "QCLUSTER"),
+					typeOption("QTYPE", queues, "ALL", "QCLUSTER"))},
 			{verb: "ALTER", object: "QMGR", types: []catalog.Type{catalog.QMgr}, sets: true, options: options(force)},
 			{verb: "DISPLAY", object: "QMGR", types: []catalog.Type{catalog.QMgr}, fields: []string{"QMNAME"},
 				groups: qmgrGroups()},
@@ -148,7 +158,8 @@ func queueFilters() []catalog.Attr {
 func lifeCycle(base form, setting, deleting, showing []catalog.Attr) []form {
 	base.naming = named
 	define, alter, remove, display := base, base, base, base
-	define.verb, define.sets, define.options = "DEFINE", true, append(options(text("LIKE"), bare("REPLACE NOREPLACE")), setting...)
+	define.verb, define.sets, define.options = "DEFINE", true,
+		append(options(text("LIKE"), bare("REPLACE NOREPLACE")), setting...)
 	alter.verb, alter.sets, alter.options = "ALTER", true, setting
 	remove.verb, remove.options = "DELETE", append(deleting, ignoreState)
 	display.verb, display.naming, display.options = "DISPLAY", generic, showing
@@ -171,11 +182,13 @@ func recordForms() []form {
 		{verb: "SET", object: "CHLAUTH", naming: generic, types: rule, sets: true, required: []string{"TYPE"},
 			options: options(oneOf("ACTION", "ADD REPLACE REMOVE REMOVEALL"), *catalog.ChlAuth.Attr("TYPE"))},
 		{verb: "DISPLAY", object: "CHLAUTH", naming: generic, types: rule, options: options(
-			oneOf("TYPE", "ALL "+strings.Join(catalog.ChlAuth.Attr("TYPE").Words, " ")), oneOf("MATCH", "GENERIC EXACT ALL RUNCHECK"),
+			oneOf("TYPE", "ALL "+strings.Join(catalog.ChlAuth.Attr("TYPE").Words, " ")),
+			oneOf("MATCH", "GENERIC EXACT ALL RUNCHECK"),
 			text("ADDRESS"), text("CLNTUSER"), text("QMNAME"), text("SSLPEER"), text("SSLCERTI"))},
 		{verb: "SET", object: "AUTHREC", types: grant, required: []string{"OBJTYPE"},
 			options: slices.Concat(whose, options(list(oneOf("AUTHADD", authorities)), list(oneOf("AUTHRMV", authorities))))},
-		{verb: "DELETE", object: "AUTHREC", types: grant, required: []string{"OBJTYPE"}, options: slices.Concat(whose, options(ignoreState))},
+		{verb: "DELETE", object: "AUTHREC", types: grant, required: []string{"OBJTYPE"},
+			options: slices.Concat(whose, options(ignoreState))},
 		{verb: "DISPLAY", object: "AUTHREC", types: grant,
 			options: slices.Concat(whose, options(oneOf("MATCH", "PROFILE MEMBERSHIP EXACT")))},
 		{verb: "DISPLAY", object: "ENTAUTH", fields: strings.Fields("AUTHLIST ENTITY ENTTYPE"),
@@ -187,13 +200,15 @@ func recordForms() []form {
 	}
 }
 
-// controlForms are the commands that act and define nothing.
+// controlForms are the commands that do something other than define an object.
 func controlForms() []form {
-	channel, listener, service := typesOf(catalog.Channels), []catalog.Type{catalog.Listener}, []catalog.Type{catalog.Service}
+	channel, listener, service := typesOf(catalog.Channels), []catalog.Type{catalog.Listener},
+		[]catalog.Type{catalog.Service}
 	cluster, telemetry := options(text("CLUSTER"), text("CLUSNL")), oneOf("CHLTYPE", "MQTT AMQP")
 	return []form{
 		{verb: "CLEAR", object: "QLOCAL", naming: named, types: []catalog.Type{catalog.QLocal}},
-		{verb: "CLEAR", object: "TOPICSTR", naming: generic, options: options(oneOf("CLTRTYPE", "RETAINED"), oneOf("SCOPE", "LOCAL GLOBAL"))},
+		{verb: "CLEAR", object: "TOPICSTR", naming: generic,
+			options: options(oneOf("CLTRTYPE", "RETAINED"), oneOf("SCOPE", "LOCAL GLOBAL"))},
 		{verb: "START", object: "CHANNEL", naming: named, types: channel, options: options(ignoreState, telemetry)},
 		{verb: "STOP", object: "CHANNEL", naming: named, types: channel, options: options(ignoreState, telemetry,
 			oneOf("MODE", "QUIESCE FORCE TERMINATE"), oneOf("STATUS", "STOPPED INACTIVE"), text("CONNAME"), text("QMNAME"))},
@@ -212,10 +227,12 @@ func controlForms() []form {
 		{verb: "SUSPEND", object: "QMGR", options: slices.Concat(cluster, options(oneOf("MODE", "QUIESCE FORCE")))},
 		{verb: "RESUME", object: "QMGR", options: cluster},
 		{verb: "RESET", object: "QMGR", required: []string{"TYPE"}, options: options(
-			oneOf("TYPE", "STATISTICS ADVANCELOG PUBSUB ARCHLOG REDUCELOG"), text("CHILD"), text("PARENT"), text("ARCHIVED"), oneOf("REDUCE", "AUTO ONE MAX"))},
+			oneOf("TYPE", "STATISTICS ADVANCELOG PUBSUB ARCHLOG REDUCELOG"), text("CHILD"), text("PARENT"), text("ARCHIVED"),
+			oneOf("REDUCE", "AUTO ONE MAX"))},
 		{verb: "REFRESH", object: "QMGR", required: []string{"TYPE"}, options: options(
 			oneOf("TYPE", "CONFIGEV PROXYSUB"), text("OBJECT"), text("NAME"), number("INCLINT", 0, 999999))},
-		{verb: "REFRESH", object: "SECURITY", naming: perhapsGeneric, options: options(oneOf("TYPE", "AUTHSERV CONNAUTH SSL"))},
+		{verb: "REFRESH", object: "SECURITY", naming: perhapsGeneric,
+			options: options(oneOf("TYPE", "AUTHSERV CONNAUTH SSL"))},
 		{verb: "REFRESH", object: "CLUSTER", naming: generic, options: options(oneOf("REPOS", "NO YES"))},
 		{verb: "RESET", object: "CLUSTER", naming: named, required: []string{"ACTION"},
 			options: options(oneOf("ACTION", "FORCEREMOVE"), text("QMNAME"), text("QMID"), oneOf("QUEUES", "NO YES"))},

@@ -105,8 +105,7 @@ func verbs() []string {
 	for _, f := range forms() {
 		all = append(all, f.verb)
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return slices.Compact(slices.Sorted(slices.Values(all)))
 }
 
 func objectsOf(verb string) []string {
@@ -122,11 +121,10 @@ func objectsOf(verb string) []string {
 
 func findForm(verb, object string) *form {
 	verb, object = canonical(verbSynonyms, verb), canonical(objectSynonyms, object)
-	i := slices.IndexFunc(forms(), func(f form) bool { return f.verb == verb && f.object == object })
-	if i < 0 {
-		return nil
+	if i := slices.IndexFunc(forms(), func(f form) bool { return f.verb == verb && f.object == object }); i >= 0 {
+		return &forms()[i]
 	}
-	return &forms()[i]
+	return nil
 }
 
 // chooseType narrows the command's types by CHLTYPE or AUTHTYPE, which says what attributes there are.
@@ -138,11 +136,12 @@ func (p *parser) chooseType(terms []term) *SyntaxError {
 	i := slices.IndexFunc(terms, func(t term) bool { return t.text == selector.Name })
 	if i < 0 {
 		for _, t := range terms {
-			if hint := suggest(t.text, []string{selector.Name}); hint != "" && !slices.Contains(attrNames(p.form.types...), t.text) {
-				return p.errorAt(t.word, "%s needs %s.%s", p.title(), selector.Name, hint)
+			if hint := suggest(t.text, []string{selector.Name}); hint != "" &&
+				!slices.Contains(attrNames(p.form.types...), t.text) {
+				return p.errorAt(t.word, "%s needs %s.%s", p.command.Title(), selector.Name, hint)
 			}
 		}
-		return p.errorAt(p.end(), "%s needs %s, which takes %s.", p.title(), selector.Name, selector.Range())
+		return p.errorAt(p.end(), "%s needs %s, which takes %s.", p.command.Title(), selector.Name, selector.Range())
 	}
 	value, err := p.value(selector, terms[i])
 	if err != nil {
@@ -154,8 +153,6 @@ func (p *parser) chooseType(terms []term) *SyntaxError {
 	p.command.Types = []catalog.Type{catalog.Type(value.Text())}
 	return nil
 }
-
-func (p *parser) title() string { return p.form.verb + " " + p.form.object }
 
 // option returns the option that a keyword stands for, or nil.
 func (f *form) option(keyword string) *catalog.Attr {
@@ -287,7 +284,7 @@ func (f *form) keywords(types []catalog.Type) []string {
 }
 
 func (p *parser) unknown(t term) *SyntaxError {
-	title, keywords := p.title(), p.form.keywords(p.command.Types)
+	title, keywords := p.command.Title(), p.form.keywords(p.command.Types)
 	if p.form.sets && p.form.selector != "" {
 		title += " with " + p.form.selector + "(" + string(p.command.Types[0]) + ")"
 	}

@@ -11,11 +11,13 @@ import (
 )
 
 func summary(c *Command) string {
-	return strings.ReplaceAll(fmt.Sprint(c.Verb, " ", c.Object, " <", c.Name, "> ", c.Attrs, c.Options, c.Show, c.Where), "map", "")
+	return strings.ReplaceAll(fmt.Sprint(c.Verb, " ", c.Object, " <", c.Name, "> ", c.Attrs, c.Options, c.Show, c.Where),
+		"map", "")
 }
 
 var valid = map[string]string{
-	"def ql(q1) maxdepth(010) noshare replace":         "DEFINE QLOCAL <Q1> [MAXDEPTH:[10] SHARE:[NOSHARE]] [REPLACE:[REPLACE]] [] <nil>",
+	"def ql(q1) maxdepth(010) noshare replace": "DEFINE QLOCAL <Q1> [MAXDEPTH:[10] SHARE:[NOSHARE]] " +
+		"[REPLACE:[REPLACE]] [] <nil>",
 	"ALT,QLOCAL ( 'q1 ' ),DESCR ('it''s; (a), b ');":   "ALTER QLOCAL <q1> [DESCR:[it's; (a), b]] [] [] <nil>",
 	"ALTER QMGR CONNAUTH('') DEADQ(' ')\u00a0FORCE":    "ALTER QMGR <> [CONNAUTH:[] DEADQ:[]] [FORCE:[FORCE]] [] <nil>",
 	"DEF QA(A) TARGQ(b)DEFPSIST('yes')":                "DEFINE QALIAS <A> [DEFPSIST:[YES] TARGET:[B]] [] [] <nil>",

@@ -5,6 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/troika-mq/troika/internal/mq"
 )
 
 // Outcome says how a command ended. The numbers are part of a Result's encoding.
@@ -17,10 +21,15 @@ const (
 	Failed    Outcome = 3 // valid, but it could not be carried out
 )
 
+// CommandFailed is the Reason of a failure that has no code of its own.
+const CommandFailed mq.Reason = 3008
+
 // Result is what one command did.
 type Result struct {
 	Outcome  Outcome   `json:"outcome"`
 	Messages []Message `json:"messages,omitempty"`
+	// Reason is the reason code of a command that did not succeed. It is not encoded.
+	Reason mq.Reason `json:"-"`
 }
 
 // Message is one numbered message, such as "AMQ8409I: Display Queue details.", and what follows it.
@@ -38,6 +47,8 @@ type Field struct {
 	Flag   bool     `json:"f,omitempty"` // shown as its value alone, such as NOSHARE
 	Alone  bool     `json:"a,omitempty"` // has its line to itself
 	Break  bool     `json:"b,omitempty"` // starts a part of the object, such as a connection's handle
+	// Number says that a value in digits is a number, and List that even one value is a list. Neither is encoded.
+	Number, List bool `json:"-"`
 }
 
 // Cause says in one line why a command did not succeed. It does not repeat the command, which may
@@ -61,7 +72,19 @@ func Success(id, text string) *Result {
 
 // Failure returns the result of a valid command that failed with one message.
 func Failure(id, format string, args ...any) *Result {
-	return &Result{Outcome: Failed, Messages: []Message{{ID: id, Text: fmt.Sprintf(format, args...)}}}
+	return new(Result).Fail(id, fmt.Sprintf(format, args...))
+}
+
+// Add appends a message, and returns r.
+func (r *Result) Add(id, text string) *Result {
+	r.Messages = append(r.Messages, Message{ID: id, Text: text})
+	return r
+}
+
+// Fail makes r a failure with one more message, and returns it.
+func (r *Result) Fail(id, text string) *Result {
+	r.Outcome, r.Reason = Failed, CommandFailed
+	return r.Add(id, text)
 }
 
 // A command travels as its UTF-8 text, with continuations joined. Its result travels as
@@ -95,4 +118,90 @@ func DecodeResult(b []byte) (*Result, error) {
 		return nil, fmt.Errorf("MQSC result has the unknown outcome %d", r.Outcome)
 	}
 	return r, nil
+}
+
+// NameField returns the field that names each object in a DISPLAY with this object keyword.
+func NameField(object string) string { return canonical(nameFields, object) }
+
+// TypeField returns the field that gives the type of a QUEUE, a CHANNEL or an AUTHINFO, and "" for any other keyword.
+func TypeField(object string) string {
+	return map[string]string{"QUEUE": "TYPE", "CHANNEL": "CHLTYPE", "AUTHINFO": "AUTHTYPE"}[object]
+}
+
+var nameFields = map[string]string{
+	"QLOCAL": "QUEUE", "QALIAS": "QUEUE", "QMODEL": "QUEUE", "QREMOTE": "QUEUE", "QCLUSTER": "QUEUE", "QSTATUS": "QUEUE",
+	"CHSTATUS": "CHANNEL", "LSSTATUS": "LISTENER", "SVSTATUS": "SERVICE", "SBSTATUS": "SUB", "TPSTATUS": "TOPICSTR",
+	"APSTATUS": "APPLNAME", "QMGR": "QMNAME", "AUTHREC": "PROFILE",
+}
+
+// Fields start at columns 4 and 44, counted from 1.
+const (
+	margin      = "   "
+	columnWidth = 40
+)
+
+// Lines returns r as runmqsc prints it.
+func (r *Result) Lines() []string {
+	var lines []string
+	for _, m := range r.Messages {
+		lines = append(lines, Printable(m.ID+": "+m.Text))
+		for _, line := range m.Detail {
+			lines = append(lines, Printable(line))
+		}
+		lines = appendFields(lines, m.Fields)
+	}
+	return lines
+}
+
+// appendFields sets fields two to a line. One that is too long for a column has its line to itself.
+func appendFields(lines []string, fields []Field) []string {
+	room := 0 // blanks up to the last line's second column, if that is free
+	for _, f := range fields {
+		text := Printable(f.String())
+		spare := columnWidth - utf8.RuneCountInString(text)
+		if f.Alone {
+			spare = 0
+		}
+		if f.Break {
+			lines, room = append(lines, ""), 0
+		}
+		if room > 0 && spare > 0 {
+			lines[len(lines)-1] += strings.Repeat(" ", room) + text
+			room = 0
+			continue
+		}
+		lines = append(lines, margin+text)
+		room = spare
+	}
+	return lines
+}
+
+// String returns the field as DISPLAY shows it.
+func (f Field) String() string {
+	value := strings.Join(f.Values, ",")
+	switch {
+	case f.Flag:
+		return value
+	case value == "":
+		return f.Name + "( )"
+	default:
+		return f.Name + "(" + value + ")"
+	}
+}
+
+// Printable returns s with each character that could move a terminal's cursor or reorder its
+// text written as an escape such as \x1b. A tab stays.
+func Printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		switch {
+		case r != '\t' && unicode.IsControl(r):
+			fmt.Fprintf(&b, `\x%02x`, r)
+		case r > unicode.MaxASCII && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			fmt.Fprintf(&b, `\u%04x`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }

@@ -7,14 +7,15 @@ import (
 	"testing"
 )
 
-var displayed = &Result{Outcome: Succeeded, Messages: []Message{{ID: "AMQ8409I", Text: "Display Queue details.", Fields: []Field{
-	{Name: "QUEUE", Values: []string{"Q1"}},
-	{Name: "TYPE", Values: []string{"QLOCAL"}},
-	{Name: "BOQNAME"},
-	{Name: "DESCR", Values: []string{"too long to share its line with another"}},
-	{Name: "SHARE", Values: []string{"NOSHARE"}, Flag: true},
-	{Name: "NAMES", Values: []string{"A", "\x1b[2J"}},
-}}}}
+var displayed = &Result{Outcome: Succeeded,
+	Messages: []Message{{ID: "AMQ8409I", Text: "Display Queue details.", Fields: []Field{
+		{Name: "QUEUE", Values: []string{"Q1"}},
+		{Name: "TYPE", Values: []string{"QLOCAL"}},
+		{Name: "BOQNAME"},
+		{Name: "DESCR", Values: []string{"too long to share its line with another"}},
+		{Name: "SHARE", Values: []string{"NOSHARE"}, Flag: true},
+		{Name: "NAMES", Values: []string{"A", "\x1b[2J"}},
+	}}}}
 
 func TestLines(t *testing.T) {
 	want := []string{
@@ -33,8 +34,10 @@ func TestResultEncoding(t *testing.T) {
 	if got, err := DecodeResult(displayed.Encode()); err != nil || !reflect.DeepEqual(got, displayed) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	const released = "\x01" + `{"outcome":3,"newer":1,"messages":[{"id":"I","text":"T","detail":["D"],"fields":[{"n":"N","v":["V"],"f":true}]}]}`
-	want := &Result{Failed, []Message{{"I", "T", []string{"D"}, []Field{{Name: "N", Values: []string{"V"}, Flag: true}}}}}
+	const released = "\x01" + `{"outcome":3,"newer":1,` +
+		`"messages":[{"id":"I","text":"T","detail":["D"],"fields":[{"n":"N","v":["V"],"f":true}]}]}`
+	want := &Result{Outcome: Failed,
+		Messages: []Message{{"I", "T", []string{"D"}, []Field{{Name: "N", Values: []string{"V"}, Flag: true}}}}}
 	if got, err := DecodeResult([]byte(released)); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("format 1: got %v, %v", got, err)
 	}

@@ -12,17 +12,17 @@ import (
 func (p *parser) checkWhole() *SyntaxError {
 	for _, name := range p.form.required {
 		if !p.given(name) {
-			return p.errorAt(p.end(), "%s needs %s, which takes %s.", p.title(), name, p.form.option(name).Range())
+			return p.errorAt(p.end(), "%s needs %s, which takes %s.", p.command.Title(), name, p.form.option(name).Range())
 		}
 	}
-	switch p.title() {
+	switch p.command.Title() {
 	case "SET CHLAUTH":
 		return p.checkRule()
 	case "SET AUTHREC", "DELETE AUTHREC":
 		return p.checkGrant()
 	case "DELETE SUB", "DISPLAY SUB":
 		if (p.command.Name == "") != p.given("SUBID") {
-			return p.errorAt(p.end(), "%s needs either a name or SUBID.", p.title())
+			return p.errorAt(p.end(), "%s needs either a name or SUBID.", p.command.Title())
 		}
 	}
 	return nil
@@ -77,9 +77,9 @@ func (p *parser) checkRule() *SyntaxError {
 func (p *parser) checkGrant() *SyntaxError {
 	switch {
 	case !p.given("PROFILE") && p.command.Option("OBJTYPE") != string(catalog.QMgr):
-		return p.errorAt(p.end(), "%s needs PROFILE, except with OBJTYPE(QMGR).", p.title())
+		return p.errorAt(p.end(), "%s needs PROFILE, except with OBJTYPE(QMGR).", p.command.Title())
 	case !p.given("PRINCIPAL") && !p.given("GROUP"):
-		return p.errorAt(p.end(), "%s needs PRINCIPAL or GROUP.", p.title())
+		return p.errorAt(p.end(), "%s needs PRINCIPAL or GROUP.", p.command.Title())
 	case p.form.verb == "SET" && !p.given("AUTHADD") && !p.given("AUTHRMV"):
 		return p.errorAt(p.end(), "SET AUTHREC needs AUTHADD or AUTHRMV.")
 	}

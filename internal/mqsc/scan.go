@@ -100,7 +100,10 @@ func (s *scanner) term() (term, *SyntaxError) {
 		return t, nil
 	}
 	t.parens = true
-	if (t.text == "CONNAME" || t.text == "LOCLADDR") && s.addresses(&t) {
+	if list := s.addressList(t.text); list != "" {
+		t.values = []word{{text: upper(strings.TrimSpace(list[1 : len(list)-1])), start: s.at + 1, end: s.at + len(list) - 1}}
+		s.at += len(list)
+		t.whole.end = s.at
 		return t, nil
 	}
 	for s.at++; ; {
@@ -112,7 +115,8 @@ func (s *scanner) term() (term, *SyntaxError) {
 		case endOfText, ';':
 			return t, s.errorAt(word{start: t.start, end: s.at}, "The ( after %s has no ).", clip(t.text, 20))
 		case '(':
-			return t, s.errorAt(s.here(), "The ( after %s has no ), or its value holds parentheses and needs single quotes.", clip(t.text, 20))
+			return t, s.errorAt(s.here(), "The ( after %s has no ), or its value holds parentheses and needs single quotes.",
+				clip(t.text, 20))
 		case '\'':
 			value, err := s.quoted()
 			if err != nil {
@@ -135,16 +139,15 @@ func (s *scanner) term() (term, *SyntaxError) {
 // addressesPattern matches host(port) without quotes, as an insert leaves it: CONNAME(a(1),b(2)).
 var addressesPattern = regexp.MustCompile(`^\(\s*[\w.:+-]*(\([\w+]+\))?(\s*,\s*[\w.:+-]*(\([\w+]+\))?)*\s*\)`)
 
-// addresses reads a term's value if it is a list of addresses with ports and without quotes.
-func (s *scanner) addresses(t *term) bool {
-	list := addressesPattern.FindString(string(s.source[s.at:]))
-	if strings.Count(list, "(") < 2 {
-		return false
+// addressList returns the value ahead, with its parentheses, if it is an unquoted list of addresses with ports.
+func (s *scanner) addressList(keyword string) string {
+	if keyword != "CONNAME" && keyword != "LOCLADDR" {
+		return ""
 	}
-	t.values = []word{{text: upper(strings.TrimSpace(list[1 : len(list)-1])), start: s.at + 1, end: s.at + len(list) - 1}}
-	s.at += len(list)
-	t.whole.end = s.at
-	return true
+	if list := addressesPattern.FindString(string(s.source[s.at:])); strings.Count(list, "(") >= 2 {
+		return list
+	}
+	return ""
 }
 
 // unquoted reads a value that does not start with a quote: a word, or an escaped string.

@@ -44,7 +44,7 @@ func (s *Script) Continuing() bool { return s.continuing }
 // that the rest of the script cannot be read.
 func (s *Script) Next() (Statement, error) {
 	var j joiner
-	var passwords veil
+	var passwords redactor
 	for {
 		s.continuing = j.mark != 0
 		raw, err := s.lines.ReadLine()
@@ -62,7 +62,7 @@ func (s *Script) Next() (Statement, error) {
 		switch {
 		case s.Echo == nil:
 		case skipped:
-			s.Echo(new(veil).hide(line), false)
+			s.Echo(new(redactor).hide(line), false)
 		default:
 			s.Echo(passwords.hideLine(line, j.mark == '+'), !s.continuing)
 		}
@@ -130,11 +130,12 @@ func (j *joiner) statement() Statement {
 	return statement
 }
 
-// unfinished refuses a command whose script ends in mid-air: what was cut off may have mattered.
+// unfinished refuses a command whose last line asks for a continuation, since the missing part may matter.
 func (j *joiner) unfinished() Statement {
 	text := j.text.String()
 	return Statement{Line: j.first, Err: &SyntaxError{ID: IDSyntax, Command: text, Start: len(text), End: len(text),
-		Cause: fmt.Sprintf("The script ends after a %c that continues this command. Add the rest, or remove the %[1]c.", j.mark)}}
+		Cause: fmt.Sprintf("The script ends after a %c that continues this command. Add the rest, or remove the %[1]c.",
+			j.mark)}}
 }
 
 // Ends reports whether a command is END, EXIT or QUIT, which end a script.

@@ -91,7 +91,8 @@ func TestScriptSaysWhenItGuessesTheEncoding(t *testing.T) {
 	if first, _ := script.Next(); len(first.Warnings) != 0 {
 		t.Errorf("a comment drew %v", first.Warnings)
 	}
-	if second, _ := script.Next(); second.Line != 3 || len(second.Warnings) != 1 || !strings.Contains(second.Warnings[0].Text, "Line 4") {
+	if second, _ := script.Next(); second.Line != 3 || len(second.Warnings) != 1 ||
+		!strings.Contains(second.Warnings[0].Text, "Line 4") {
 		t.Errorf("got %+v, want a command at line 3 with a warning about line 4", second)
 	}
 }
@@ -102,7 +103,8 @@ func TestScriptStopsAtWhatIsNoScript(t *testing.T) {
 		"A\n" + strings.Repeat("x", maxLine+1):            "line 2: it is over",
 		inUTF16(binary.LittleEndian, "\ufeffA\nB") + "\n": "line 2: it ends in the middle",
 	} {
-		if got, err := readAll(script); !slices.Equal(got, []string{"A"}) || err == nil || !strings.HasPrefix(err.Error(), want) {
+		if got, err := readAll(script); !slices.Equal(got, []string{"A"}) || err == nil ||
+			!strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %q, %v; want the first command and %q", got, err, want)
 		}
 	}

@@ -20,9 +20,9 @@ var secretNames = sync.OnceValue(func() map[string]bool {
 	return names
 })
 
-// A veil hides the passwords in one command, which it may be given in pieces. It does not parse,
-// since a malformed command is the one that gets quoted. Each byte keeps its place.
-type veil struct {
+// A redactor hides the passwords in one command, which it may be given in pieces. It does not parse,
+// since error messages quote malformed commands. The text keeps its length, so positions stay valid.
+type redactor struct {
 	keyword string // the last word outside a password
 	ended   bool   // a blank has followed keyword
 	depth   int    // of parentheses, inside a password
@@ -30,12 +30,12 @@ type veil struct {
 	begun   bool // the password is more than blanks
 }
 
-func (v *veil) hide(text string) string {
+func (v *redactor) hide(text string) string {
 	hidden := []byte(text)
 	for i, r := range text {
 		if v.depth == 0 {
 			v.seek(r)
-		} else if v.covers(r) {
+		} else if secret := v.advance(r); secret {
 			hidden[i] = '*'
 			for i++; i < len(hidden) && hidden[i]&0xC0 == 0x80; i++ { // the rest of the character
 				hidden[i] = '*'
@@ -46,23 +46,23 @@ func (v *veil) hide(text string) string {
 }
 
 // seek looks for the parenthesis that opens a password.
-func (v *veil) seek(r rune) {
+func (v *redactor) seek(r rune) {
 	switch {
 	case r == '(' && secretNames()[upper(v.keyword)]:
-		*v = veil{depth: 1}
+		*v = redactor{depth: 1}
 	case isBlank(r) || r == ',':
 		v.ended = true
 	case strings.ContainsRune("()';*", r):
-		*v = veil{}
+		*v = redactor{}
 	case v.ended:
-		*v = veil{keyword: string(r)}
+		*v = redactor{keyword: string(r)}
 	case len(v.keyword) <= longestKeyword:
 		v.keyword += string(r)
 	}
 }
 
-// covers reports whether a character after that parenthesis is part of the password.
-func (v *veil) covers(r rune) bool {
+// advance takes the next character after that parenthesis, and reports whether it is part of the password.
+func (v *redactor) advance(r rune) bool {
 	switch {
 	case r == '\'':
 		v.quoted = !v.quoted
@@ -77,7 +77,7 @@ func (v *veil) covers(r rune) bool {
 }
 
 // hideLine is hide for a line of a script, whose continuation mark is not part of the command.
-func (v *veil) hideLine(line string, trimmed bool) string {
+func (v *redactor) hideLine(line string, trimmed bool) string {
 	start, end := 0, len(strings.TrimRightFunc(line, isBlank))
 	if trimmed {
 		start = end - len(strings.TrimFunc(line, isBlank))

@@ -38,8 +38,8 @@ func ShellWarning(attr, text string) string {
 	if found == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s holds %s, but no shell reads it, so that is plain text. Put it in a script, or name a shell: %s.",
-		attr, found, remedy)
+	return fmt.Sprintf("%s holds %s, but no shell reads it, so that is plain text. "+
+		"Put it in a script, or name a shell: %s.", attr, found, remedy)
 }
 
 func shellWarnings(attr string, value catalog.Value) []Message {

@@ -17,14 +17,14 @@ func statusForms() []form {
 			DATFSSZ DATFSUSE DATPATH QMFSENC QMFSSZ QMFSUSE UNICLUS INSTANCE ROLE QUORUM GRPLSN GRPNAME GRPROLE
 			REPLADDR CONNACTV INSYNC BACKLOG ACKLSN HASTATUS SYNCTIME CONNINST LOGEXTSZ LOGFSSZ LOGFSUSE LOGPRIM LOGSEC
 			LOGTYPE RESTORED BACKEDUP HELD`),
-			groups: group("LOG", `ARCHLOG ARCHSZ CURRLOG LOGEXTSZ LOGFSSZ LOGFSUSE LOGINUSE LOGPATH LOGPRIM LOGSEC LOGTYPE
-			LOGUTIL MEDIALOG MEDIASZ RECLOG RECSZ REUSESZ`)},
+			groups: groups{"LOG": strings.Fields(`ARCHLOG ARCHSZ CURRLOG LOGEXTSZ LOGFSSZ LOGFSUSE LOGINUSE LOGPATH
+			LOGPRIM LOGSEC LOGTYPE LOGUTIL MEDIALOG MEDIASZ RECLOG RECSZ REUSESZ`)}},
 		{object: "QSTATUS", naming: generic,
 			options: options(oneOf("TYPE", "QUEUE HANDLE"), oneOf("OPENTYPE", "ALL INPUT OUTPUT")), fields: strings.Fields(`
 			CURDEPTH IPPROCS OPPROCS UNCOM CURFSIZE CURMAXFS LGETDATE LGETTIME LPUTDATE LPUTTIME MEDIALOG MONQ
 			MSGAGE QTIME APPLDESC APPLTAG APPLTYPE ASTATE BROWSE CHANNEL CONNAME HSTATE INPUT INQUIRE OUTPUT PID QMURID
 			SET TID URID URTYPE USERID`),
-			groups: group("MONITOR", "LGETDATE LGETTIME LPUTDATE LPUTTIME MONQ MSGAGE QTIME")},
+			groups: groups{"MONITOR": strings.Fields("LGETDATE LGETTIME LPUTDATE LPUTTIME MONQ MSGAGE QTIME")}},
 		{object: "CHSTATUS", naming: generic, options: options(bare("CURRENT SAVED SHORT"), text("CONNAME"), text("XMITQ"),
 			typeOption("CHLTYPE", channelTypes(), "ALL"), text("CLIENTID"), bare("SUMMARY")), fields: strings.Fields(`
 			CHLTYPE CONNAME STATUS SUBSTATE CHSTADA CHSTATI MCAUSER RAPPLTAG BATCHES BATCHSZ BUFSRCVD BUFSSENT BYTSRCVD
@@ -32,7 +32,7 @@ func statusForms() []form {
 			KAINT LOCLADDR LONGRTS LSTLUWID LSTMSGDA LSTMSGTI LSTSEQNO MAXMSGL MAXSHCNV MCASTAT MONCHL MSGS NETTIME
 			NPMSPEED RPRODUCT RQMNAME RVERSION SECPROT SHORTRTS SSLCERTI SSLCIPH SSLKEYDA SSLKEYTI SSLPEER SSLRKEYS STATCHL
 			REASON RETRYDA RETRYTI STOPREQ XBATCHSZ XMITQ XQMSGSA XQTIME AMQPKA CONNECTIONS PORT TPROOT USECLTID`),
-			groups: group("MONITOR", "COMPRATE COMPTIME EXITTIME MONCHL NETTIME XBATCHSZ XQMSGSA XQTIME")},
+			groups: groups{"MONITOR": strings.Fields("COMPRATE COMPTIME EXITTIME MONCHL NETTIME XBATCHSZ XQMSGSA XQTIME")}},
 		{object: "ROUTE", naming: named, options: options(text("RQMNAME"))},
 		{object: "LSSTATUS", naming: generic, fields: strings.Fields(`
 			STATUS PID STARTDA STARTTI DESCR TRPTYPE CONTROL IPADDR PORT BACKLOG`)},
@@ -68,14 +68,10 @@ func statusForms() []form {
 	return all
 }
 
-func group(keyword, fields string) map[string][]string {
-	return map[string][]string{keyword: strings.Fields(fields)}
-}
-
 // qmgrGroups are the groups of DISPLAY QMGR. SYSTEM has every attribute that is in no other.
-func qmgrGroups() map[string][]string {
+func qmgrGroups() groups {
 	all := attrNames(catalog.QMgr)
-	groups := map[string][]string{
+	byKeyword := groups{
 		"EVENT": slices.DeleteFunc(slices.Clone(all), func(name string) bool {
 			return !strings.HasSuffix(name, "EV") && name != "AUTHEVSC"
 		}),
@@ -85,9 +81,9 @@ func qmgrGroups() map[string][]string {
 			REPOSNL STATACLS`),
 		"PUBSUB": strings.Fields("PARENT PSCLUS PSMODE PSNPMSG PSNPRES PSRTYCNT PSSYNCPT TREELIFE"),
 	}
-	grouped := slices.Concat(slices.Collect(maps.Values(groups))...)
-	groups["SYSTEM"] = slices.DeleteFunc(all, func(name string) bool { return slices.Contains(grouped, name) })
-	return groups
+	grouped := slices.Concat(slices.Collect(maps.Values(byKeyword))...)
+	byKeyword["SYSTEM"] = slices.DeleteFunc(all, func(name string) bool { return slices.Contains(grouped, name) })
+	return byKeyword
 }
 
 // attrNames returns the names of the attributes that any of these types has.

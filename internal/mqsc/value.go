@@ -33,8 +33,8 @@ func (p *parser) value(a *catalog.Attr, t term) (catalog.Value, *SyntaxError) {
 			return nil, p.errorAt(w, "A record cannot hold a line break.")
 		}
 		item, err := a.Parse(w.text)
-		if err != nil && !p.isInsert(w) {
-			return nil, p.badValue(w, a, t.text, err)
+		if refusal := p.refuse(w, a, t.text, err); refusal != nil {
+			return nil, refusal
 		}
 		if item != "" {
 			value = append(value, item)
@@ -54,7 +54,20 @@ func oneValueHint(a *catalog.Attr) string {
 	}
 }
 
-func (p *parser) badValue(w word, a *catalog.Attr, subject string, cause error) *SyntaxError {
+// refuse turns the cause of a bad value, if there is one, into a syntax error. If inserts are allowed and the value
+// holds some, it notes them instead.
+func (p *parser) refuse(w word, a *catalog.Attr, subject string, cause error) *SyntaxError {
+	if cause == nil {
+		return nil
+	}
+	if found := insertPattern.FindAllString(w.text, 8); p.allowInserts && len(found) > 0 {
+		for _, insert := range found {
+			if !slices.Contains(p.inserts, insert) {
+				p.inserts = append(p.inserts, insert)
+			}
+		}
+		return nil
+	}
 	hint := suggest(upper(w.text), a.Words)
 	switch {
 	case insertPattern.MatchString(w.text):
@@ -72,33 +85,19 @@ func (p *parser) badValue(w word, a *catalog.Attr, subject string, cause error) 
 
 var insertPattern = regexp.MustCompile(`\+[A-Za-z][A-Za-z0-9_]{0,47}\+`)
 
-// isInsert reports whether a value that is wrong as it stands is excused by holding an insert.
-func (p *parser) isInsert(w word) bool {
-	found := insertPattern.FindAllString(w.text, 8)
-	if !p.allowInserts || len(found) == 0 {
-		return false
-	}
-	for _, insert := range found {
-		if !slices.Contains(p.inserts, insert) {
-			p.inserts = append(p.inserts, insert)
-		}
-	}
-	return true
-}
-
 // name reads the parentheses after the object keyword.
 func (p *parser) name(terms []term) *SyntaxError {
 	t := terms[1]
 	optional := p.form.naming == perhapsNamed || p.form.naming == perhapsGeneric
 	switch {
 	case p.form.naming == unnamed && t.parens:
-		return p.errorAt(t.whole, "%s takes no name.", p.title())
+		return p.errorAt(t.whole, "%s takes no name.", p.command.Title())
 	case !t.parens && (p.form.naming == unnamed || optional):
 		return nil
 	case len(t.values) == 0:
-		return p.errorAt(t.whole, "%s needs a name in parentheses after %s.", p.title(), t.text)
+		return p.errorAt(t.whole, "%s needs a name in parentheses after %s.", p.command.Title(), t.text)
 	case len(t.values) > 1:
-		return p.errorAt(t.values[1], "%s takes one name.", p.title())
+		return p.errorAt(t.values[1], "%s takes one name.", p.command.Title())
 	}
 	w, rule := t.values[0], p.form.nameRule()
 	p.command.Name = strings.TrimRight(w.text, " ")
@@ -111,7 +110,7 @@ func (p *parser) name(terms []term) *SyntaxError {
 	case p.form.naming == generic || p.form.naming == perhapsGeneric:
 		stem = strings.TrimSuffix(stem, "*")
 	case strings.HasSuffix(stem, "*") && rule.Kind == catalog.Name:
-		return p.errorAt(w, "%s takes the name of one object, not a generic name.", p.title())
+		return p.errorAt(w, "%s takes the name of one object, not a generic name.", p.command.Title())
 	}
 	if p.form.object == "CHANNEL" && (!p.form.sets || namesType(terms, catalog.ClusterSender)) {
 		// The insert counts in full towards the limit, since it travels in the channel's name.
@@ -120,10 +119,8 @@ func (p *parser) name(terms []term) *SyntaxError {
 	if rule.Kind == catalog.Name && stem != strings.TrimRight(stem, " ") {
 		return p.errorAt(w, "A name holds no blanks.")
 	}
-	if _, err := rule.Parse(stem); err != nil && !p.isInsert(w) {
-		return p.badValue(w, rule, "The name", err)
-	}
-	return nil
+	_, err := rule.Parse(stem)
+	return p.refuse(w, rule, "The name", err)
 }
 
 func (f *form) nameRule() *catalog.Attr {

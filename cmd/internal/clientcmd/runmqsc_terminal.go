@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"golang.org/x/term"
 
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mqsc"
 )
 
@@ -104,8 +104,6 @@ func (t *mqscTerminal) complete(line string, cursor int, key rune) (string, int,
 	return line[:start] + common + line[cursor:], start + len(common), true
 }
 
-var displayedName = regexp.MustCompile(`^   [A-Z]+\(([A-Za-z0-9./_%]+)\)`)
-
 // objectNames returns the names of the objects that an object keyword addresses, or none if the
 // queue manager cannot say.
 func (s *mqscSession) objectNames(ctx context.Context, object string) []string {
@@ -116,10 +114,11 @@ func (s *mqscSession) objectNames(ctx context.Context, object string) []string {
 	defer cancel()
 	result, _ := s.conn.MQSC(ctx, "DISPLAY "+object+"(*)") // the next command reports a broken connection
 	var names []string
-	for i := 1; i < len(result.Lines); i++ {
-		if match := displayedName.FindStringSubmatch(result.Lines[i]); match != nil &&
-			!strings.HasPrefix(result.Lines[i-1], " ") {
-			names = append(names, match[1])
+	for _, shown := range result.Objects {
+		// A subscription's name may be any text, which must not be typed into a command.
+		name := catalog.Value(shown[mqsc.NameField(object)]).Text()
+		if name != "" && catalog.CheckName(name, len(name)) == nil {
+			names = append(names, name)
 		}
 	}
 	return names

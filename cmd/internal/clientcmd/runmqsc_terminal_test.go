@@ -39,7 +39,8 @@ func TestRunmqscAtATerminal(t *testing.T) {
 	user, program := openTerminal(t)
 	exit := make(chan int, 1)
 	go func() {
-		exit <- runmqsc.Execute(t.Context(), &cli.Call{Args: []string{"-v"}, Stdin: program, Stdout: program, Stderr: program})
+		exit <- runmqsc.Execute(t.Context(),
+			&cli.Call{Args: []string{"-v"}, Stdin: program, Stdout: program, Stderr: program})
 	}()
 	if err := user.SetDeadline(time.Now().Add(time.Minute)); err != nil {
 		t.Fatal(err)

@@ -12,7 +12,8 @@ import (
 // callRunmqsc returns the exit code, and the output that follows the banner's first line.
 func callRunmqsc(t *testing.T, script string, args ...string) (int, string) {
 	var out strings.Builder
-	code := runmqsc.Execute(t.Context(), &cli.Call{Args: args, Stdin: strings.NewReader(script), Stdout: &out, Stderr: &out})
+	code := runmqsc.Execute(t.Context(),
+		&cli.Call{Args: args, Stdin: strings.NewReader(script), Stdout: &out, Stderr: &out})
 	if banner, rest, _ := strings.Cut(out.String(), "\n"); strings.HasPrefix(banner, "Troika ") {
 		return code, rest
 	}
@@ -59,7 +60,8 @@ func TestRunmqscExitCodes(t *testing.T) {
 		{"", "-z", 20, "Usage: runmqsc"},
 		{"ping qmgr", "ABSENT", 20, "AMQ8118E"},
 	} {
-		if code, got := callRunmqsc(t, c.script, strings.Fields(c.args)...); code != c.code || !strings.Contains(got, c.want) {
+		if code, got := callRunmqsc(t, c.script, strings.Fields(c.args)...); code != c.code ||
+			!strings.Contains(got, c.want) {
 			t.Errorf("runmqsc %s: exit code %d, want %d and %q in\n%s", c.args, code, c.code, c.want, got)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package admin executes MQSC commands against the active queue manager.
+// Package admin executes MQSC commands against the active queue manager. The table in commands.go gives
+// each command its authority and its handler, and a handler's result carries a reason code and typed fields.
 //
 // Invariants:
 //   - A command that fails changes nothing, unless its message says that the outcome is unknown.
@@ -13,6 +14,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
@@ -20,6 +25,7 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/cluster"
 	"github.com/troika-mq/troika/daemon/internal/mca"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/daemon/internal/svrconn"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mqsc"
 )
@@ -36,8 +42,7 @@ type Network interface {
 	// Channels returns the running channel instances.
 	Channels() []ChannelStatus
 	// EndChannel ends a channel's connections from an address, or from any if that is empty, as a
-	// MODE of STOP CHANNEL says. New ones are kept out by whoever admits them, who must ask the
-	// channel's definition whether it is Stopped.
+	// MODE of STOP CHANNEL says. The listener refuses new ones while the definition is Stopped.
 	EndChannel(name, address, mode string)
 }
 
@@ -50,88 +55,42 @@ type ListenerStatus struct {
 }
 
 // ChannelStatus describes one running instance of a SVRCONN channel.
-type ChannelStatus struct {
-	Name     string
-	ConnName string // the client's address
-	ApplName string
-	UserID   string
-	Product  string // and its version, such as TRKA01000000
-	Started  time.Time
-	Stopping bool
+type ChannelStatus = svrconn.Instance
 
-	Heartbeat                       time.Duration
-	MaxMessage                      int
-	Conversations, MaxConversations int
-	Calls, BytesSent, BytesReceived uint64
-	SegmentsSent, SegmentsReceived  uint64
-	LocalAddress                    string
-	LastCall                        time.Time
-
-	// These are empty without TLS. The names are those in the client's certificate.
-	Protocol, CipherSpec, Subject, Issuer string
-}
-
-// An Executor executes commands for one tenure. It is safe for concurrent use.
+// An Executor parses, authorizes, runs and logs the commands of the active instance. It is safe for concurrent use.
+// Its exported fields are set before the first command.
 type Executor struct {
-	// Instance, if set before the first command, describes the instance for DISPLAY QMSTATUS.
-	Instance func() InstanceStatus
-	// Logger, likewise, is told of each change and of who made it.
-	Logger *slog.Logger
-	// AMQP, likewise, runs the channels of that type.
-	AMQP AMQP
-	// Balancer, likewise, knows the application instances.
-	Balancer *balance.Balancer
-	// RefreshKeys, likewise, has every instance read its key repositories again. It returns sentences
-	// without their full stops.
-	RefreshKeys func(context.Context) (failures, warnings []string)
-	// Channels, likewise, are those between queue managers.
+	Logger   *slog.Logger          // is told of each change and of who made it
+	Instance func() InstanceStatus // for DISPLAY QMSTATUS; it may be set after AutoConfig has run
+	Inserts  map[string]string     // the values of +QMNAME+ and the like in cluster definitions
+	AMQP     AMQP
 	Channels *mca.Channels
-	// Cluster, likewise, carries out the commands about clusters.
-	Cluster *cluster.Manager
-	// Inserts, likewise, are the values of +QMNAME+ and the like in cluster definitions.
-	Inserts map[string]string
+	Cluster  *cluster.Manager
+	Balancer *balance.Balancer
+	// RefreshKeys has every instance read its key repositories again. It returns sentences without full stops.
+	RefreshKeys func(context.Context) (failures, warnings []string)
 
-	qm       *qmgr.QueueManager
+	defs     *definitions
 	network  Network
 	services Services
-	now      func() time.Time
 	started  time.Time
-	// turn holds a token while a command that changes something runs.
-	turn chan struct{}
+	commands func() map[string]command // by verb and object keyword
+	changing chan struct{}             // holds a token while a command that changes something runs
 }
 
 // New returns the executor for qm, having defined the default objects that this release has and
 // qm never had. Call it before admitting applications. It starts no listener or service.
 func New(ctx context.Context, qm *qmgr.QueueManager, network Network, services Services) (*Executor, error) {
-	e := &Executor{qm: qm, network: network, services: services, now: time.Now, started: time.Now(), turn: make(chan struct{}, 1)}
-	if err := e.addDefaults(ctx); err != nil {
+	e := &Executor{
+		defs: &definitions{qm, time.Now}, network: network, services: services,
+		started: time.Now(), changing: make(chan struct{}, 1),
+	}
+	e.commands = sync.OnceValue(e.commandTable)
+	if err := e.defs.addDefaults(ctx); err != nil {
 		return nil, fmt.Errorf("define the default objects: %w", err)
 	}
 	return e, nil
 }
-
-// addDefaults records the new edition last, so that a failover part of the way through repeats it.
-func (e *Executor) addDefaults(ctx context.Context) error {
-	self := e.self()
-	upgraded, objects := catalog.Upgrade(self)
-	if self.Text("CRDATE") == "" {
-		upgraded = e.stamp(upgraded, nil)
-	}
-	if upgraded == self {
-		return nil
-	}
-	for _, o := range objects {
-		if e.qm.Object(o.Key()) != nil {
-			continue
-		}
-		if err := e.qm.Define(ctx, e.stamp(o, nil), false); err != nil {
-			return err
-		}
-	}
-	return e.qm.Define(ctx, upgraded, true)
-}
-
-func (e *Executor) self() *catalog.Object { return e.qm.Object(catalog.QMgr.Key(e.qm.Name())) }
 
 // Execute runs one command of the queue manager's own script, with every authority.
 func (e *Executor) Execute(ctx context.Context, text string) *mqsc.Result {
@@ -147,116 +106,87 @@ func (e *Executor) ExecuteAs(ctx context.Context, caller *access.Caller, text st
 	if err != nil {
 		return err.Result()
 	}
-	if !c.Supported() {
-		return unsupported(c.Verb + " " + c.Object)
+	entry, supported := e.commands()[c.Title()]
+	if !supported {
+		return unsupported(c.Title())
 	}
 	if refusals := c.Refusals(); len(refusals) > 0 {
 		return badValues(refusals...)
 	}
-	if c.Verb != "DISPLAY" && c.Verb != "PING" {
+	if changes(c) {
 		select {
-		case e.turn <- struct{}{}:
-			defer func() { <-e.turn }()
+		case e.changing <- struct{}{}:
+			defer func() { <-e.changing }()
 		case <-ctx.Done():
 			return failure(ctx.Err(), c.Name)
 		}
 	}
-	select {
-	case <-e.qm.Done():
-		return notAvailable()
-	default:
+	if isClosed(e.defs.qm.Done()) {
+		return notAvailable.with()
 	}
 	var result *mqsc.Result
 	if caller.IsAdministrator() {
-		result = e.dispatch(ctx, c)
+		result = entry.run(ctx, c)
 	} else {
-		result = e.dispatchLimited(ctx, caller, c)
+		result = authorizer{e.defs}.run(ctx, caller, entry, c)
 	}
-	e.audit(caller, c, result)
+	if e.Logger != nil && changes(c) {
+		audit(e.Logger, caller, c, result)
+	}
 	if result.Outcome == mqsc.Succeeded {
 		result.Messages = append(result.Messages, c.Warnings()...)
 	}
 	return result
 }
 
-func (e *Executor) dispatch(ctx context.Context, c *mqsc.Command) *mqsc.Result {
-	if result := e.dispatchAMQP(ctx, c); result != nil {
-		return result
+func changes(c *mqsc.Command) bool { return c.Verb != "DISPLAY" && c.Verb != "PING" }
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
-	if result := e.controlChannel(ctx, c); result != nil {
-		return result
-	}
-	if result := e.clusterCommand(ctx, c); result != nil {
-		return result
-	}
-	if result := e.topicCommand(ctx, c); result != nil {
-		return result
-	}
-	switch c.Verb + " " + c.Object {
-	case "DISPLAY ROUTE":
-		return e.displayRoute(ctx, c)
-	case "START SERVICE":
-		return e.startService(c)
-	case "STOP SERVICE":
-		return e.stopService(c)
-	case "DISPLAY SVSTATUS":
-		return e.displayServiceStatus(c)
-	case "DISPLAY APSTATUS":
-		return e.displayApplications(c)
-	case "DISPLAY CONN":
-		return e.displayConnections(c)
-	case "STOP CONN":
-		return e.stopConnection(c)
-	case "PING CHANNEL", "RESET CHANNEL", "RESOLVE CHANNEL":
-		return e.notForClients(c)
-	case "RESET QMGR", "REFRESH QMGR":
-		return nudge(c)
-	case "CLEAR QLOCAL":
-		return e.clear(ctx, c)
-	case "START LISTENER":
-		return e.startListener(c)
-	case "STOP LISTENER":
-		return e.stopListener(c)
-	case "START CHANNEL", "STOP CHANNEL":
-		return e.switchChannel(ctx, c)
-	case "PING QMGR":
-		return mqsc.Success("AMQ8415I", "Ping Troika Queue Manager command complete.")
-	case "REFRESH SECURITY":
-		if c.Option("TYPE") == "SSL" {
-			return e.refreshTLS(ctx)
-		}
-		return e.refreshSecurity(c)
-	case "SET CHLAUTH":
-		return e.setRule(ctx, c)
-	case "SET AUTHREC":
-		return e.setGrants(ctx, c)
-	case "DELETE AUTHREC":
-		return e.deleteGrants(ctx, c)
-	case "DISPLAY CHLAUTH":
-		return e.displayRules(c)
-	case "DISPLAY ENTAUTH":
-		return e.displayEntityAuthority(c)
-	case "DISPLAY AUTHREC":
-		return e.displayGrants(c)
-	case "DISPLAY QMSTATUS":
-		return e.displayQMgrStatus(c)
-	case "DISPLAY QSTATUS":
-		return e.displayQueueStatus(c)
-	case "DISPLAY CHSTATUS":
-		return e.displayChannelStatus(c)
-	case "DISPLAY LSSTATUS":
-		return e.displayListenerStatus(c)
-	}
+}
+
+// audit logs a command that has changed something, or may have.
+func audit(log *slog.Logger, caller *access.Caller, c *mqsc.Command, result *mqsc.Result) {
+	message := "TRK8100I: An administrative command has made a change."
 	switch {
-	case len(c.Types) == 0:
-	case c.Verb == "DEFINE":
-		return e.define(ctx, c)
-	case c.Verb == "ALTER":
-		return e.alter(ctx, c)
-	case c.Verb == "DELETE":
-		return e.delete(ctx, c)
-	case c.Verb == "DISPLAY":
-		return e.display(c)
+	case result.Outcome == mqsc.Succeeded:
+	case slices.ContainsFunc(result.Messages, func(m mqsc.Message) bool { return m.ID == idUnknown }):
+		message = "TRK8101I: An administrative command may have made a change."
+	default:
+		return
 	}
-	return unsupported(c.Verb + " " + c.Object)
+	log.Info(message, append(caller.Origin(), "command", withoutSecrets(c))...)
+}
+
+// withoutSecrets writes a command out again, since its text may hold a password.
+func withoutSecrets(c *mqsc.Command) string {
+	words := []string{c.Verb, c.Object}
+	if c.Name != "" {
+		words[1] += "(" + mqsc.Quote(c.Name) + ")"
+	}
+	add := func(name string, value catalog.Value, bare bool) {
+		if bare {
+			words = append(words, value.Text())
+			return
+		}
+		items := []string{mqsc.Quote(value.Text())}
+		for _, item := range value[min(1, len(value)):] {
+			items = append(items, mqsc.Quote(item))
+		}
+		words = append(words, name+"("+strings.Join(items, ",")+")")
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Options)) {
+		value := c.Options[name]
+		add(name, value, value.Text() == name || value.Text() == "NO"+name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Attrs)) {
+		shown := mqsc.NewField(c.Types[0].Attr(name), c.Attrs[name])
+		add(name, shown.Values, shown.Flag)
+	}
+	return strings.Join(words, " ")
 }

@@ -23,7 +23,8 @@ func TestDefineAlterReplace(t *testing.T) {
 	r.fails("ALTER QLOCAL(Q1) MAXDEPTH(1) DEFPRTY(10)", "AMQ8425E")
 	r.fails("ALTER QLOCAL(Q1) CLUSTER(A) CLUSNL(B)", "cannot both")
 	r.succeeds("ALTER QLOCAL(Q1) NOSHARE", "AMQ8008I")
-	r.failOver().succeeds("DISPLAY QLOCAL(Q1)", "MAXDEPTH(7)", "DESCR(it's)", " NOSHARE", "CRDATE(2030-05-06)", "ALTTIME(00.06.10)")
+	r.failOver().succeeds("DISPLAY QLOCAL(Q1)", "MAXDEPTH(7)", "DESCR(it's)", " NOSHARE", "CRDATE(2030-05-06)",
+		"ALTTIME(00.06.10)")
 
 	r.succeeds("ALTER QLOCAL(SYSTEM.DEFAULT.LOCAL.QUEUE) DEFPRTY(4)")
 	r.succeeds("DEFINE QLOCAL(Q2) LIKE(Q1) DESCR(' ')")
@@ -83,7 +84,7 @@ func TestDisplay(t *testing.T) {
 }
 
 func TestOversizedDisplayIsRefusedWhole(t *testing.T) {
-	r := report{command: &mqsc.Command{}, whole: true}
+	r := report{command: &mqsc.Command{}, showAll: true}
 	large := row{fields: []mqsc.Field{field("DESCR", strings.Repeat("x", maxReport/4))}}
 	for n := 1; n <= 4; n++ {
 		r.add(large)
@@ -109,7 +110,7 @@ func TestEveryTypeCanBeDefinedAndDeleted(t *testing.T) {
 		case objectType == catalog.Sub:
 			rest = "TOPICSTR(T) DESTCLAS(MANAGED)"
 		}
-		for _, attr := range essentials[objectType] {
+		for _, attr := range requiredAttrs[objectType] {
 			r.fails("DEFINE "+object+"(X) "+rest, "needs "+attr)
 			rest += " " + attr + "(A)"
 		}
@@ -131,7 +132,8 @@ func TestWhatWouldBeIgnoredIsKeptOrRefused(t *testing.T) {
 	r.succeeds("DEFINE QLOCAL(Q1) CLCHNAME(TO.QM2) DEFPSIST(YES) RETINTVL(5)",
 		"CLCHNAME(TO.QM2) is kept without effect", "RETINTVL(5) is kept", "!DEFPSIST")
 	r.fails("ALTER QLOCAL(Q1) STREAMQ(COPY)", "STREAMQ(COPY) is refused")
-	for _, attr := range []string{"SSLCIPH(NULL_SHA)", "SSLCIPH(ANY) SSLPEER('app')", "SSLPEER('CN=a')", "SCYEXIT('a(b)')", "TRPTYPE(LU62)"} {
+	for _, attr := range []string{"SSLCIPH(NULL_SHA)", "SSLCIPH(ANY) SSLPEER('app')", "SSLPEER('CN=a')", "SCYEXIT('a(b)')",
+		"TRPTYPE(LU62)"} {
 		r.fails("DEFINE CHANNEL(C) CHLTYPE(SVRCONN) "+attr, "is refused")
 	}
 	r.succeeds("DEFINE CHANNEL(C) CHLTYPE(SVRCONN) SSLCIPH(' ') SCYEXIT('') MCAUSER('mqm')", "!MCAUSER")
@@ -166,7 +168,7 @@ func TestStoppedChannelStaysStopped(t *testing.T) {
 	r := newRig(t)
 	r.succeeds("DEFINE CHANNEL(C) CHLTYPE(SVRCONN)")
 	r.fails("DISPLAY CHSTATUS(C)", "AMQ8420I")
-	r.net.channels = []ChannelStatus{{Name: "C", ConnName: "127.0.0.1", ApplName: "app"}}
+	r.net.channels = []ChannelStatus{{Channel: "C", Address: "127.0.0.1", AppName: "app"}}
 	r.succeeds("DISPLAY CHSTATUS(*) WHERE(RAPPLTAG EQ 'app')", "STATUS(RUNNING)", "CONNAME(127.0.0.1)")
 	r.fails("DELETE CHANNEL(C)", "AMQ9514E")
 	r.succeeds("STOP CHANNEL(C)")
@@ -232,7 +234,8 @@ func TestAuthorityRecords(t *testing.T) {
 }
 
 func TestDefaultObjectsAreGivenOnce(t *testing.T) {
-	older := []*catalog.Object{catalog.New(catalog.QMgr, "QM1"), catalog.New(catalog.QLocal, "SYSTEM.DEAD.LETTER.QUEUE").With("MAXDEPTH", "3")}
+	older := []*catalog.Object{catalog.New(catalog.QMgr, "QM1"),
+		catalog.New(catalog.QLocal, "SYSTEM.DEAD.LETTER.QUEUE").With("MAXDEPTH", "3")}
 	r := startRig(t, nil, older)
 	r.succeeds("DISPLAY QLOCAL(SYSTEM.DEAD.LETTER.QUEUE)", "MAXDEPTH(3)")
 	r.succeeds("DELETE CHANNEL(SYSTEM.DEF.SVRCONN)")

@@ -11,66 +11,67 @@ import (
 	"github.com/troika-mq/troika/internal/mqsc"
 )
 
-func notAuthorized() *mqsc.Result { return mqsc.Failure("AMQ8135E", "Not authorized.") }
+// An authority says why a caller who is not an administrator may not run a command, or returns nil.
+type authority func(*access.Caller, *mqsc.Command) error
 
-// delegated gives the authority that each verb needs on its object. Whatever is not provided for in
-// this file is for administrators.
-var delegated = map[string]access.Authority{
-	"DISPLAY": access.Display, "DEFINE": access.Change, "ALTER": access.Change, "DELETE": access.Delete, "CLEAR": access.Clear,
-	"START": access.Control, "STOP": access.Control, "PING": access.Control, "RESET": access.ControlExtended, "RESOLVE": access.ControlExtended,
-}
+// An authorizer runs commands for callers who are not administrators, as far as their authority records allow.
+type authorizer struct{ *definitions }
 
 // subjects gives the family whose authority records govern each object keyword.
 var subjects = map[string]catalog.Family{
 	"QLOCAL": catalog.Queues, "QALIAS": catalog.Queues, "QMODEL": catalog.Queues, "QREMOTE": catalog.Queues,
 	"QUEUE": catalog.Queues, "QSTATUS": catalog.Queues, "CHANNEL": catalog.Channels, "CHSTATUS": catalog.Channels,
-	"LISTENER": "LISTENER", "LSSTATUS": "LISTENER", "NAMELIST": "NAMELIST", "PROCESS": "PROCESS", "TOPIC": "TOPIC", "COMMINFO": "COMMINFO",
-	"QMGR": "QMGR", "QMSTATUS": "QMGR", "CONN": "QMGR", "APSTATUS": "QMGR",
+	"LISTENER": "LISTENER", "LSSTATUS": "LISTENER", "NAMELIST": "NAMELIST", "PROCESS": "PROCESS", "TOPIC": "TOPIC",
+	"COMMINFO": "COMMINFO", "QMGR": "QMGR", "QMSTATUS": "QMGR", "CONN": "QMGR", "APSTATUS": "QMGR",
 	"QCLUSTER": catalog.Queues, "CLUSQMGR": "QMGR",
 	"AUTHINFO": "AUTHINFO", "SERVICE": "SERVICE", "SVSTATUS": "SERVICE",
 }
 
-// displayOnly holds the families that others may see, and only administrators change or control.
-var displayOnly = []catalog.Family{"AUTHINFO", "SERVICE"}
-
-// authorize decides whether a caller who is not an administrator may run a command.
-func (e *Executor) authorize(caller *access.Caller, c *mqsc.Command) error {
-	title := c.Verb + " " + c.Object
-	need, key := delegated[c.Verb], catalog.Key{Family: subjects[c.Object], Name: c.Name}
-	switch {
-	case need == 0 || key.Family == "" || title == "STOP CONN" || title == "RESET QMGR",
-		c.Verb != "DISPLAY" && slices.Contains(displayOnly, key.Family):
-		return caller.MayAdminister(title)
-	case title == "PING QMGR":
-		need = access.Display
-	case c.Verb == "DISPLAY" && key.Family != "QMGR" && strings.HasSuffix(c.Name, "*"):
-		return nil // see visible
-	case title == "START LISTENER":
-		key.Name = cmp.Or(c.Name, catalog.Listener.Template())
-	case c.Verb == "DEFINE" || c.Verb == "ALTER":
-		return e.authorizeSetting(caller, c)
-	case title == "DELETE CHANNEL" && e.toDelete(c) != nil:
-		key = e.toDelete(c).Key()
-	case title == "DISPLAY CHANNEL" && caller.Has(catalog.ClntConn.Key(c.Name), need):
-		return nil
-	}
-	if c.Verb == "DELETE" && strings.HasPrefix(c.Name, "SYSTEM.") {
-		return caller.MayAdminister("Deleting a SYSTEM object")
-	}
-	return caller.May(key, need)
+func mayAdminister(caller *access.Caller, c *mqsc.Command) error {
+	return caller.MayAdminister(c.Title())
 }
 
-// authorizeSetting covers DEFINE and ALTER.
-func (e *Executor) authorizeSetting(caller *access.Caller, c *mqsc.Command) error {
+// needs asks for one authority over the object that the command names.
+func needs(need access.Authority) authority {
+	return func(caller *access.Caller, c *mqsc.Command) error {
+		return caller.May(catalog.Key{Family: subjects[c.Object], Name: c.Name}, need)
+	}
+}
+
+func mayControlListener(caller *access.Caller, c *mqsc.Command) error {
+	return caller.May(catalog.Listener.Key(cmp.Or(c.Name, catalog.Listener.Template())), access.Control)
+}
+
+// mayDisplay allows any generic name, since visible removes what the caller may not see.
+func mayDisplay(caller *access.Caller, c *mqsc.Command) error {
+	generic := subjects[c.Object] != "QMGR" && strings.HasSuffix(c.Name, "*")
+	if generic || c.Object == "CHANNEL" && caller.Has(catalog.ClntConn.Key(c.Name), access.Display) {
+		return nil
+	}
+	return needs(access.Display)(caller, c)
+}
+
+func (h authorizer) delete(caller *access.Caller, c *mqsc.Command) error {
+	if strings.HasPrefix(c.Name, "SYSTEM.") {
+		return caller.MayAdminister("Deleting a SYSTEM object")
+	}
+	if o := h.toDelete(c); o != nil {
+		return caller.May(o.Key(), access.Delete)
+	}
+	return needs(access.Delete)(caller, c)
+}
+
+// set is the authority for DEFINE and ALTER.
+func (h authorizer) set(caller *access.Caller, c *mqsc.Command) error {
 	t := c.Types[0]
-	key := t.Key(cmp.Or(c.Name, e.qm.Name()))
-	old := e.qm.Object(key)
+	key := t.Key(cmp.Or(c.Name, h.qm.Name()))
+	old := h.qm.Object(key)
 	switch {
 	case t == catalog.Process:
 		return caller.MayAdminister("Setting the program that a PROCESS runs")
-	case t != catalog.QMgr && strings.HasPrefix(c.Name, "SYSTEM."): // others take their attributes from these
+	case t != catalog.QMgr && strings.HasPrefix(c.Name, "SYSTEM."): // New objects inherit from these.
 		return caller.MayAdminister("Changing a SYSTEM object")
-	case c.Verb == "DEFINE" && t.Family() == catalog.Channels: // a new one believes whatever user is asserted
+	case c.Verb == "DEFINE" && t.Family() == catalog.Channels: // A new channel trusts any asserted user.
 		return caller.MayAdminister("DEFINE CHANNEL")
 	}
 	need := access.Change
@@ -87,9 +88,9 @@ func (e *Executor) authorizeSetting(caller *access.Caller, c *mqsc.Command) erro
 				return err
 			}
 		}
-		base, _ = e.template(t, c.Option("LIKE"))
+		base, _ = h.template(t, c.Option("LIKE"))
 		if old == nil {
-			old, _ = e.template(t, "")
+			old, _ = h.template(t, "")
 		}
 	}
 	if base == nil || old.Type() != t {
@@ -99,7 +100,8 @@ func (e *Executor) authorizeSetting(caller *access.Caller, c *mqsc.Command) erro
 }
 
 // guardedChoices are the keywords that affect who gets in, or where messages go.
-var guardedChoices = strings.Fields("CHLAUTH CHAD REVDNS CERTVPOL SUITEB SSLFIPS SSLCAUTH PUTAUT USAGE TARGTYPE CLWLRANK CLWLPRTY")
+var guardedChoices = strings.Fields(
+	"CHLAUTH CHAD REVDNS CERTVPOL SUITEB SSLFIPS SSLCAUTH PUTAUT USAGE TARGTYPE CLWLRANK CLWLPRTY")
 
 // authorizeValues keeps the authority to change one object from reaching others. Text can name a
 // user, a key, a program or another object, so most of it is for administrators.
@@ -122,8 +124,8 @@ func authorizeValues(caller *access.Caller, old, next *catalog.Object) error {
 	return nil
 }
 
-// visible cuts a DISPLAY to the objects that the caller may display. What it says if there are none
-// does not tell whether others matched.
+// visible cuts a DISPLAY to the objects that the caller may display. An empty result does not reveal
+// whether other objects matched.
 func visible(caller *access.Caller, c *mqsc.Command, result *mqsc.Result) *mqsc.Result {
 	family := subjects[c.Object]
 	if family == catalog.QMgr.Family() || result.Outcome != mqsc.Succeeded && result.Messages[0].ID == idNotDone {
@@ -144,25 +146,25 @@ func visible(caller *access.Caller, c *mqsc.Command, result *mqsc.Result) *mqsc.
 	case len(result.Messages) > 0:
 		return result
 	case c.Object == "CHSTATUS":
-		return channelStatusNotFound()
+		return noChannelStatus.with()
 	}
 	return notFound(c)
 }
 
-// dispatchLimited runs a command for a caller who is not an administrator.
-func (e *Executor) dispatchLimited(ctx context.Context, caller *access.Caller, c *mqsc.Command) *mqsc.Result {
-	if e.authorize(caller, c) != nil {
-		return notAuthorized()
+func (h authorizer) run(ctx context.Context, caller *access.Caller, entry command, c *mqsc.Command) *mqsc.Result {
+	if err := entry.authority(caller, c); err != nil { // The error log has the cause.
+		return notAuthorized.with()
 	}
-	creates := c.Verb == "DEFINE" && e.qm.Object(c.Types[0].Key(c.Name)) == nil
-	result := e.dispatch(ctx, c)
+	creates := c.Verb == "DEFINE" && h.qm.Object(c.Types[0].Key(c.Name)) == nil
+	result := entry.run(ctx, c)
 	switch {
 	case c.Verb == "DISPLAY":
 		return visible(caller, c, result)
 	case creates && result.Outcome == mqsc.Succeeded: // whoever creates an object has all authority over it
 		grant := catalog.NewGrant(string(c.Types[0].Family()), c.Name, "PRINCIPAL", caller.User())
-		if failed := e.store(ctx, nil, grant.With("AUTHLIST", authoritiesAfter(grant, []string{"ALL"}, nil)...)); failed != nil {
-			return partly(failed, 1)
+		grant = grant.With("AUTHLIST", authoritiesAfter(grant, []string{"ALL"}, nil)...)
+		if failed := h.store(ctx, nil, grant); failed != nil {
+			return partialFailure(failed, 1)
 		}
 	}
 	return result

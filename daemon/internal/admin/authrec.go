@@ -12,18 +12,12 @@ import (
 
 // applicable lists, for each OBJTYPE, the authorities that ALL stands for.
 var applicable = map[string]string{
-	"QMGR":     "ALTUSR CHG CONNECT DLT DSP INQ SET SETALL SETID CTRL SYSTEM",
-	"QUEUE":    "BROWSE CHG CLR DLT DSP GET INQ PUT PASSALL PASSID SET SETALL SETID",
-	"TOPIC":    "CHG CLR DLT DSP PASSALL PASSID SETALL SETID CTRL PUB SUB RESUME",
-	"RQMNAME":  "PUT PASSALL PASSID SETALL SETID",
-	"CHANNEL":  "CHG DLT DSP CTRL CTRLX",
-	"CLNTCONN": "CHG DLT DSP",
-	"COMMINFO": "CHG DLT DSP",
-	"AUTHINFO": "CHG DLT DSP INQ",
-	"NAMELIST": "CHG DLT DSP INQ",
-	"PROCESS":  "CHG DLT DSP INQ SET",
-	"LISTENER": "CHG DLT DSP CTRL",
-	"SERVICE":  "CHG DLT DSP CTRL",
+	"QMGR":    "ALTUSR CHG CONNECT DLT DSP INQ SET SETALL SETID CTRL SYSTEM",
+	"QUEUE":   "BROWSE CHG CLR DLT DSP GET INQ PUT PASSALL PASSID SET SETALL SETID",
+	"TOPIC":   "CHG CLR DLT DSP PASSALL PASSID SETALL SETID CTRL PUB SUB RESUME",
+	"RQMNAME": "PUT PASSALL PASSID SETALL SETID", "CHANNEL": "CHG DLT DSP CTRL CTRLX", "CLNTCONN": "CHG DLT DSP",
+	"COMMINFO": "CHG DLT DSP", "AUTHINFO": "CHG DLT DSP INQ", "NAMELIST": "CHG DLT DSP INQ",
+	"PROCESS": "CHG DLT DSP INQ SET", "LISTENER": "CHG DLT DSP CTRL", "SERVICE": "CHG DLT DSP CTRL",
 }
 
 // covers reports whether a list of authorities, which may hold ALL, ALLADM or ALLMQI, includes one.
@@ -60,18 +54,18 @@ func profileOf(c *mqsc.Command) string {
 	return c.Option("PROFILE")
 }
 
-func (e *Executor) setGrants(ctx context.Context, c *mqsc.Command) *mqsc.Result {
+func (h securityCommands) setGrants(ctx context.Context, c *mqsc.Command) *mqsc.Result {
 	done := 0
 	for _, entityType := range []string{"PRINCIPAL", "GROUP"} {
 		for _, entity := range c.Options[entityType] {
 			grant := catalog.NewGrant(c.Option("OBJTYPE"), profileOf(c), entityType, entity)
-			old := e.qm.Object(grant.Key())
+			old := h.qm.Object(grant.Key())
 			if old != nil {
 				grant = old
 			}
 			grant = grant.With("AUTHLIST", authoritiesAfter(grant, c.Options["AUTHADD"], c.Options["AUTHRMV"])...)
-			if failed := e.store(ctx, old, grant); failed != nil {
-				return partly(failed, done)
+			if failed := h.store(ctx, old, grant); failed != nil {
+				return partialFailure(failed, done)
 			}
 			done++
 		}
@@ -88,12 +82,13 @@ func namesGrant(c *mqsc.Command, grant *catalog.Object) bool {
 		(anyone || slices.Contains(c.Options[grant.Text("ENTTYPE")], grant.Text("ENTITY")))
 }
 
-func (e *Executor) deleteGrants(ctx context.Context, c *mqsc.Command) *mqsc.Result {
-	var none *mqsc.Result
-	if !ignoresState(c) {
-		none = grantNotFound()
+func (h securityCommands) deleteGrants(ctx context.Context, c *mqsc.Command) *mqsc.Result {
+	none := grantNotFound()
+	if ignoresState(c) {
+		none = nil
 	}
-	if failed := e.removeAll(ctx, catalog.AuthRec, func(o *catalog.Object) bool { return namesGrant(c, o) }, none); failed != nil {
+	named := func(o *catalog.Object) bool { return namesGrant(c, o) }
+	if failed := h.removeAll(ctx, catalog.AuthRec, named, none); failed != nil {
 		return failed
 	}
 	return mqsc.Success("AMQ8863I", "Troika authority record deleted.")
@@ -101,12 +96,12 @@ func (e *Executor) deleteGrants(ctx context.Context, c *mqsc.Command) *mqsc.Resu
 
 func grantNotFound() *mqsc.Result { return mqsc.Failure("AMQ8459I", "Authority record not found.") }
 
-func (e *Executor) displayGrants(c *mqsc.Command) *mqsc.Result {
-	r := report{command: c, id: "AMQ8864I", heading: "Display authority record details.", whole: true}
-	if user := e.qm.Object(catalog.User.Key(c.Option("PRINCIPAL"))); user != nil && c.Option("MATCH") == "MEMBERSHIP" {
+func (h securityCommands) displayGrants(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	r := newReport(c, "AMQ8864I", "Display authority record details.", true)
+	if user := h.qm.Object(catalog.User.Key(c.Option("PRINCIPAL"))); user != nil && c.Option("MATCH") == "MEMBERSHIP" {
 		c.Options["GROUP"] = append(c.Options["GROUP"], user.Groups()...)
 	}
-	for _, o := range e.qm.Objects(catalog.AuthRec.Family()) {
+	for _, o := range h.qm.Objects(catalog.AuthRec.Family()) {
 		candidate := o
 		if c.Option("MATCH") != "EXACT" && access.Governs(o.Text("PROFILE"), profileOf(c)) {
 			candidate = o.With("PROFILE", profileOf(c))
@@ -114,11 +109,7 @@ func (e *Executor) displayGrants(c *mqsc.Command) *mqsc.Result {
 		if !namesGrant(c, candidate) {
 			continue
 		}
-		var grant row
-		for _, attr := range []string{"PROFILE", "ENTITY", "ENTTYPE", "OBJTYPE", "AUTHLIST"} {
-			grant.fields = append(grant.fields, field(attr, o.List(attr)...))
-		}
-		r.add(grant)
+		r.add(row{fields: attrFields(o, "PROFILE ENTITY ENTTYPE OBJTYPE AUTHLIST")})
 	}
 	return r.result(grantNotFound())
 }

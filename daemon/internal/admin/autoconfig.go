@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/mqsc"
@@ -20,9 +21,9 @@ import (
 // A Script is an instance's AutoConfig MQSC, with its inserts replaced.
 type Script struct {
 	steps []step
-	// switches are the steps that start and stop listeners and services, which last for one tenure.
-	switches []step
-	mark     catalog.ScriptMark
+	// startsAndStops are the steps for listeners and services, whose effect a failover undoes.
+	startsAndStops []step
+	mark           catalog.ScriptMark
 }
 
 type step struct {
@@ -30,7 +31,7 @@ type step struct {
 	mqsc.Statement
 }
 
-var switchPattern = regexp.MustCompile(`(?i)^[\s\pZ,]*(START|STA|STOP)[\s\pZ,]+(LISTENER|LSTR|SERVICE)\b`)
+var startOrStop = regexp.MustCompile(`(?i)^[\s\pZ,]*(START|STA|STOP)[\s\pZ,]+(LISTENER|LSTR|SERVICE)\b`)
 
 // NewScript cuts files, which were read at the given time, into commands.
 func NewScript(files []config.File, inserts map[string]string, read time.Time) *Script {
@@ -40,8 +41,8 @@ func NewScript(files []config.File, inserts map[string]string, read time.Time) *
 			next.Text = mqsc.Expand(next.Text, inserts)
 			s.steps = append(s.steps, next)
 			fmt.Fprintln(digest, next.Text)
-			if switchPattern.MatchString(next.Text) {
-				s.switches = append(s.switches, next)
+			if startOrStop.MatchString(next.Text) {
+				s.startsAndStops = append(s.startsAndStops, next)
 			}
 		}
 	}
@@ -73,67 +74,72 @@ func supersedes(own, last catalog.ScriptMark) bool {
 
 // Apply runs a script and logs each command that fails. On a takeover it runs only what starts and
 // stops listeners and services, unless the script is newer than the last one that ran to its end.
-// It returns early if ctx or the tenure ends.
+// It returns early if ctx ends or the queue manager stops.
 func (e *Executor) Apply(ctx context.Context, s *Script, takeover bool, log *slog.Logger) {
-	if takeover && !supersedes(s.mark, e.self().ScriptMark()) {
-		e.runSteps(ctx, s.switches, log)
+	run := scriptRunner{e.defs.qm, e.Execute, log}
+	if takeover && !supersedes(s.mark, e.defs.self().ScriptMark()) {
+		run.steps(ctx, s.startsAndStops)
 		return
 	}
 	log.Info("AMQ8942I: Starting to process the automatic MQSC configuration script.")
-	// Without a mark, whoever takes over from a script that is half done runs it again.
-	if !e.markScript(ctx, catalog.ScriptMark{}, log) {
+	// Clearing the mark has the next active instance run a script again that was left half done.
+	run.mark(ctx, catalog.ScriptMark{})
+	if run.interrupted(ctx) {
 		return
 	}
-	if failures, finished := e.runSteps(ctx, s.steps, log); finished {
-		e.markScript(ctx, s.mark, log)
-		log.Info(fmt.Sprintf("AMQ8939I: The automatic MQSC configuration script has completed, and contained %d command(s), of which %d had errors.",
-			len(s.steps), failures))
+	failures := run.steps(ctx, s.steps)
+	if !run.interrupted(ctx) {
+		run.mark(ctx, s.mark)
+		log.Info(fmt.Sprintf("AMQ8939I: The automatic MQSC configuration script has completed, "+
+			"and contained %d command(s), of which %d had errors.", len(s.steps), failures))
 	}
 }
 
-// markScript reports whether the script may go on, which it may without its mark on a full disk.
-func (e *Executor) markScript(ctx context.Context, mark catalog.ScriptMark, log *slog.Logger) bool {
-	err := e.qm.Update(ctx, catalog.QMgr.Key(e.qm.Name()), func(self *catalog.Object) (*catalog.Object, error) {
+// A scriptRunner runs AutoConfig's commands, and records how far it has come.
+type scriptRunner struct {
+	qm      *qmgr.QueueManager
+	execute func(context.Context, string) *mqsc.Result
+	log     *slog.Logger
+}
+
+// mark only warns if it fails, so that a script also runs on a full disk.
+func (r scriptRunner) mark(ctx context.Context, mark catalog.ScriptMark) {
+	err := r.qm.Update(ctx, catalog.QMgr.Key(r.qm.Name()), func(self *catalog.Object) (*catalog.Object, error) {
 		return self.WithScriptMark(mark), nil
 	})
-	if err != nil && !e.over(ctx) {
-		log.Warn("The progress of the automatic MQSC configuration script cannot be recorded.", "cause", err)
-	}
-	return !e.over(ctx)
-}
-
-func (e *Executor) over(ctx context.Context) bool {
-	select {
-	case <-e.qm.Done():
-		return true
-	default:
-		return ctx.Err() != nil
+	if err != nil && !r.interrupted(ctx) {
+		r.log.Warn("The progress of the automatic MQSC configuration script cannot be recorded.", "cause", err)
 	}
 }
 
-func (e *Executor) runSteps(ctx context.Context, steps []step, log *slog.Logger) (failures int, finished bool) {
+func (r scriptRunner) interrupted(ctx context.Context) bool {
+	return ctx.Err() != nil || isClosed(r.qm.Done())
+}
+
+func (r scriptRunner) steps(ctx context.Context, steps []step) (failures int) {
 	warned := map[string]bool{} // a dump repeats one warning hundreds of times
 	for _, next := range steps {
 		var result *mqsc.Result
 		if next.Err != nil {
 			result = next.Err.Result()
 		} else {
-			result = e.Execute(ctx, next.Text)
+			result = r.execute(ctx, next.Text)
 		}
-		if e.over(ctx) {
-			return failures, false
+		if r.interrupted(ctx) {
+			return failures
 		}
 		if result.Outcome != mqsc.Succeeded {
 			failures++
-			log.Error("AMQ8940E: An automatic MQSC command was not successful.", "file", next.path, "line", next.Line, "cause", result.Cause())
+			r.log.Error("AMQ8940E: An automatic MQSC command was not successful.", "file", next.path, "line", next.Line, "cause",
+				result.Cause())
 			continue
 		}
 		for _, m := range append(result.Messages, next.Warnings...) {
 			if strings.HasSuffix(m.ID, "W") && !warned[m.Text] {
 				warned[m.Text] = true
-				log.Warn(m.ID+": "+m.Text, "file", next.path, "line", next.Line)
+				r.log.Warn(m.ID+": "+m.Text, "file", next.path, "line", next.Line)
 			}
 		}
 	}
-	return failures, true
+	return failures
 }

@@ -1,6 +1,11 @@
 package admin
 
 import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqsc"
@@ -15,49 +20,86 @@ const (
 	idNotDone     = "TRK8012E"
 )
 
-// A vocabulary holds the message numbers of one object keyword.
-type vocabulary struct {
-	noun                            string
-	created, changed, deleted       string
-	displayed, heading, displayName string
+// A failureKind is a message number with the reason code that REST gives for it. The codes above 3000 are MQRCCF's.
+type failureKind struct {
+	id     string
+	reason mq.Reason
+	format string
 }
 
-func vocabularyOf(t catalog.Type) vocabulary {
-	family := t.Family()
+var (
+	notAuthorized    = failureKind{"AMQ8135E", mq.NotAuthorized, "Not authorized."}
+	queueNotEmpty    = failureKind{"AMQ8143E", mq.QNotEmpty, "Troika queue %s not empty."}
+	notAvailable     = failureKind{"AMQ8146E", mq.QMgrNotAvailable, "Troika queue manager not available."}
+	objectNotFound   = failureKind{"AMQ8147E", mq.UnknownObjectName, "Troika object %s not found."}
+	objectInUse      = failureKind{"AMQ8148E", mq.ObjectInUse, "Troika object %s in use."}
+	objectExists     = failureKind{"AMQ8150E", 4001, "Troika object %s already exists."}
+	wrongObjectType  = failureKind{"AMQ8151E", 4002, "Troika object %s has type %s, not %s."}
+	channelNotFound  = failureKind{"AMQ8227E", 4032, "Channel %s not found."}
+	noChannelStatus  = failureKind{"AMQ8420I", 3065, "Channel Status not found."}
+	noQueueStatus    = failureKind{"AMQ8565E", mq.UnknownObjectName, "Queue Status not found."}
+	listenerActive   = failureKind{"AMQ8730W", 3249, "Listener %s already active."}
+	listenerInactive = failureKind{"AMQ8731W", 3268, "Listener %s not active."}
+	serviceActive    = failureKind{"AMQ8737W", 3251, "Service %s already active."}
+	serviceInactive  = failureKind{"AMQ8738W", 3260, "Service %s not active."}
+	ruleExists       = failureKind{"AMQ8883E", 3337, "Channel authentication record already exists."}
+	ruleNotFound     = failureKind{"AMQ8884E", 3338, "Channel authentication record not found."}
+	channelInUse     = failureKind{"AMQ9514E", 4031, "Channel '%s' is in use."}
+	channelInactive  = failureKind{"AMQ9533W", 4064, "Channel '%s' is not currently active."}
+)
+
+// with returns a failure of this kind, given the values that its text names.
+func (k failureKind) with(args ...any) *mqsc.Result {
+	result := mqsc.Failure(k.id, k.format, args...)
+	result.Reason = k.reason
+	return result
+}
+
+// hint adds a sentence to the text.
+func (k failureKind) hint(sentence string) failureKind {
+	k.format += " " + sentence
+	return k
+}
+
+// objectMessages are the noun, the message numbers and the DISPLAY heading of one family of objects.
+type objectMessages struct{ noun, created, changed, deleted, displayed, heading string }
+
+// familyOf counts a client-connection channel among the channels, as the commands do.
+func familyOf(t catalog.Type) catalog.Family {
 	if t == catalog.ClntConn {
-		family = catalog.Channels
+		return catalog.Channels
 	}
-	return vocabularies[family]
+	return t.Family()
 }
 
-var vocabularies = map[catalog.Family]vocabulary{
-	catalog.QMgr.Family():     {"queue manager", "", "AMQ8005I", "", "AMQ8408I", "Display Queue Manager details.", "QMNAME"},
-	catalog.Queues:            {"queue", "AMQ8006I", "AMQ8008I", "AMQ8007I", "AMQ8409I", "Display Queue details.", "QUEUE"},
-	catalog.Channels:          {"channel", "AMQ8014I", "AMQ8016I", "AMQ8015I", "AMQ8414I", "Display Channel details.", "CHANNEL"},
-	catalog.Listener.Family(): {"listener", "AMQ8626I", "AMQ8623I", "AMQ8628I", "AMQ8630I", "Display listener information details.", "LISTENER"},
-	catalog.Service.Family():  {"service", "AMQ8625I", "AMQ8624I", "AMQ8627I", "AMQ8629I", "Display service information details.", "SERVICE"},
-	catalog.Process.Family():  {"process", "AMQ8010I", "AMQ8012I", "AMQ8011I", "AMQ8407I", "Display Process details.", "PROCESS"},
-	catalog.Namelist.Family(): {"namelist", "AMQ8552I", "AMQ8551I", "AMQ8553I", "AMQ8550I", "Display namelist details.", "NAMELIST"},
-	catalog.Topic.Family():    {"topic", "AMQ8690I", "AMQ8691I", "AMQ8692I", "AMQ8633I", "Display topic details.", "TOPIC"},
-	catalog.Sub.Family():      {"subscription", "AMQ8094I", "AMQ8098I", "AMQ8095I", "AMQ8096I", "Troika subscription inquired.", "SUB"},
-	catalog.CommInfo.Family(): {"comminfo", "AMQ8858I", "AMQ8859I", "AMQ8860I", "AMQ8861I", "Display comminfo details.", "COMMINFO"},
-	catalog.AuthInfos: {"authentication information object", "AMQ8563I", "AMQ8567I", "AMQ8564I", "AMQ8566I",
-		"Display authentication information details.", "AUTHINFO"},
+var messagesByFamily = map[catalog.Family]objectMessages{
+	"QMGR":     {"queue manager", "", "AMQ8005I", "", "AMQ8408I", "Display Queue Manager details."},
+	"QUEUE":    {"queue", "AMQ8006I", "AMQ8008I", "AMQ8007I", "AMQ8409I", "Display Queue details."},
+	"CHANNEL":  {"channel", "AMQ8014I", "AMQ8016I", "AMQ8015I", "AMQ8414I", "Display Channel details."},
+	"LISTENER": {"listener", "AMQ8626I", "AMQ8623I", "AMQ8628I", "AMQ8630I", "Display listener information details."},
+	"SERVICE":  {"service", "AMQ8625I", "AMQ8624I", "AMQ8627I", "AMQ8629I", "Display service information details."},
+	"PROCESS":  {"process", "AMQ8010I", "AMQ8012I", "AMQ8011I", "AMQ8407I", "Display Process details."},
+	"NAMELIST": {"namelist", "AMQ8552I", "AMQ8551I", "AMQ8553I", "AMQ8550I", "Display namelist details."},
+	"TOPIC":    {"topic", "AMQ8690I", "AMQ8691I", "AMQ8692I", "AMQ8633I", "Display topic details."},
+	"SUB":      {"subscription", "AMQ8094I", "AMQ8098I", "AMQ8095I", "AMQ8096I", "Troika subscription inquired."},
+	"COMMINFO": {"comminfo", "AMQ8858I", "AMQ8859I", "AMQ8860I", "AMQ8861I", "Display comminfo details."},
+	"AUTHINFO": {"authentication information object", "AMQ8563I", "AMQ8567I", "AMQ8564I", "AMQ8566I",
+		"Display authentication information details."},
 }
 
 func notFound(c *mqsc.Command) *mqsc.Result {
 	if c.Object == "CHANNEL" {
-		return mqsc.Failure("AMQ8227E", "Channel %s not found.", c.Name)
+		return channelNotFound.with(c.Name)
 	}
-	return mqsc.Failure("AMQ8147E", "Troika object %s not found.", c.Name)
+	return objectNotFound.with(cmp.Or(c.Name, c.Option("SUBID")))
 }
 
 func wrongType(o *catalog.Object, want catalog.Type) *mqsc.Result {
-	return mqsc.Failure("AMQ8151E", "Troika object %s has type %s, not %s.", o.Name(), o.Type(), want)
+	return wrongObjectType.with(o.Name(), o.Type(), want)
 }
 
-func notAvailable() *mqsc.Result {
-	return mqsc.Failure("AMQ8146E", "Troika queue manager not available.")
+func notDone(format string, args ...any) *mqsc.Result {
+	return mqsc.Failure(idNotDone, format, args...)
 }
 
 func unsupported(what string) *mqsc.Result {
@@ -75,18 +117,32 @@ func badValues(causes ...string) *mqsc.Result {
 func failure(err error, name string) *mqsc.Result {
 	switch mq.ReasonOf(err) {
 	case mq.UnknownObjectName:
-		return mqsc.Failure("AMQ8147E", "Troika object %s not found.", name)
+		return objectNotFound.with(name)
 	case mq.SubscriptionInUse:
-		return mqsc.Failure("AMQ8148E", "Troika object %s in use. End the applications that have the subscription open.", name)
+		return objectInUse.hint("End the applications that have the subscription open.").with(name)
 	case mq.ObjectInUse:
-		return mqsc.Failure("AMQ8148E", "Troika object %s in use. It is open, or holds uncommitted messages.", name)
+		return objectInUse.hint("It is open, or holds uncommitted messages.").with(name)
 	case mq.QNotEmpty:
-		return mqsc.Failure("AMQ8143E", "Troika queue %s not empty. To delete its messages too, add PURGE.", name)
+		return queueNotEmpty.hint("To delete its messages too, add PURGE.").with(name)
 	case mq.CallInterrupted:
-		return mqsc.Failure(idUnknown, "This instance stopped being active, so the command may or may not have taken effect. Check with DISPLAY.")
+		return mqsc.Failure(idUnknown, "This instance stopped being active, "+
+			"so the command may or may not have taken effect. Check with DISPLAY.")
 	case mq.QMgrStopping, mq.QMgrNotAvailable, mq.ConnectionBroken:
-		return notAvailable()
+		return notAvailable.with()
 	default:
-		return mqsc.Failure(idNotDone, "The command could not be carried out: %v.", err)
+		return notDone("The command could not be carried out: %v.", err)
 	}
+}
+
+// updateFailure is failure, except that it reports a topic's or a subscription's bad values as such.
+func updateFailure(key catalog.Key, err error) *mqsc.Result {
+	refusal, explained := errors.AsType[*mq.Error](err)
+	notValues := []mq.Reason{
+		mq.CallInterrupted, mq.QMgrStopping, mq.ConnectionBroken, mq.ResourceProblem, mq.SubscriptionInUse,
+	}
+	if !explained || refusal.Detail == "" || slices.Contains(notValues, refusal.Reason) ||
+		key.Family != catalog.Sub.Family() && key.Family != catalog.Topic.Family() {
+		return failure(err, key.Name)
+	}
+	return badValues(strings.ToUpper(refusal.Detail[:1]) + refusal.Detail[1:] + ".")
 }

@@ -3,8 +3,11 @@ package admin
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/balance"
+	"github.com/troika-mq/troika/daemon/internal/cluster"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/overview"
@@ -12,42 +15,55 @@ import (
 
 // Overview returns what DISPLAY would show a caller, or an administrator if that is nil, ranked and uncut.
 func (e *Executor) Overview(caller *access.Caller) *overview.Work {
-	return e.survey(caller, func(*catalog.Object) bool { return true })
+	return e.summarizer().summarize(caller, func(*catalog.Object) bool { return true })
 }
 
 // Census is an administrator's Overview of every queue but the temporary ones, whose names never recur.
 func (e *Executor) Census() *overview.Work {
-	return e.survey(nil, func(o *catalog.Object) bool { return o.Text("DEFTYPE") != "TEMPDYN" })
+	return e.summarizer().summarize(nil, func(o *catalog.Object) bool { return o.Text("DEFTYPE") != "TEMPDYN" })
 }
 
 // Listeners returns how many are running.
 func (e *Executor) Listeners() int { return len(e.network.Listeners()) }
 
-func (e *Executor) survey(caller *access.Caller, listed func(*catalog.Object) bool) *overview.Work {
+// A summarizer gathers the overview for the console, the metrics and troika status.
+type summarizer struct {
+	*definitions
+	channels channelCommands
+	cluster  *cluster.Manager
+	balancer *balance.Balancer
+	started  time.Time
+}
+
+func (e *Executor) summarizer() summarizer {
+	return summarizer{e.defs, e.channelCommands(), e.Cluster, e.Balancer, e.started}
+}
+
+func (h summarizer) summarize(caller *access.Caller, listed filter) *overview.Work {
 	shown := func(key catalog.Key) bool { return caller == nil || caller.Has(key, access.Display) }
-	self := catalog.QMgr.Key(e.qm.Name())
-	w := &overview.Work{Time: e.now().UTC(), Since: e.started.UTC(), Limited: !shown(self)}
-	if definition := e.qm.Object(self); definition != nil && !w.Limited {
-		w.Connections, w.DeadLetterQueue = e.qm.Connections(), definition.Text("DEADQ")
-		e.surveyDeadLetters(w, caller)
-		e.surveyClusters(w)
+	self := catalog.QMgr.Key(h.qm.Name())
+	w := &overview.Work{Time: h.now().UTC(), Since: h.started.UTC(), Limited: !shown(self)}
+	if definition := h.qm.Object(self); definition != nil && !w.Limited {
+		w.Connections, w.DeadLetterQueue = h.qm.Connections(), definition.Text("DEADQ")
+		h.addDeadLetters(w, caller)
+		h.addClusters(w)
 	}
-	e.surveyQueues(w, shown, listed)
-	e.surveyChannels(w, shown)
+	h.addQueues(w, shown, listed)
+	h.addChannels(w, shown)
 	w.ChannelCounts = overview.CountChannels(w.Channels.Items)
 	w.Rank()
 	return w
 }
 
-// surveyDeadLetters also counts for a caller who may only browse, since a browse would tell the same.
-func (e *Executor) surveyDeadLetters(w *overview.Work, caller *access.Caller) {
+// addDeadLetters also counts for a caller who may only browse, since a browse would tell the same.
+func (h summarizer) addDeadLetters(w *overview.Work, caller *access.Caller) {
 	if w.DeadLetterQueue == "" {
 		return
 	}
-	name := e.qm.ResolvedName(w.DeadLetterQueue)
-	s, local := e.qm.QueueStatus(name)
+	name := h.qm.ResolvedName(w.DeadLetterQueue)
+	s, local := h.qm.QueueStatus(name)
 	if local && (caller == nil || caller.Has(catalog.QLocal.Key(name), access.Display) ||
-		caller.CouldOpen(e.qm.Object(catalog.QLocal.Key(w.DeadLetterQueue)), w.DeadLetterQueue, mq.OpenBrowse)) {
+		caller.CouldOpen(h.qm.Object(catalog.QLocal.Key(w.DeadLetterQueue)), w.DeadLetterQueue, mq.OpenBrowse)) {
 		w.DeadLetters = s.Depth
 	} else {
 		w.DeadLettersUnknown = true
@@ -64,15 +80,15 @@ func otherQueue(o *catalog.Object) overview.OtherQueue {
 	return q
 }
 
-func (e *Executor) surveyQueues(w *overview.Work, shown func(catalog.Key) bool, listed func(*catalog.Object) bool) {
-	for _, o := range e.qm.Objects(catalog.Queues) {
+func (h summarizer) addQueues(w *overview.Work, shown func(catalog.Key) bool, listed filter) {
+	for _, o := range h.qm.Objects(catalog.Queues) {
 		if !shown(o.Key()) {
 			continue
 		}
 		if o.Type() == catalog.QAlias || o.Type() == catalog.QRemote {
 			w.OtherQueues.Add(otherQueue(o))
 		}
-		s, local := e.qm.QueueStatus(o.Name())
+		s, local := h.qm.QueueStatus(o.Name())
 		if !local {
 			continue
 		}
@@ -88,12 +104,13 @@ func (e *Executor) surveyQueues(w *overview.Work, shown func(catalog.Key) bool, 
 	}
 }
 
-func (e *Executor) surveyChannels(w *overview.Work, shown func(catalog.Key) bool) {
-	active := e.activeChannels()
-	for _, o := range e.qm.Objects(catalog.Channels) {
+func (h summarizer) addChannels(w *overview.Work, shown func(catalog.Key) bool) {
+	active := h.activeChannels()
+	for _, o := range h.qm.Objects(catalog.Channels) {
 		if active[o.Name()] == nil && !strings.HasPrefix(o.Name(), "SYSTEM.") {
 			stopped := o.Stopped() || o.Type() == catalog.AMQP
-			active[o.Name()] = []overview.Channel{{Name: o.Name(), Type: string(o.Type()), State: either(stopped, "STOPPED", "INACTIVE")}}
+			active[o.Name()] = []overview.Channel{{Name: o.Name(), Type: string(o.Type()),
+				State: either(stopped, "STOPPED", "INACTIVE")}}
 		}
 	}
 	for name, instances := range active {
@@ -104,26 +121,28 @@ func (e *Executor) surveyChannels(w *overview.Work, shown func(catalog.Key) bool
 }
 
 // activeChannels returns the channels that have a status, by name.
-func (e *Executor) activeChannels() map[string][]overview.Channel {
+func (h summarizer) activeChannels() map[string][]overview.Channel {
 	active := map[string][]overview.Channel{}
-	for _, s := range e.network.Channels() {
-		if active[s.Name] == nil {
-			active[s.Name] = []overview.Channel{{Name: s.Name, Type: string(catalog.SvrConn), State: either(s.Stopping, "STOPPING", "RUNNING")}}
+	for _, s := range h.channels.svrconn.network.Channels() {
+		if active[s.Channel] == nil {
+			active[s.Channel] = []overview.Channel{{Name: s.Channel, Type: string(catalog.SvrConn),
+				State: either(s.Stopping, "STOPPING", "RUNNING")}}
 		}
-		c := &active[s.Name][0]
+		c := &active[s.Channel][0]
 		c.Connections, c.Messages = c.Connections+s.Conversations, c.Messages+s.Calls
 	}
-	if e.Channels != nil {
-		for _, s := range e.Channels.Statuses() {
+	if h.channels.message.agents != nil {
+		for _, s := range h.channels.message.agents.Statuses() {
 			active[s.Name] = append(active[s.Name], overview.Channel{
-				Name: s.Name, Type: string(s.Type), State: string(s.State), Reason: s.Reason, Partner: s.Partner, Address: s.Address, Messages: s.Messages,
-				BytesSent: s.BytesSent, BytesReceived: s.BytesReceived,
+				Name: s.Name, Type: string(s.Type), State: string(s.State), Reason: s.Reason, Partner: s.Partner,
+				Address: s.Address, Messages: s.Messages, BytesSent: s.BytesSent, BytesReceived: s.BytesReceived,
 			})
 		}
 	}
-	if e.AMQP != nil {
-		for _, s := range e.AMQP.Channels() {
-			c := overview.Channel{Name: s.Name, Type: string(catalog.AMQP), State: either(s.Listening, "RUNNING", "RETRYING"), Connections: len(s.Clients)}
+	if h.channels.amqp.server != nil {
+		for _, s := range h.channels.amqp.server.Channels() {
+			c := overview.Channel{Name: s.Name, Type: string(catalog.AMQP), State: either(s.Listening, "RUNNING", "RETRYING"),
+				Connections: len(s.Clients)}
 			for _, client := range s.Clients {
 				c.Messages += client.Received + client.Sent
 			}
@@ -133,22 +152,22 @@ func (e *Executor) activeChannels() map[string][]overview.Channel {
 	return active
 }
 
-func (e *Executor) surveyClusters(w *overview.Work) {
-	if e.Cluster != nil {
-		for _, m := range e.Cluster.Members() {
+func (h summarizer) addClusters(w *overview.Work) {
+	if h.cluster != nil {
+		for _, m := range h.cluster.Members() {
 			listed := func(other overview.Member) bool { return other.Cluster == m.Cluster && other.QueueManager == m.QMgr }
 			if !m.Replaced && !slices.ContainsFunc(w.Members.Items, listed) {
 				w.Members.Add(overview.Member{
-					Cluster: m.Cluster, QueueManager: m.QMgr, Address: m.Channel.Text("CONNAME"), State: either(m.Local, "", string(m.State)),
-					Local: m.Local, Repository: m.Full, Suspended: m.Suspended,
+					Cluster: m.Cluster, QueueManager: m.QMgr, Address: m.Channel.Text("CONNAME"),
+					State: either(m.Local, "", string(m.State)), Local: m.Local, Repository: m.Full, Suspended: m.Suspended,
 				})
 			}
 		}
 	}
-	if e.Balancer == nil {
+	if h.balancer == nil {
 		return
 	}
-	for _, s := range e.Balancer.Applications() {
+	for _, s := range h.balancer.Applications() {
 		app := overview.Application{Name: s.App, Count: s.All, Movable: s.Movable, Balanced: s.Balanced}
 		for _, m := range s.Members {
 			app.Shares = append(app.Shares, overview.Share{QueueManager: m.QMgr, Count: m.All, State: string(m.State)})

@@ -1,16 +1,18 @@
 package admin
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/troika-mq/troika/daemon/internal/balance"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/disk"
@@ -18,65 +20,60 @@ import (
 	"github.com/troika-mq/troika/internal/mqsc"
 )
 
-// InstanceStatus is what DISPLAY QMSTATUS shows of the instance on which a tenure runs.
+// qmgrCommands answers for the queue manager as a whole.
+type qmgrCommands struct {
+	*definitions
+	started  time.Time
+	instance *func() InstanceStatus // read at each command, since it is set after AutoConfig has run
+	balancer *balance.Balancer
+}
+
+// InstanceStatus is what DISPLAY QMSTATUS shows of the active instance.
 type InstanceStatus struct {
 	control.Status
 	Paths   layout.QueueManager
 	LogSize config.Log
 }
 
-func (e *Executor) displayQMgrStatus(c *mqsc.Command) *mqsc.Result {
+func (h qmgrCommands) displayStatus(_ context.Context, c *mqsc.Command) *mqsc.Result {
 	var s InstanceStatus
-	if e.Instance != nil {
-		s = e.Instance()
+	if describe := *h.instance; describe != nil {
+		s = describe()
 	}
-	r := report{command: c, id: "AMQ8705I", heading: "Display Queue Manager Status Details."}
-	none := mqsc.Failure("AMQ8147E", "Troika object %s not found.", e.qm.Name())
-	self := e.selfRow(s)
-	switch kind := c.Option("TYPE"); {
-	case kind == "NATIVEHA":
+	showAll := len(c.Show) == 0 && cmp.Or(c.Option("TYPE"), "QMGR") != "QMGR"
+	r := newReport(c, "AMQ8705I", "Display Queue Manager Status Details.", showAll)
+	self := h.selfRow(s)
+	switch c.Option("TYPE") {
+	case "NATIVEHA":
 		if s.Instance == "" {
-			return mqsc.Failure(idNotDone, "Queue manager %s is a single instance, not a Native HA group.", e.qm.Name())
+			return notDone("Queue manager %s is a single instance, not a Native HA group.", h.qm.Name())
 		}
-		r.whole = len(c.Show) == 0
 		for _, row := range groupRows(s.Status) {
 			r.add(row)
 		}
-		return r.result(none)
-	case kind == "LOG":
-		r.whole, self.fields = len(c.Show) == 0, logFields(s)
+	case "LOG":
+		r.addStatus(row{identity: self.identity, fields: logFields(s)})
 	default:
-		self.fields = append(self.fields, logFields(s)...)
+		r.addStatus(row{identity: self.identity, fields: append(self.fields, logFields(s)...)})
 	}
-	r.add(unmeasured(c, self))
-	return r.result(none)
+	return r.result(objectNotFound.with(h.qm.Name()))
 }
 
-func (e *Executor) selfRow(s InstanceStatus) row {
-	status := "RUNNING"
-	select {
-	case <-e.qm.Quiescing():
-		status = "QUIESCING"
-	default:
-	}
+func (h qmgrCommands) selfRow(s InstanceStatus) row {
+	status := either(isClosed(h.qm.Quiescing()), "QUIESCING", "RUNNING")
 	host, _ := os.Hostname() // blank if unknown
 	r := row{
-		identity: []mqsc.Field{field("QMNAME", e.qm.Name()), field("STATUS", status)},
-		fields: append([]mqsc.Field{
-			count("CONNS", e.qm.Connections()), field("HOSTNAME", host), field("DATPATH", s.Paths.DataDir),
+		identity: []mqsc.Field{field("QMNAME", h.qm.Name()), field("STATUS", status)},
+		fields: slices.Concat([]mqsc.Field{
+			count("CONNS", h.qm.Connections()), field("HOSTNAME", host), field("DATPATH", s.Paths.DataDir),
 			field("INSTNAME", config.InstallationName), field("INSTPATH", layout.InstallationPath()),
-		}, since("STARTDA", "STARTTI", e.started)...),
+		}, dateAndTime("STARTDA", "STARTTI", h.started), []mqsc.Field{
+			// Channels and commands are served whenever the instance is active, and no LDAP server is used.
+			field("CHINIT", "RUNNING"), field("CMDSERV", "RUNNING"), field("INSTDESC"), field("LDAPCONN", "INACTIVE"),
+		}, fileSystemFields("DATFS", s.Paths.DataDir), fileSystemFields("QMFS", s.Paths.DataDir)),
 	}
-	// Channels and commands are served whenever the instance is active, and no LDAP server is used.
-	r.fields = slices.Concat(r.fields,
-		[]mqsc.Field{field("CHINIT", "RUNNING"), field("CMDSERV", "RUNNING"), field("INSTDESC"), field("LDAPCONN", "INACTIVE")},
-		fileSystemFields("DATFS", s.Paths.DataDir), fileSystemFields("QMFS", s.Paths.DataDir))
-	standby := "NOPERMIT"
-	if s.StandbyPermitted {
-		standby = "PERMIT"
-	}
-	r.fields = append(r.fields, field("STANDBY", standby),
-		field("AUTOCLUS", either(e.uniformCluster() != "", "UNIFORM", "NONE")), field("UNICLUS", e.uniformCluster()))
+	r.fields = append(r.fields, field("STANDBY", either(s.StandbyPermitted, "PERMIT", "NOPERMIT")),
+		field("AUTOCLUS", either(h.uniformCluster() != "", "UNIFORM", "NONE")), field("UNICLUS", h.uniformCluster()))
 	if restored := s.Restored; !restored.Time.IsZero() {
 		r.identity = append(r.identity, field("RESTORED", restored.Time.Format(time.RFC3339)),
 			field("BACKEDUP", restored.BackupTime.Format(time.RFC3339)), yesNo("HELD", restored.Held))
@@ -91,22 +88,16 @@ func logFields(s InstanceStatus) []mqsc.Field {
 	if primary == 0 {
 		return nil
 	}
-	use, kind := s.Log, "CIRCULAR"
-	if s.Instance != "" {
-		kind = "REPLICATED"
-	}
-	path := s.Paths.LogDir
-	if !s.Paths.Shared {
-		path = filepath.Join(path, "active")
-	}
+	use, kind := s.Log, either(s.Instance != "", "REPLICATED", "CIRCULAR")
+	path := either(s.Paths.Shared, s.Paths.LogDir, filepath.Join(s.Paths.LogDir, "active"))
 	held := int64(use.CurrentExtent-use.FirstExtent+1) * extent
 	fields := []mqsc.Field{
 		field("CURRLOG", control.ExtentName(use.CurrentExtent)), field("RECLOG", control.ExtentName(use.RestartExtent)),
 		field("MEDIALOG", control.ExtentName(use.FirstExtent)),
 		megabytes("RECSZ", use.RestartBytes), megabytes("MEDIASZ", use.DiskBytes),
 		count("LOGINUSE", int(100*use.RestartBytes/primary)), count("LOGUTIL", int(100*held/primary)),
-		count("LOGEXTSZ", int(extent>>10)), count("LOGPRIM", s.LogSize.PrimaryFiles), count("LOGSEC", s.LogSize.SecondaryFiles),
-		field("LOGTYPE", kind), field("LOGPATH", path+"/"),
+		count("LOGEXTSZ", int(extent>>10)), count("LOGPRIM", s.LogSize.PrimaryFiles),
+		count("LOGSEC", s.LogSize.SecondaryFiles), field("LOGTYPE", kind), field("LOGPATH", path+"/"),
 		field("ARCHLOG"), count("ARCHSZ", 0), // No extent waits to be archived.
 	}
 	return append(fields, fileSystemFields("LOGFS", s.Paths.LogDir)...)
@@ -144,21 +135,90 @@ func groupRows(s control.Status) []row {
 			fields: []mqsc.Field{
 				field("ROLE", strings.ToUpper(m.Role)), field("REPLADDR", m.Host()), yesNo("CONNACTV", m.ConnectedToActive),
 				yesNo("INSYNC", m.InSync), count("BACKLOG", int(m.BacklogKB())), yesNo("CONNINST", m.Connected),
-				field("ACKLSN", control.FormatLSN(m.LSN)), field("HASTATUS", strings.ToUpper(strings.ReplaceAll(m.Health(), " ", ""))),
-				field("SYNCTIME", synced),
+				field("ACKLSN", control.FormatLSN(m.LSN)),
+				field("HASTATUS", strings.ToUpper(strings.ReplaceAll(m.Health(), " ", ""))), field("SYNCTIME", synced),
 			},
 		})
 	}
 	return rows
 }
 
-func megabytes(name string, bytes int64) mqsc.Field {
-	return field(name, strconv.FormatInt((bytes+1<<20-1)>>20, 10))
+func (qmgrCommands) ping(context.Context, *mqsc.Command) *mqsc.Result {
+	return mqsc.Success("AMQ8415I", "Ping Troika Queue Manager command complete.")
 }
 
-func yesNo(name string, set bool) mqsc.Field {
-	if set {
-		return field(name, "YES")
+// acceptWithoutEffect answers RESET QMGR and REFRESH QMGR, so that the scheduled jobs that issue them do not fail.
+func (qmgrCommands) acceptWithoutEffect(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	var why string
+	switch c.Option("TYPE") {
+	case "STATISTICS":
+		why = "Troika writes no statistics messages"
+	case "CONFIGEV":
+		why = "Troika writes no event messages"
+	case "ADVANCELOG", "REDUCELOG", "ARCHLOG":
+		why = "Troika reclaims log extents by itself"
+	default:
+		return unsupported(c.Verb + " QMGR TYPE(" + c.Option("TYPE") + ")")
 	}
-	return field(name, "NO")
+	result := mqsc.Success("AMQ8649I", "Reset Troika Queue Manager accepted.")
+	if c.Verb == "REFRESH" {
+		result = mqsc.Success("AMQ8724I", "Refresh Troika Queue Manager accepted.")
+	}
+	return result.Add(mqsc.IDNoEffect, "The command has no effect: "+why+".")
+}
+
+// displayApplications is DISPLAY APSTATUS. It shows every field unless some are named.
+func (h qmgrCommands) displayApplications(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	kind := cmp.Or(c.Option("TYPE"), "APPL")
+	r := newReport(c, "AMQ8932I", "Display application status details.", asksForNothing(c))
+	add := func(app string, key []mqsc.Field, fields ...mqsc.Field) {
+		if mqsc.Matches(c.Name, app) {
+			identity := append([]mqsc.Field{field("APPLNAME", app)}, key...)
+			r.addStatus(row{identity: identity, fields: append(fields, field("TYPE", kind))})
+		}
+	}
+	if kind == "LOCAL" {
+		for _, in := range h.balancer.Registry.Instances() {
+			add(in.App, alone(field("CONNTAG", "MQCT"+in.Tag+h.qm.ID()+in.App)), instanceFields(in)...)
+		}
+		return r.result(notFound(c))
+	}
+	for _, app := range h.balancer.Applications() {
+		if kind == "APPL" {
+			add(app.App, nil, field("CLUSTER", h.uniformCluster()), count("COUNT", app.All), count("MOVCOUNT", app.Movable),
+				field("BALANCED", app.Balanced))
+			continue
+		}
+		for _, m := range app.Members {
+			heard := dateAndTime("LMSGDATE", "LMSGTIME", m.Heard)
+			add(app.App, nil, yesNo("ACTIVE", m.Active), count("COUNT", m.All), count("MOVCOUNT", m.Movable),
+				field("BALSTATE", string(m.State)), heard[0], heard[1], field("QMNAME", m.QMgr), field("QMID", m.QMID))
+		}
+	}
+	return r.result(notFound(c))
+}
+
+func instanceFields(in balance.InstanceStatus) []mqsc.Field {
+	timeout := count("BALTMOUT", int((in.Policy.Timeout+time.Second-1)/time.Second))
+	switch in.Policy.Timeout {
+	case balance.Never:
+		timeout = field("BALTMOUT", "NEVER")
+	case 0:
+		timeout = field("BALTMOUT", "IMMEDIATE")
+	}
+	eligible := dateAndTime("IMMDATE", "IMMTIME", in.Eligible)
+	return []mqsc.Field{
+		count("CONNS", in.Connections), field("IMMREASN", cmp.Or(string(in.Reason), "NONE")), count("IMMCOUNT", in.Refusals),
+		eligible[0], eligible[1], yesNo("MOVABLE", in.Reason == balance.None),
+		field("BALTYPE", either(in.Policy.RequestReply, "REQREP", "SIMPLE")),
+		field("BALOPTS", either(in.Policy.IgnoreTransactions, "IGNTRANS", "NONE")), timeout,
+	}
+}
+
+// uniformCluster returns the name of the uniform cluster, or "".
+func (h qmgrCommands) uniformCluster() string {
+	if h.balancer == nil || h.balancer.Uniform == nil {
+		return ""
+	}
+	return h.balancer.Uniform.Name
 }

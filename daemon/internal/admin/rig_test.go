@@ -79,7 +79,8 @@ func (n *fakeNetwork) StopListener(name string) error {
 
 func (n *fakeNetwork) EndChannel(name, address, mode string) {
 	n.mode = mode
-	n.channels = slices.DeleteFunc(n.channels, func(c ChannelStatus) bool { return c.Name == name && (address == "" || address == c.ConnName) })
+	n.channels = slices.DeleteFunc(n.channels,
+		func(c ChannelStatus) bool { return c.Channel == name && (address == "" || address == c.Address) })
 }
 
 func (n *fakeNetwork) Listeners() []ListenerStatus { return n.listeners }
@@ -103,6 +104,7 @@ func (f *fakeServices) Running() []service.Status { return f.running }
 // A rig is an executor on a real queue manager and store.
 type rig struct {
 	*Executor
+	qm  *qmgr.QueueManager
 	t   *testing.T
 	log *memoryLog
 	net *fakeNetwork
@@ -139,11 +141,11 @@ func startRig(t *testing.T, records []ha.Record, initial []*catalog.Object) *rig
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{t: t, log: log, net: &fakeNetwork{}}
+	r := &rig{qm: qm, t: t, log: log, net: &fakeNetwork{}}
 	if r.Executor, err = New(t.Context(), qm, r.net, &fakeServices{}); err != nil {
 		t.Fatal(err)
 	}
-	r.now = func() time.Time { return time.Date(2030, 5, 6, 0, 6, 10, 0, time.UTC) }
+	r.defs.now = func() time.Time { return time.Date(2030, 5, 6, 0, 6, 10, 0, time.UTC) }
 	return r
 }
 
@@ -166,7 +168,8 @@ func (r *rig) fails(command string, want ...string) {
 // awaitNone repeats a DISPLAY command until it finds nothing.
 func (r *rig) awaitNone(command string) {
 	r.t.Helper()
-	for deadline := time.Now().Add(time.Minute); r.Execute(r.t.Context(), command).Outcome == mqsc.Succeeded; time.Sleep(time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for ; r.Execute(r.t.Context(), command).Outcome == mqsc.Succeeded; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.t.Fatalf("%s still finds something", command)
 		}

@@ -31,15 +31,18 @@ func TestConnectionsAndHandles(t *testing.T) {
 	r.succeeds("DEFINE QLOCAL(Q1)")
 	r.succeeds("DEFINE QLOCAL(Q2)")
 	r.fails("DISPLAY QSTATUS(Q1) TYPE(HANDLE)", "not found")
-	r.open(qmgr.Identity{ApplName: "getter", Channel: "APP", Stop: func() { stopped = true }}, qmgr.Target{Type: mq.ObjectQueue, Name: "Q1"}, mq.OpenInputExclusive)
+	r.open(qmgr.Identity{ApplName: "getter", Channel: "APP", Stop: func() { stopped = true }},
+		qmgr.Target{Type: mq.ObjectQueue, Name: "Q1"}, mq.OpenInputExclusive)
 	r.open(qmgr.Identity{ApplName: "putter"}, qmgr.Target{Type: mq.ObjectQueue, Name: "Q2"}, mq.OpenOutput|mq.OpenInquire)
 
 	text := strings.Join(r.Execute(t.Context(), "dis conn(*) where(appltag eq 'getter') conntag").Lines(), "\n")
-	found := regexp.MustCompile(`^AMQ8276I: .*\n   CONN\((\w{16})\)\n   EXTCONN\(\w{32}\)\n   TYPE\(CONN\)\n   APPLTAG\(getter\)\n   CONNTAG\(\S+\)$`).FindStringSubmatch(text)
+	found := regexp.MustCompile(`^AMQ8276I: .*\n   CONN\((\w{16})\)\n   EXTCONN\(\w{32}\)\n   TYPE\(CONN\)\n` +
+		`   APPLTAG\(getter\)\n   CONNTAG\(\S+\)$`).FindStringSubmatch(text)
 	if found == nil {
 		t.Fatal(text)
 	}
-	r.succeeds("DISPLAY CONN(*) TYPE(ALL) ALL WHERE(OBJNAME EQ Q2)", "APPLTAG(putter)", "\n\n   OBJNAME(Q2)", "OPENOPTS(MQOO_OUTPUT,MQOO_INQUIRE)", "!getter")
+	r.succeeds("DISPLAY CONN(*) TYPE(ALL) ALL WHERE(OBJNAME EQ Q2)", "APPLTAG(putter)", "\n\n   OBJNAME(Q2)",
+		"OPENOPTS(MQOO_OUTPUT,MQOO_INQUIRE)", "!getter")
 	r.succeeds("DISPLAY CONN("+found[1]+") TYPE(HANDLE)", "OBJNAME(Q1)", "!APPLTAG", "!Q2")
 	r.succeeds("DISPLAY QSTATUS(*) TYPE(HANDLE) OPENTYPE(INPUT)", "INPUT(EXCL)", "CHANNEL(APP)", "!putter")
 	r.fails("STOP CONN("+found[1]+") EXTCONN(00)", "AMQ8461E")
@@ -52,7 +55,8 @@ func TestConnectionsAndHandles(t *testing.T) {
 
 func TestDynamicQueuesShowAndAreNotCopied(t *testing.T) {
 	r := newRig(t)
-	r.open(qmgr.Identity{}, qmgr.Target{Type: mq.ObjectQueue, Name: "SYSTEM.DEFAULT.MODEL.QUEUE", DynamicName: "TEMP"}, mq.OpenOutput)
+	r.open(qmgr.Identity{}, qmgr.Target{Type: mq.ObjectQueue, Name: "SYSTEM.DEFAULT.MODEL.QUEUE", DynamicName: "TEMP"},
+		mq.OpenOutput)
 	r.succeeds("ALTER QLOCAL(TEMP) MAXDEPTH(3)")
 	r.succeeds("DEFINE QLOCAL(COPY) LIKE(TEMP)")
 	r.succeeds("DISPLAY QLOCAL(*) WHERE(DEFTYPE EQ TEMPDYN) OPPROCS", "QUEUE(TEMP)", "OPPROCS(1)", "!COPY")
@@ -62,7 +66,7 @@ func TestDynamicQueuesShowAndAreNotCopied(t *testing.T) {
 func TestStoppingSomeInstancesLeavesTheChannelOpen(t *testing.T) {
 	r := newRig(t)
 	r.succeeds("DEFINE CHANNEL(C) CHLTYPE(SVRCONN)")
-	r.net.channels = []ChannelStatus{{Name: "C", ConnName: "127.0.0.1"}, {Name: "C", ConnName: "127.0.0.2", Calls: 7}}
+	r.net.channels = []ChannelStatus{{Channel: "C", Address: "127.0.0.1"}, {Channel: "C", Address: "127.0.0.2", Calls: 7}}
 	r.fails("STOP CHANNEL(C) CONNAME('127.0.0.3')", "not currently active")
 	r.fails("STOP CHANNEL(C) CONNAME('127.0.0.1') STATUS(STOPPED)", "whole channel")
 	r.succeeds("STOP CHANNEL(C) CONNAME('127.0.0.1') MODE(FORCE)")
@@ -90,7 +94,8 @@ func TestServices(t *testing.T) {
 }
 
 func scriptOf(text string, read int64) *Script {
-	return NewScript([]config.File{{Path: "a.mqsc", Content: []byte(text)}}, map[string]string{"QMNAME": "QM1"}, time.Unix(read, 0))
+	return NewScript([]config.File{{Path: "a.mqsc", Content: []byte(text)}}, map[string]string{"QMNAME": "QM1"},
+		time.Unix(read, 0))
 }
 
 func (r *rig) apply(ctx context.Context, s *Script, takeover bool) string {
@@ -101,8 +106,10 @@ func (r *rig) apply(ctx context.Context, s *Script, takeover bool) string {
 
 func TestScriptGoesOnAfterAFailure(t *testing.T) {
 	r := newRig(t)
-	log := r.apply(t.Context(), scriptOf("ALTER QMGR KEYRPWD('secret') NONSENSE\nDELETE QLOCAL(Q)\nDEFINE QLOCAL(+QMNAME+.Q)\n\x00", 1), false)
-	for _, want := range []string{"line=1", "NONSENSE", "line=2", "AMQ8147E", "NUL", "4 command(s), of which 3 had errors"} {
+	log := r.apply(t.Context(), scriptOf("ALTER QMGR KEYRPWD('secret') NONSENSE\nDELETE QLOCAL(Q)\n"+
+		"DEFINE QLOCAL(+QMNAME+.Q)\n\x00", 1), false)
+	for _, want := range []string{"line=1", "NONSENSE", "line=2", "AMQ8147E", "NUL",
+		"4 command(s), of which 3 had errors"} {
 		if !strings.Contains(log, want) || strings.Contains(log, "secret") {
 			t.Errorf("want %s and no password in\n%s", want, log)
 		}
@@ -111,7 +118,8 @@ func TestScriptGoesOnAfterAFailure(t *testing.T) {
 }
 
 func TestTakeoverRunsOnlyANewerScript(t *testing.T) {
-	const older, newer = "DEFINE QLOCAL(Q) MAXDEPTH(1) REPLACE\nDEFINE LISTENER(L) PORT(2) REPLACE\nSTART LISTENER(L)", "ALTER QLOCAL(Q) MAXDEPTH(3)"
+	const older, newer = "DEFINE QLOCAL(Q) MAXDEPTH(1) REPLACE\nDEFINE LISTENER(L) PORT(2) REPLACE\nSTART LISTENER(L)",
+		"ALTER QLOCAL(Q) MAXDEPTH(3)"
 	r := newRig(t)
 	r.apply(t.Context(), scriptOf(older, 10), false)
 	r.succeeds("ALTER QLOCAL(Q) MAXDEPTH(2)")

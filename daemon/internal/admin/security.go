@@ -2,6 +2,8 @@ package admin
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"net/netip"
 	"slices"
 
@@ -11,29 +13,38 @@ import (
 	"github.com/troika-mq/troika/internal/pki"
 )
 
-// refreshSecurity takes up CONNAUTH. Rules, authority records and users are never cached.
-func (e *Executor) refreshSecurity(c *mqsc.Command) *mqsc.Result {
-	if c.Option("TYPE") == "CONNAUTH" {
-		if err := e.qm.Guard().Refresh(); err != nil {
-			return mqsc.Failure(idNotDone, "%v. The old settings stay until the next start or failover, which admits no remote client.", err)
-		}
-	}
-	return mqsc.Success("AMQ8560I", "Troika security cache refreshed.")
+// securityCommands keeps the channel authentication and authority records, and refreshes security settings.
+type securityCommands struct {
+	*definitions
+	refreshKeys func(context.Context) (failures, warnings []string)
 }
 
-// checkConnAuth refuses an ALTER QMGR that names an LDAP server. It returns nil for any other command.
-func (e *Executor) checkConnAuth(c *mqsc.Command) *mqsc.Result {
-	name := c.Attrs["CONNAUTH"].Text()
-	if authInfo := e.qm.Object(catalog.IDPWOS.Key(name)); authInfo != nil {
-		if err := access.CheckConnAuth(name, authInfo); err != nil {
-			return badValues(err.Error() + ".")
+// refresh takes up CONNAUTH or new key repositories. Unlike IBM's, it ends no channel. Rules, authority records and
+// users are never cached.
+func (h securityCommands) refresh(ctx context.Context, c *mqsc.Command) *mqsc.Result {
+	result := mqsc.Success("AMQ8560I", "Troika security cache refreshed.")
+	switch kind := c.Option("TYPE"); {
+	case kind == "CONNAUTH":
+		if err := h.qm.Guard().Refresh(); err != nil {
+			return notDone("%v. The old settings stay until the next start or failover, which admits no remote client.", err)
+		}
+	case kind == "SSL" && h.refreshKeys != nil:
+		failures, warnings := h.refreshKeys(ctx)
+		if len(failures) > 0 {
+			result = mqsc.Failure("AMQ9660E", "A key repository was refused.")
+		}
+		for _, failure := range failures {
+			result.Add("AMQ9660E", failure+".")
+		}
+		for _, warning := range warnings {
+			result.Add("AMQ9661W", warning+".")
 		}
 	}
-	return nil
+	return result
 }
 
 // runCheck is DISPLAY CHLAUTH MATCH(RUNCHECK).
-func (e *Executor) runCheck(c *mqsc.Command) *mqsc.Result {
+func (h securityCommands) runCheck(c *mqsc.Command) *mqsc.Result {
 	partner := &access.Partner{Channel: c.Name, User: c.Option("CLNTUSER"), QueueManager: c.Option("QMNAME")}
 	var addressErr, subjectErr, issuerErr error
 	partner.Address, addressErr = netip.ParseAddr(c.Option("ADDRESS"))
@@ -49,11 +60,11 @@ func (e *Executor) runCheck(c *mqsc.Command) *mqsc.Result {
 	case nameErr != nil:
 		return badValues("SSLPEER or SSLCERTI: " + nameErr.Error() + ".")
 	}
-	if channel := e.qm.Object(catalog.SvrConn.Key(c.Name)); channel != nil {
+	if channel := h.qm.Object(catalog.SvrConn.Key(c.Name)); channel != nil {
 		partner.MCAUser = channel.Text("MCAUSER")
 	}
-	trial := e.qm.Guard().Try(partner)
-	r := report{command: c, id: "AMQ8878I", heading: "Display channel authentication record details.", whole: asksForNothing(c)}
+	trial := h.qm.Guard().Try(partner)
+	r := newReport(c, "AMQ8878I", "Display channel authentication record details.", asksForNothing(c))
 	if trial.Rule != nil {
 		r.show(ruleRow(trial.Rule))
 	}
@@ -67,17 +78,17 @@ func (e *Executor) runCheck(c *mqsc.Command) *mqsc.Result {
 	return result
 }
 
-// displayEntityAuthority is DISPLAY ENTAUTH: what a user or group may do with an object, all told.
-func (e *Executor) displayEntityAuthority(c *mqsc.Command) *mqsc.Result {
+// displayEntityAuthority is DISPLAY ENTAUTH: the sum of what a user or group may do with an object.
+func (h securityCommands) displayEntityAuthority(_ context.Context, c *mqsc.Command) *mqsc.Result {
 	objectType := cmp.Or(c.Option("OBJTYPE"), string(catalog.QMgr))
 	object := catalog.Key{Family: catalog.Family(objectType), Name: c.Option("OBJNAME")}
 	name := object.Name
 	if objectType == string(catalog.QMgr) {
-		object.Name, name = "self", e.qm.Name()
+		object.Name, name = "self", h.qm.Name()
 	}
-	entityType, authority := "PRINCIPAL", e.qm.Guard().UserAuthority
+	entityType, authority := "PRINCIPAL", h.qm.Guard().UserAuthority
 	if len(c.Options["GROUP"]) > 0 {
-		entityType, authority = "GROUP", e.qm.Guard().GroupAuthority
+		entityType, authority = "GROUP", h.qm.Guard().GroupAuthority
 	}
 	switch {
 	case len(c.Options["PRINCIPAL"])+len(c.Options["GROUP"]) != 1:
@@ -91,8 +102,94 @@ func (e *Executor) displayEntityAuthority(c *mqsc.Command) *mqsc.Result {
 	if len(held) == 0 {
 		held = []string{"NONE"}
 	}
-	r := report{command: c, id: "AMQ8866I", heading: "Display entity authority details.", whole: true}
-	r.show(row{fields: []mqsc.Field{field("OBJNAME", name), field("ENTITY", c.Option(entityType)), field("ENTTYPE", entityType),
+	r := newReport(c, "AMQ8866I", "Display entity authority details.", true)
+	r.show(row{fields: []mqsc.Field{field("OBJNAME", name), field("ENTITY", c.Option(entityType)),
+		field("ENTTYPE", entityType),
 		field("OBJTYPE", objectType), field("AUTHLIST", held...)}})
 	return r.result(nil)
+}
+
+func (h securityCommands) setRule(ctx context.Context, c *mqsc.Command) *mqsc.Result {
+	values := maps.Clone(c.Attrs)
+	values["TYPE"] = c.Options["TYPE"]
+	rule := catalog.NewRule(c.Name, values)
+	old := h.qm.Object(rule.Key())
+	var failed *mqsc.Result
+	switch action, invalid := c.Option("ACTION"), access.CheckRule(rule); {
+	case action == "REMOVEALL":
+		failed = h.removeAll(ctx, catalog.ChlAuth, func(o *catalog.Object) bool {
+			return o.Text("CHLAUTH") == c.Name && o.Text("TYPE") == c.Option("TYPE")
+		}, ruleNotFound.with())
+	case invalid != nil && action != "REMOVE":
+		failed = badValues(invalid.Error() + ".")
+	default:
+		next, refused := applyAction(action, old, rule, values)
+		if refused != nil {
+			return refused
+		}
+		failed = h.store(ctx, old, next)
+	}
+	if failed != nil {
+		return failed
+	}
+	return mqsc.Success("AMQ8877I", "Troika channel authentication record set.")
+}
+
+// applyAction returns the record that an ACTION leaves in place of old, or nil if it leaves none.
+// A blocking rule holds a list, which ADD and REMOVE edit; a mapping rule is added or removed whole.
+func applyAction(
+	action string, old, rule *catalog.Object, values map[string]catalog.Value,
+) (*catalog.Object, *mqsc.Result) {
+	listAttr := map[string]string{"BLOCKUSER": "USERLIST", "BLOCKADDR": "ADDRLIST"}[rule.Text("TYPE")]
+	switch {
+	case action == "REMOVE" && old == nil:
+		return nil, ruleNotFound.with()
+	case action == "REPLACE" && listAttr != "" && len(rule.List(listAttr)) == 0:
+		return nil, nil
+	case action == "REPLACE" || old == nil:
+		return rule, nil
+	case listAttr == "" && action == "REMOVE":
+		return nil, nil
+	case listAttr == "":
+		return nil, ruleExists.hint("To redefine it, add ACTION(REPLACE).").with()
+	}
+	given := rule.List(listAttr)
+	items := slices.DeleteFunc(old.List(listAttr), func(item string) bool { return slices.Contains(given, item) })
+	if action != "REMOVE" {
+		items, old = append(items, given...), old.WithAll(values)
+	}
+	switch limit := catalog.ChlAuth.Attr(listAttr).Items; {
+	case len(items) > limit:
+		return nil, mqsc.Failure(mqsc.IDValue, "Attribute value error. %s would have more than %d values.", listAttr, limit)
+	case len(items) == 0:
+		return nil, nil
+	}
+	return old.With(listAttr, items...), nil
+}
+
+func (h securityCommands) displayRules(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	match := c.Option("MATCH")
+	if match == "RUNCHECK" {
+		return h.runCheck(c)
+	}
+	r := newReport(c, "AMQ8878I", "Display channel authentication record details.", asksForNothing(c))
+	for _, o := range h.qm.Objects(catalog.ChlAuth.Family()) {
+		profile := o.Text("CHLAUTH")
+		named := profile == c.Name || match != "EXACT" && mqsc.Matches(c.Name, profile) ||
+			match == "ALL" && access.Covers(profile, c.Name)
+		if named && slices.Contains([]string{"", "ALL", o.Text("TYPE")}, c.Option("TYPE")) {
+			r.add(ruleRow(o))
+		}
+	}
+	return r.result(ruleNotFound.with())
+}
+
+func ruleRow(o *catalog.Object) row {
+	rule := row{identity: []mqsc.Field{field("CHLAUTH", o.Text("CHLAUTH")), field("TYPE", o.Text("TYPE"))}}
+	for _, a := range catalog.ChlAuth.Attrs() {
+		if _, shown := rule.value(a.Name); !shown && mqsc.RuleHas(o.Text("TYPE"), a.Name) {
+			rule.fields = append(rule.fields, mqsc.NewField(a, o.List(a.Name)))
+		}
+	}
+	return rule
 }

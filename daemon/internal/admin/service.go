@@ -1,7 +1,9 @@
 package admin
 
 import (
+	"context"
 	"slices"
+	"strings"
 
 	"github.com/troika-mq/troika/daemon/internal/service"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -15,51 +17,51 @@ type Services interface {
 	Running() []service.Status
 }
 
-func (e *Executor) serving(name string) bool {
-	return slices.ContainsFunc(e.services.Running(), func(s service.Status) bool { return s.Definition.Name() == name })
+// serviceCommands starts, stops and shows services.
+type serviceCommands struct {
+	*definitions
+	services Services
 }
 
-func (e *Executor) startService(c *mqsc.Command) *mqsc.Result {
-	switch definition, running := e.qm.Object(catalog.Service.Key(c.Name)), e.serving(c.Name); {
-	case definition == nil:
-		return notFound(c)
-	case running && !ignoresState(c):
-		return mqsc.Failure("AMQ8737W", "Service %s already active.", c.Name)
-	case !running:
-		if err := e.services.Start(definition); err != nil {
-			return mqsc.Failure("AMQ8734E", "Command failed - Program could not be started. Service %s: %v.", c.Name, err)
-		}
-	}
-	return mqsc.Success("AMQ8733I", "Request to start Service accepted.")
+func (h serviceCommands) running(name string) bool {
+	return slices.ContainsFunc(h.services.Running(), func(s service.Status) bool { return s.Definition.Name() == name })
 }
 
-func (e *Executor) stopService(c *mqsc.Command) *mqsc.Result {
-	definition := e.qm.Object(catalog.Service.Key(c.Name))
+func (h serviceCommands) control(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	definition, running, starting := h.qm.Object(catalog.Service.Key(c.Name)), h.running(c.Name), c.Verb == "START"
+	var err error
 	switch {
 	case definition == nil:
 		return notFound(c)
-	case e.serving(c.Name) || definition.Text("SERVTYPE") == "COMMAND":
-		if err := e.services.Stop(definition); err != nil {
-			return mqsc.Failure("AMQ8734E", "Command failed - Program could not be started. Service %s: %v.", c.Name, err)
-		}
-	case !ignoresState(c):
-		return mqsc.Failure("AMQ8738W", "Service %s not active.", c.Name)
+	case starting && !running:
+		err = h.services.Start(definition)
+	case !starting && (running || definition.Text("SERVTYPE") == "COMMAND"):
+		err = h.services.Stop(definition)
+	case ignoresState(c):
+	case running:
+		return serviceActive.with(c.Name)
+	default:
+		return serviceInactive.with(c.Name)
 	}
-	return mqsc.Success("AMQ8732I", "Request to stop Service accepted.")
+	if err != nil {
+		return mqsc.Failure("AMQ8734E", "Command failed - Program could not be started. Service %s: %v.", c.Name, err)
+	}
+	return mqsc.Success(either(starting, "AMQ8733I", "AMQ8732I"),
+		"Request to "+strings.ToLower(c.Verb)+" Service accepted.")
 }
 
-func (e *Executor) displayServiceStatus(c *mqsc.Command) *mqsc.Result {
-	r := report{command: c, id: "AMQ8632I", heading: "Display service status details.", whole: len(c.Show) == 0}
-	for _, s := range e.services.Running() {
+func (h serviceCommands) displayStatus(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	r := newReport(c, "AMQ8632I", "Display service status details.", len(c.Show) == 0)
+	for _, s := range h.services.Running() {
 		if !mqsc.Matches(c.Name, s.Definition.Name()) {
 			continue
 		}
-		status := row{fields: since("STARTDA", "STARTTI", s.Started), identity: []mqsc.Field{
-			field("SERVICE", s.Definition.Name()), field("STATUS", either(s.Stopping, "STOPPING", "RUNNING")), count("PID", s.PID),
+		status := row{fields: dateAndTime("STARTDA", "STARTTI", s.Started), identity: []mqsc.Field{
+			field("SERVICE", s.Definition.Name()), field("STATUS", either(s.Stopping, "STOPPING", "RUNNING")),
+			count("PID", s.PID),
 		}}
-		for _, attr := range []string{"SERVTYPE", "CONTROL", "STARTCMD", "STARTARG", "STOPCMD", "STOPARG", "STDOUT", "STDERR", "DESCR"} {
-			status.fields = append(status.fields, field(attr, s.Definition.Text(attr)))
-		}
+		status.fields = append(status.fields,
+			attrFields(s.Definition, "SERVTYPE CONTROL STARTCMD STARTARG STOPCMD STOPARG STDOUT STDERR DESCR")...)
 		r.add(status)
 	}
 	return r.result(notFound(c))

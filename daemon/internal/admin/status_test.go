@@ -26,7 +26,8 @@ func TestQueueMonitoring(t *testing.T) {
 	const display = "DISPLAY QSTATUS(Q) MONITOR"
 	r := newRig(t)
 	r.succeeds("DEFINE QLOCAL(Q) DEFPSIST(YES)")
-	r.succeeds(display, "CURDEPTH(0)", "LPUTDATE( )", "LGETTIME( )", "MONQ(OFF)", "MSGAGE(0)", "QTIME( , )", "!MONITOR", "!UNCOM")
+	r.succeeds(display, "CURDEPTH(0)", "LPUTDATE( )", "LGETTIME( )", "MONQ(OFF)", "MSGAGE(0)", "QTIME( , )", "!MONITOR",
+		"!UNCOM")
 	h := r.open(qmgr.Identity{}, qmgr.Target{Type: mq.ObjectQueue, Name: "Q"},
 		mq.OpenOutput|mq.OpenSetAllContext|mq.OpenInputShared|mq.OpenBrowse)
 	md := mq.NewDescriptor()
@@ -57,7 +58,7 @@ func TestKeywordsGiveTheirFieldsAndAreNotEchoed(t *testing.T) {
 	r := newRig(t)
 	r.succeeds("DEFINE QLOCAL(Q)")
 	r.open(qmgr.Identity{}, qmgr.Target{Type: mq.ObjectQueue, Name: "Q"}, mq.OpenOutput)
-	r.net.channels = []ChannelStatus{{Name: "C", SegmentsSent: 3, LocalAddress: "127.0.0.1:1414"}}
+	r.net.channels = []ChannelStatus{{Channel: "C", SegmentsSent: 3, LocalAddress: "127.0.0.1:1414"}}
 	for command, keywords := range map[string]string{
 		"QSTATUS(Q)": "MONITOR OPENTYPE ALL", "QSTATUS(Q) TYPE(HANDLE)": "MONITOR OPENTYPE", "CONN(*)": "URDISP ALL",
 		"CHSTATUS(C)": "MONITOR CURRENT SHORT SUMMARY ALL", "QMSTATUS": "LOG TYPE ALL", "QMGR": "SYSTEM EVENT CHINIT PUBSUB",

@@ -3,53 +3,24 @@ package admin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/catalog"
-	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqsc"
 	"github.com/troika-mq/troika/internal/topic"
 )
 
-// topicCommand carries out what DEFINE, DISPLAY and the like cannot do for topics and subscriptions.
-// It returns nil for any other command.
-func (e *Executor) topicCommand(ctx context.Context, c *mqsc.Command) *mqsc.Result {
-	switch c.Verb + " " + c.Object {
-	case "DISPLAY SUB":
-		return e.displaySubscriptions(c)
-	case "DISPLAY SBSTATUS":
-		return e.displaySubscriptionStatus(c)
-	case "DISPLAY TPSTATUS":
-		return e.displayTopicStatus(c)
-	case "DISPLAY PUBSUB":
-		return e.displayPubSub(c)
-	case "DELETE SUB":
-		return e.deleteSubscription(ctx, c)
-	default:
-		return nil
-	}
-}
-
-// refusedTerms explains why the queue manager has not stored a topic or a subscription, if it is for its values.
-func refusedTerms(key catalog.Key, err error) *mqsc.Result {
-	refusal, explained := errors.AsType[*mq.Error](err)
-	if !explained || refusal.Detail == "" || key.Family != catalog.Sub.Family() && key.Family != catalog.Topic.Family() {
-		return nil
-	}
-	switch refusal.Reason {
-	case mq.CallInterrupted, mq.QMgrStopping, mq.ConnectionBroken, mq.ResourceProblem, mq.SubscriptionInUse:
-		return nil
-	default:
-		return badValues(strings.ToUpper(refusal.Detail[:1]) + refusal.Detail[1:] + ".")
-	}
+// topicCommands shows subscriptions and the topic tree, and deletes subscriptions.
+type topicCommands struct {
+	*definitions
+	ids connIDs
 }
 
 // subscriptions returns those that a command names and its options select.
-func (e *Executor) subscriptions(c *mqsc.Command, all []qmgr.SubscriptionStatus) []qmgr.SubscriptionStatus {
+func (h topicCommands) subscriptions(c *mqsc.Command, all []qmgr.SubscriptionStatus) []qmgr.SubscriptionStatus {
 	return slices.DeleteFunc(all, func(s qmgr.SubscriptionStatus) bool {
 		o, id := s.Definition, strings.ToUpper(c.Option("SUBID"))
 		differs := func(attr string) bool {
@@ -61,9 +32,9 @@ func (e *Executor) subscriptions(c *mqsc.Command, all []qmgr.SubscriptionStatus)
 }
 
 // allSubscriptions adds the SUB objects that are not in force, such as the default one.
-func (e *Executor) allSubscriptions() []qmgr.SubscriptionStatus {
-	all := e.qm.Subscriptions()
-	for _, o := range e.qm.Objects(catalog.Sub.Family()) {
+func (h topicCommands) allSubscriptions() []qmgr.SubscriptionStatus {
+	all := h.qm.Subscriptions()
+	for _, o := range h.qm.Objects(catalog.Sub.Family()) {
 		if o.FullTopic() == "" {
 			all = append(all, qmgr.SubscriptionStatus{Definition: o})
 		}
@@ -71,95 +42,94 @@ func (e *Executor) allSubscriptions() []qmgr.SubscriptionStatus {
 	return all
 }
 
-func subscriptionNotFound(c *mqsc.Command) *mqsc.Result {
-	return mqsc.Failure("AMQ8147E", "Troika object %s not found.", cmp.Or(c.Name, c.Option("SUBID")))
-}
-
 func subscriptionIdentity(o *catalog.Object) []mqsc.Field {
 	return []mqsc.Field{field("SUB", o.Name()), field("SUBID", o.Text("SUBID"))}
 }
 
-func (e *Executor) displaySubscriptions(c *mqsc.Command) *mqsc.Result {
-	words := vocabularyOf(catalog.Sub)
-	r := report{command: c, id: words.displayed, heading: words.heading}
-	r.whole = len(c.Show) == 0 && !strings.HasSuffix(c.Name, "*") && !c.Has("SUMMARY")
+func (h topicCommands) displaySubscriptions(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	texts := messagesByFamily["SUB"]
+	r := newReport(c, texts.displayed, texts.heading, namesOneObject(c) && !c.Has("SUMMARY"))
 	if c.Has("SUMMARY") {
 		c.Show = append(c.Show, "TOPICSTR", "TOPICOBJ", "DEST", "DESTQMGR", "DURABLE", "SUBTYPE")
 	}
-	for _, s := range e.subscriptions(c, e.allSubscriptions()) {
+	for _, s := range h.subscriptions(c, h.allSubscriptions()) {
 		o := s.Definition
 		if c.Option("DISTYPE") != "DEFINED" && o.FullTopic() != "" {
 			o = o.With("TOPICSTR", o.FullTopic())
 		}
-		fields := slices.DeleteFunc(e.row(o).fields, func(f mqsc.Field) bool { return f.Name == "SUBID" })
+		fields := slices.DeleteFunc(h.row(o).fields, func(f mqsc.Field) bool { return f.Name == "SUBID" })
 		r.add(row{identity: subscriptionIdentity(o), fields: fields})
 	}
-	return r.result(subscriptionNotFound(c))
+	return r.result(notFound(c))
 }
 
-func (e *Executor) deleteSubscription(ctx context.Context, c *mqsc.Command) *mqsc.Result {
-	switch found := e.subscriptions(c, e.allSubscriptions()); {
+func (h topicCommands) deleteSubscription(ctx context.Context, c *mqsc.Command) *mqsc.Result {
+	switch found := h.subscriptions(c, h.allSubscriptions()); {
 	case len(found) == 0 && ignoresState(c):
 	case len(found) == 0:
-		return subscriptionNotFound(c)
+		return notFound(c)
 	case !found[0].Definition.Bool("DURABLE"):
-		return mqsc.Failure("AMQ8148E", "Troika object %s in use. It is not durable, and ends when its application closes it.", cmp.Or(c.Name, c.Option("SUBID")))
+		return objectInUse.hint("It is not durable, and ends when its application closes it.").
+			with(cmp.Or(c.Name, c.Option("SUBID")))
 	default:
 		o := found[0].Definition
-		if err := e.qm.Delete(ctx, o.Key(), false); err != nil {
+		if err := h.qm.Delete(ctx, o.Key(), false); err != nil {
 			return failure(err, o.Name())
 		}
 	}
-	return mqsc.Success(vocabularyOf(catalog.Sub).deleted, "Troika subscription deleted.")
+	return mqsc.Success(messagesByFamily["SUB"].deleted, "Troika subscription deleted.")
 }
 
-// dateAndTime returns the fields PREFIXDATE and PREFIXTIME, which are blank for the zero time.
-func dateAndTime(prefix string, t time.Time) []mqsc.Field {
-	if t.IsZero() {
-		return []mqsc.Field{field(prefix + "DATE"), field(prefix + "TIME")}
+// topicTimes returns the fields PREFIXDATE and PREFIXTIME. Unlike other times, these are written with colons.
+func topicTimes(prefix string, t time.Time) []mqsc.Field {
+	fields := dateAndTime(prefix+"DATE", prefix+"TIME", t)
+	if !t.IsZero() {
+		fields[1].Values[0] = t.Format(time.TimeOnly)
 	}
-	return []mqsc.Field{field(prefix+"DATE", t.Format(time.DateOnly)), field(prefix+"TIME", t.Format(time.TimeOnly))}
+	return fields
 }
 
-func (e *Executor) subscriptionFields(s qmgr.SubscriptionStatus) []mqsc.Field {
+func (h topicCommands) subscriptionFields(s qmgr.SubscriptionStatus) []mqsc.Field {
 	o, connections := s.Definition, field("ACTCONN")
 	for _, id := range s.Connections {
-		connections.Values = append(connections.Values, e.extConn()+e.connID(id))
+		connections.Values = append(connections.Values, h.ids.extConn()+h.ids.connID(id))
 	}
 	return slices.Concat([]mqsc.Field{
-		connections, field("DURABLE", o.Text("DURABLE")), count("NUMMSGS", s.Count), field("SUBTYPE", o.Text("SUBTYPE")), field("SUBUSER", o.Text("SUBUSER")),
-	}, dateAndTime("LMSG", s.Last), dateAndTime("RESM", s.Resumed))
+		connections, field("DURABLE", o.Text("DURABLE")), count("NUMMSGS", s.Count), field("SUBTYPE", o.Text("SUBTYPE")),
+		field("SUBUSER", o.Text("SUBUSER")),
+	}, topicTimes("LMSG", s.Last), topicTimes("RESM", s.Resumed))
 }
 
-func (e *Executor) displaySubscriptionStatus(c *mqsc.Command) *mqsc.Result {
-	r := report{command: c, id: "AMQ8099I", heading: "Troika subscription status inquired."}
-	r.whole = len(c.Show) == 0 && !strings.HasSuffix(c.Name, "*")
-	for _, s := range e.subscriptions(c, e.qm.Subscriptions()) {
-		r.add(row{identity: subscriptionIdentity(s.Definition), fields: append(e.subscriptionFields(s), field("TOPICSTR", s.Definition.FullTopic()))})
+func (h topicCommands) displaySubscriptionStatus(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	r := newReport(c, "AMQ8099I", "Troika subscription status inquired.", namesOneObject(c))
+	for _, s := range h.subscriptions(c, h.qm.Subscriptions()) {
+		fields := append(h.subscriptionFields(s), field("TOPICSTR", s.Definition.FullTopic()))
+		r.add(row{identity: subscriptionIdentity(s.Definition), fields: fields})
 	}
-	return r.result(subscriptionNotFound(c))
+	return r.result(notFound(c))
 }
 
 // inherited are the attributes that DISPLAY TPSTATUS shows as they are in force.
-var inherited = strings.Fields("CAPEXPRY DEFPRTY DEFPSIST DURSUB MDURMDL MNDURMDL NPMSGDLV PMSGDLV PUB SUB USEDLQ")
+const inherited = "CAPEXPRY DEFPRTY DEFPSIST DURSUB MDURMDL MNDURMDL NPMSGDLV PMSGDLV PUB SUB USEDLQ"
 
-func (e *Executor) displayTopicStatus(c *mqsc.Command) *mqsc.Result {
-	r := report{command: c, id: "AMQ8754I", heading: "Display topic status details.", whole: asksForNothing(c)}
+func (h topicCommands) displayTopicStatus(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	r := newReport(c, "AMQ8754I", "Display topic status details.", asksForNothing(c))
 	pattern := cmp.Or(c.Name, "#")
 	if err := topic.Check(pattern); err != nil {
-		return refusedTerms(catalog.Topic.Key(pattern), err)
+		return updateFailure(catalog.Topic.Key(pattern), err)
 	}
-	for _, t := range e.qm.TopicStatuses(pattern) {
+	for _, t := range h.qm.TopicStatuses(pattern) {
 		name := field("TOPICSTR", t.Topic)
 		switch c.Option("TYPE") {
 		case "PUB":
 			for _, p := range t.Publishers {
-				r.add(row{identity: []mqsc.Field{name}, fields: append(dateAndTime("LPUB", p.Last),
-					field("ACTCONN", e.extConn()+e.connID(p.Connection)), count("NUMPUBS", p.Count))})
+				r.add(row{identity: []mqsc.Field{name}, fields: append(topicTimes("LPUB", p.Last),
+					field("ACTCONN", h.ids.extConn()+h.ids.connID(p.Connection)), count("NUMPUBS", p.Count))})
 			}
 		case "SUB":
 			for _, s := range t.Subscriptions {
-				r.add(row{identity: []mqsc.Field{name, field("SUBID", s.Definition.Text("SUBID"))}, fields: e.subscriptionFields(s)})
+				r.add(row{identity: []mqsc.Field{name, field("SUBID", s.Definition.Text("SUBID"))},
+					fields: h.subscriptionFields(s)})
 			}
 		default:
 			r.add(row{identity: []mqsc.Field{name}, fields: topicFields(t)})
@@ -169,22 +139,21 @@ func (e *Executor) displayTopicStatus(c *mqsc.Command) *mqsc.Result {
 }
 
 func topicFields(t qmgr.TopicStatus) []mqsc.Field {
-	fields := []mqsc.Field{field("ADMIN"), count("PUBCOUNT", len(t.Publishers)), count("SUBCOUNT", len(t.Subscriptions)), field("RETAINED", "NO")}
+	fields := []mqsc.Field{field("ADMIN"), count("PUBCOUNT", len(t.Publishers)), count("SUBCOUNT", len(t.Subscriptions)),
+		field("RETAINED", "NO")}
 	if t.Object.Text("TOPICSTR") == t.Topic {
 		fields[0] = field("ADMIN", t.Object.Name())
 	}
-	for _, attr := range inherited {
-		fields = append(fields, field(attr, t.Object.Text(attr)))
-	}
-	return fields
+	return append(fields, attrFields(t.Object, inherited)...)
 }
 
-func (e *Executor) displayPubSub(c *mqsc.Command) *mqsc.Result {
-	r := report{command: c, id: "AMQ8723I", heading: "Display pub/sub status details.", whole: asksForNothing(c)}
+func (h topicCommands) displayPubSub(_ context.Context, c *mqsc.Command) *mqsc.Result {
+	r := newReport(c, "AMQ8723I", "Display pub/sub status details.", asksForNothing(c))
 	if kind := c.Option("TYPE"); kind != "PARENT" && kind != "CHILD" {
 		r.add(row{
-			identity: []mqsc.Field{field("QMNAME", e.qm.Name()), field("TYPE", "LOCAL")},
-			fields:   []mqsc.Field{field("STATUS", "ACTIVE"), count("SUBCOUNT", len(e.qm.Subscriptions())), count("TPCOUNT", len(e.qm.TopicStatuses("#")))},
+			identity: []mqsc.Field{field("QMNAME", h.qm.Name()), field("TYPE", "LOCAL")},
+			fields: []mqsc.Field{field("STATUS", "ACTIVE"), count("SUBCOUNT", len(h.qm.Subscriptions())),
+				count("TPCOUNT", len(h.qm.TopicStatuses("#")))},
 		})
 	}
 	return r.result(unsupported("hierarchies of queue managers"))

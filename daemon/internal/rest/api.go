@@ -104,7 +104,9 @@ func New(routes Routes, config Config) *API {
 		a.addMessaging(base)
 	}
 	a.route(root, func(_ http.ResponseWriter, r *Request) error {
-		return refuse(http.StatusNotFound, idNoResource, "Use a path that docs/develop/rest.md lists. MQSC can show and change every object.", "There is no resource %.200q.", r.URL.Path)
+		return refuse(http.StatusNotFound, idNoResource,
+			"Use a path that docs/develop/rest.md lists. MQSC can show and change every object.",
+			"There is no resource %.200q.", r.URL.Path)
 	})
 	return a
 }
@@ -169,11 +171,13 @@ func (a *API) route(pattern string, handler Handler) {
 	if !hasMethod || !strings.HasPrefix(path, root) {
 		return
 	}
-	if a.allowed[path] = append(a.allowed[path], method); len(a.allowed[path]) == 1 {
+	a.allowed[path] = append(a.allowed[path], method)
+	if len(a.allowed[path]) == 1 {
 		a.route(path, func(w http.ResponseWriter, r *Request) error {
 			methods := strings.Join(a.allowed[path], ", ")
 			w.Header().Set("Allow", methods)
-			return refuse(http.StatusMethodNotAllowed, idNoResource, "Use "+methods+".", "The resource does not take %.20s.", r.Method)
+			return refuse(http.StatusMethodNotAllowed, idNoResource, "Use "+methods+".", "The resource does not take %.20s.",
+				r.Method)
 		})
 	}
 }
@@ -182,7 +186,8 @@ func checkCSRF(r *Request) error {
 	if r.Method == http.MethodGet || r.Method == http.MethodHead || len(r.Header.Values(csrfHeader)) > 0 {
 		return nil
 	}
-	return refuse(http.StatusForbidden, idNoCSRF, "Add the header, with any value.", "The request has no "+csrfHeader+" header.")
+	return refuse(http.StatusForbidden, idNoCSRF, "Add the header, with any value.",
+		"The request has no "+csrfHeader+" header.")
 }
 
 // checkQuery refuses a parameter that is unknown, repeated, blank or malformed.
@@ -226,7 +231,8 @@ func decodeJSON(body []byte, v any) error {
 }
 
 func (r *Request) readBody(limit int64) ([]byte, error) {
-	tooLarge := refuse(http.StatusRequestEntityTooLarge, idTooLarge, "Send less.", "The body has more than %d bytes.", limit)
+	tooLarge := refuse(http.StatusRequestEntityTooLarge, idTooLarge, "Send less.", "The body has more than %d bytes.",
+		limit)
 	if r.ContentLength > limit {
 		return nil, tooLarge
 	}

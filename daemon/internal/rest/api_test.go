@@ -112,7 +112,8 @@ func FuzzCommand(f *testing.F) {
 	f.Add("Q ", "blanks pad a name")
 	plain, _ := mqsc.Parse("ALTER QLOCAL(Q) DESCR('x')")
 	f.Fuzz(func(t *testing.T, name, description string) {
-		body, _ := json.Marshal(object{"type": jsonForm, "command": "alter", "qualifier": "qlocal", "name": name, "parameters": object{"descr": description}})
+		body, _ := json.Marshal(object{"type": jsonForm, "command": "alter", "qualifier": "qlocal", "name": name,
+			"parameters": object{"descr": description}})
 		var request commandRequest
 		if err := decodeJSON(body, &request); err != nil {
 			t.Fatal(err)
@@ -125,7 +126,8 @@ func FuzzCommand(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if _, ok := command.Attrs["DESCR"]; !ok || len(command.Attrs) != 1 || command.Name != strings.TrimRight(request.Name, " ") || !reflect.DeepEqual(command.Options, plain.Options) {
+		if _, ok := command.Attrs["DESCR"]; !ok || len(command.Attrs) != 1 ||
+			command.Name != strings.TrimRight(request.Name, " ") || !reflect.DeepEqual(command.Options, plain.Options) {
 			t.Fatalf("%s became %s", body, text)
 		}
 	})

@@ -31,13 +31,13 @@ const (
 	binaryType          = "application/octet-stream"
 )
 
-// A dialect is a version of the API. They differ in how they write identifiers.
-type dialect struct{ prefixed bool }
+// An apiVersion is v1, v2 or v3. They differ in how they write identifiers.
+type apiVersion struct{ prefixed bool }
 
-func dialectOf(r *Request) dialect { return dialect{strings.HasPrefix(r.URL.Path, root+"v3/")} }
+func versionOf(r *Request) apiVersion { return apiVersion{strings.HasPrefix(r.URL.Path, root+"v3/")} }
 
 // readID takes 48 hexadecimal digits. Version 3 also takes an application's own text as a correlation id.
-func (d dialect) readID(name, text string) (id mq.ID, err error) {
+func (d apiVersion) readID(name, text string) (id mq.ID, err error) {
 	digits, prefixed := strings.CutPrefix(text, idPrefix)
 	switch b, err := hex.DecodeString(digits); {
 	case text == "":
@@ -54,7 +54,7 @@ func (d dialect) readID(name, text string) (id mq.ID, err error) {
 	return id, nil
 }
 
-func (d dialect) writeID(id mq.ID) string {
+func (d apiVersion) writeID(id mq.ID) string {
 	if d.prefixed {
 		return idPrefix + id.String()
 	}
@@ -66,14 +66,14 @@ func printable(text string) bool {
 }
 
 // ownCorrelation returns a correlation id that readID has taken, if a descriptor cannot spell it.
-func (d dialect) ownCorrelation(text string) (string, bool) {
+func (d apiVersion) ownCorrelation(text string) (string, bool) {
 	id, _ := d.readID("correlationId", text)
 	spelled := strings.EqualFold(strings.TrimPrefix(text, idPrefix), id.String())
 	return text, text != "" && !spelled && d.writeCorrelID(id, nil) != text
 }
 
 // writeCorrelID returns "" if the message has none.
-func (d dialect) writeCorrelID(id mq.ID, properties header.Properties) string {
+func (d apiVersion) writeCorrelID(id mq.ID, properties header.Properties) string {
 	own, _ := properties[correlationProperty].(string)
 	if d.prefixed && own != "" && len(own) <= maxCorrelation && printable(own) && !strings.HasPrefix(own, idPrefix) {
 		return own
@@ -90,7 +90,7 @@ func (d dialect) writeCorrelID(id mq.ID, properties header.Properties) string {
 }
 
 // readDescriptor makes a new message's descriptor from a request's headers.
-func (d dialect) readDescriptor(h http.Header) (md mq.Descriptor, err error) {
+func (d apiVersion) readDescriptor(h http.Header) (md mq.Descriptor, err error) {
 	md = mq.NewDescriptor()
 	if md.MsgID, err = d.readID("messageId", h.Get(mdPrefix+"messageId")); err != nil {
 		return md, err
@@ -152,7 +152,8 @@ func readFormat(md *mq.Descriptor, contentType string, body []byte) error {
 	label := cmp.Or(parameters["charset"], "UTF-8")
 	set, known := ccsid.Named(label)
 	if !known {
-		return refuse(http.StatusUnsupportedMediaType, idMediaType, action, "The character set %.40q is not one that Troika converts.", label)
+		return refuse(http.StatusUnsupportedMediaType, idMediaType, action,
+			"The character set %.40q is not one that Troika converts.", label)
 	}
 	if _, err := set.Decode(body); err != nil {
 		return refuse(http.StatusUnsupportedMediaType, idMediaType, action, "The body is not %.40s text.", label)
@@ -180,7 +181,7 @@ func writeFormat(h http.Header, md *mq.Descriptor, body []byte) []byte {
 	return body
 }
 
-func (d dialect) writeDescriptor(h http.Header, md *mq.Descriptor, properties header.Properties) {
+func (d apiVersion) writeDescriptor(h http.Header, md *mq.Descriptor, properties header.Properties) {
 	set := func(name, value string) { h[mdPrefix+name] = []string{value} } // in the case that scripts look for
 	set("messageId", d.writeID(md.MsgID))
 	if id := d.writeCorrelID(md.CorrelID, properties); id != "" {

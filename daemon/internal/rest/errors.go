@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/mqsc"
 )
 
 // The numbers that scripts know from IBM MQ start with MQWB, and the others with TRK.
@@ -48,7 +49,7 @@ func badRequest(format string, args ...any) *Error {
 var errNoTLS = refuse(http.StatusForbidden, idNoTLS, "Give the Web stanza of qm.ini a KeyRepository, and use https.",
 	"The REST API needs TLS, except from the queue manager's own host.")
 
-// notActive is not a redirection, which a script that does not follow it would take for success.
+// notActive answers 503. A script that does not follow redirections would take one for success.
 func (a *API) notActive(r *Request) *Error {
 	e := refuse(http.StatusServiceUnavailable, idNotActive, "Try again, here or on another instance.",
 		"This instance of queue manager %q is not active: its status is %q.", a.config.Name, a.config.Status().State)
@@ -58,7 +59,8 @@ func (a *API) notActive(r *Request) *Error {
 		e.Action = fmt.Sprintf("Send the request to the active instance, %q.", instance)
 	}
 	if url != "" {
-		e.Action, e.Location = fmt.Sprintf("Send the request to the active instance, %q, at %s.", instance, url), url+r.URL.RequestURI()
+		e.Action = fmt.Sprintf("Send the request to the active instance, %q, at %s.", instance, url)
+		e.Location = url + r.URL.RequestURI()
 	}
 	return e
 }
@@ -68,25 +70,31 @@ func explain(err error) *Error {
 	if e := (*Error)(nil); errors.As(err, &e) {
 		return e
 	}
-	e := &Error{Status: http.StatusBadRequest, ID: idCall, Message: err.Error() + ".", Reason: mq.ReasonOf(err), Action: "Correct the request, or the definitions."}
+	e := &Error{Status: http.StatusBadRequest, ID: idCall, Message: err.Error() + ".", Reason: mq.ReasonOf(err),
+		Action: "Correct the request, or the definitions."}
 	switch e.Reason {
 	case mq.NotAuthorized:
-		e.Status, e.Action = http.StatusForbidden, "See the queue manager's error log, which has the cause and the command that allows it."
+		e.Status, e.Action = http.StatusForbidden,
+			"See the queue manager's error log, which has the cause and the command that allows it."
 	case mq.UnknownObjectName, mq.UnknownAliasBaseQ, mq.UnknownRemoteQMgr:
 		e.Status = http.StatusNotFound
 	case mq.MsgTooBigForQ, mq.MsgTooBigForQMgr:
 		e.Status, e.Action = http.StatusRequestEntityTooLarge, "Send less, or raise MAXMSGL."
 	case mq.CallInterrupted:
 		e.Status, e.ID = http.StatusBadGateway, idUnknown
-		e.Action = "The instance ceased to be active meanwhile. Find out on the new active instance whether the request took effect."
+		e.Action = "The instance ceased to be active meanwhile. " +
+			"Find out on the new active instance whether the request took effect."
 	case mq.PutInhibited:
 		e.Status, e.Action = http.StatusServiceUnavailable, "Nothing can be put until it is altered to PUT(ENABLED)."
 	case mq.GetInhibited:
-		e.Status, e.Action = http.StatusServiceUnavailable, "Nothing can be got or browsed until it is altered to GET(ENABLED)."
+		e.Status, e.Action = http.StatusServiceUnavailable,
+			"Nothing can be got or browsed until it is altered to GET(ENABLED)."
 	case mq.QFull:
-		e.Status, e.Action = http.StatusServiceUnavailable, "Nothing was done. Have messages got from the queue, or raise its MAXDEPTH."
+		e.Status, e.Action = http.StatusServiceUnavailable,
+			"Nothing was done. Have messages got from the queue, or raise its MAXDEPTH."
 	case mq.QSpaceNotAvailable, mq.StorageNotAvailable, mq.ObjectInUse, mq.BackedOut,
-		mq.QMgrNotAvailable, mq.QMgrQuiescing, mq.QMgrStopping, mq.ConnectionBroken, mq.ResourceProblem, mq.PublicationFailure:
+		mq.QMgrNotAvailable, mq.QMgrQuiescing, mq.QMgrStopping, mq.ConnectionBroken, mq.ResourceProblem,
+		mq.PublicationFailure:
 		e.Status, e.Action = http.StatusServiceUnavailable, "Nothing was done. Try again."
 	}
 	return e
@@ -128,7 +136,7 @@ func writeError(w http.ResponseWriter, r *Request, err error) {
 	}
 	body.Error = []errorEntry{{"rest", e.ID, e.Error(), e.Message, e.Action, codes{failed, e.Reason}}}
 	if strings.HasSuffix(r.URL.Path, "/mqsc") { // some clients look at nothing else, not even the status
-		body.overallCodes = &overallCodes{failed, cmp.Or(e.Reason, commandFailed)}
+		body.overallCodes = &overallCodes{failed, cmp.Or(e.Reason, mqsc.CommandFailed)}
 	}
 	WriteJSON(w, e.Status, body)
 }

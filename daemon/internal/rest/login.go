@@ -14,14 +14,17 @@ const maxLogin = 16 << 10
 
 var (
 	errNoLogin = &Error{Status: http.StatusUnauthorized, ID: idNoLogin, Reason: mq.NotAuthorized,
-		Message: "The request has no password, and no session that is still open.", Action: "Log in, or use basic authentication."}
+		Message: "The request has no password, and no session that is still open.",
+		Action:  "Log in, or use basic authentication."}
 	errBadLogin = &Error{Status: http.StatusUnauthorized, ID: idBadLogin, Reason: mq.NotAuthorized,
-		Message: "The user was not admitted.", Action: "Check the name and password. The queue manager's error log has the cause."}
+		Message: "The user was not admitted.",
+		Action:  "Check the name and password. The queue manager's error log has the cause."}
 	errNoConnect = &Error{Status: http.StatusUnauthorized, ID: idBadLogin, Reason: mq.NotAuthorized,
 		Message: "The password is right, but the user has no CONNECT authority on the queue manager.",
 		Action:  "Ask an administrator for it. The queue manager's error log has the command."}
 	errBlocked = &Error{Status: http.StatusUnauthorized, ID: idBadLogin, Reason: mq.NotAuthorized,
-		Message: "The queue manager admits nobody from this address.", Action: "Ask an administrator about its BLOCKADDR rule."}
+		Message: "The queue manager admits nobody from this address.",
+		Action:  "Ask an administrator about its BLOCKADDR rule."}
 )
 
 func (a *API) reporter(r *Request, user string) access.Reporter {
@@ -48,7 +51,8 @@ func (a *API) authenticate(r *Request) (err error) {
 	case !known:
 		return errNoLogin
 	}
-	if r.User = pass.User(); r.Tenure == nil {
+	r.User = pass.User()
+	if r.Tenure == nil {
 		return nil
 	}
 	if r.Caller, err = r.QM.Guard().Visit(r.Address, pass, a.reporter(r, r.User)); err != nil {
@@ -62,7 +66,8 @@ func (a *API) checkPassword(r *Request, user, password string) (access.Pass, err
 	if r.Tenure == nil {
 		return access.Pass{}, a.notActive(r)
 	}
-	pass, delay, err := r.QM.Guard().LogIn(r.Context(), r.Address, access.Credentials{User: user, Password: password}, a.reporter(r, user))
+	credentials := access.Credentials{User: user, Password: password}
+	pass, delay, err := r.QM.Guard().LogIn(r.Context(), r.Address, credentials, a.reporter(r, user))
 	if !errors.Is(err, mq.NotAuthorized) {
 		return pass, err
 	}
@@ -81,8 +86,10 @@ func (a *API) checkPassword(r *Request, user, password string) (access.Pass, err
 
 func (a *API) logIn(w http.ResponseWriter, r *Request) error {
 	// Another site's form can send neither this type nor the header.
-	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != "application/json" && checkCSRF(r) != nil {
-		return refuse(http.StatusUnsupportedMediaType, idMediaType, "Add the header Content-Type: application/json.", "A login is JSON.")
+	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != "application/json" &&
+		checkCSRF(r) != nil {
+		return refuse(http.StatusUnsupportedMediaType, idMediaType, "Add the header Content-Type: application/json.",
+			"A login is JSON.")
 	}
 	body, err := r.readBody(maxLogin)
 	if err != nil {
@@ -122,6 +129,7 @@ func (a *API) describeUser(w http.ResponseWriter, r *Request) error {
 	if r.Caller != nil && r.Caller.IsAdministrator() {
 		role = "MQWebAdmin"
 	}
-	WriteJSON(w, http.StatusOK, object{"user": []object{{"name": r.User, "authenticationMechanism": mechanism, "role": []string{role}}}})
+	WriteJSON(w, http.StatusOK, object{"user": []object{{"name": r.User, "authenticationMechanism": mechanism,
+		"role": []string{role}}}})
 	return nil
 }

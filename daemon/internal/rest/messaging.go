@@ -38,7 +38,8 @@ func (a *API) Connect(r *Request) (*qmgr.Conn, error) {
 	if err := a.config.AdmitRemote(); err != nil {
 		return nil, err
 	}
-	return r.QM.Connect(qmgr.Identity{Caller: r.Caller, UserID: r.User, ApplName: applName, Channel: "HTTP", Address: r.Address.String()})
+	return r.QM.Connect(qmgr.Identity{Caller: r.Caller, UserID: r.User, ApplName: applName, Channel: "HTTP",
+		Address: r.Address.String()})
 }
 
 func (a *API) connected(handler func(http.ResponseWriter, *Request, *qmgr.Conn) error) Handler {
@@ -58,7 +59,7 @@ func openQueue(r *Request, conn *qmgr.Conn, options mq.OpenOptions) (*qmgr.Handl
 		return nil, badRequest("The name of the queue %v.", err)
 	}
 	target := qmgr.Target{Type: mq.ObjectQueue, Name: name}
-	if own, ok := dialectOf(r).ownCorrelation(r.URL.Query().Get("correlationId")); ok && options != mq.OpenOutput {
+	if own, ok := versionOf(r).ownCorrelation(r.URL.Query().Get("correlationId")); ok && options != mq.OpenOutput {
 		target.Selector = convert.Selector(correlationProperty + " = '" + strings.ReplaceAll(own, "'", "''") + "'")
 	}
 	return conn.Open(target, options|mq.OpenFailIfQuiescing)
@@ -76,7 +77,8 @@ func put(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 func publish(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 	topic, found := strings.CutSuffix(r.PathValue("topic"), "/message")
 	if !found || topic == "" {
-		return refuse(http.StatusNotFound, idNoResource, "End the path with /topic/STRING/message.", "There is no resource %.200q.", r.URL.Path)
+		return refuse(http.StatusNotFound, idNoResource, "End the path with /topic/STRING/message.",
+			"There is no resource %.200q.", r.URL.Path)
 	}
 	handle, err := conn.Open(qmgr.Target{Type: mq.ObjectTopic, Topic: topic}, mq.OpenOutput|mq.OpenFailIfQuiescing)
 	if err != nil {
@@ -87,7 +89,7 @@ func publish(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 
 // send reads the body only now, so that nobody without authority can have one held in memory.
 func send(w http.ResponseWriter, r *Request, handle *qmgr.Handle) error {
-	d := dialectOf(r)
+	d := versionOf(r)
 	md, err := d.readDescriptor(r.Header)
 	if err != nil {
 		return err
@@ -127,9 +129,10 @@ func isFailure(err error) bool { return err != nil && mq.ReasonOf(err).Completio
 
 // readQuery says which messages a request wants.
 func readQuery(r *Request) (get qmgr.GetRequest, err error) {
-	query, d := r.URL.Query(), dialectOf(r)
+	query, d := r.URL.Query(), versionOf(r)
 	get = qmgr.GetRequest{
-		Options: mq.GetFailIfQuiescing | mq.GetPropertiesAsRFH2, Match: mq.MatchMsgID | mq.MatchCorrelID, MaxLength: mq.MaxMessageLength,
+		Options: mq.GetFailIfQuiescing | mq.GetPropertiesAsRFH2, Match: mq.MatchMsgID | mq.MatchCorrelID,
+		MaxLength: mq.MaxMessageLength,
 	}
 	// A misspelt filter must not get somebody else's message.
 	if err := checkQuery(r, "messageId", "correlationId", "wait", "limit", "properties"); err != nil {
@@ -154,7 +157,7 @@ func readQuery(r *Request) (get qmgr.GetRequest, err error) {
 	return get, nil
 }
 
-// find returns the first message that the request wants, or nil. It takes none for good.
+// find returns the first message that the request wants, or nil. It commits no removal.
 func (a *API) find(r *Request, conn *qmgr.Conn, open mq.OpenOptions, options mq.GetOptions) (*qmgr.Message, error) {
 	get, err := readQuery(r)
 	if err != nil {
@@ -164,7 +167,8 @@ func (a *API) find(r *Request, conn *qmgr.Conn, open mq.OpenOptions, options mq.
 	if err != nil {
 		return nil, err
 	}
-	if get.Options |= options; get.Wait > 0 {
+	get.Options |= options
+	if get.Wait > 0 {
 		defer a.waiting.Add(-1)
 		if a.waiting.Add(1) > maxWaiting {
 			return nil, mq.Errorf(mq.ResourceProblem, "%d requests are waiting for messages already", maxWaiting)
@@ -192,7 +196,7 @@ func (a *API) browse(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 	if err != nil {
 		return err
 	}
-	body, err := beginAnswer(w, dialectOf(r), msg, choice)
+	body, err := beginAnswer(w, versionOf(r), msg, choice)
 	if err == nil {
 		_, _ = w.Write(body) // a client that has gone needs no answer
 	}
@@ -210,7 +214,7 @@ func (a *API) get(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 	if err != nil {
 		return err
 	}
-	body, err := beginAnswer(w, dialectOf(r), msg, choice)
+	body, err := beginAnswer(w, versionOf(r), msg, choice)
 	if err != nil {
 		conn.Withhold()
 		return err
@@ -219,7 +223,14 @@ func (a *API) get(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 		return nil
 	}
 	_, err = w.Write(body)
-	if err != nil || http.NewResponseController(w).Flush() != nil || isFailure(conn.Commit(context.WithoutCancel(r.Context()))) {
+	if err == nil {
+		err = http.NewResponseController(w).Flush()
+	}
+	sent := err == nil
+	if sent {
+		err = conn.Commit(context.WithoutCancel(r.Context()))
+	}
+	if !sent || isFailure(err) {
 		panic(http.ErrAbortHandler) // net/http's way to cut an answer short
 	}
 	return nil
@@ -227,7 +238,7 @@ func (a *API) get(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 
 // beginAnswer writes the headers for a message, which may be nil, and returns its body. It gives no
 // Content-Length, so that the client waits for the last chunk.
-func beginAnswer(w http.ResponseWriter, d dialect, msg *qmgr.Message, choice propertyChoice) ([]byte, error) {
+func beginAnswer(w http.ResponseWriter, d apiVersion, msg *qmgr.Message, choice propertyChoice) ([]byte, error) {
 	allowTransfer(w)
 	if msg == nil {
 		w.WriteHeader(http.StatusNoContent)
@@ -264,9 +275,9 @@ func list(w http.ResponseWriter, r *Request, conn *qmgr.Conn) error {
 	if err != nil {
 		return err
 	}
-	const headerRoom = 32 << 10 // for the properties, behind which the format is
+	const headerRoom = 32 << 10 // The format follows the properties.
 	get.Options, get.MaxLength = get.Options|mq.GetBrowseNext|mq.GetAcceptTruncated, headerRoom
-	d, messages := dialectOf(r), []object{}
+	d, messages := versionOf(r), []object{}
 	for int64(len(messages)) < limit {
 		msg, err := handle.Get(r.Context(), get)
 		if errors.Is(err, mq.NoMsgAvailable) {

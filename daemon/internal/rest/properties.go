@@ -86,7 +86,8 @@ func readProperty(text, kind string) (_ any, err error) {
 		}
 		return nil, nil
 	}
-	return nil, fmt.Errorf("its type is %.20q, not string, boolean, byte, short, int, long, float, double, bytes or null", kind)
+	return nil, fmt.Errorf("its type is %.20q, not string, boolean, byte, short, int, long, float, double, bytes or null",
+		kind)
 }
 
 func writeProperty(name string, value any) string {
@@ -172,7 +173,8 @@ func (c propertyChoice) headers(properties header.Properties, id string) (http.H
 	lines, omitted := writeProperties(properties, room)
 	if omitted > 0 && c == allOrRefuse {
 		return nil, refuse(http.StatusNotAcceptable, idBadRequest,
-			"Add properties=all to the query if the client takes longer headers, or properties=some to lose those that do not fit.",
+			"Add properties=all to the query if the client takes longer headers, "+
+				"or properties=some to lose those that do not fit.",
 			"Message %s stays on the queue, because its properties take more than %d bytes of headers.", id, maxProperties)
 	}
 	if omitted > 0 {

@@ -5,17 +5,18 @@ import (
 	"os"
 	"strings"
 
+	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/version"
 )
 
-const installationName = "Installation1"
-
 func (a *API) installation(w http.ResponseWriter, r *Request) error {
-	if name := r.PathValue("installation"); name != "" && name != installationName {
-		return refuse(http.StatusNotFound, idNoResource, "Ask for "+installationName+".", "There is no installation %.40q.", name)
+	if name := r.PathValue("installation"); name != "" && name != config.InstallationName {
+		return refuse(http.StatusNotFound, idNoResource, "Ask for "+config.InstallationName+".",
+			"There is no installation %.40q.",
+			name)
 	}
-	entry := object{"name": installationName, "platform": "unix", "version": version.Number}
+	entry := object{"name": config.InstallationName, "platform": "unix", "version": version.Number}
 	if r.URL.Query().Has("attributes") {
 		host, _ := os.Hostname() // blank if unknown
 		entry["extended"] = object{"description": "Troika", "hostName": host, "operatingSystem": "Linux"}
@@ -29,7 +30,7 @@ func (a *API) queueManager(w http.ResponseWriter, r *Request) error {
 	entry := object{"name": a.config.Name, "state": camelCase(string(status.State))}
 	if query.Has("attributes") {
 		permit := map[bool]string{true: "permitted", false: "notPermitted"}[status.StandbyPermitted]
-		entry["extended"] = object{"installationName": installationName, "permitStandby": permit}
+		entry["extended"] = object{"installationName": config.InstallationName, "permitStandby": permit}
 	}
 	if query.Has("status") && r.Tenure != nil {
 		entry["status"] = object{"connectionCount": r.QM.Connections(), "channelInitiatorState": "running"}
@@ -44,9 +45,11 @@ func (a *API) queueManager(w http.ResponseWriter, r *Request) error {
 func describeGroup(status control.Status) object {
 	var instances []object
 	for _, m := range status.Members {
-		instances = append(instances, object{"name": m.Name, "role": camelCase(m.Role), "inSync": m.InSync, "backlogBytes": m.BacklogBytes})
+		instances = append(instances,
+			object{"name": m.Name, "role": camelCase(m.Role), "inSync": m.InSync, "backlogBytes": m.BacklogBytes})
 	}
-	return object{"type": "native", "instance": status.Instance, "active": status.Active, "quorum": status.Quorum, "instances": instances}
+	return object{"type": "native", "instance": status.Instance, "active": status.Active, "quorum": status.Quorum,
+		"instances": instances}
 }
 
 // camelCase turns "Running as standby" into "runningAsStandby".
