@@ -1,4 +1,4 @@
-// Package manual checks that the links in the manual, and the pages that the source names, exist.
+// Package manual checks the manual against the tree: its links, its index and its map of the packages.
 package manual
 
 import (
@@ -100,6 +100,23 @@ func TestTheIndexListsEveryPage(t *testing.T) {
 	for name := range files {
 		if strings.HasPrefix(name, "docs/") && path.Ext(name) == ".md" && name != index && !slices.Contains(listed, name) {
 			t.Errorf("%s does not list %s", index, name)
+		}
+	}
+}
+
+func TestTheArchitecturePageNamesEveryPackage(t *testing.T) {
+	const page = "docs/internals/architecture.md"
+	files := readTree(t)
+	missing := map[string]bool{}
+	for name := range files {
+		if path.Ext(name) != ".go" || strings.HasPrefix(name, "tests/") || strings.Contains(name, "/testdata/") {
+			continue
+		}
+		pkg := path.Dir(name)
+		last := path.Base(pkg) + "`"
+		if !missing[pkg] && !strings.Contains(files[page], "`"+last) && !strings.Contains(files[page], "/"+last) {
+			missing[pkg] = true
+			t.Errorf("the map in %s lacks %s", page, pkg)
 		}
 	}
 }
