@@ -15,6 +15,8 @@ license: Apache-2.0
 description: ${DESCRIPTION}
 changelog: changelog.yaml
 umask: 0o022
+# The highest format level that the server reads, which troika.mq.upgrade asks before a roll back.
+provides: ["${PROVIDES}"]
 
 scripts:
   preinstall: scripts/preinstall
@@ -29,12 +31,15 @@ overrides:
     recommends: ["${DEB_RECOMMENDS}"]
     conflicts: [ibmmq-runtime, ibmmq-server, ibmmq-client, ibmmq-samples]
   rpm:
-    depends: ["${RPM_DEPENDS}"]
+    # Beside its own, each needs what the scriptlets run. Debian counts those programs as always there.
+    depends: ["${RPM_DEPENDS}", "${RPM_SCRIPTS_NEED}", /bin/sh, coreutils, findutils, sed, util-linux]
     recommends: ["${RPM_RECOMMENDS}"]
     conflicts: [MQSeriesRuntime, MQSeriesServer, MQSeriesClient, MQSeriesSamples]
 
 rpm:
   group: System Environment/Daemons
+  requires:
+    post: ["${RPM_SCRIPTS_NEED}", /bin/sh, coreutils, findutils]
   buildhost: build.invalid
   signature:
     key_file: ${SIGNING_KEY}

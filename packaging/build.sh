@@ -52,15 +52,19 @@ stage_runtime() {
 }
 
 stage_server() {
-	put 644 lib/systemd/system systemd/*.service
+	put 644 lib/systemd/system systemd/*.service systemd/*.timer
 	link troika@.service lib/systemd/system/mqmonitor@.service
 	put 644 share/polkit-1/rules.d systemd/*.rules
 	put 644 share/troika packaging/server/sudoers
 	put 644 share/troika/monitoring monitoring/*
+	put 755 libexec/troika packaging/server/unit
+	put 644 lib/firewalld/services packaging/server/firewalld/*
+	install -D -m 644 packaging/server/ufw "$stage/root/etc/ufw/applications.d/troika"
+	install -D -m 644 packaging/server/needrestart.conf "$stage/root/etc/needrestart/conf.d/troika.conf"
 }
 
 stage_tls() {
-	put 755 lib/troika packaging/tls/renew-certificates
+	put 755 libexec/troika packaging/tls/renew-certificates
 	put 644 lib/systemd/system packaging/tls/troika-tls-renew.*
 	link ../troika-tls-renew.timer lib/systemd/system/timers.target.wants/troika-tls-renew.timer
 }
@@ -106,7 +110,7 @@ stage_scripts() {
 	local script
 	mkdir -p "$stage/scripts"
 	for script in preinstall postinstall preremove postremove; do
-		{ cat packaging/scriptlet.sh "packaging/$PART/hooks.sh" && echo "$script \"\$@\""; } >"$stage/scripts/$script"
+		{ cat packaging/scriptlet.sh "packaging/$PART/hooks.sh" && printf '%s\n' "format_level=$FORMAT_LEVEL" "$script \"\$@\""; } >"$stage/scripts/$script"
 	done
 	cat >"$stage/changelog.yaml" <<-END
 		- semver: $VERSION-1
@@ -121,10 +125,11 @@ stage_scripts() {
 list_contents() {
 	local kind path target
 	echo contents:
-	find "$usr" -printf '%y /usr/%P %l\n' | sort -k2 | while read -r kind path target; do
+	find "$stage/root" -printf '%y /%P %l\n' | sort -k2 | while read -r kind path target; do
 		case $kind$path in
 		d*troika*) echo "  - {dst: $path, type: dir}" ;;
 		l*) echo "  - {dst: $path, src: $target, type: symlink, file_info: {mode: 0o777}}" ;;
+		f/etc/*) echo "  - {dst: $path, src: root$path, type: config|noreplace}" ;;
 		f/usr/share/doc/* | f/usr/share/man/*)
 			echo "  - {dst: $path, src: root$path, packager: deb}"
 			echo "  - {dst: $path, src: root$path, packager: rpm, type: doc}"
@@ -157,6 +162,8 @@ find_nfpm
 for arch in ${native##*/} $ARCHES; do
 	compile "$arch"
 done
+FORMAT_LEVEL=$("$native/troika" format --reads)
+export FORMAT_LEVEL
 for part in runtime server tls; do
 	package $part
 done

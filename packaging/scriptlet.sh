@@ -1,6 +1,7 @@
 #!/bin/sh
-# The frame of every maintainer script. build.sh adds packaging/PART/hooks.sh and a call of one of the
-# last four functions, which turn the arguments of dpkg and rpm into the same events.
+# The frame of every maintainer script. build.sh adds packaging/PART/hooks.sh, the format level that the
+# release reads, and a call of one of the last four functions, which turn the arguments of dpkg and rpm
+# into the same events.
 # No event restarts an instance or deletes anything below /var/mqm.
 set -e
 
@@ -16,8 +17,28 @@ tell_systemd() {
 	[ ! -d /run/systemd/system ] || systemctl "$@"
 }
 
+# A queue manager whose format level has been raised would run on until its next start, and then no more.
+# All three packages refuse, so that the host keeps one release.
+refuse_raised_levels() {
+	[ -f /var/mqm/mqs.ini ] || return 0
+	{
+		printf '%s\n' /var/mqm/qmgrs/*
+		sed -n 's/^[[:space:]]*DataPath="\{0,1\}\([^"]*\).*/\1/p' /var/mqm/mqs.ini
+	} | while read -r dir; do
+		# Shared storage may hang, or take root for nobody.
+		level=$(timeout -s KILL 10 runuser -u mqm -- cat "$dir/format-level" 2>/dev/null </dev/null) || continue
+		if [ "$level" -gt "${format_level:?}" ]; then
+			echo "troika: the queue manager in $dir has format level $level, and this release reads only level $format_level." \
+				"It could not start again, so install a newer release." >&2
+			exit 1
+		fi
+	done
+}
+
 preinstall() {
-	[ "$1" = abort-upgrade ] || before_install
+	[ "$1" != abort-upgrade ] || return 0
+	refuse_raised_levels
+	before_install
 }
 
 postinstall() {

@@ -11,6 +11,8 @@ troika:
   vars:
     troika_queue_manager: QM1
     troika_packages_dir: "{{ inventory_dir }}/../../dist"
+    troika_allow_unsigned: true # unless "make packages" had a SIGNING_KEY
+    troika_backup_schedule: "02:00 UTC"
     troika_clients: [app]
     troika_mqsc: |
       DEFINE QLOCAL(APP.ORDERS) DEFPSIST(YES) REPLACE

@@ -19,6 +19,7 @@ all:
         troika_mode: multi_instance
         troika_nfs_source: 192.0.2.13:/srv/troika
         troika_packages_dir: "{{ inventory_dir }}/../../dist"
+        troika_allow_unsigned: true # unless "make packages" had a SIGNING_KEY
         troika_clients: [app]
         troika_mqsc: |
           DEFINE QLOCAL(APP.ORDERS) DEFPSIST(YES) REPLACE

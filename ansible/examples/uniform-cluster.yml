@@ -4,6 +4,7 @@ troika:
   vars:
     troika_cluster: UNICLUS
     troika_packages_dir: "{{ inventory_dir }}/../../dist"
+    troika_allow_unsigned: true # unless "make packages" had a SIGNING_KEY
     troika_clients: [app]
     troika_mqsc: |
       DEFINE QLOCAL(APP.ORDERS) CLUSTER(UNICLUS) DEFBIND(NOTFIXED) DEFPSIST(YES) REPLACE

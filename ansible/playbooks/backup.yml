@@ -1,8 +1,10 @@
 ---
+- name: Find the hosts that answer
+  ansible.builtin.import_playbook: reach.yml
+
 - name: Back up the queue manager
-  hosts: "{{ troika_group | default('troika') }}"
+  hosts: "{{ troika_group | default('troika') }}:&troika_reached"
   become: true
   gather_facts: false
-  # A backup matters most while a host is down, so one that is unreachable stops nothing.
   roles:
     - troika.mq.backup

@@ -14,7 +14,7 @@
   ansible.builtin.import_playbook: site.yml
 
 - name: Wait until the members know each other
-  hosts: "{{ troika_group | default('troika') }}"
+  hosts: "{{ troika_group | default('troika') }}:&troika_reached"
   become: true
   gather_facts: false
   roles:

@@ -12,7 +12,21 @@
       troika.mq.instance_info:
         queue_manager: "{{ troika_queue_manager }}"
       register: upgrade_before
-      failed_when: upgrade_before is failed or not upgrade_before.exists
+
+    - name: Check that the group can spare an instance
+      ansible.builtin.assert:
+        quiet: true
+        that:
+          - upgrade_before.exists
+          - upgrade_before.status.instances | selectattr('name', 'in', troika_absent) | selectattr('state', 'eq', 'unreachable') | list | length == 0
+        fail_msg: An upgrade needs the queue manager on every host, and no instance outside this run may be down.
+
+    - name: Check the version on every host, before any is changed
+      ansible.builtin.import_role:
+        name: troika.mq.install
+        tasks_from: level.yml
+      vars:
+        install_may_go_down: true
 
     # It may be down because an earlier upgrade gave it a version that does not start.
     - name: Upgrade an instance that is down
@@ -23,11 +37,12 @@
             name: troika.mq.install
           vars:
             install_state: latest
+            install_may_go_down: true
 
         - name: Start the instance
-          ansible.builtin.systemd:
-            name: "{{ troika_unit }}"
-            state: restarted
+          troika.mq.instance:
+            queue_manager: "{{ troika_queue_manager }}"
+            rejoin: false
 
         - name: Wait for it
           ansible.builtin.include_role:

@@ -13,6 +13,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,42 +22,53 @@ import (
 )
 
 // TestAppliance is the life of one group, so each step begins where the last has ended. The steps that
-// are not part of CI run with LAB_ALL=1.
+// are not part of CI run with LAB_ALL=1. STEPS chooses steps by a regular expression, beside those that all
+// others need.
 func TestAppliance(t *testing.T) {
 	l := newLab(t, [4]string{"athos", "porthos", "aramis", "dartagnan"})
-	const always = true
-	all := os.Getenv("LAB_ALL") != ""
+	const (
+		needed = iota
+		usual
+		slow
+	)
+	chosen := regexp.MustCompile(os.Getenv("STEPS"))
+	all := os.Getenv("LAB_ALL") != "" || os.Getenv("STEPS") != ""
 	for _, step := range []struct {
-		wanted bool
-		name   string
-		run    func()
+		kind int
+		name string
+		run  func()
 	}{
-		{all, "check mode on blank hosts", l.checkBlankHosts},
-		{always, "one run gives a quorum over TLS", l.install},
-		{always, "a second run changes nothing", func() { l.play(false, "site") }},
-		{all, "nor would a third", func() { l.play(false, "site", "--check") }},
-		{always, "the unit is hardened", l.checkUnit},
-		{always, "the commands are installed", l.checkCommands},
-		{always, "a member of mqm administers", l.administer},
-		{always, "the applications start", l.startTraffic},
-		{always, "the timer renews a certificate", func() { l.unmoved(l.renewByTimer) }},
-		{always, "systemctl stop", l.stopUnit},
-		{always, "kill -9", l.killProcess},
-		{always, "a frozen process", l.freezeProcess},
-		{always, "a dead host", l.killHost},
-		{always, "a partition", l.partition},
-		{always, "a rolling upgrade", func() { l.upgrade(newer) }},
-		{always, "a roll back", func() { l.upgrade(older) }},
-		{all, "mistakes are refused", l.makeMistakes},
-		{all, "new settings restart one instance at a time", l.changeSettings},
-		{all, "no way back from a raised format level", l.raiseFormat},
-		{all, "a host is replaced", l.replaceHost},
-		{always, "a backup", l.backUp},
-		{always, "the ledger holds", func() { l.traffic.Check() }},
-		{always, "uninstalling keeps the messages", l.uninstall},
-		{all, "unless it is told to delete them", l.deleteData},
+		{slow, "check mode on blank hosts", l.checkBlankHosts},
+		{needed, "one run gives a quorum over TLS", l.install},
+		{usual, "a second run changes nothing", func() { l.play(false, "site") }},
+		{slow, "nor would a third", func() { l.play(false, "site", "--check") }},
+		{usual, "the unit is hardened", l.checkUnit},
+		{usual, "the commands are installed", l.checkCommands},
+		{needed, "the applications start", l.startTraffic},
+		{usual, "a member of mqm administers", l.administer},
+		{usual, "a second queue manager takes no port", l.addQueueManager},
+		{usual, "the timer renews a certificate", func() { l.unmoved(l.renewByTimer) }},
+		{usual, "systemctl stop", l.stopUnit},
+		{usual, "kill -9", l.killProcess},
+		{usual, "a frozen process", l.freezeProcess},
+		{usual, "a dead host", l.killHost},
+		{usual, "a partition", l.partition},
+		{usual, "mistakes are refused", l.makeMistakes},
+		{slow, "more mistakes are refused", l.makeMoreMistakes},
+		{usual, "a host that does not rejoin is put back", l.putBack},
+		{slow, "new settings restart one instance at a time", l.changeSettings},
+		{slow, "hosts get new addresses", l.readdress},
+		{usual, "a rolling upgrade", func() { l.upgrade(newer) }},
+		{usual, "a roll back", func() { l.upgrade(older) }},
+		{usual, "no way back from a raised format level", l.raiseFormat},
+		{slow, "a host is replaced", l.replaceHost},
+		{usual, "scheduled backups", l.backUpByTimer},
+		{usual, "a backup", l.backUp},
+		{needed, "the ledger holds", func() { l.traffic.Check() }},
+		{usual, "uninstalling keeps the messages", l.uninstall},
+		{slow, "a backup brings back what was deleted", l.deleteAndRestore},
 	} {
-		if step.wanted {
+		if step.kind == needed || chosen.MatchString(step.name) && (all || step.kind == usual) {
 			began := time.Now()
 			step.run()
 			t.Logf("%s: %.0f s", step.name, time.Since(began).Seconds())
@@ -80,11 +92,35 @@ func (l *lab) install() {
 	for _, h := range l.group {
 		want(l.t, h.certificate().Subject.String(), "CN="+h.name+",OU="+queueManager)
 	}
+	for _, ini := range l.each("cat /var/mqm/qmgrs/QM1/qm.ini") {
+		if strings.Count(ini, " Port=") != 1 || strings.Count(ini, "LogPrimaryFiles=") != 1 {
+			l.t.Fatalf("qm.ini says something twice:\n%s", ini)
+		}
+	}
+	want(l.t, l.read(handout+"/ccdt.json"), floatingIP, "athos.apps", "porthos.apps", "aramis.apps")
+	want(l.t, active.run("troika doctor "+queueManager+" || :"), "Examined athos", "Examined porthos", "Examined aramis")
+	l.checkFirewall()
+	l.settled().run("echo kept | amqsput APP.ORDERS " + queueManager)
 	plain := clientOptions(active.address())
 	plain.KeyRepository = client.KeyRepository{}
 	if _, err := client.Connect(l.t.Context(), queueManager, plain); !errors.Is(err, client.Reason(2393)) {
 		l.t.Fatalf("a client without TLS was told %v", err)
 	}
+}
+
+// checkFirewall looks at the definitions for a site that opens the ports by hand. The playbook has opened them by number.
+func (l *lab) checkFirewall() {
+	h := l.group[0]
+	want(l.t, h.run("ufw app info troika-replication; firewall-offline-cmd --info-service troika-web"), "9414/tcp", "9443/tcp")
+	if firewall == "" {
+		return
+	}
+	h.run("systemd-run --unit probe python3 -m http.server 8404 --directory /usr/share/troika")
+	eventually(l.t, "the probe listens", func() bool { return h.run("ss -Hltn sport 8404") != "" })
+	if _, reached := fetch("http://" + h.address() + ":8404/"); reached {
+		l.t.Fatal("the firewall lets other ports through")
+	}
+	h.run("systemctl stop probe")
 }
 
 func (l *lab) checkUnit() {
@@ -113,13 +149,13 @@ func (l *lab) checkCommands() {
 
 	// A client host needs only the files that the playbook has handed out.
 	run(l.t, "", "cp", "-r", labDir+"/troika", labDir+"/"+h.name+"/root/root")
-	h.run(`sed -i s,` + labDir + `,/root, troika/QM1/client.env; . troika/QM1/client.env; echo kept | amqsputc APP.ORDERS QM1`)
+	h.run(`sed -i s,` + labDir + `,/root, troika/QM1/client.env; . troika/QM1/client.env; echo hello | amqsputc APP.ORDERS QM1`)
 
 	targets := h.run("cat troika/QM1/prometheus-targets.json; ls /usr/share/troika/monitoring")
 	for _, member := range l.group {
 		page, _ := fetch("http://" + member.address() + ":9443/metrics")
 		want(l.t, page, "troika_ha_quorum{", "troika_certificate_expiry_timestamp_seconds{", "ibmmq_qmgr_log_file_system_max_bytes{")
-		want(l.t, targets, `"`+member.address()+`:9443"`, "alerts.yml", "dashboard.json")
+		want(l.t, targets, `"`+member.name+`.apps:9443"`, "alerts.yml", "dashboard.json")
 	}
 }
 
@@ -129,7 +165,20 @@ func (l *lab) administer() {
 	want(l.t, h.run(`cd /; runuser -u alice -- sh -ec '
 		crtmqm -lf 64 QM2; strmqm QM2; systemctl is-active troika@QM2
 		echo "DEFINE QLOCAL(Q)" | runmqsc QM2
-		endmqm -w QM2; troika verify QM2; dltmqm QM2'`), "\nactive\n", "AMQ8006I", "is sound")
+		troika unit enable QM2; systemctl is-enabled troika@QM2; troika unit journal QM2
+		endmqm -w QM2; troika verify QM2; troika doctor QM2 || :
+		sudo -nu mqm troika-tls show /var/mqm/qmgrs/QM1/ssl/key
+		SUDO_EDITOR=cat sudoedit -nu mqm /var/mqm/qmgrs/QM2/qm.ini
+		dltmqm QM2; troika unit disable QM2; ! systemctl is-enabled troika@QM2'`),
+		"will not start at boot", "\nactive\n", "AMQ8006I", "\nenabled\n", "AMQ5051I", "is sound", "Examined the instance", "LogFilePages=64")
+	for _, command := range []string{
+		"alice -- sudo -nu mqm sh -c true", "alice -- sudo -nu mqm troika runmqsc -v", "alice -- sudo -n /usr/libexec/troika/unit mask QM1",
+		"alice -- sudo -n /usr/libexec/troika/unit enable 'QM1 ssh'", "bob -- troika unit disable QM1",
+	} {
+		if output, err := h.try("cd /; runuser -u " + command); err == nil {
+			l.t.Fatalf("%s was allowed:\n%s", command, output)
+		}
+	}
 	want(l.t, h.run("cd /; runuser -u bob -- crtmqm QM2 || echo exit $?"), "AMQ7077E", "exit 119")
 }
 
@@ -176,7 +225,7 @@ func (l *lab) renewByTimer() {
 // certificate returns what the replication port presents.
 func (h *host) certificate() (presented *x509.Certificate) {
 	h.t.Helper()
-	conn, err := tls.Dial("tcp", h.address()+":9414", &tls.Config{
+	conn, err := tls.Dial("tcp", h.replication+":9414", &tls.Config{
 		InsecureSkipVerify: true,
 		VerifyConnection: func(state tls.ConnectionState) error {
 			presented = state.PeerCertificates[0]

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # enter.sh COMMAND...
 #
-# Runs a command in a lab: mount, network, process and cgroup namespaces of its own, with a bridge at
-# 192.0.2.1 that leads nowhere else. /run/lab is in memory and holds an ssh key and ssh_config.
+# Runs a command in a lab: mount, network, process and cgroup namespaces of its own, with bridges at
+# 192.0.2.1 and 198.18.0.1 that lead nowhere else. /run/lab is in memory and holds an ssh key, ssh_config
+# and the lab's /etc/hosts.
 # boot.sh starts hosts there. When the command ends, so does everything that it started.
 set -euo pipefail
 
@@ -40,7 +41,12 @@ inner)
 		link add bridge0 address 02:00:00:00:00:01 type bridge
 		address add 192.0.2.1/24 dev bridge0
 		link set bridge0 up
+		link add bridge1 address 02:00:00:00:01:01 type bridge
+		address add 198.18.0.1/24 dev bridge1
+		link set bridge1 up
 	END
+	echo '127.0.0.1 localhost' "$(uname -n)" >/run/lab/hosts
+	mount --bind /run/lab/hosts /etc/hosts
 	ssh-keygen -q -t ed25519 -N '' -f /run/lab/key
 	printf '%s\n' 'User root' 'IdentityFile /run/lab/key' 'IdentitiesOnly yes' 'BatchMode yes' 'StrictHostKeyChecking no' \
 		'UserKnownHostsFile /dev/null' 'LogLevel ERROR' 'KexAlgorithms curve25519-sha256' >/run/lab/ssh_config

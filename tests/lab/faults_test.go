@@ -53,6 +53,7 @@ func (l *lab) freezeProcess() {
 
 func (l *lab) killHost() {
 	l.fail((*host).kill, func(h *host) {
+		l.workWithout(h)
 		h.powerOn()
 		h.awaitBoot()
 		h.forgetAnsible()
@@ -61,15 +62,16 @@ func (l *lab) killHost() {
 
 // forgetAnsible ends the ssh connection that Ansible has kept to the host's earlier life.
 func (h *host) forgetAnsible() {
-	_, _ = try("", "ssh", "-F", labDir+"/ssh_config", "-S", labDir+"/control/"+h.address(), "-O", "exit", h.address()) // It may have ended.
+	_, _ = try("", "ssh", "-F", labDir+"/ssh_config", "-S", labDir+"/control/"+h.name, "-O", "exit", h.name) // It may have ended.
 }
 
-// partition parts the active instance from its peers. Clients and HAProxy still reach it.
+// partition parts the active instance from its peers on the replication network alone, which shows too
+// that they use no other.
 func (l *lab) partition() {
 	l.fail(func(victim *host) {
 		var rules strings.Builder
 		for _, h := range l.others(victim) {
-			fmt.Fprintf(&rules, "iifname to-%s oifname to-%s drop\niifname to-%[2]s oifname to-%[1]s drop\n", victim.name, h.name)
+			fmt.Fprintf(&rules, "iifname by-%s oifname by-%s drop\niifname by-%[2]s oifname by-%[1]s drop\n", victim.name, h.name)
 		}
 		run(l.t, "table bridge cut {\nchain forward {\ntype filter hook forward priority 0\n"+rules.String()+"}\n}\n", "nft", "-f", "-")
 	}, func(*host) { run(l.t, "", "nft", "delete", "table", "bridge", "cut") })

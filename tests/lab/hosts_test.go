@@ -31,6 +31,8 @@ const (
 // What run.sh has prepared.
 var format, image, repository = os.Getenv("LAB_FORMAT"), os.Getenv("LAB_IMAGE"), os.Getenv("LAB_REPOSITORY")
 
+var firewall = os.Getenv("LAB_FIREWALL")
+
 func TestMain(m *testing.M) {
 	if _, err := os.Stat(labDir + "/ssh_config"); err != nil || format == "" {
 		fmt.Fprintln(os.Stderr, `these tests need a lab: run "make lab"`)
@@ -84,10 +86,53 @@ type host struct {
 	number int
 	// instance is the name of its Native HA instance.
 	instance string
-	nspawn   *exec.Cmd // nil while it is dead
+	// replication is where its peers reach it.
+	replication string
+	nspawn      *exec.Cmd // nil while it is dead
 }
 
+// address is on the applications' network, where the host has the name NAME.apps.
 func (h *host) address() string { return fmt.Sprintf("192.0.2.%d", h.number) }
+
+// backAddress is on the network for replication and Ansible, where the host has its own name.
+func (h *host) backAddress() string { return fmt.Sprintf("198.18.0.%d", h.number) }
+
+func (h *host) hostsLines() string {
+	return fmt.Sprintf("%s %s\n%s %[2]s.apps\n", h.backAddress(), h.name, h.address())
+}
+
+// prepare makes it a host as a site would hand it over: with Debian's line for its own name, a user for
+// Ansible, and needrestart set as on Ubuntu Server.
+func (h *host) prepare(hostsFile string) {
+	h.t.Helper()
+	hostsFile = "127.0.0.1 localhost\n" + strings.Replace(hostsFile, h.backAddress()+" ", "127.0.1.1 ", 1)
+	run(h.t, hostsFile, h.ssh(`cat >/etc/hosts
+		useradd --create-home deploy; cp -r .ssh ~deploy; chown -R deploy: ~deploy
+		echo 'deploy ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/deploy
+		echo '$nrconf{restart} = "a";' >/etc/needrestart/conf.d/ubuntu.conf`)...)
+	if format == "rpm" {
+		// Debian's dnf comes without the directory.
+		base, err := os.ReadFile(repository + "/base-system.rpm")
+		if err != nil {
+			h.t.Fatal(err)
+		}
+		run(h.t, string(base), h.ssh("mkdir -p /etc/yum.repos.d; cat >base.rpm; dnf --quiet --assumeyes install ./base.rpm")...)
+	}
+}
+
+// raiseFirewall leaves only ssh open, if LAB_FIREWALL names a firewall.
+func (h *host) raiseFirewall() {
+	h.t.Helper()
+	switch firewall {
+	case "":
+	case "firewalld":
+		h.run("systemctl enable --now firewalld; firewall-cmd --state")
+	case "ufw":
+		h.run("ufw allow 22/tcp; ufw --force enable")
+	default:
+		h.t.Fatalf("LAB_FIREWALL is %q: use firewalld or ufw", firewall)
+	}
+}
 
 func (h *host) ssh(script string) []string {
 	return []string{"ssh", "-F", labDir + "/ssh_config", h.address(), "set -e\n" + script}
@@ -128,6 +173,7 @@ func (h *host) awaitBoot() {
 func (h *host) kill() {
 	h.t.Helper()
 	run(h.t, "", "ip", "link", "set", "to-"+h.name, "nomaster")
+	run(h.t, "", "ip", "link", "set", "by-"+h.name, "nomaster")
 	cgroup := "/sys/fs/cgroup/" + h.name
 	if err := os.WriteFile(cgroup+"/cgroup.kill", []byte("1"), 0); err != nil {
 		h.t.Fatal(err)

@@ -32,14 +32,19 @@ type lab struct {
 	// members is the inventory's groups, where the hosts make more than one queue manager.
 	members map[string]any
 	traffic *traffic.Traffic
+	// ansibles are the programs that take turns to run the playbooks.
+	ansibles []string
+	plays    int
 }
 
 // newLab boots four hosts. Their files outlive the test, so each test gives them other names.
 func newLab(t *testing.T, names [4]string) *lab {
 	l := &lab{t: t}
 	var hosts []*host
+	hostsFile := ""
 	for n, name := range names {
-		h := &host{t: t, name: name, number: 11 + n, instance: name}
+		h := &host{t: t, name: name, number: 11 + n, instance: name, replication: name}
+		hostsFile += h.hostsLines()
 		h.powerOn()
 		t.Cleanup(h.finish)
 		hosts = append(hosts, h)
@@ -47,15 +52,17 @@ func newLab(t *testing.T, names [4]string) *lab {
 	for _, h := range hosts {
 		h.awaitBoot()
 		h.forgetAnsible()
-		if format == "rpm" {
-			h.run("mkdir -p /etc/yum.repos.d") // Debian's dnf comes without it.
-		}
+		h.prepare(hostsFile)
 	}
+	l.must(os.WriteFile(labDir+"/hosts", []byte(l.read(labDir+"/hosts")+hostsFile), 0o644))
 	l.group, l.spare = hosts[:3:3], hosts[3]
+	for _, h := range l.group {
+		h.raiseFirewall()
+	}
 	run(t, l.read("testdata/haproxy.cfg"), l.spare.ssh("cat >/etc/haproxy/haproxy.cfg; systemctl start haproxy")...)
 	l.installCollection()
 	l.variables = map[string]any{
-		"ansible_user":               "root",
+		"ansible_user":               "deploy",
 		"ansible_python_interpreter": "/usr/bin/python3",
 		"troika_package_manager":     map[string]string{"deb": "apt", "rpm": "dnf"}[format],
 		"troika_repository_url":      l.serveRepository(),
@@ -65,6 +72,8 @@ func newLab(t *testing.T, names [4]string) *lab {
 		"troika_clients":             []string{"app"},
 		"troika_client_queues":       []string{"**"},
 		"troika_mqsc_files":          []string{l.absolute("testdata/orders.mqsc")},
+		"troika_backup_schedule":     "2099-01-01",
+		"troika_backup_keep":         2,
 		"troika_timeout":             120,
 		// Ansible takes all the processors that the hosts share.
 		"troika_heartbeat_timeout": 3000,
@@ -118,20 +127,33 @@ func (l *lab) installCollection() {
 		l.t.Setenv(name, value)
 	}
 	run(l.t, "", "ansible-galaxy", "collection", "install", l.absolute("../../ansible"))
+	oldest, newest := "ansible-playbook", os.Getenv("LAB_NEWEST_ANSIBLE")+"/bin/ansible-playbook"
+	l.ansibles = map[string][]string{"": {newest, oldest}, "oldest": {oldest}, "newest": {newest}}[os.Getenv("LAB_ANSIBLE")]
+	if l.ansibles == nil {
+		l.t.Fatal("LAB_ANSIBLE must be oldest or newest")
+	}
+	for _, program := range l.ansibles {
+		l.t.Log(regexp.MustCompile(`ansible-playbook \[.*`).FindString(run(l.t, "", program, "--version")))
+	}
 }
 
 // tryPlay runs one of the collection's playbooks on the inventory as it is now.
 func (l *lab) tryPlay(playbook string, flags ...string) (string, error) {
 	hosts := map[string]any{}
 	for _, h := range l.group {
-		hosts[h.name] = map[string]string{"ansible_host": h.address(), "troika_instance": h.instance}
+		hosts[h.name] = map[string]string{"troika_address": h.name + ".apps", "troika_replication_address": h.replication, "troika_instance": h.instance}
 	}
 	inventory, err := json.Marshal(map[string]any{"troika": map[string]any{"hosts": hosts, "vars": l.variables, "children": l.members}})
 	l.must(errors.Join(err, os.WriteFile(labDir+"/inventory.json", inventory, 0o600)))
-	return try("", append([]string{"ansible-playbook", "-i", labDir + "/inventory.json", "troika.mq." + playbook}, flags...)...)
+	program := l.ansibles[l.plays%len(l.ansibles)]
+	l.plays++
+	output, err := try("", append([]string{program, "-i", labDir + "/inventory.json", "troika.mq." + playbook}, flags...)...)
+	return program + "\n" + output, err
 }
 
 var recap = regexp.MustCompile(`(?m)^\w+ +: ok=\d+ +changed=(\d+)`)
+
+var warnings = regexp.MustCompile(`\[(DEPRECATION )?WARNING\].*`)
 
 // play runs a playbook that must succeed, and fails the test unless it has changed something, or
 // nothing, as expected.
@@ -143,22 +165,26 @@ func (l *lab) play(changes bool, playbook string, flags ...string) string {
 		n, _ := strconv.Atoi(line[1]) // They are digits.
 		changed += n
 	}
-	// Ansible 2.14 warns of every playbook that is run by its name.
-	warned := strings.Count(output, "[WARNING]") > strings.Count(output, "[WARNING]: running playbook inside collection")
-	if err != nil || len(hosts) != len(l.group) || changes != (changed > 0) || warned {
-		l.t.Fatalf("%s %v: error %v, %d changes, or a warning:\n%s", playbook, flags, err, changed, output)
+	if err != nil || len(hosts) != len(l.group) && !slices.Contains(flags, "--limit") || changes != (changed > 0) {
+		l.t.Fatalf("%s %v: error %v, %d changes:\n%s", playbook, flags, err, changed, output)
+	}
+	for _, warning := range warnings.FindAllString(output, -1) {
+		// Ansible 2.14 warns of every playbook that is run by its name.
+		if !strings.Contains(warning, "running playbook inside collection") {
+			l.t.Errorf("%s %v: %s", playbook, flags, warning)
+		}
 	}
 	return output
 }
 
 // refused runs a playbook that must fail, and say so in these words.
-func (l *lab) refused(playbook, words string) {
+func (l *lab) refused(playbook string, words ...string) {
 	l.t.Helper()
 	output, err := l.tryPlay(playbook)
 	if err == nil {
 		l.t.Fatalf("%s succeeded:\n%s", playbook, output)
 	}
-	want(l.t, output, words)
+	want(l.t, output, words...)
 }
 
 // activeAmong waits until one of the hosts is ready for applications, has the floating IP and is

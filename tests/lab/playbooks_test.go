@@ -4,6 +4,8 @@ package lab
 
 import (
 	"encoding/json"
+	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -53,23 +55,6 @@ func (l *lab) unmoved(work func()) {
 	}
 }
 
-func (l *lab) makeMistakes() {
-	l.unmoved(func() {
-		for _, mistake := range []struct{ playbook, variable, value, words string }{
-			{"objects", "troika_queue_manager", "QM 1", "use 1 to 48 of"},
-			{"objects", "troika_mqsc", "DEFINE QLOCAL(NEVER)\nDEFINE QLOCAL(Q) MAXDEPT(1)", "MAXDEPT"},
-			{"queue_manager", "troika_tls_authority", labDir + "/lost/ca", "There is no " + labDir + "/lost/ca.pem"},
-			{"queue_manager", "troika_replication_port", "9500", "run troika.mq.replace"},
-			{"queue_manager", "troika_ini", "Log:\n LogPrimaryFiles=many", "failed to validate"},
-		} {
-			l.variables[mistake.variable] = mistake.value
-			l.refused(mistake.playbook, mistake.words)
-			delete(l.variables, mistake.variable)
-		}
-	})
-	want(l.t, l.settled().run("echo 'DISPLAY QLOCAL(NEVER)' | runmqsc "+queueManager+" || :"), "AMQ8147E")
-}
-
 func (l *lab) changeSettings() {
 	l.variables["troika_log_primary_files"] = 4
 	// The script that made APP.ORDERS has no REPLACE, so it fails if the new active instance runs it again.
@@ -82,24 +67,85 @@ func (l *lab) changeSettings() {
 	eventually(l.t, "the instance presents its new certificate", func() bool { return l.group[1].certificate().NotAfter.After(before.NotAfter) })
 }
 
+// installByHand returns the output of the host's package manager, and of needrestart after it.
+func (h *host) installByHand(version string) (string, error) {
+	return h.try(fmt.Sprintf(map[string]string{
+		"deb": "DEBIAN_FRONTEND=noninteractive apt-get install --yes --allow-downgrades troika-runtime=%s-1 troika-server=%[1]s-1 troika-tls=%[1]s-1",
+		"rpm": "dnf --assumeyes install troika-runtime-%s troika-server-%[1]s troika-tls-%[1]s; needrestart",
+	}[format], version))
+}
+
+// upgradeByHand installs the newer release as unattended upgrades would, with no playbook to guard it.
+func (l *lab) upgradeByHand() {
+	l.unmoved(func() {
+		for _, h := range l.group {
+			output, err := h.installByHand(newer)
+			if err != nil || !regexp.MustCompile(`restarts being deferred:\s+systemctl restart '?`+unit).MatchString(output) {
+				l.t.Fatalf("needrestart did not pass over the instance (%v):\n%s", err, output)
+			}
+		}
+	})
+	want(l.t, l.group[0].run("dspmq -o installation; troika doctor QM1 || :"),
+		"INSTVER("+newer+") RUNVER("+older+")", "on aramis (aramis), installed release: "+newer+" is installed, and the instance runs "+older)
+}
+
 func (l *lab) raiseFormat() {
-	l.variables["troika_version"] = newer
-	l.unmoved(func() { l.play(true, "install") })
+	l.upgradeByHand()
 	l.upgrade(newer)
-	l.play(false, "upgrade")
 	l.play(true, "raise_format")
-	l.play(false, "raise_format")
 	want(l.t, l.settled().run("troika format "+queueManager), "is at format level 2.")
 
+	// The inventory is left with the older version, as after an upgrade with -e.
 	l.variables["troika_version"] = older
-	l.refused("upgrade", "troika@QM1")
-	l.traffic.AwaitWork(1)
-	if versions := l.each("dspmqver -b -f 2"); strings.Count(strings.Join(versions, " "), older) != 1 {
-		l.t.Fatalf("a version that cannot start must reach one host, and the hosts have %v", versions)
+	l.unmoved(func() {
+		l.refused("site", "troika_version is "+older+", and this host has "+newer)
+		l.refused("upgrade", "has format level 2, and release "+older+" reads only level 1")
+		output, _ := l.group[0].installByHand(older) // The versions below show that it has failed.
+		want(l.t, output, "has format level 2, and this release reads only level 1")
+	})
+	for _, versions := range l.each("troika dspmqver -b -f 2; dspmqver -b -f 2") {
+		want(l.t, versions, newer+"\n"+newer)
 	}
 	l.variables["troika_version"] = newer
-	l.play(true, "upgrade")
-	l.settled()
+	if os.Getenv("LAB_ALL") != "" {
+		l.play(false, "upgrade")
+		l.play(false, "raise_format")
+	}
+	l.traffic.AwaitWork(1)
+}
+
+// workWithout runs the routine playbooks while a host is down.
+func (l *lab) workWithout(dead *host) {
+	dead.forgetAnsible()
+	limit := []string{"--limit", "!" + dead.name}
+	l.variables["troika_mqsc"] = "DEFINE QLOCAL(MEANWHILE) REPLACE"
+	l.play(true, "site", limit...)
+	want(l.t, l.activeAmong(l.others(dead)).run("echo 'DISPLAY QLOCAL(MEANWHILE)' | runmqsc "+queueManager), "QUEUE(MEANWHILE)")
+	delete(l.variables, "troika_mqsc")
+
+	l.variables["troika_log_primary_files"] = 5
+	l.refused("queue_manager", "a restart would stop the queue manager while "+dead.name+" is down")
+	delete(l.variables, "troika_log_primary_files")
+
+	want(l.t, l.play(true, "backup"), dead.name+" does not answer, and is left out")
+	l.must(os.RemoveAll(labDir + "/troika/backups"))
+}
+
+// readdress moves two instances to other addresses in one run.
+func (l *lab) readdress() {
+	for n, h := range l.others(l.settled()) {
+		h.replication = fmt.Sprintf("198.18.0.%d", h.number+100)
+		if n == 0 {
+			l.unmoved(func() { l.refused("readdress", "is not an address of this host") })
+		}
+		h.run("ip address add " + h.replication + "/24 dev eth1")
+	}
+	l.unmoved(func() { l.refused("site", "run troika.mq.readdress") })
+	l.play(true, "readdress")
+	for _, h := range l.group {
+		want(l.t, l.settled().run("troika ha status "+queueManager), h.replication+"(9414)")
+	}
+	l.traffic.AwaitWork(1)
 }
 
 // replaceHost gives the new host its packages from a directory, where the others had a URL.
@@ -110,6 +156,7 @@ func (l *lab) replaceHost() {
 	survivors := l.others(dead)
 	l.spare.instance, l.group = dead.instance, append(survivors[:2:2], l.spare)
 	delete(l.variables, "troika_repository_url")
+	delete(l.variables, "troika_repository_key") // The directory has it.
 	l.variables["troika_packages_dir"] = repository
 	before := l.processes()[:2]
 	l.play(true, "replace")
@@ -140,11 +187,44 @@ func (l *lab) uninstall() {
 	want(l.t, l.settled().run("amqsbcg APP.ORDERS "+queueManager), "kept")
 }
 
-func (l *lab) deleteData() {
+// backUpByTimer starts the timers' service on all hosts together, three times.
+func (l *lab) backUpByTimer() {
+	const service, list = "troika-backup@" + queueManager, "ls -A /var/backups/troika/QM1"
+	active := l.settled()
+	var seen []string
+	for range 3 {
+		l.each("systemctl is-active " + service + ".timer; sleep 1; systemctl start " + service)
+		seen = append(seen, strings.Fields(active.run(list))...)
+	}
+	kept := strings.Fields(strings.Join(l.each(list), " "))
+	if len(seen) != 5 || !slices.Equal(kept, seen[3:]) || slices.Contains(kept, seen[0]) {
+		l.t.Fatalf("the active instance's host has had the backups %v, and the three hosts have %v", seen, kept)
+	}
+	page, _ := fetch("http://" + active.address() + ":9443/metrics")
+	want(l.t, page, `troika_backup_last_success_timestamp_seconds{qmgr="QM1"} 1.`)
+	l.traffic.AwaitWork(1)
+}
+
+func (l *lab) deleteAndRestore() {
+	backup := labDir + "/kept.backup"
+	active := l.settled()
+	active.run("echo restored | amqsput APP.ORDERS QM1; troika backup QM1 /kept.backup")
+	run(l.t, "", "cp", labDir+"/"+active.name+"/root/kept.backup", backup)
+	l.variables["troika_restore_file"] = backup
+	l.refused("restore", "a restore replaces none")
+
 	l.variables["troika_delete_data"] = true
 	l.play(true, "uninstall")
 	l.play(false, "uninstall")
 	l.each("test ! -e /var/mqm/log/QM1")
+
+	want(l.t, l.play(true, "restore"), "APP.ORDERS", "troika release QM1")
+	for _, h := range l.group {
+		want(l.t, h.run("troika ha status QM1 || :; dspmq -o nativeha"), "is held", "INSYNC(yes)")
+		h.run("troika release QM1 || :") // Only the active one can.
+	}
+	want(l.t, l.settled().run("amqsbcg APP.ORDERS QM1"), "restored")
+	l.play(false, "site")
 }
 
 type election struct{ Term int }

@@ -36,6 +36,7 @@ renewed: {description: It has replaced an earlier one., type: bool, returned: al
 
 import os
 import re
+import tempfile
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
@@ -56,9 +57,10 @@ def main() -> None:
     if step == "request":
         _, text = run(module, "troika-tls", "request", "--qmgr", module.params["queue_manager"], repository)
     elif step == "import":
-        answer = Path(module.tmpdir, "answer.crt")
-        answer.write_text(module.params["certificates"], encoding="ascii")
-        run(module, "troika-tls", "import", repository, str(answer))
+        with tempfile.TemporaryDirectory() as directory:
+            answer = Path(directory, "answer.crt")
+            answer.write_text(module.params["certificates"], encoding="ascii")
+            run(module, "troika-tls", "import", repository, str(answer))
     elif os.path.exists(f"{repository}.pem"):
         content = Path(f"{repository}.pem").read_text(encoding="utf-8", errors="replace")
         text = "\n".join(re.findall(r"-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----", content))

@@ -46,10 +46,10 @@
       vars:
         handout_peer: "{{ ['--peer', 'OU=' ~ troika_queue_manager] if troika_tls_issue | bool and not troika_cluster else [] }}"
         handout_tls: "{{ ['--cipher', 'ANY_TLS12_OR_HIGHER'] + handout_peer if troika_tls | bool else [] }}"
-        handout_members: "{{ troika_cluster_members if troika_cluster else [{'name': troika_queue_manager, 'conname': troika_conname}] }}"
+        handout_members: "{{ troika_cluster_members if troika_cluster else [{'name': troika_queue_manager, 'client_conname': troika_client_conname}] }}"
         handout_group: "{{ ['--group', troika_cluster] if troika_cluster else [] }}"
         handout_targets: >-
-          {{ handout_group + handout_members | map(attribute='name') | zip(handout_members | map(attribute='conname')) | map('join', '=') | list }}
+          {{ handout_group + handout_members | map(attribute='name') | zip(handout_members | map(attribute='client_conname')) | map('join', '=') | list }}
       register: handout_table
       changed_when: false
       check_mode: false
@@ -58,7 +58,8 @@
 
     - name: Write the channel table
       ansible.builtin.copy:
-        content: "{{ handout_table.stdout ~ '\n' }}"
+        # Before 2.19, Ansible would parse the text and write it out its own way.
+        content: "{{ (handout_table.stdout ~ '\n') | string }}"
         dest: "{{ troika_handout_dir }}/ccdt.json"
         mode: "0644"
       delegate_to: localhost

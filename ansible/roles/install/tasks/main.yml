@@ -1,19 +1,6 @@
 ---
-- name: Learn the package manager and the architecture
-  ansible.builtin.setup:
-    gather_subset: ["!all", "!min", pkg_mgr, platform]
-  when: ansible_facts.pkg_mgr is not defined or ansible_facts.architecture is not defined
-
-- name: Check where the packages come from
-  ansible.builtin.assert:
-    quiet: true
-    that:
-      - install_manager in ['apt', 'dnf']
-      - (troika_packages_dir | length > 0) != (troika_repository_url | length > 0)
-      - not troika_repository_url or troika_repository_key or troika_repository_url is match('https://|file:')
-    fail_msg: >-
-      The host needs apt or dnf. Set either troika_packages_dir, to the dist directory of "make packages",
-      or troika_repository_url. A URL without https needs troika_repository_key.
+- name: Check the variables against the host
+  ansible.builtin.import_tasks: check.yml
 
 - name: Fix the numbers of the mqm account
   when: troika_uid | int > 0
@@ -34,16 +21,8 @@
         create_home: false
         shell: /bin/sh
 
-- name: Copy this host's part of the repository
-  ansible.builtin.include_tasks: copy.yml
-  when: troika_packages_dir | length > 0
-
-- name: Copy the repository's key
-  ansible.builtin.copy:
-    src: "{{ troika_repository_key }}"
-    dest: "{{ install_key }}"
-    mode: "0644"
-  when: troika_repository_key | length > 0
+- name: Name the repository
+  ansible.builtin.import_tasks: repository.yml
 
 - name: Install with the host's package manager
   ansible.builtin.include_tasks: "{{ install_manager }}.yml"

@@ -16,6 +16,7 @@
   ansible.builtin.dnf:
     name: "{{ troika_package_names }}"
     state: absent
+    use_backend: "{{ install_dnf_backend or omit }}"
     lock_timeout: "{{ troika_timeout }}"
   when: install_manager == 'dnf'
 
@@ -29,3 +30,5 @@
     - "{{ install_copy }}"
     - /etc/troika/ca.pem
     - /etc/systemd/system/{{ troika_unit }}.d/ansible.conf
+    - /etc/systemd/system/{{ troika_backup_unit }}.service.d/ansible.conf
+    - /etc/systemd/system/{{ troika_backup_unit }}.timer.d/ansible.conf

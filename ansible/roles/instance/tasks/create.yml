@@ -4,7 +4,3 @@
     argv: "{{ [troika_bin ~ '/crtmqm'] + instance_mode_flags + troika_instance_flags + [troika_queue_manager] }}"
     creates: "{{ troika_data_dir }}/qm.ini"
   when: not instance_before.exists
-
-- name: Keep the settings
-  ansible.builtin.import_tasks: settings.yml
-  when: instance_before.exists or not ansible_check_mode

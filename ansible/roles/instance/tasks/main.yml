@@ -1,8 +1,17 @@
 ---
-- name: Look at the instance
-  troika.mq.instance_info:
-    queue_manager: "{{ troika_queue_manager }}"
-  register: instance_before
+- name: Check the variables against every host, before any is changed
+  ansible.builtin.import_tasks: check.yml
+
+- name: Check that the group can take the change
+  ansible.builtin.assert:
+    quiet: true
+    that: instance_faults | length == 0
+    fail_msg: "{{ instance_faults | join(' ') }}"
+  vars:
+    instance_faults: "{{ (lookup('ansible.builtin.template', 'faults.j2') or '').splitlines() | select | list }}"
+
+- name: Open the ports
+  ansible.builtin.import_tasks: firewall.yml
 
 - name: Create the instance
   ansible.builtin.include_tasks: "{{ troika_mode }}.yml"

@@ -53,7 +53,3 @@
         argv: [runuser, -u, mqm, --, ln, -sfT, "{{ troika_data_dir }}/ssl", "{{ instance_shared_data }}/ssl"]
       throttle: 1
       changed_when: true
-
-- name: Keep the settings
-  ansible.builtin.import_tasks: settings.yml
-  when: instance_before.exists or not ansible_check_mode

@@ -2,7 +2,7 @@
 - name: Run new and changed MQSC on the active instance
   troika.mq.mqsc:
     queue_manager: "{{ troika_queue_manager }}"
-    scripts: "{{ lookup('ansible.builtin.template', 'scripts.j2', convert_data=false) | from_yaml }}"
+    scripts: "{{ lookup('ansible.builtin.template', 'scripts.j2') | from_yaml }}"
     again: "{{ troika_mqsc_again }}"
   register: objects_run
 

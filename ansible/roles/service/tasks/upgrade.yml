@@ -6,12 +6,11 @@
     name: troika.mq.install
   vars:
     install_state: latest
+    install_may_go_down: true
 
-- name: See whether the instance runs what is installed
-  troika.mq.instance_info:
+- name: Hand over and start again
+  troika.mq.instance:
     queue_manager: "{{ troika_queue_manager }}"
-  register: service_installed
-
-- name: Restart the instance
-  ansible.builtin.include_tasks: restart.yml
-  when: service_installed.program_changed
+    state: current
+    alone: "{{ troika_mode == 'single' }}"
+    timeout: "{{ troika_timeout }}"

@@ -5,7 +5,8 @@
     repository: "{{ troika_data_dir }}/ssl/key"
     queue_manager: "{{ troika_queue_manager }}"
     instance: "{{ troika_instance if troika_mode == 'native_ha' else '' }}"
-    hosts: "{{ ([troika_address, inventory_hostname, troika_floating_ip.split('/')[0]] + troika_tls_hosts) | select | unique | list }}"
+    hosts: >-
+      {{ ([troika_address, inventory_hostname, troika_floating_ip.split('/')[0], troika_replication_address] + troika_tls_hosts) | select | unique | list }}
     days: "{{ troika_tls_days }}"
     renew_days: "{{ troika_tls_renew_days }}"
     # A new host beside running ones must not begin an authority that they do not trust.

@@ -7,6 +7,7 @@ troika_mode: native_ha
 troika_group: troika
 troika_instance: "{{ inventory_hostname_short }}"
 troika_address: "{{ ansible_host | default(inventory_hostname) }}"
+troika_replication_address: "{{ troika_address }}"
 troika_port: 1414
 troika_replication_port: 9414
 troika_web_port: 9443
@@ -23,6 +24,11 @@ troika_ini: ""
 troika_service_settings: {}
 troika_timeout: 600
 
+# The firewall
+troika_firewall: auto
+troika_firewall_zone: ""
+troika_firewall_replication_zone: "{{ troika_firewall_zone }}"
+
 # Shared storage, for troika_mode multi_instance
 troika_shared_dir: /mnt/troika
 troika_nfs_source: ""
@@ -38,6 +44,7 @@ troika_version: ""
 troika_packages_dir: ""
 troika_repository_url: ""
 troika_repository_key: ""
+troika_allow_unsigned: false
 troika_package_manager: ""
 troika_uid: 0
 troika_administrators: []
@@ -60,7 +67,15 @@ troika_mqsc_files: []
 troika_mqsc_again: false
 troika_state_dir: "{{ inventory_dir }}/troika"
 
-# Single playbooks
+# Backups
 troika_backup_dir: /var/backups/troika
 troika_backup_fetch: true
+troika_backup_schedule: ""
+troika_backup_keep: 7
+troika_restore_file: ""
+troika_restore_from_host: false
+troika_restore_release: false
+
+# Other
+troika_own_variables: []
 troika_delete_data: false

@@ -14,3 +14,18 @@
   delay: 2
   changed_when: false
   when: uniform_instance.active and not ansible_check_mode
+  ignore_errors: true
+
+- name: Say why it does not
+  when: uniform_known is failed
+  block:
+    - name: Ask troika doctor
+      ansible.builtin.command:
+        argv: ["{{ troika_bin }}/troika", doctor, "{{ troika_queue_manager }}"]
+      register: uniform_doctor
+      changed_when: false
+      failed_when: false
+
+    - name: Give up
+      ansible.builtin.fail:
+        msg: "{{ troika_queue_manager }} does not know every member: see DISPLAY CHSTATUS(*). {{ uniform_doctor.stdout }}"
