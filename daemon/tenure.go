@@ -97,15 +97,11 @@ func (t *tenure) start() (err error) {
 		Logger: t.logger, Settings: t.settings, Acceptor: t.instance.acceptor, Balance: t.balancer.Registry,
 	})
 	t.tasks.Go(t.amqp.Wait)
-	e, err := admin.New(t.stopping, t.qm, t.network, t.services)
-	if err != nil {
-		return err
-	}
-	e.AMQP, e.Channels, e.Cluster, e.Balancer = t.amqp, t.channels, t.clusters, t.balancer
-	e.Instance, e.RefreshKeys = t.instance.instanceStatus, t.refreshGroup
-	e.Inserts, e.Logger = t.settings.AutoConfig.Inserts, t.logger
-	t.executor = e
-	return nil
+	t.executor, err = admin.New(t.stopping, t.qm, t.network, t.services, admin.Parts{
+		AMQP: t.amqp, Channels: t.channels, Cluster: t.clusters, Balancer: t.balancer, Logger: t.logger,
+		Instance: t.instance.instanceStatus, RefreshKeys: t.refreshGroup, Inserts: t.settings.AutoConfig.Inserts,
+	})
+	return err
 }
 
 // close stops the parts that start has made. Those through which work arrives go first. The queue

@@ -57,11 +57,10 @@ type ListenerStatus struct {
 // ChannelStatus describes one running instance of a SVRCONN channel.
 type ChannelStatus = svrconn.Instance
 
-// An Executor parses, authorizes, runs and logs the commands of the active instance. It is safe for concurrent use.
-// Its exported fields are set before the first command.
-type Executor struct {
+// Parts are what commands use besides the queue manager, its listeners and its services.
+type Parts struct {
 	Logger   *slog.Logger          // is told of each change and of who made it
-	Instance func() InstanceStatus // for DISPLAY QMSTATUS; it may be set after AutoConfig has run
+	Instance func() InstanceStatus // for DISPLAY QMSTATUS
 	Inserts  map[string]string     // the values of +QMNAME+ and the like in cluster definitions
 	AMQP     AMQP
 	Channels *mca.Channels
@@ -69,7 +68,11 @@ type Executor struct {
 	Balancer *balance.Balancer
 	// RefreshKeys has every instance read its key repositories again. It returns sentences without full stops.
 	RefreshKeys func(context.Context) (failures, warnings []string)
+}
 
+// An Executor parses, authorizes, runs and logs the commands of the active instance. It is safe for concurrent use.
+type Executor struct {
+	Parts
 	defs     *definitions
 	network  Network
 	services Services
@@ -80,9 +83,9 @@ type Executor struct {
 
 // New returns the executor for qm, having defined the default objects that this release has and
 // qm never had. Call it before admitting applications. It starts no listener or service.
-func New(ctx context.Context, qm *qmgr.QueueManager, network Network, services Services) (*Executor, error) {
+func New(ctx context.Context, qm *qmgr.QueueManager, network Network, services Services, parts Parts) (*Executor, error) {
 	e := &Executor{
-		defs: &definitions{qm, time.Now}, network: network, services: services,
+		Parts: parts, defs: &definitions{qm, time.Now}, network: network, services: services,
 		started: time.Now(), changing: make(chan struct{}, 1),
 	}
 	e.commands = sync.OnceValue(e.commandTable)

@@ -142,7 +142,7 @@ func startRig(t *testing.T, records []ha.Record, initial []*catalog.Object) *rig
 		t.Fatal(err)
 	}
 	r := &rig{qm: qm, t: t, log: log, net: &fakeNetwork{}}
-	if r.Executor, err = New(t.Context(), qm, r.net, &fakeServices{}); err != nil {
+	if r.Executor, err = New(t.Context(), qm, r.net, &fakeServices{}, Parts{}); err != nil {
 		t.Fatal(err)
 	}
 	r.defs.now = func() time.Time { return time.Date(2030, 5, 6, 0, 6, 10, 0, time.UTC) }
