@@ -8,6 +8,7 @@ linters:
     - durationcheck
     - errorlint
     - gocheckcompilerdirectives
+    - lll
     - makezero
     - nilnesserr
     - nolintlint
@@ -18,6 +19,8 @@ linters:
     errorlint:
       # %v is how a caller chooses not to expose a cause.
       errorf: false
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -27,6 +30,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # A test's raw string holds a script, a query or an expected answer, which a line break would change.
+      - linters: [lll]
+        path: ^tests/|_test\.go$|chart\.go$
+        source: '`|^DEFINE '
 
 formatters:
   enable:

@@ -18,7 +18,8 @@ func TestTheDefaultTimeoutEndsAStrictPhase(t *testing.T) {
 }
 
 func TestAHeldCallPassesWhenItsPhaseEnds(t *testing.T) {
-	idle, busy := &Conn{dialer: &dialer{}, link: &link{}}, &Conn{dialer: &dialer{}, link: &link{}, unit: unit{state: unitOpen}}
+	idle, busy := &Conn{dialer: &dialer{}, link: &link{}},
+		&Conn{dialer: &dialer{}, link: &link{}, unit: unit{state: unitOpen}}
 	b := &boundary{busy: map[*Conn]struct{}{idle: {}, busy: {}}, phase: 1}
 	idle.boundary, busy.boundary = b, b
 	heldInPhase := 0
@@ -78,13 +79,16 @@ func TestRepliesFollowTheUnitOfWork(t *testing.T) {
 }
 
 func TestBalancingFromCodeBeatsTheDefaults(t *testing.T) {
-	for timeout, want := range map[time.Duration]int64{0: 10_000, MoveImmediately: 0, NeverInterrupt: -1, time.Minute: 60_000} {
-		d := &dialer{Options: Options{Balancing: Balancing{Timeout: timeout}}, ini: new(config.Client), directory: new(directory)}
+	for timeout, want := range map[time.Duration]int64{0: 10_000, MoveImmediately: 0, NeverInterrupt: -1,
+		time.Minute: 60_000} {
+		d := &dialer{Options: Options{Balancing: Balancing{Timeout: timeout}}, ini: new(config.Client),
+			directory: new(directory)}
 		if err := d.applyBalancingDefaults(); err != nil || d.balancing().TimeoutMillis != want {
 			t.Errorf("Timeout %v is sent as %d ms: %v", timeout, d.balancing().TimeoutMillis, err)
 		}
 	}
-	if d := (&dialer{Options: Options{Balancing: Balancing{Type: 9}}, ini: new(config.Client)}); ReasonOf(d.applyBalancingDefaults()) != ErrOptions {
+	if d := (&dialer{Options: Options{Balancing: Balancing{Type: 9}}, ini: new(config.Client)}); ReasonOf(
+		d.applyBalancingDefaults()) != ErrOptions {
 		t.Error("a Type that is out of range was accepted")
 	}
 }

@@ -16,13 +16,17 @@ import (
 )
 
 func TestItImportsNothingOfTheServer(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", ".").Output()
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}",
+		".").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	allowed := []string{"client", "internal/mq", "internal/header", "internal/wire", "internal/config", "internal/layout", "internal/mqsc", "internal/catalog", "internal/version", "internal/pki", "internal/pki/internal/keystore", "internal/ccdt", "internal/ccsid", "internal/topic", "internal/argv", "internal/typographic"}
+	allowed := []string{"client", "internal/mq", "internal/header", "internal/wire", "internal/config", "internal/layout",
+		"internal/mqsc", "internal/catalog", "internal/version", "internal/pki", "internal/pki/internal/keystore",
+		"internal/ccdt", "internal/ccsid", "internal/topic", "internal/argv", "internal/typographic"}
 	for path := range strings.FieldsSeq(string(out)) {
-		outside := path == "golang.org/x/sys/unix" || strings.HasPrefix(path, "golang.org/x/crypto/") || strings.HasPrefix(path, "golang.org/x/text/")
+		outside := path == "golang.org/x/sys/unix" || strings.HasPrefix(path, "golang.org/x/crypto/") ||
+			strings.HasPrefix(path, "golang.org/x/text/")
 		if !slices.Contains(allowed, strings.TrimPrefix(path, "github.com/troika-mq/troika/")) && !outside {
 			t.Errorf("the library imports %s", path)
 		}
@@ -42,7 +46,8 @@ func TestMQSERVER(t *testing.T) {
 	} {
 		t.Setenv("MQSERVER", server)
 		d, err := newDialer("", Options{})
-		if err != nil && !strings.Contains(err.Error(), want) || err == nil && d.directory.entry.Name+" "+strings.Join(d.directory.entry.Addresses, " ") != want {
+		if err != nil && !strings.Contains(err.Error(), want) ||
+			err == nil && d.directory.entry.Name+" "+strings.Join(d.directory.entry.Addresses, " ") != want {
 			t.Errorf("%q gave %+v, %v; want %s", server, d, err, want)
 		}
 	}
@@ -66,7 +71,8 @@ func TestWhenASearchGivesUp(t *testing.T) {
 		{errs: []error{down, other}, waitForActive: true, elapsed: time.Hour, reason: other},
 		{errs: []error{other, other}, waitForActive: true, want: true, reason: other},
 	} {
-		if got, reason := shouldGiveUp(c.errs, c.elapsed, c.waitForActive), summarize(c.errs).Reason; got != c.want || reason != c.reason {
+		if got, reason := shouldGiveUp(c.errs, c.elapsed, c.waitForActive), summarize(c.errs).Reason; got != c.want ||
+			reason != c.reason {
 			t.Errorf("%+v: gives up %v with %v", c, got, reason)
 		}
 	}
@@ -104,7 +110,8 @@ func (script) Close() error                 { return nil }
 // FuzzAnswers checks that whatever a server sends, each call under way ends with an outcome.
 func FuzzAnswers(f *testing.F) {
 	for _, kind := range []wire.Type{
-		wire.TypePut.Reply(), wire.TypeResult, wire.TypeDetail, wire.TypeDeliver, wire.TypeSettled, wire.TypeEnded, wire.TypeLeave, wire.TypeStatus,
+		wire.TypePut.Reply(), wire.TypeResult, wire.TypeDetail, wire.TypeDeliver, wire.TypeSettled, wire.TypeEnded,
+		wire.TypeLeave, wire.TypeStatus,
 		wire.TypeOutcome, wire.TypeMove,
 	} {
 		f.Add(uint8(kind), uint8(1), append([]byte{1, 0, 0, 0}, make([]byte, 40)...))
@@ -115,7 +122,8 @@ func FuzzAnswers(f *testing.F) {
 		segment = append(append(segment, make([]byte, 15)...), body...)
 		l := newLink(script{Reader: bytes.NewReader(segment)}, "server")
 		l.maxMessage = 1
-		c := &Conn{dialer: &dialer{}, sessions: &sessionGroup{}, link: l, consumers: consumerSet{byID: map[wire.ConsumerID]*Consumer{}}}
+		c := &Conn{dialer: &dialer{}, sessions: &sessionGroup{}, link: l,
+			consumers: consumerSet{byID: map[wire.ConsumerID]*Consumer{}}}
 		q := &Queue{conn: c}
 		c.consumers.byID[1] = &Consumer{queue: q, id: 1, link: l}
 		confirm, err := q.PutAsync(t.Context(), &Message{}, PutOptions{})

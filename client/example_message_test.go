@@ -14,7 +14,8 @@ func ExampleOpenOptions_selector() {
 	conn, err := client.Connect(ctx, "QM1", client.Options{})
 	check(err)
 	defer conn.Close()
-	parcels, err := conn.Open(ctx, "SYSTEM.DEFAULT.MODEL.QUEUE", client.OpenOptions{Input: true, Output: true, Selector: "kg > 20"})
+	parcels, err := conn.Open(ctx, "SYSTEM.DEFAULT.MODEL.QUEUE",
+		client.OpenOptions{Input: true, Output: true, Selector: "kg > 20"})
 	check(err)
 
 	for _, kg := range []int{2, 30} {
@@ -35,7 +36,8 @@ func ExampleConn_Put1() {
 	defer conn.Close()
 	replies, err := conn.Open(ctx, "SYSTEM.DEFAULT.MODEL.QUEUE", client.OpenOptions{Input: true})
 	check(err)
-	id, err := conn.Put1(ctx, "ORDERS", "", &client.Message{Type: client.Request, ReplyToQueue: replies.Name()}, client.PutOptions{})
+	id, err := conn.Put1(ctx, "ORDERS", "", &client.Message{Type: client.Request, ReplyToQueue: replies.Name()},
+		client.PutOptions{})
 	check(err)
 
 	orders, err := conn.Open(ctx, "ORDERS", client.OpenOptions{Input: true})
@@ -61,7 +63,8 @@ func ExamplePutOptions_logicalOrder() {
 	orders, err := conn.Open(ctx, "ORDERS", client.OpenOptions{Input: true, Output: true})
 	check(err)
 
-	for _, m := range []*client.Message{{Body: []byte("sleigh"), Flags: client.InGroup}, {Body: []byte("bells"), Flags: client.LastInGroup}} {
+	for _, m := range []*client.Message{{Body: []byte("sleigh"), Flags: client.InGroup},
+		{Body: []byte("bells"), Flags: client.LastInGroup}} {
 		_, err = orders.Put(ctx, m, client.PutOptions{LogicalOrder: true, Syncpoint: true})
 		check(err)
 	}

@@ -24,7 +24,8 @@ func Example() {
 	orders, err := conn.Open(ctx, "ORDERS", client.OpenOptions{Input: true, Output: true})
 	check(err)
 
-	_, err = orders.Put(ctx, &client.Message{Body: []byte("3 horses"), Persistence: client.Persistent}, client.PutOptions{})
+	_, err = orders.Put(ctx, &client.Message{Body: []byte("3 horses"), Persistence: client.Persistent},
+		client.PutOptions{})
 	check(err)
 	m, err := orders.Get(ctx, client.GetOptions{Wait: 5 * time.Second})
 	check(err)

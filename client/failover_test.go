@@ -157,7 +157,8 @@ func TestACallWaitsOutAReconnectionOnlyAsLongAsItsContext(t *testing.T) {
 	a.awaitEvent(client.Reconnecting)
 	ctx, cancel := context.WithTimeout(a.ctx, 10*time.Millisecond)
 	defer cancel()
-	if _, err := a.q.Put(ctx, text("never sent"), client.PutOptions{}); !errors.Is(err, context.DeadlineExceeded) || client.ReasonOf(err) != 0 {
+	if _, err := a.q.Put(ctx, text("never sent"), client.PutOptions{}); !errors.Is(err, context.DeadlineExceeded) ||
+		client.ReasonOf(err) != 0 {
 		t.Fatal(err)
 	}
 	a.start()
@@ -214,7 +215,8 @@ func TestOneSessionSearchesForAll(t *testing.T) {
 	}
 	before := dials.Load()
 	r.crash()
-	wait.Within(r, patience, "the search has gone on", func() bool { return lost.Load() >= sessions && retries.Load() >= rounds })
+	wait.Within(r, patience, "the search has gone on",
+		func() bool { return lost.Load() >= sessions && retries.Load() >= rounds })
 	// A search may begin again as the sessions let go, so some dials are not rounds.
 	if made := dials.Load() - before; made > retries.Load()+sessions/2 {
 		t.Errorf("%d dials in %d rounds", made, retries.Load())

@@ -42,7 +42,8 @@ func runWithQueueManager(m *testing.M) (int, error) {
 	if err != nil {
 		return 1, err
 	}
-	group, err := localgroup.Start(ctx, localgroup.Options{Binary: binary, Dir: dir, Single: true, CreateFlags: []string{"-lf", "64"}})
+	group, err := localgroup.Start(ctx,
+		localgroup.Options{Binary: binary, Dir: dir, Single: true, CreateFlags: []string{"-lf", "64"}})
 	if err != nil {
 		return 1, err
 	}

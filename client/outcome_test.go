@@ -150,7 +150,8 @@ func TestALongGotMessageSurvivesARestartUntilItIsReceived(t *testing.T) {
 	y := r.relay()
 	a := r.connect(client.Options{ConnName: connName(y.Address, r.address[1])})
 	body := strings.Repeat("0123456789", 200_000)
-	must(a.q.Put(r.ctx, &client.Message{Body: []byte(body), Properties: map[string]any{"colour": "red"}}, client.PutOptions{}))
+	must(a.q.Put(r.ctx, &client.Message{Body: []byte(body), Properties: map[string]any{"colour": "red"}},
+		client.PutOptions{}))
 	var m *client.Message
 	done := a.lostAnswer(y, 0, func() (err error) { m, err = a.q.Get(r.ctx, client.GetOptions{}); return err })
 	other := r.connect(client.Options{})

@@ -29,9 +29,10 @@ func TestWhichAnswerASearchTakes(t *testing.T) {
 		"nor once it has failed":           {first: ErrStandby, second: answered, want: "second"},
 		"its own queue manager before all": {first: answered, second: own, home: true, want: "second"},
 		"its own election is waited for":   {first: ErrStandby, second: answered, home: true, elapsed: rankWait},
-		"but not for ever":                 {first: ErrStandby, second: answered, home: true, elapsed: homeWait, want: "second"},
-		"though longer in a crowd":         {first: ErrStandby, second: answered, home: true, stretch: 2, elapsed: homeWait},
-		"nor its own when that is down":    {first: ErrHostNotAvailable, second: answered, home: true, want: "second"},
+		"but not for ever": {first: ErrStandby, second: answered, home: true, elapsed: homeWait,
+			want: "second"},
+		"though longer in a crowd":      {first: ErrStandby, second: answered, home: true, stretch: 2, elapsed: homeWait},
+		"nor its own when that is down": {first: ErrHostNotAvailable, second: answered, home: true, want: "second"},
 	} {
 		s := search{routes: []route{{addresses: []string{"first"}, home: c.home}, {addresses: []string{"second"}}}}
 		if c.home {
@@ -69,7 +70,8 @@ func TestACrowdIsSpreadWithinItsTimeLimit(t *testing.T) {
 		var l link
 		alone := l.reconnectSpread(t.Context(), 1)
 		l.stretch.Store(10)
-		if half, hurried := l.reconnectSpread(t.Context(), 0.5), l.reconnectSpread(short, 1); alone != 0 || half != 5*time.Second || hurried != time.Second {
+		if half, hurried := l.reconnectSpread(t.Context(), 0.5), l.reconnectSpread(short, 1); alone != 0 ||
+			half != 5*time.Second || hurried != time.Second {
 			t.Error(alone, half, hurried)
 		}
 	})
@@ -129,7 +131,8 @@ func TestRoutesStayInTheTable(t *testing.T) {
 			t.Errorf("%+v: got %q, want %q", to, got, want)
 		}
 	}
-	for address, want := range map[string]string{"b(2)": "@b:1,b:2 @a:1", "c(1)": "@c:1 @a:1 @b:1,b:2", "gone(1)": "@a:1 @b:1,b:2"} {
+	for address, want := range map[string]string{"b(2)": "@b:1,b:2 @a:1", "c(1)": "@c:1 @a:1 @b:1,b:2",
+		"gone(1)": "@a:1 @b:1,b:2"} {
 		if got := show(d.routesAfter(table, &link{address: address, queueManager: "QM3"})); got != want {
 			t.Errorf("after %s: got %q, want %q", address, got, want)
 		}
@@ -141,7 +144,8 @@ func TestAMoveChecksTheMembersName(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for to, want := range map[destination]error{{member: "QM1"}: nil, {member: "QM2"}: ErrQueueManagerName, {address: "127.0.0.1(0)"}: errNotInTable} {
+	for to, want := range map[destination]error{{member: "QM1"}: nil, {member: "QM2"}: ErrQueueManagerName,
+		{address: "127.0.0.1(0)"}: errNotInTable} {
 		l, err := d.find(t.Context(), reconnectCriteria{after: new(link), to: &to, adopt: func(*link) error { return nil }})
 		if !errors.Is(err, want) {
 			t.Errorf("%+v: got %v, want %v", to, err, want)

@@ -33,7 +33,8 @@ type server struct {
 func newServer(t testing.TB) *server {
 	ctx, cancel := context.WithTimeout(context.Background(), 4*patience)
 	t.Cleanup(cancel)
-	r := &server{TB: t, ctx: ctx, group: rig.Start(t, rig.Options{Single: true, CreateFlags: []string{"-lf", "256", "-ls", "60"}}).Group}
+	r := &server{TB: t, ctx: ctx,
+		group: rig.Start(t, rig.Options{Single: true, CreateFlags: []string{"-lf", "256", "-ls", "60"}}).Group}
 	second := must(localgroup.ReservePort())
 	t.Cleanup(second.Release)
 	for i, port := range []int{r.group.Instances[0].Port, second.Number} {

@@ -27,7 +27,8 @@ func TestALaterStopCannotSoftenAnEarlierOne(t *testing.T) {
 	s := newStopper()
 	s.request(control.Stop{Urgency: control.Immediate, SwitchOver: true})
 	s.request(control.Stop{Urgency: control.Controlled})
-	if ending, ended := s.states(); ending != control.EndingImmediately || ended != control.EndedImmediately || s.reconnect.Err() == nil {
+	if ending, ended := s.states(); ending != control.EndingImmediately || ended != control.EndedImmediately ||
+		s.reconnect.Err() == nil {
 		t.Errorf("the stop is %q, then %q; reconnect: %v", ending, ended, s.reconnect.Err() != nil)
 	}
 }

@@ -28,9 +28,11 @@ func TestImageDue(t *testing.T) {
 		{"AUTO", "999999999", "999999999", month, 1000, 1 << 40, ""},
 		{"MANUAL", "60", "10", month, 1000, 1 << 40, ""},
 	} {
-		qmgr := catalog.New(catalog.QMgr, "QM1").With("IMGSCHED", c.schedule).With("IMGINTVL", c.interval).With("IMGLOGLN", c.length)
+		qmgr := catalog.New(catalog.QMgr, "QM1").With("IMGSCHED", c.schedule).With("IMGINTVL", c.interval).With("IMGLOGLN",
+			c.length)
 		last := time.Unix(1_000_000_000, 0)
-		status := ha.Status{LSN: ha.LSN(500 + c.operations), Log: ha.LogUse{CheckpointLSN: 500, CheckpointTime: last, RestartBytes: c.bytes}}
+		status := ha.Status{LSN: ha.LSN(500 + c.operations),
+			Log: ha.LogUse{CheckpointLSN: 500, CheckpointTime: last, RestartBytes: c.bytes}}
 		if got := imageDue(qmgr, status, last.Add(c.elapsed)); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}

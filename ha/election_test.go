@@ -68,7 +68,8 @@ func TestStrayResetsDeposeNobody(t *testing.T) {
 			w.reset()
 		}
 		eventually(t, "the watches are back", func() bool {
-			return one.network.Peers()[active.config.Instance].Since.After(since) && two.network.Peers()[active.config.Instance].Since.After(since)
+			return one.network.Peers()[active.config.Instance].Since.After(since) &&
+				two.network.Peers()[active.config.Instance].Since.After(since)
 		})
 		g.commit(keep(10, round))
 	}
@@ -184,7 +185,8 @@ func TestNoHandOverToAReplicaThatIsClosing(t *testing.T) {
 	_, w := g.activeOf(active)
 	closing.change(func() { closing.state = peer.Opening })
 	eventually(t, "the active counts it out", func() bool { return active.Status().Quorum == 2 })
-	if err := active.HandOver(t.Context(), closing.config.Instance); err == nil || !strings.Contains(err.Error(), "not in sync") || w.over() {
+	if err := active.HandOver(t.Context(), closing.config.Instance); err == nil ||
+		!strings.Contains(err.Error(), "not in sync") || w.over() {
 		t.Errorf("got %v, and the tenure is over: %v", err, w.over())
 	}
 }

@@ -15,7 +15,8 @@ func TestGroupFormsOnlyWithAllThree(t *testing.T) {
 	a, b, c := g.all[0], g.all[1], g.all[2]
 	a.start()
 	b.start()
-	eventually(t, "it says who is missing", func() bool { return strings.Contains(a.Status().Waiting, "no answer from c at") })
+	eventually(t, "it says who is missing",
+		func() bool { return strings.Contains(a.Status().Waiting, "no answer from c at") })
 	staysLeaderless(t, a, b)
 	c.start()
 	if g.settle(); a.Status().ID == "" || a.Status().ID != c.Status().ID {
@@ -38,7 +39,8 @@ func TestStrangersStopTheStart(t *testing.T) {
 		config.Dir = t.TempDir()
 		alter(&config)
 		var mismatch *MismatchError
-		if _, err := Open(config, &keeper{}); !errors.As(err, &mismatch) || mismatch.Member != "a" || !strings.Contains(err.Error(), want) {
+		if _, err := Open(config, &keeper{}); !errors.As(err, &mismatch) || mismatch.Member != "a" ||
+			!strings.Contains(err.Error(), want) {
 			t.Fatalf("got %v instead of %q", err, want)
 		}
 	}
@@ -162,16 +164,22 @@ func TestNextStep(t *testing.T) {
 		groupPeers       map[string]peer.Peer
 		want             step
 	}{
-		"old id first":          {[]string{"a#1", "b#1", "c#1"}, nil, "", map[string]peer.Peer{"c": blank("c#2")}, step{remove, "c#1"}},
-		"then the new one":      {[]string{"a#1", "b#1"}, nil, "", map[string]peer.Peer{"c": blank("c#2")}, step{admit, "c#2"}},
-		"no vote while behind":  {[]string{"a#1", "b#1"}, []string{"c#2"}, "", nil, step{}},
-		"vote when caught up":   {[]string{"a#1", "b#1"}, []string{"c#2"}, "c#2", nil, step{promote, "c#2"}},
-		"learner wiped again":   {[]string{"a#1", "b#1"}, []string{"c#2"}, "", map[string]peer.Peer{"c": blank("c#3")}, step{remove, "c#2"}},
-		"never down to one":     {[]string{"a#1", "b#1"}, []string{"c#2"}, "", map[string]peer.Peer{"b": blank("b#2")}, step{}},
-		"a founder is not new":  {[]string{"a#1", "b#1", "c#1"}, nil, "", map[string]peer.Peer{"c": blank("c#1")}, step{}},
-		"a name no longer used": {[]string{"a#1", "b#1", "x#1"}, nil, "", map[string]peer.Peer{"c": blank("c#1")}, step{remove, "x#1"}},
+		"old id first": {[]string{"a#1", "b#1", "c#1"}, nil, "", map[string]peer.Peer{"c": blank("c#2")},
+			step{remove, "c#1"}},
+		"then the new one": {[]string{"a#1", "b#1"}, nil, "", map[string]peer.Peer{"c": blank("c#2")},
+			step{admit, "c#2"}},
+		"no vote while behind": {[]string{"a#1", "b#1"}, []string{"c#2"}, "", nil, step{}},
+		"vote when caught up":  {[]string{"a#1", "b#1"}, []string{"c#2"}, "c#2", nil, step{promote, "c#2"}},
+		"learner wiped again": {[]string{"a#1", "b#1"}, []string{"c#2"}, "", map[string]peer.Peer{"c": blank("c#3")},
+			step{remove, "c#2"}},
+		"never down to one": {[]string{"a#1", "b#1"}, []string{"c#2"}, "",
+			map[string]peer.Peer{"b": blank("b#2")}, step{}},
+		"a founder is not new": {[]string{"a#1", "b#1", "c#1"}, nil, "", map[string]peer.Peer{"c": blank("c#1")}, step{}},
+		"a name no longer used": {[]string{"a#1", "b#1", "x#1"}, nil, "", map[string]peer.Peer{"c": blank("c#1")},
+			step{remove, "x#1"}},
 	} {
-		self := peer.Report{Configured: []string{"a", "b", "c"}, Voters: c.voters, Learners: c.learners, Replicas: map[string]peer.Progress{c.inSync: {InSync: true}}}
+		self := peer.Report{Configured: []string{"a", "b", "c"}, Voters: c.voters, Learners: c.learners,
+			Replicas: map[string]peer.Progress{c.inSync: {InSync: true}}}
 		if got, _ := nextStep(self, c.groupPeers); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
@@ -180,7 +188,8 @@ func TestNextStep(t *testing.T) {
 
 func TestChooseEnrolment(t *testing.T) {
 	report := func(name string, state peer.State, group string, founders ...string) peer.Report {
-		return peer.Report{Identity: peer.Identity{Instance: name, ID: name + "#1", Group: group}, State: state, Founders: founders}
+		return peer.Report{Identity: peer.Identity{Instance: name, ID: name + "#1", Group: group}, State: state,
+			Founders: founders}
 	}
 	blank := func(name string) peer.Report { return report(name, peer.Blank, "") }
 	for name, c := range map[string]struct {
@@ -188,15 +197,18 @@ func TestChooseEnrolment(t *testing.T) {
 		founds         bool
 		group          string
 	}{
-		"the first name founds":        {blank("a"), blank("b"), blank("c"), true, ""},
-		"the others wait for it":       {blank("b"), blank("a"), blank("c"), false, ""},
-		"and then follow":              {blank("b"), report("a", peer.Joined, "G", "a#1", "b#1", "c#1"), blank("c"), true, "G"},
-		"unless wiped meanwhile":       {blank("b"), report("a", peer.Joined, "G", "a#1", "b#0", "c#1"), blank("c"), false, ""},
+		"the first name founds":  {blank("a"), blank("b"), blank("c"), true, ""},
+		"the others wait for it": {blank("b"), blank("a"), blank("c"), false, ""},
+		"and then follow": {blank("b"), report("a", peer.Joined, "G", "a#1", "b#1", "c#1"),
+			blank("c"), true, "G"},
+		"unless wiped meanwhile": {blank("b"), report("a", peer.Joined, "G", "a#1", "b#0", "c#1"),
+			blank("c"), false, ""},
 		"not beside data":              {blank("a"), blank("b"), report("c", peer.Joined, "G"), false, ""},
 		"not beside damage":            {blank("a"), blank("b"), report("c", peer.Damaged, ""), false, ""},
 		"not beside one still opening": {blank("a"), blank("b"), report("c", peer.Opening, ""), false, ""},
 	} {
-		got := planJoin(c.self, map[string]peer.Peer{c.one.Instance: {Report: c.one, Up: true}, c.two.Instance: {Report: c.two, Up: true}})
+		got := planJoin(c.self,
+			map[string]peer.Peer{c.one.Instance: {Report: c.one, Up: true}, c.two.Instance: {Report: c.two, Up: true}})
 		if (got.founders != nil) != c.founds || got.group != c.group {
 			t.Errorf("%s: got %+v", name, got)
 		}

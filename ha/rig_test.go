@@ -425,7 +425,8 @@ func (g *group) settle() {
 		active, w = g.activeOf(g.running()...)
 		return !slices.ContainsFunc(g.running(), func(i *instance) bool {
 			s := i.Status()
-			return s.Quorum != len(g.running()) || s.ActiveInstance != active.config.Instance || i.keeper.lsn() != active.keeper.lsn()
+			return s.Quorum != len(g.running()) || s.ActiveInstance != active.config.Instance ||
+				i.keeper.lsn() != active.keeper.lsn()
 		})
 	})
 	for _, i := range g.running() {

@@ -36,7 +36,8 @@ func TestASalvagedLogIsRestoredWithItsAmendments(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	config := Config{QueueManager: "QM1", Dir: filepath.Join(t.TempDir(), "log"), ExtentPages: 64, PrimaryExtents: 3, SecondaryExtents: 2}
+	config := Config{QueueManager: "QM1", Dir: filepath.Join(t.TempDir(), "log"), ExtentPages: 64, PrimaryExtents: 3,
+		SecondaryExtents: 2}
 	ok(Create(config))
 	machine := &hoarder{applied: make(chan struct{}, 2)}
 	node, err := Open(config, machine)

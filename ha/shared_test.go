@@ -198,7 +198,8 @@ func depose(t *testing.T, cutAt func(string) bool, healing string, takeoverCall 
 // A taker that is cut off at any call, and overtaken twice, either takes over in turn or fails.
 func TestDeposedDuringItsOwnTakeover(t *testing.T) {
 	t.Parallel()
-	for _, call := range [][2]string{{"write", "owner"}, {"list", "active"}, {"create", "instance.db"}, {"rename epoch", ""}, {"sync", "QM"}, {"rename", ".END"}, {"delete", ".LOG"}, {"rename", "filling.tmp"}} {
+	for _, call := range [][2]string{{"write", "owner"}, {"list", "active"}, {"create", "instance.db"},
+		{"rename epoch", ""}, {"sync", "QM"}, {"rename", ".END"}, {"delete", ".LOG"}, {"rename", "filling.tmp"}} {
 		t.Run(call[0]+" "+call[1], func(t *testing.T) {
 			t.Parallel()
 			root := sharedLog(t)

@@ -18,7 +18,8 @@ func TestSingleInstanceKeepsRecordsAcrossRestarts(t *testing.T) {
 		i.start()
 		g.settle()
 	}
-	if _, w := g.activeOf(i); func() error { _, err := w.Read(1); return err }() != ErrNotKept { //nolint:errorlint // not wrapped
+	if _, w := g.activeOf(
+		i); func() error { _, err := w.Read(1); return err }() != ErrNotKept { //nolint:errorlint // not wrapped
 		t.Error("a dropped record can be read")
 	}
 }

@@ -30,7 +30,8 @@ func Create(qm layout.QueueManager, options Options) error {
 	if err := RefuseIBMRoot(qm); err != nil {
 		return err
 	}
-	for _, dir := range []string{string(qm.Root), filepath.Dir(qm.HostDir()), filepath.Dir(qm.LogDir), filepath.Dir(qm.RunDir)} {
+	for _, dir := range []string{string(qm.Root), filepath.Dir(qm.HostDir()), filepath.Dir(qm.LogDir),
+		filepath.Dir(qm.RunDir)} {
 		if err := makeDir(dir, 0o755); err != nil {
 			return err
 		}
@@ -64,17 +65,21 @@ func makeRoom(qm layout.QueueManager, log config.Log) error {
 		}
 	}
 	if err := Check(qm); !errors.Is(err, ErrNotFound) {
-		return cmp.Or(err, fmt.Errorf("queue manager '%s' %w: choose another name, or delete it with dltmqm", qm.Name, ErrExists))
+		return cmp.Or(err,
+			fmt.Errorf("queue manager '%s' %w: choose another name, or delete it with dltmqm", qm.Name, ErrExists))
 	}
 	if qm.Shared && lease.Present(qm.DataDir) {
-		return fmt.Errorf("queue manager '%s' %w in %s: to use it on this host too, run the command that \"dspmqinf -o command %[1]s\" prints where it was created",
+		return fmt.Errorf("queue manager '%s' %w in %s: to use it on this host too, "+
+			"run the command that \"dspmqinf -o command %[1]s\" prints where it was created",
 			qm.Name, ErrExists, qm.DataDir)
 	}
 	for _, dir := range []string{qm.DataDir, qm.HostDir(), qm.LogDir} {
 		entries, _ := os.ReadDir(dir) // What cannot be read cannot be built in either.
 		// rmvmqinf leaves the error logs of a queue manager on shared storage.
-		if onlyErrors := dir == qm.HostDir() && len(entries) == 1 && entries[0].Name() == "errors"; len(entries) > 0 && !onlyErrors {
-			return fmt.Errorf("%s %w, though %s does not list '%s': it may hold messages, so move it away or put the stanza back",
+		if onlyErrors := dir == qm.HostDir() && len(entries) == 1 && entries[0].Name() == "errors"; len(entries) > 0 &&
+			!onlyErrors {
+			return fmt.Errorf(
+				"%s %w, though %s does not list '%s': it may hold messages, so move it away or put the stanza back",
 				dir, ErrExists, qm.Root.MQSIni(), qm.Name)
 		}
 	}
@@ -84,7 +89,8 @@ func makeRoom(qm layout.QueueManager, log config.Log) error {
 	}
 	need, free := uint64(log.FilePages)*uint64(log.PrimaryFiles)<<12, disk.Bavail*uint64(disk.Bsize)
 	if need > free {
-		return fmt.Errorf("the log needs %d MB and %s has %d MB free: lower -lf or -lp: %w", need>>20, filepath.Dir(qm.LogDir), free>>20, unix.ENOSPC)
+		return fmt.Errorf("the log needs %d MB and %s has %d MB free: lower -lf or -lp: %w",
+			need>>20, filepath.Dir(qm.LogDir), free>>20, unix.ENOSPC)
 	}
 	return nil
 }
@@ -94,7 +100,8 @@ func build(qm layout.QueueManager, options Options) error {
 	for _, dir := range []struct {
 		path string
 		mode fs.FileMode
-	}{{qm.DataDir, 0o750}, {qm.HostDir(), 0o750}, {filepath.Dir(qm.ErrorLog()), 0o750}, {qm.LogDir, 0o700}, {qm.RunDir, 0o755}} {
+	}{{qm.DataDir, 0o750}, {qm.HostDir(), 0o750}, {filepath.Dir(qm.ErrorLog()), 0o750}, {qm.LogDir, 0o700},
+		{qm.RunDir, 0o755}} {
 		if err := errors.Join(makeDir(dir.path, dir.mode), os.Chmod(dir.path, dir.mode)); err != nil {
 			return err
 		}
@@ -109,7 +116,8 @@ func build(qm layout.QueueManager, options Options) error {
 	if err := layout.ReplaceFile(qm.Ini(), options.Bytes(), 0o640); err != nil {
 		return err
 	}
-	if err := control.WriteState(qm, control.Status{State: control.EndedImmediately, Instance: options.Instance}); err != nil {
+	if err := control.WriteState(qm,
+		control.Status{State: control.EndedImmediately, Instance: options.Instance}); err != nil {
 		return err
 	}
 	if options.MakeLog == nil {

@@ -27,7 +27,8 @@ type Directory struct {
 func HostDirectories(root layout.Root) []Directory {
 	qm, _ := root.QueueManager("QM") // The name is valid.
 	var all []Directory
-	for _, path := range []string{string(root), filepath.Dir(qm.HostDir()), filepath.Dir(qm.LogDir), filepath.Dir(qm.RunDir)} {
+	for _, path := range []string{string(root), filepath.Dir(qm.HostDir()), filepath.Dir(qm.LogDir),
+		filepath.Dir(qm.RunDir)} {
 		all = append(all, Directory{Path: path, mode: 0o755})
 	}
 	return all

@@ -26,7 +26,8 @@ func RefuseIBM(qm layout.QueueManager) error {
 	}
 	return fmt.Errorf("queue manager '%s' %w, as %s shows. Troika cannot open its files, and has changed none. "+
 		"Keep them, but move %s aside before you use Troika on this host. "+
-		"To bring its definitions and messages over, follow /usr/share/doc/troika-runtime/docs/start/migration.md", qm.Name, ErrIBM, path, qm.Root)
+		"To bring its definitions and messages over, follow /usr/share/doc/troika-runtime/docs/start/migration.md", qm.Name,
+		ErrIBM, path, qm.Root)
 }
 
 func ibmFile(qm layout.QueueManager) string {

@@ -39,7 +39,8 @@ func Check(qm layout.QueueManager) error {
 }
 
 func notFound(qm layout.QueueManager) error {
-	return fmt.Errorf("queue manager '%s' %w under %s: dspmq lists those that do, and names are case-sensitive", qm.Name, ErrNotFound, qm.Root)
+	return fmt.Errorf("queue manager '%s' %w under %s: dspmq lists those that do, and names are case-sensitive",
+		qm.Name, ErrNotFound, qm.Root)
 }
 
 // List returns the queue managers under root in the order of their creation.

@@ -41,7 +41,8 @@ func claim(qm layout.QueueManager, file *os.File) error {
 			return fmt.Errorf("locking %s: %w", file.Name(), err)
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("queue manager '%s' %w on the data in %s: end it with endmqm first", qm.Name, ErrRunning, qm.DataDir)
+			return fmt.Errorf("queue manager '%s' %w on the data in %s: end it with endmqm first",
+				qm.Name, ErrRunning, qm.DataDir)
 		}
 	}
 	// The previous holder may have been a Delete.

@@ -28,7 +28,8 @@ func MoveMember(qm layout.QueueManager, name, address string) error {
 			case member.Address == address:
 				return nil
 			case member.Path != qm.Ini():
-				return member.Errorf("this AutoConfig file gives the address: change it to %s, and run this command again", config.FormatAddress(address))
+				return member.Errorf("this AutoConfig file gives the address: change it to %s, and run this command again",
+					config.FormatAddress(address))
 			default:
 				return rewriteIni(qm, member.Line, "   ReplicationAddress="+config.FormatAddress(address))
 			}

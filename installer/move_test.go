@@ -15,7 +15,8 @@ import (
 
 const (
 	localIni = "# Zoë's group\nNativeHALocalInstance:\n   Name=a\n"
-	groupIni = "NativeHAInstance:\n   Name=a\n   ReplicationAddress=a(1)\n\nNativeHAInstance:\n   Name=b\n   ReplicationAddress=b(1)\n" +
+	groupIni = "NativeHAInstance:\n   Name=a\n   ReplicationAddress=a(1)\n\nNativeHAInstance:\n   Name=b\n   " +
+		"ReplicationAddress=b(1)\n" +
 		"NativeHAInstance:\n   Name=c\n   ReplicationAddress=c(1)"
 )
 

@@ -46,7 +46,8 @@ func Clashes(qm layout.QueueManager, settings *config.QueueManager) (clashes []C
 			}
 		}
 		if a, b := settings.FloatingIP, theirs.FloatingIP; a != nil && b != nil && a.Address.Addr() == b.Address.Addr() {
-			clashes = append(clashes, Clash{config.Port{Setting: "FloatingIP", Address: a.Address.Addr().String()}, other, older})
+			clashes = append(clashes,
+				Clash{config.Port{Setting: "FloatingIP", Address: a.Address.Addr().String()}, other, older})
 		}
 	})
 	return clashes

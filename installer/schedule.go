@@ -55,7 +55,8 @@ func (s BackupSeries) CheckRoom(bytes int64) error {
 		need += min(disk.Blocks*uint64(disk.Bsize)/10, 1<<30)
 	}
 	if need > free {
-		return fmt.Errorf("the backup and its check need %d MB, and %s has %d MB free: %w", need>>20, s.Dir, free>>20, unix.ENOSPC)
+		return fmt.Errorf("the backup and its check need %d MB, and %s has %d MB free: %w",
+			need>>20, s.Dir, free>>20, unix.ENOSPC)
 	}
 	return nil
 }

@@ -66,7 +66,8 @@ func sweepShared(qm layout.QueueManager) error {
 func deleteShared(qm layout.QueueManager) error {
 	qm, err := config.WithLogPath(qm)
 	if errors.Is(err, fs.ErrNotExist) || !lease.Present(qm.DataDir) {
-		return fmt.Errorf("queue manager '%s' %w in %s: mount its file system, or, if it has been deleted on another host, run rmvmqinf", qm.Name, ErrNoData, qm.DataDir)
+		return fmt.Errorf("queue manager '%s' %w in %s: mount its file system, or, if it has been deleted on another host, "+
+			"run rmvmqinf", qm.Name, ErrNoData, qm.DataDir)
 	} else if err != nil {
 		return err
 	}
@@ -92,7 +93,8 @@ func Role(qm layout.QueueManager, withStandby bool) (*lease.Lease, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w: mount the shared file system, or make the missing file anew as 4096 zero bytes", err)
-	case slices.ContainsFunc([]error{lease.ErrActiveElsewhere, lease.ErrNoStandby, lease.ErrStandbyExists}, func(e error) bool { return errors.Is(err, e) }):
+	case slices.ContainsFunc([]error{lease.ErrActiveElsewhere, lease.ErrNoStandby, lease.ErrStandbyExists},
+		func(e error) bool { return errors.Is(err, e) }):
 		return nil, fmt.Errorf("queue manager '%s' %w", qm.Name, err)
 	}
 	return held, err
@@ -106,15 +108,18 @@ func Add(qm layout.QueueManager, dataDir string) error {
 		return err
 	}
 	if _, err := os.Stat(qm.Ini()); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("queue manager '%s' %w in %s, which holds no qm.ini: mount its file system, or correct DataPath", qm.Name, ErrNoData, qm.DataDir)
+		return fmt.Errorf("queue manager '%s' %w in %s, which holds no qm.ini: mount its file system, or correct DataPath",
+			qm.Name, ErrNoData, qm.DataDir)
 	} else if err != nil {
 		return err
 	}
 	if qm.Shared = lease.Present(qm.DataDir); !qm.Shared && qm.DataDir != qm.HostDir() {
-		return fmt.Errorf("queue manager '%s' %w to share in %s, since it was created without -md: back it up, and restore it with -md and -ld", qm.Name, ErrNoData, qm.DataDir)
+		return fmt.Errorf("queue manager '%s' %w to share in %s, since it was created without -md: back it up, "+
+			"and restore it with -md and -ld", qm.Name, ErrNoData, qm.DataDir)
 	}
 	if qm.Shared && filepath.Base(qm.DataDir) != qm.Directory {
-		return fmt.Errorf("queue manager '%s' %w in %s, which is the directory of another: correct Name or DataPath", qm.Name, ErrNoData, qm.DataDir)
+		return fmt.Errorf("queue manager '%s' %w in %s, which is the directory of another: correct Name or DataPath",
+			qm.Name, ErrNoData, qm.DataDir)
 	}
 	for _, dir := range []string{string(qm.Root), filepath.Dir(qm.HostDir()), filepath.Dir(qm.RunDir), qm.RunDir} {
 		if err := makeDir(dir, 0o755); err != nil {
@@ -123,13 +128,15 @@ func Add(qm layout.QueueManager, dataDir string) error {
 	}
 	return exclusively(qm.Root, func() error {
 		if err := Check(qm); !errors.Is(err, ErrNotFound) {
-			return cmp.Or(err, fmt.Errorf("queue manager '%s' %w in %s: rmvmqinf removes its stanza", qm.Name, ErrExists, qm.Root.MQSIni()))
+			return cmp.Or(err,
+				fmt.Errorf("queue manager '%s' %w in %s: rmvmqinf removes its stanza", qm.Name, ErrExists, qm.Root.MQSIni()))
 		}
 		if incomplete(qm) {
 			return fmt.Errorf("a crtmqm or dltmqm of '%s' has not finished on this host: run dltmqm first", qm.Name)
 		}
 		if qm.DataDir != qm.HostDir() && present(filepath.Join(qm.HostDir(), "qm.ini")) {
-			return fmt.Errorf("another queue manager '%s' %w in %s, without a stanza: move that away", qm.Name, ErrExists, qm.HostDir())
+			return fmt.Errorf("another queue manager '%s' %w in %s, without a stanza: move that away",
+				qm.Name, ErrExists, qm.HostDir())
 		}
 		if err := errors.Join(makeDir(qm.HostDir(), 0o750), makeDir(filepath.Dir(qm.ErrorLog()), 0o750)); err != nil {
 			return err

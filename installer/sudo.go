@@ -51,5 +51,6 @@ func isOwnersDeputy(root layout.Root) bool {
 	}
 	owner, err := user.Lookup(account)
 	groups, _ := os.Getgroups() // Then only the primary group counts.
-	return err == nil && owner.Uid == strconv.Itoa(int(stat.Uid)) && slices.Contains(append(groups, os.Getegid()), int(stat.Gid))
+	return err == nil && owner.Uid == strconv.Itoa(int(stat.Uid)) &&
+		slices.Contains(append(groups, os.Getegid()), int(stat.Gid))
 }

@@ -19,7 +19,8 @@ func TestSplit(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	for text, want := range map[string]string{`-f "a b`: "not closed", "-f “a b”": "typographic", "--name=‘a’": "typographic"} {
+	for text, want := range map[string]string{`-f "a b`: "not closed", "-f “a b”": "typographic",
+		"--name=‘a’": "typographic"} {
 		if err := Check(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", text, err, want)
 		}
@@ -32,7 +33,8 @@ func TestCheck(t *testing.T) {
 func TestShellSyntax(t *testing.T) {
 	for text, want := range map[string]string{
 		"job >> log": ">>", "job 2>&1": ">&", "a | b": "|", "a && b": "&&", "a; b": ";", "job < in": "<",
-		"$HOME/job": "$", `job "$HOME"`: "$", "job `date`": "`", `my\ job`: `\`, "~/job": "~", "job # note": "#", "rm /tmp/*.x": "*",
+		"$HOME/job": "$", `job "$HOME"`: "$", "job `date`": "`", `my\ job`: `\`, "~/job": "~", "job # note": "#",
+		"rm /tmp/*.x": "*",
 
 		`job '> $x' ">" a#b a~`: "", "-n APP.* -c host(1414) http://host/a?b": "", "-m +QMNAME+": "",
 		`/bin/sh -c 'exec job "$0" >>log 2>&1'`: "", `-c "echo $HOME"`: "",

@@ -27,9 +27,11 @@ func TestTablesReadAsPeopleSaveThem(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune(table)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	want := []Channel{{Position: config.Position{Path: "t", Line: 1}, Name: "APP", QueueManager: "*ANY", Addresses: []string{"athos:1415", "[::1]:1414"}}}
+	want := []Channel{{Position: config.Position{Path: "t", Line: 1}, Name: "APP", QueueManager: "*ANY",
+		Addresses: []string{"athos:1415", "[::1]:1414"}}}
 	for _, text := range []string{table, string(wide), "\ufeff" + strings.ReplaceAll(table, "\n", "\r\n"),
-		strings.NewReplacer("1415", `"1415.0"`, "queueManager", "QueueManager", `"::1"`, `"::1", "port": null`).Replace(table)} {
+		strings.NewReplacer("1415", `"1415.0"`, "queueManager", "QueueManager", `"::1"`, `"::1", "port": null`).Replace(
+			table)} {
 		if channels, findings := Parse("t", []byte(text)); !reflect.DeepEqual(channels, want) || len(findings) > 0 {
 			t.Errorf("%q reads as %v, %v", text, channels, findings)
 		}
@@ -48,9 +50,12 @@ func TestFindingsNameTheirLine(t *testing.T) {
 		{`"APP"`, `"APP", "name": "B"`, `2 error "name" is given twice`},
 		{general, `"general": []`, "3 error general takes an object"},
 		{general, `"colour": 1`, `3 no effect "colour" is not known`},
-		{general, `"connectionManagement": {"clientWeight": 1, "sharingConversations": 1}`, "3 no effect connectionManagement.sharing"},
-		{general, `"transmissionSecurity": {"cipherSpecification": "NULL_SHA"}`, "3 refused transmissionSecurity.cipherSpecification"},
-		{general, `"transmissionSecurity": {"cipherSpecification": "ANY", "certificatePeerName": "QM1"}`, "3 error transmissionSecurity.certificatePeerName"},
+		{general, `"connectionManagement": {"clientWeight": 1, "sharingConversations": 1}`,
+			"3 no effect connectionManagement.sharing"},
+		{general, `"transmissionSecurity": {"cipherSpecification": "NULL_SHA"}`,
+			"3 refused transmissionSecurity.cipherSpecification"},
+		{general, `"transmissionSecurity": {"cipherSpecification": "ANY", "certificatePeerName": "QM1"}`,
+			"3 error transmissionSecurity.certificatePeerName"},
 		{general, `"transmissionSecurity": {"cipherSpec": "ANY"}`, `3 error "transmissionSecurity.cipherSpec" is not known`},
 		{general, `"a": ` + strings.Repeat("[", 99) + strings.Repeat("]", 99), "3 error values are nested"},
 		{table, "{}", "1 error the table has no channels"},
@@ -58,7 +63,8 @@ func TestFindingsNameTheirLine(t *testing.T) {
 		{table, table + strings.Repeat(" ", MaxSize), "0 error the file is larger"},
 	} {
 		_, findings := Parse("t", []byte(strings.Replace(table, c.old, c.changed, 1)))
-		if len(findings) != 1 || !strings.HasPrefix(fmt.Sprint(findings[0].Line, " ", findings[0].Severity, " ", findings[0].Message), c.want) {
+		if len(findings) != 1 ||
+			!strings.HasPrefix(fmt.Sprint(findings[0].Line, " ", findings[0].Severity, " ", findings[0].Message), c.want) {
 			t.Errorf("want %s, got %v", c.want, findings)
 		}
 	}

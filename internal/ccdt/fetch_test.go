@@ -59,7 +59,8 @@ func TestFetch(t *testing.T) {
 	web.Transport = secure.Client().Transport
 	withSecrets := strings.Replace(plain.URL, "//", "//me:secret@", 1)
 	for location, want := range map[string]string{
-		path: table, "file:" + path: table, "FILE://localhost" + path: table, "file://" + strings.ReplaceAll(path, " ", "%20"): table,
+		path: table, "file:" + path: table, "FILE://localhost" + path: table,
+		"file://" + strings.ReplaceAll(path, " ", "%20"): table,
 		plain.URL + "/t": table, secure.URL + "/t": table, plain.URL + "/down": table,
 		secure.URL + "/down":           "from https to http",
 		plain.URL + "/loop":            "more than 5 times",
@@ -99,7 +100,8 @@ func TestTheLastGoodTableStandsIn(t *testing.T) {
 		t.Fatal(err)
 	}
 	first := cache.last()
-	if err := load(strings.Replace(table, "APP", "NEW", 1)); err != nil || cache.last().Channels[0].Name != "NEW" || first.Channels[0].Name != "APP" {
+	if err := load(strings.Replace(table, "APP", "NEW", 1)); err != nil || cache.last().Channels[0].Name != "NEW" ||
+		first.Channels[0].Name != "APP" {
 		t.Fatal("a change is not taken up: ", err)
 	}
 	second := cache.last()

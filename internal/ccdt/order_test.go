@@ -15,7 +15,8 @@ import (
 func weighted(noAffinity bool, weights ...int) (entries []Channel) {
 	for i, weight := range weights {
 		entries = append(entries, Channel{
-			Name: string(rune('A' + i)), QueueManager: "G", Addresses: []string{fmt.Sprint("h:", i+1)}, Weight: weight, NoAffinity: noAffinity,
+			Name: string(rune('A' + i)), QueueManager: "G", Addresses: []string{fmt.Sprint("h:", i+1)}, Weight: weight,
+			NoAffinity: noAffinity,
 		})
 	}
 	return entries
@@ -74,7 +75,8 @@ func TestAffinity(t *testing.T) {
 		t.Error("a process draws again, though every weighted entry is PREFERRED")
 	}
 	for process := range uint64(100) {
-		if all, rest := names(Order(entries, process, 0)), names(Order(entries[1:], process, 0)); strings.ReplaceAll(all, "A", "") != rest {
+		if all, rest := names(Order(entries, process, 0)),
+			names(Order(entries[1:], process, 0)); strings.ReplaceAll(all, "A", "") != rest {
 			t.Fatalf("without A, the order %s becomes %s", all, rest)
 		}
 	}
@@ -136,7 +138,8 @@ func TestWarnings(t *testing.T) {
 
 func TestARefusalConcernsOneEntry(t *testing.T) {
 	const entry = `{"name": "A", "type": "clientConnection"`
-	got, err := Read("t", []byte(`{"Channel": [`+entry+`, "exits": {"send": [{"name": "x"}]}},`+entry+`},`+entry+`, "transmissionSecurity": {"cipherSpecification": "NULL_SHA"}}]}`))
+	got, err := Read("t", []byte(`{"Channel": [`+entry+`, "exits": {"send": [{"name": "x"}]}},`+entry+`},`+entry+
+		`, "transmissionSecurity": {"cipherSpecification": "NULL_SHA"}}]}`))
 	if err != nil || got[0].Refusal == nil || got[1].Refusal != nil || got[2].Refusal == nil {
 		t.Errorf("got %+v, %v", got, err)
 	}

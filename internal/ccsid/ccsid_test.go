@@ -45,7 +45,8 @@ func TestNoCharacterIsReplaced(t *testing.T) {
 		from, to int32
 		want     mq.Reason
 	}{
-		{"€", 1208, 819, mq.NotConverted}, {"€", 1208, 500, mq.NotConverted}, {"€", 1208, 1140, 0}, {"é", 1208, 367, mq.NotConverted},
+		{"€", 1208, 819, mq.NotConverted}, {"€", 1208, 500, mq.NotConverted}, {"€", 1208, 1140, 0},
+		{"é", 1208, 367, mq.NotConverted},
 		{"\xff", 1208, 819, mq.NotConverted}, {"\x81", 1252, 1208, mq.NotConverted},
 		{"odd", 1200, 1208, mq.NotConverted}, {"\x00\xd8a\x00", 1200, 1208, mq.NotConverted},
 		{"a", 9999, 1208, mq.SourceCCSIDError}, {"a", 1208, 9999, mq.TargetCCSIDError},

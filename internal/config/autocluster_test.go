@@ -15,7 +15,8 @@ func readCluster(text string) (*QueueManager, error) {
 }
 
 func TestAutoCluster(t *testing.T) {
-	qm, err := readCluster("autocluster:\r\n type = UNIFORM\r\n Repository2Conname=b(1),c(2)\r\n Repository2Name=QM2\r\n ClusterName=C\r\n SteerQueues=A, B.*\r\n")
+	qm, err := readCluster("autocluster:\r\n type = UNIFORM\r\n Repository2Conname=b(1),c(2)\r\n " +
+		"Repository2Name=QM2\r\n ClusterName=C\r\n SteerQueues=A, B.*\r\n")
 	want := &AutoCluster{Name: "C", Repositories: []Repository{{"QM2", "b(1),c(2)"}}, SteerQueues: []string{"A", "B.*"}}
 	if err != nil || !reflect.DeepEqual(qm.AutoCluster, want) || qm.AutoConfig.Inserts["AUTOCL"] != "C" {
 		t.Fatalf("%+v, %v", qm, err)

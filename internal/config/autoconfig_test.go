@@ -28,17 +28,21 @@ func memberText(name string, port int) string {
 
 func TestIniConfigAddsAndIsCached(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "QM!1")
-	own := Template{Log: DefaultLog, Instance: "a", Port: 1415, IniConfig: "etc", Variables: []Attribute{{Name: "Beat", Value: "900"}, {Name: "Odd", Value: ` "a" #b`}}}
+	own := Template{Log: DefaultLog, Instance: "a", Port: 1415, IniConfig: "etc",
+		Variables: []Attribute{{Name: "Beat", Value: "900"}, {Name: "Odd", Value: ` "a" #b`}}}
 	writeFiles(t, dir, "qm.ini", string(own.Bytes())+memberText("a", 1),
-		"etc/1.ini", memberText("a", 4)+memberText("b", 2)+memberText("c", 3)+"NativeHALocalInstance:\nHeartbeatTimeout=700\n",
+		"etc/1.ini", memberText("a", 4)+memberText("b", 2)+memberText("c",
+			3)+"NativeHALocalInstance:\nHeartbeatTimeout=700\n",
 		"etc/2.INI", "NativeHALocalInstance:\nHeartbeatTimeout=+BEAT+\n", "etc/.3.ini", "hidden", "etc/4.mqsc", "END")
 	for _, cached := range []bool{false, true} {
 		qm, err := ReadQueueManager(filepath.Join(dir, "qm.ini"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := fmt.Sprint(qm.ListenAddress, " ", qm.NativeHA.Local.Address, " ", qm.NativeHA.HeartbeatTimeout, qm.AutoConfig.Inserts)
-		if got != `:1415 localhost:4 900ms map[BEAT:900 ODD: "a" #b QMNAME:QM.1]` || (qm.AutoConfig.Ini.Stale != nil) != cached {
+		got := fmt.Sprint(qm.ListenAddress, " ", qm.NativeHA.Local.Address, " ", qm.NativeHA.HeartbeatTimeout,
+			qm.AutoConfig.Inserts)
+		if got != `:1415 localhost:4 900ms map[BEAT:900 ODD: "a" #b QMNAME:QM.1]` ||
+			(qm.AutoConfig.Ini.Stale != nil) != cached {
 			t.Errorf("%s, stale: %v", got, qm.AutoConfig.Ini.Stale)
 		}
 		if err := qm.AutoConfig.Ini.Cache(); err != nil {
@@ -53,7 +57,8 @@ func TestIniConfigAddsAndIsCached(t *testing.T) {
 		t.Fatal(err)
 	}
 	writeFiles(t, dir, "qm.ini", "AutoConfig:\nIniConfig=pipe\n")
-	if _, err := ReadQueueManager(filepath.Join(dir, "qm.ini")); err == nil || !strings.Contains(err.Error(), "line 2: IniConfig cannot be read") {
+	if _, err := ReadQueueManager(filepath.Join(dir, "qm.ini")); err == nil ||
+		!strings.Contains(err.Error(), "line 2: IniConfig cannot be read") {
 		t.Error(err)
 	}
 }
@@ -61,7 +66,8 @@ func TestIniConfigAddsAndIsCached(t *testing.T) {
 func TestRefusalInAFragmentNamesIt(t *testing.T) {
 	dir := t.TempDir()
 	writeFiles(t, dir, "qm.ini", "AutoConfig:\nIniConfig=exit.ini\n", "exit.ini", "ApiExitLocal:\nModule=audit\n")
-	if _, err := ReadQueueManager(filepath.Join(dir, "qm.ini")); err == nil || !strings.Contains(err.Error(), "exit.ini line 2: Module in ApiExitLocal is refused") {
+	if _, err := ReadQueueManager(filepath.Join(dir, "qm.ini")); err == nil ||
+		!strings.Contains(err.Error(), "exit.ini line 2: Module in ApiExitLocal is refused") {
 		t.Error(err)
 	}
 }

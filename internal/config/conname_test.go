@@ -12,7 +12,8 @@ func TestConnName(t *testing.T) {
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
-	for _, bad := range []string{"", " , ", "(1)", "a(", "a()", "a(0)", "a(65536)", "a(1)x", "a(1) b(2)", "a:1", "a b", "10.0.0.256", "a\n(1)b", strings.Repeat("a,", 65)} {
+	for _, bad := range []string{"", " , ", "(1)", "a(", "a()", "a(0)", "a(65536)", "a(1)x", "a(1) b(2)", "a:1", "a b",
+		"10.0.0.256", "a\n(1)b", strings.Repeat("a,", 65)} {
 		if got, err := ParseConnName(bad); err == nil {
 			t.Errorf("%q gave %q", bad, got)
 		}

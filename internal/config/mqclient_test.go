@@ -41,8 +41,10 @@ func TestClientSettings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := []any{c.Reconnect, c.ReconnectTimeout, c.ReconnectDelays, c.HostInSNI, c.Balancing("Pay Roll"), c.Balancing("other")}
-	want := []any{ReconnectQMgr, 90 * time.Second, []Delay{{time.Second, 200 * time.Millisecond}, {2 * time.Second, 0}}, true,
+	got := []any{c.Reconnect, c.ReconnectTimeout, c.ReconnectDelays, c.HostInSNI, c.Balancing("Pay Roll"),
+		c.Balancing("other")}
+	want := []any{ReconnectQMgr, 90 * time.Second,
+		[]Delay{{time.Second, 200 * time.Millisecond}, {2 * time.Second, 0}}, true,
 		Balancing{"REQREP", "30", "IGNTRANS"}, Balancing{"REQREP", "NEVER", ""}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -59,7 +61,8 @@ func TestClientFaultsNameTheirLine(t *testing.T) {
 		{"Name=Pay Roll", "", "line 10: this Application has no Name"},
 		{"030", "soon", "line 12: BalanceTimeout"},
 	} {
-		if _, err := loadClientText(t, strings.Replace(clientText, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
+		if _, err := loadClientText(t, strings.Replace(clientText, c[0], c[1], 1)); err == nil ||
+			!strings.Contains(err.Error(), c[2]) {
 			t.Errorf("got %v, want %s", err, c[2])
 		}
 	}
@@ -102,7 +105,8 @@ func FuzzClient(f *testing.F) {
 func FuzzParseServer(f *testing.F) {
 	f.Add("APP/TCP/a(1),b")
 	f.Fuzz(func(t *testing.T, server string) {
-		if channel, addresses, err := ParseServer(server); err == nil && (!strings.Contains(server, channel) || len(addresses) == 0) {
+		if channel, addresses, err := ParseServer(server); err == nil &&
+			(!strings.Contains(server, channel) || len(addresses) == 0) {
 			t.Fatalf("%q, %q", channel, addresses)
 		}
 	})

@@ -26,7 +26,8 @@ func TestPortsOverlap(t *testing.T) {
 }
 
 func TestAnInstanceWhoseOwnNameIsOnLoopbackListensWhereItsPeersReachIt(t *testing.T) {
-	hosts := map[string]string{"mq1": "127.0.1.1", "mq2": "192.0.2.2", "mq3": "192.0.2.3", "localhost": "127.0.0.1", "127.0.0.1": "127.0.0.1"}
+	hosts := map[string]string{"mq1": "127.0.1.1", "mq2": "192.0.2.2", "mq3": "192.0.2.3", "localhost": "127.0.0.1",
+		"127.0.0.1": "127.0.0.1"}
 	lookUp := func(_ context.Context, host string) ([]netip.Addr, error) {
 		if ip, known := hosts[host]; known {
 			return []netip.Addr{netip.MustParseAddr(ip)}, nil

@@ -122,7 +122,8 @@ func TestLocalAddress(t *testing.T) {
 func TestFaultsNameTheirLine(t *testing.T) {
 	const local = groupIni + "NativeHALocalInstance:\n"
 	for _, c := range []struct{ text, want string }{
-		{strings.Replace(groupIni, "athos", "atos", 1), `line 7: instance "atos" is not among the NativeHAInstance stanzas (athos, porthos, aramis)`},
+		{strings.Replace(groupIni, "athos", "atos", 1),
+			`line 7: instance "atos" is not among the NativeHAInstance stanzas (athos, porthos, aramis)`},
 		{edit("aramis", "porthos"), `line 15: instance "porthos" is listed twice`},
 		{edit("aramis", "ara mis"), `line 15: "ara mis" is not a valid instance name`},
 		{groupIni[:strings.LastIndex(groupIni, "NativeHAInstance")], "line 11: the group has only 2"},
@@ -131,7 +132,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{groupIni + "Name=d\nReplicationAddress=d", "line 17: this stanza has a Name already (line 15)"},
 		{edit("b.example", "A.example(9001)"), `line 13: instances "porthos" and "athos" (line 10) have the same`},
 		{edit("a.example", "localhost", "b.example", "127.0.0.1(9001)"), "line 13: instances"},
-		{edit("b.example", "b.example:9002"), `line 13: ReplicationAddress "b.example:9002" has no valid host: write host(port)`},
+		{edit("b.example", "b.example:9002"),
+			`line 13: ReplicationAddress "b.example:9002" has no valid host: write host(port)`},
 		{edit("9001", "90010"), "line 10: ReplicationAddress"},
 		{edit("ReplicationAddress=b.example", ""), `line 11: instance "porthos" has no ReplicationAddress`},
 		{edit("Name=porthos", ""), "line 11: this NativeHAInstance has no Name"},

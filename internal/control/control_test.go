@@ -74,7 +74,8 @@ func TestRequests(t *testing.T) {
 		conn.Close()
 	}
 	var refusal *Refusal
-	if _, err := RequestStop(t.Context(), qm, Stop{SwitchOver: true}); !errors.As(err, &refusal) || refusal.Kind != BreaksQuorum {
+	if _, err := RequestStop(t.Context(), qm, Stop{SwitchOver: true}); !errors.As(err, &refusal) ||
+		refusal.Kind != BreaksQuorum {
 		t.Errorf("got %v, want a refusal", err)
 	}
 	stop := Stop{Urgency: Immediate, Reconnect: true, Target: time.Second}

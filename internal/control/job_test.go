@@ -12,7 +12,8 @@ func TestJobs(t *testing.T) {
 	qm, listener := listen(t)
 	go Serve(listener, replica{})
 	var out bytes.Buffer
-	if status, err := Request(t.Context(), qm, Job{Task: Backup}, &out); err != nil || status.Quorum != 2 || out.Len() != maxPiece*5/2 {
+	if status, err := Request(t.Context(), qm, Job{Task: Backup}, &out); err != nil || status.Quorum != 2 ||
+		out.Len() != maxPiece*5/2 {
 		t.Errorf("got %d bytes, %+v, %v", out.Len(), status, err)
 	}
 	var refusal *Refusal
@@ -23,7 +24,8 @@ func TestJobs(t *testing.T) {
 
 func TestAge(t *testing.T) {
 	for age, want := range map[time.Duration]string{
-		-time.Hour: "0 seconds", time.Second: "1 second", 90 * time.Minute: "90 minutes", 47 * time.Hour: "47 hours", 100 * time.Hour: "4 days",
+		-time.Hour: "0 seconds", time.Second: "1 second", 90 * time.Minute: "90 minutes", 47 * time.Hour: "47 hours",
+		100 * time.Hour: "4 days",
 	} {
 		if got := (Restoration{Time: time.Time{}.Add(age)}).Age(); got != want {
 			t.Errorf("%v is %q, want %q", age, got, want)
@@ -37,7 +39,8 @@ func FuzzPieces(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		var out bytes.Buffer
 		err := copyPieces(&out, bufio.NewReader(bytes.NewReader(stream)))
-		if ended := bytes.Contains(stream, make([]byte, 4)) || bytes.ContainsRune(stream, '{'); out.Len() > len(stream) || err == nil && !ended {
+		if ended := bytes.Contains(stream, make([]byte, 4)) || bytes.ContainsRune(stream, '{'); out.Len() > len(stream) ||
+			err == nil && !ended {
 			t.Fatalf("%d bytes came of %q: %v", out.Len(), stream, err)
 		}
 	})

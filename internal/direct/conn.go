@@ -91,7 +91,8 @@ func (c *conn) run(op string, t *transfer, p []byte, whenReady func(func(uintptr
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		failure.Op = op
 	} else if err == nil && t.errno != 0 {
-		err = &net.OpError{Op: op, Net: "tcp", Source: c.LocalAddr(), Addr: c.RemoteAddr(), Err: os.NewSyscallError(op, t.errno)}
+		err = &net.OpError{Op: op, Net: "tcp", Source: c.LocalAddr(), Addr: c.RemoteAddr(),
+			Err: os.NewSyscallError(op, t.errno)}
 	}
 	return t.done, err
 }

@@ -46,7 +46,8 @@ func TestConversionGoesThroughEveryHeader(t *testing.T) {
 		converted, _ = Convert(&md, data, to)
 		gotLetter, rest, err := TakeDeadLetter(&md, converted)
 		properties, _, body := Split(&md, rest)
-		if err != nil || gotLetter != letter || properties["colour"] != "café" || string(body) != wantBody || ccsid.Of(&md) != to {
+		if err != nil || gotLetter != letter || properties["colour"] != "café" || string(body) != wantBody ||
+			ccsid.Of(&md) != to {
 			t.Errorf("%v: got %+v, %v, %q in %v, %v", to, gotLetter, properties, body, ccsid.Of(&md), err)
 		}
 	}
@@ -68,7 +69,8 @@ func TestWhatCannotBeConvertedIsStillTrulyDescribed(t *testing.T) {
 		converted, err := Convert(&md, data, test.to)
 		_, rest, _ := TakeDeadLetter(&md, converted)
 		_, _, body := Split(&md, rest)
-		if mq.ReasonOf(err) != test.want || string(body) != test.body || ccsid.Of(&md) != ccsid.UTF8 || md.Format != test.format {
+		if mq.ReasonOf(err) != test.want || string(body) != test.body || ccsid.Of(&md) != ccsid.UTF8 ||
+			md.Format != test.format {
 			t.Errorf("%+v: got %q in %v, %v", test, body, ccsid.Of(&md), err)
 		}
 	}
@@ -78,7 +80,8 @@ func TestAFieldThatOutgrowsItsWidthIsNotCut(t *testing.T) {
 	md := mq.NewDescriptor()
 	data := Trigger{TriggerData: string(bytes.Repeat([]byte{0xe9}, triggerDataLength))}.Encode(&md)
 	md.CCSID = ccsid.Latin1
-	if got, err := Convert(&md, data, ccsid.UTF8); mq.ReasonOf(err) != mq.ConvertedStringTooBig || !bytes.Equal(got, data) {
+	if got, err := Convert(&md, data, ccsid.UTF8); mq.ReasonOf(err) != mq.ConvertedStringTooBig ||
+		!bytes.Equal(got, data) {
 		t.Errorf("got %v", err)
 	}
 }

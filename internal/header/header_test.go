@@ -19,7 +19,8 @@ func described(format string, encoding int32) mq.Descriptor {
 
 var everyKind = Properties{
 	"text": "<a> &amp; 'b' \x00\r\n\tü ", "empty": "", "yes": true, "no": false, "nothing": nil, "bytes": []byte{0, 0xAB},
-	"i1": int8(-128), "i2": int16(300), "i4": int32(-7), "i8": int64(math.MinInt64), "r4": float32(0.1), "r8": math.Inf(-1),
+	"i1": int8(-128), "i2": int16(300), "i4": int32(-7), "i8": int64(math.MinInt64), "r4": float32(0.1),
+	"r8":     math.Inf(-1),
 	"größe$": 1e-300, "usr.a.b": "nested", "usr.a.c.d": "deeper", "a": "beside its group", "app.key": "own folder",
 	"JMSType": "order", "mcd.Msd": "jms_text", "JMSTimestamp": int64(5), "JMSXGroupSeq": "not a number",
 }
@@ -28,11 +29,13 @@ func TestPropertiesSurviveBothByteOrders(t *testing.T) {
 	for _, encoding := range []int32{mq.EncodingBigEndian, mq.EncodingNative} {
 		md := described(mq.FormatString, encoding)
 		data, err := AddProperties(&md, everyKind, []byte("body"))
-		if err != nil || md.Format != FormatRFH2 || orderOf(encoding).Uint32(data[8:]) != uint32(len(data)-4) || len(data)%4 != 0 {
+		if err != nil || md.Format != FormatRFH2 || orderOf(encoding).Uint32(data[8:]) != uint32(len(data)-4) ||
+			len(data)%4 != 0 {
 			t.Fatalf("%+v %q: %v", md, data, err)
 		}
 		got, body, err := TakeProperties(&md, data)
-		if err != nil || string(body) != "body" || md != described(mq.FormatString, encoding) || !reflect.DeepEqual(got, everyKind) {
+		if err != nil || string(body) != "body" || md != described(mq.FormatString, encoding) ||
+			!reflect.DeepEqual(got, everyKind) {
 			t.Errorf("%+v %q: %v\n got %#v\nwant %#v", md, body, err, got, everyKind)
 		}
 	}
@@ -50,14 +53,16 @@ func foreign(ccsid uint32, folders ...string) (mq.Descriptor, []byte) {
 }
 
 func TestFoldersAsOthersWriteThem(t *testing.T) {
-	md, data := foreign(1208, "<mcd><Msd>jms_text</Msd></mcd>  ", "<jms><Dst>queue:///Q</Dst><Tms>17</Tms><Dlv>2</Dlv></jms>\x00",
+	md, data := foreign(1208, "<mcd><Msd>jms_text</Msd></mcd>  ",
+		"<jms><Dst>queue:///Q</Dst><Tms>17</Tms><Dlv>2</Dlv></jms>\x00",
 		"<usr>\n <n dt=\"I4\" > 3 </n><n>second</n><z xsi:nil='true'/><s>a&b &#65;&#x42;&quot;</s></usr>")
 	want := Properties{
 		"mcd.Msd": "jms_text", "JMSDestination": "queue:///Q", "JMSTimestamp": int64(17), "JMSDeliveryMode": int32(2),
 		"n": int32(3), "z": nil, "s": `a&b AB"`,
 	}
 	got, body, err := TakeProperties(&md, data)
-	if err != nil || string(body) != "body" || md != described(mq.FormatString, mq.EncodingBigEndian) || !reflect.DeepEqual(got, want) {
+	if err != nil || string(body) != "body" || md != described(mq.FormatString, mq.EncodingBigEndian) ||
+		!reflect.DeepEqual(got, want) {
 		t.Errorf("%+v %q %#v: %v", md, body, got, err)
 	}
 	md, data = foreign(1200, "\x00"+strings.Join(strings.Split("<usr><a>b</a></usr>", ""), "\x00"))
@@ -70,7 +75,8 @@ func TestAFolderThatHoldsNoPropertiesStaysInTheData(t *testing.T) {
 	const command = "<psc><Topic>a</Topic><Topic>b</Topic></psc>"
 	md, data := foreign(1208, command, "<usr><a>1</a></usr>")
 	got, rest, err := TakeProperties(&md, data)
-	if err != nil || len(got) != 1 || md.Format != FormatRFH2 || !bytes.Contains(rest, []byte(command)) || bytes.Contains(rest, []byte("usr")) {
+	if err != nil || len(got) != 1 || md.Format != FormatRFH2 || !bytes.Contains(rest, []byte(command)) ||
+		bytes.Contains(rest, []byte("usr")) {
 		t.Errorf("%v %q: %v", got, rest, err)
 	}
 }
@@ -89,7 +95,8 @@ func TestMalformedPropertiesAreRefused(t *testing.T) {
 	}
 	for want, data := range cases {
 		md := described(FormatRFH2, mq.EncodingBigEndian)
-		if _, _, err := TakeProperties(&md, data); !errors.Is(err, mq.RFHError) || !strings.Contains(err.Error(), want) || md.Format != FormatRFH2 {
+		if _, _, err := TakeProperties(&md, data); !errors.Is(err, mq.RFHError) || !strings.Contains(err.Error(), want) ||
+			md.Format != FormatRFH2 {
 			t.Errorf("want %q: %v", want, err)
 		}
 	}
@@ -120,7 +127,8 @@ func TestADeadLetterKeepsItsMessageAndItsProperties(t *testing.T) {
 	original, _ := AddProperties(&md, Properties{"a": true}, []byte("body"))
 	before := md
 	data := AddDeadLetter(&md, want, original)
-	if string(data[:14]) != "DLH \x00\x00\x00\x01\x00\x00\x08\x05Q " || string(data[116:124]) != "MQHRF2  " || string(data[156:172]) != "2031123023595897" {
+	if string(data[:14]) != "DLH \x00\x00\x00\x01\x00\x00\x08\x05Q " || string(data[116:124]) != "MQHRF2  " ||
+		string(data[156:172]) != "2031123023595897" {
 		t.Errorf("%q", data)
 	}
 	if properties, err := PeekProperties(&md, data); err != nil || properties["a"] != true {
@@ -129,7 +137,8 @@ func TestADeadLetterKeepsItsMessageAndItsProperties(t *testing.T) {
 	if _, _, err := TakeDeadLetter(&md, data[:DeadLetterLength-1]); !errors.Is(err, mq.DLHError) {
 		t.Errorf("cut short: %v", err)
 	}
-	if got, rest, err := TakeDeadLetter(&md, data); err != nil || got != want || md != before || !bytes.Equal(rest, original) {
+	if got, rest, err := TakeDeadLetter(&md, data); err != nil || got != want || md != before ||
+		!bytes.Equal(rest, original) {
 		t.Errorf("%+v %+v: %v", got, md, err)
 	}
 }
@@ -142,7 +151,8 @@ func TestATriggerMessageAndItsArgument(t *testing.T) {
 		t.Errorf("%+v, %d bytes: %v", got, len(data), err)
 	}
 	argument := want.Argument("QM")
-	for offset, text := range map[int]string{0: "TMC    2Q ", 56: "P ", 104: "data ", 168: "    /bin/app ", 428: "env ", 556: "user ", 684: "QM "} {
+	for offset, text := range map[int]string{0: "TMC    2Q ", 56: "P ", 104: "data ", 168: "    /bin/app ", 428: "env ",
+		556: "user ", 684: "QM "} {
 		if len(argument) != 732 || !strings.HasPrefix(argument[offset:], text) {
 			t.Errorf("offset %d lacks %q: %q", offset, text, argument)
 		}

@@ -10,7 +10,8 @@ import (
 func FuzzTransmission(f *testing.F) {
 	plain := Transmission{Queue: "IN", QMgr: "B", Descriptor: mq.NewDescriptor()}
 	grouped, extension := plain, plain
-	grouped.Descriptor.GroupID, grouped.Descriptor.MsgFlags, grouped.Descriptor.Format = mq.ID{1}, mq.FlagInGroup, mq.FormatString
+	grouped.Descriptor.GroupID, grouped.Descriptor.MsgFlags, grouped.Descriptor.Format = mq.ID{1}, mq.FlagInGroup,
+		mq.FormatString
 	extension.Descriptor.Format = formatExtension
 	var md mq.Descriptor
 	for _, h := range []Transmission{plain, grouped, extension} {

@@ -8,7 +8,8 @@ import (
 )
 
 func TestNamesStayInsideTheRoot(t *testing.T) {
-	for name, want := range map[string]string{"QM1": "QM1", ".": "!", "..": "!!", "../../x": "!!&!!&x", "/": "&", "a_%": "a_%"} {
+	for name, want := range map[string]string{"QM1": "QM1", ".": "!", "..": "!!", "../../x": "!!&!!&x", "/": "&",
+		"a_%": "a_%"} {
 		qm, err := Root("/r").QueueManager(name)
 		if err != nil || qm.DataDir != "/r/qmgrs/"+want || qm.LogDir != "/r/log/"+want || qm.RunDir != "/r/sockets/"+want {
 			t.Errorf("%q: got %+v, %v", name, qm, err)

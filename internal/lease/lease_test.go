@@ -70,7 +70,8 @@ func TestDismissal(t *testing.T) {
 }
 
 func replaceFiles(t *testing.T, dir string) {
-	must(t, errors.Join(os.Remove(filepath.Join(dir, activeName)), os.Remove(filepath.Join(dir, standbyName)), Create(dir)))
+	must(t, errors.Join(os.Remove(filepath.Join(dir, activeName)), os.Remove(filepath.Join(dir, standbyName)),
+		Create(dir)))
 }
 
 func TestReplacedLockFiles(t *testing.T) {
@@ -130,7 +131,8 @@ const mountStats = "device /dev/vda mounted on / with fstype ext4\n" +
 	"device s:/ mounted on /share with fstype nfs4 statvers=1.1\n\tnfsv4:\tsessions,lease_time=90,lease_expired=0\n"
 
 func TestLeaseOfAMount(t *testing.T) {
-	for point, want := range map[string]time.Duration{"/share": 90 * time.Second, "/share2": 20 * time.Second, "/old": shortestLease} {
+	for point, want := range map[string]time.Duration{"/share": 90 * time.Second, "/share2": 20 * time.Second,
+		"/old": shortestLease} {
 		if got := leaseIn(mountStats, point); got != want {
 			t.Errorf("%s has a lease of %v", point, got)
 		}

@@ -34,10 +34,11 @@ func TestLawfulHistoriesPass(t *testing.T) {
 		"unknown comes late":      {put(a1, Unknown), put(a2, Confirmed), got(a2, Confirmed), got(a1, Confirmed)},
 		"unknown get removed it":  {put(a1, Confirmed), got(a1, Unknown)},
 		"unknown get left it":     {put(a1, Confirmed), got(a1, Unknown), got(a1, Confirmed)},
-		"redelivery out of order": {put(a1, Confirmed), put(a2, Confirmed), got(a1, Undone), got(a2, Confirmed), got(a1, Confirmed)},
-		"producers interleave":    {put(a2, Confirmed), put(other, Confirmed), got(a2, Confirmed), got(other, Confirmed)},
-		"unknown unit did all":    {put(a1, Confirmed), move(Unknown), got(b, Confirmed), got(c, Confirmed)},
-		"unknown unit did none":   {put(a1, Confirmed), move(Unknown), got(a1, Confirmed)},
+		"redelivery out of order": {put(a1, Confirmed), put(a2, Confirmed), got(a1, Undone), got(a2, Confirmed),
+			got(a1, Confirmed)},
+		"producers interleave":  {put(a2, Confirmed), put(other, Confirmed), got(a2, Confirmed), got(other, Confirmed)},
+		"unknown unit did all":  {put(a1, Confirmed), move(Unknown), got(b, Confirmed), got(c, Confirmed)},
+		"unknown unit did none": {put(a1, Confirmed), move(Unknown), got(a1, Confirmed)},
 	} {
 		if err := check(units...).Err(); err != nil {
 			t.Errorf("%s: %v", name, err)
@@ -53,21 +54,26 @@ func TestEachFaultIsCaught(t *testing.T) {
 	}{
 		{"confirmed never comes", "lost", a1, []unit{put(a1, Confirmed)}},
 		{"backed-out get removed it", "lost", a1, []unit{put(a1, Confirmed), got(a1, Undone)}},
-		{"vanished after unknown and backed-out gets", "lost", a1, []unit{put(a1, Confirmed), got(a1, Unknown), got(a1, Undone)}},
+		{"vanished after unknown and backed-out gets", "lost", a1,
+			[]unit{put(a1, Confirmed), got(a1, Unknown), got(a1, Undone)}},
 		{"unknown was seen and vanished", "lost", a1, []unit{put(a1, Unknown), got(a1, Undone)}},
 		{"unit did one put of two", "lost", c, []unit{put(a1, Confirmed), move(Unknown), got(b, Confirmed)}},
 		{"unit did only its get", "lost", a1, []unit{put(a1, Confirmed), move(Unknown)}},
 		{"twice", "repeated", a1, []unit{put(a1, Confirmed), got(a1, Confirmed), got(a1, Confirmed)}},
 		{"unknown twice", "repeated", a1, []unit{put(a1, Unknown), got(a1, Confirmed), got(a1, Confirmed)}},
 		{"seen after its removal", "repeated", a1, []unit{put(a1, Confirmed), got(a1, Confirmed), got(a1, Undone)}},
-		{"unit did only its puts", "repeated", a1, []unit{put(a1, Confirmed), move(Unknown), got(b, Confirmed), got(c, Confirmed), got(a1, Confirmed)}},
+		{"unit did only its puts", "repeated", a1,
+			[]unit{put(a1, Confirmed), move(Unknown), got(b, Confirmed), got(c, Confirmed), got(a1, Confirmed)}},
 		{"refused comes", "resurrected", a1, []unit{put(a1, Undone), got(a1, Confirmed)}},
-		{"backed-out unit's put comes", "resurrected", b, []unit{put(a1, Confirmed), move(Undone), got(a1, Confirmed), got(b, Undone)}},
+		{"backed-out unit's put comes", "resurrected", b,
+			[]unit{put(a1, Confirmed), move(Undone), got(a1, Confirmed), got(b, Undone)}},
 		{"never put", "resurrected", a1, []unit{got(a1, Confirmed)}},
-		{"overtaken", "reordered", a1, []unit{put(a1, Confirmed), put(a2, Confirmed), got(a2, Confirmed), got(a1, Confirmed)}},
+		{"overtaken", "reordered", a1,
+			[]unit{put(a1, Confirmed), put(a2, Confirmed), got(a2, Confirmed), got(a1, Confirmed)}},
 	} {
 		r := check(test.units...)
-		found := map[string][]Message{"lost": r.Lost, "repeated": r.Repeated, "resurrected": r.Resurrected, "reordered": r.Reordered}
+		found := map[string][]Message{"lost": r.Lost, "repeated": r.Repeated, "resurrected": r.Resurrected,
+			"reordered": r.Reordered}
 		want := map[string][]Message{"lost": nil, "repeated": nil, "resurrected": nil, "reordered": nil}
 		want[test.fault] = []Message{test.message}
 		if !reflect.DeepEqual(found, want) {

@@ -9,7 +9,8 @@ import (
 
 func TestQueuesAreRankedByWhatNeedsAttention(t *testing.T) {
 	queue := func(name string, depth, maxDepth, readers, growth, oldest int) Queue {
-		q := Queue{Name: name, Traffic: Traffic{Depth: depth}, MaxDepth: maxDepth, Readers: readers, Growth: growth, OldestSeconds: oldest}
+		q := Queue{Name: name, Traffic: Traffic{Depth: depth}, MaxDepth: maxDepth, Readers: readers, Growth: growth,
+			OldestSeconds: oldest}
 		q.Assess()
 		return q
 	}
@@ -61,8 +62,9 @@ func TestGrowthIsThatOfTheLastMinute(t *testing.T) {
 
 func TestSearch(t *testing.T) {
 	for pattern, want := range map[string]string{
-		"": "APP.ORDERS EU/ship SHIP.EU orders ORDERS", "ORDERS": "ORDERS orders APP.ORDERS", "ship.*": "SHIP.EU", "*ship": "EU/ship",
-		"*.*": "APP.ORDERS SHIP.EU SYSTEM.Q", "u/s": "EU/ship", "[": "",
+		"": "APP.ORDERS EU/ship SHIP.EU orders ORDERS", "ORDERS": "ORDERS orders APP.ORDERS", "ship.*": "SHIP.EU",
+		"*ship": "EU/ship",
+		"*.*":   "APP.ORDERS SHIP.EU SYSTEM.Q", "u/s": "EU/ship", "[": "",
 	} {
 		var w Work
 		for name := range strings.FieldsSeq("APP.ORDERS EU/ship SHIP.EU orders ORDERS SYSTEM.Q") {

@@ -11,7 +11,8 @@ import (
 func TestFitKeepsWhatIsInTrouble(t *testing.T) {
 	var w Work
 	for n := range 10_000 {
-		w.Queues.Add(Queue{Name: fmt.Sprint("Q", n), Description: strings.Repeat("<", 64), Traffic: Traffic{Depth: 100}, MaxDepth: 5000})
+		w.Queues.Add(
+			Queue{Name: fmt.Sprint("Q", n), Description: strings.Repeat("<", 64), Traffic: Traffic{Depth: 100}, MaxDepth: 5000})
 		w.Channels.Add(Channel{Name: fmt.Sprint("C", n), State: "RUNNING"})
 	}
 	w.Queues.Add(Queue{Name: "SMALL.AND.FULL", Traffic: Traffic{Depth: 9}, MaxDepth: 10})
@@ -25,8 +26,10 @@ func TestFitKeepsWhatIsInTrouble(t *testing.T) {
 	if len(encoded) > 60_000 || len(encoded) < 30_000 || strings.Contains(string(encoded), "null") {
 		t.Errorf("the JSON has %d bytes, or a null", len(encoded))
 	}
-	if w.Queues.Items[0].Name != "SMALL.AND.FULL" || w.Channels.Items[0].Name != "TO.NOWHERE" || len(w.Queues.Items)+w.Queues.More != 10_001 {
-		t.Errorf("first are %v and %v, of %d and %d more", w.Queues.Items[0], w.Channels.Items[0], len(w.Queues.Items), w.Queues.More)
+	if w.Queues.Items[0].Name != "SMALL.AND.FULL" || w.Channels.Items[0].Name != "TO.NOWHERE" ||
+		len(w.Queues.Items)+w.Queues.More != 10_001 {
+		t.Errorf("first are %v and %v, of %d and %d more",
+			w.Queues.Items[0], w.Channels.Items[0], len(w.Queues.Items), w.Queues.More)
 	}
 }
 

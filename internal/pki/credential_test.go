@@ -60,13 +60,15 @@ func TestRepositoriesReadAsPeopleSaveThem(t *testing.T) {
 		"modern.p12":   must(pkcs12.Modern.Encode(own.Key, own.Certificate, []*x509.Certificate{ca.Certificate}, "pw")),
 		"legacy.pfx":   must(pkcs12.LegacyDES.Encode(own.Key, own.Certificate, []*x509.Certificate{ca.Certificate}, "pw")),
 	} {
-		c, err := pki.Load(pki.Settings{Path: write(t, name, content), Password: "pw", Label: "any", Owner: "QM1", Instance: "alpha"})
+		c, err := pki.Load(
+			pki.Settings{Path: write(t, name, content), Password: "pw", Label: "any", Owner: "QM1", Instance: "alpha"})
 		if err != nil || !c.Own().Leaf.Equal(own.Certificate) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
 	trust := write(t, "trust.p12", must(pkcs12.Modern.EncodeTrustStore([]*x509.Certificate{ca.Certificate}, "pw")))
-	if err := must(pki.Load(pki.Settings{Path: trust, Password: "pw", Role: pki.Client})).Verify([]*x509.Certificate{own.Certificate}, pki.Server); err != nil {
+	if err := must(pki.Load(pki.Settings{Path: trust, Password: "pw", Role: pki.Client})).Verify(
+		[]*x509.Certificate{own.Certificate}, pki.Server); err != nil {
 		t.Error(err)
 	}
 	if _, err := pki.Open(trust, "other"); !errors.Is(err, pki.ErrPassword) {
@@ -86,21 +88,22 @@ func TestAnUnusableRepositoryLeavesTheOldCredential(t *testing.T) {
 	old := holder.Credential()
 	wantError(t, holder.Reload(settings, func(*pki.Credential) error { return errors.New("no") }), "no")
 	for want, path := range map[string]string{
-		"does not match any certificate": ca.Write("", pki.Personal{Certificate: good.Certificate, Key: ca.Issue(instance("alpha")).Key}),
-		"expired on":                     ca.Write("", ca.IssueUntil(instance("alpha"), time.Now().Add(-time.Minute))),
-		"not a trusted authority":        ca.Write("", other.Issue(instance("alpha"))),
-		`not that of instance "alpha"`:   ca.Write("", ca.Issue(instance("beta"))),
-		`of queue manager "QM1"`:         ca.Write("", ca.Issue(pki.QueueManagerTemplate("QM2", "alpha", nil))),
-		"not a server certificate":       ca.Write("", ca.Issue(pki.ClientTemplate("alpha"))),
-		"no certificate with a private":  ca.Write(""),
-		"an authority's own":             ca.Write("", pki.Personal(other.Authority)),
-		"several certificates":           ca.Write("", good, ca.Issue(instance("alpha"))),
-		"cut short":                      write(t, "key.pem", whole[:len(whole)-40]),
-		"neither PEM nor PKCS#12":        write(t, "key.pem", nil),
-		"runmqakm -keydb -convert":       write(t, "key.kdb", []byte("7Hkdb")),
-		"there is no key repository":     filepath.Join(t.TempDir(), "key"),
-		"is a directory":                 t.TempDir(),
-		"of at most 4 MB":                write(t, "key.pem", make([]byte, 4<<20+1)),
+		"does not match any certificate": ca.Write("",
+			pki.Personal{Certificate: good.Certificate, Key: ca.Issue(instance("alpha")).Key}),
+		"expired on":                    ca.Write("", ca.IssueUntil(instance("alpha"), time.Now().Add(-time.Minute))),
+		"not a trusted authority":       ca.Write("", other.Issue(instance("alpha"))),
+		`not that of instance "alpha"`:  ca.Write("", ca.Issue(instance("beta"))),
+		`of queue manager "QM1"`:        ca.Write("", ca.Issue(pki.QueueManagerTemplate("QM2", "alpha", nil))),
+		"not a server certificate":      ca.Write("", ca.Issue(pki.ClientTemplate("alpha"))),
+		"no certificate with a private": ca.Write(""),
+		"an authority's own":            ca.Write("", pki.Personal(other.Authority)),
+		"several certificates":          ca.Write("", good, ca.Issue(instance("alpha"))),
+		"cut short":                     write(t, "key.pem", whole[:len(whole)-40]),
+		"neither PEM nor PKCS#12":       write(t, "key.pem", nil),
+		"runmqakm -keydb -convert":      write(t, "key.kdb", []byte("7Hkdb")),
+		"there is no key repository":    filepath.Join(t.TempDir(), "key"),
+		"is a directory":                t.TempDir(),
+		"of at most 4 MB":               write(t, "key.pem", make([]byte, 4<<20+1)),
 	} {
 		settings.Path = path
 		wantError(t, holder.Reload(settings, nil), want)
@@ -137,7 +140,8 @@ func TestAnInstanceIsNamedByURIOrElseBySubject(t *testing.T) {
 		},
 	} {
 		for _, template := range templates {
-			if err := c.VerifyInstance([]*x509.Certificate{ca.Issue(template).Certificate}, "QM1", "alpha"); want != (err == nil) {
+			if err := c.VerifyInstance([]*x509.Certificate{ca.Issue(template).Certificate}, "QM1",
+				"alpha"); want != (err == nil) {
 				t.Errorf("%v %v: %v", template.Subject, template.URIs, err)
 			}
 		}
@@ -165,7 +169,8 @@ func TestEachCipherSpecIsWhatAnOpenClientGets(t *testing.T) {
 		conn := tls.Client(near, &tls.Config{RootCAs: c.Roots(), ServerName: "host"})
 		err := conn.Handshake()
 		agreed := pki.SecurityOf(conn.ConnectionState())
-		if protocol, cipher := agreed.Protocol, agreed.CipherSpec; err != nil || protocol != want && cipher != name || !spec.Allows(conn.ConnectionState()) {
+		if protocol, cipher := agreed.Protocol, agreed.CipherSpec; err != nil || protocol != want && cipher != name ||
+			!spec.Allows(conn.ConnectionState()) {
 			t.Errorf("%s gives %s %s (%v)", name, protocol, cipher, err)
 		}
 		near.Close()
@@ -175,7 +180,8 @@ func TestEachCipherSpecIsWhatAnOpenClientGets(t *testing.T) {
 func TestWeakCipherSpecsAreRefusedByName(t *testing.T) {
 	for name, want := range map[string]string{
 		"NULL_SHA": "encrypts nothing", "TRIPLE_DES_SHA_US": "broken", "ECDHE_RSA_RC4_128_SHA256": "broken",
-		"TLS_RSA_WITH_AES_256_CBC_SHA256": "forward secrecy", "ECDHE_RSA_AES_256_CBC_SHA384": "CBC", "ANY_TLS11": "not a CipherSpec",
+		"TLS_RSA_WITH_AES_256_CBC_SHA256": "forward secrecy", "ECDHE_RSA_AES_256_CBC_SHA384": "CBC",
+		"ANY_TLS11": "not a CipherSpec",
 	} {
 		_, err := pki.ParseCipherSpec(name)
 		wantError(t, err, want)

@@ -52,7 +52,8 @@ func TestBadPatternsAreRefused(t *testing.T) {
 }
 
 func TestPatternsRankBySpecificity(t *testing.T) {
-	rising := []string{"*", "C=GB", "O=Example", "OU=A", "OU=A,OU=B", "CN=*", "CN=*app*", "CN=a*", "CN=app*", "CN=a", "CN=a,O=Example", "SERIALNUMBER=01"}
+	rising := []string{"*", "C=GB", "O=Example", "OU=A", "OU=A,OU=B", "CN=*", "CN=*app*", "CN=a*", "CN=app*", "CN=a",
+		"CN=a,O=Example", "SERIALNUMBER=01"}
 	for i := 1; i < len(rising); i++ {
 		less, more := mustPattern(t, rising[i-1]), mustPattern(t, rising[i])
 		if more.Compare(less) <= 0 || less.Compare(more) >= 0 {

@@ -26,25 +26,34 @@ var sample = message{
 func TestConditions(t *testing.T) {
 	for want, conditions := range map[value][]string{
 		boolean(true): {
-			"colour = 'red'", "usr.colour <> 'Red'", "quote = 'it''s'", "urgent", "urgent = TRUE and not false", "raw = 0x\"0102\"",
-			"size = 7.0", "size = 07", "size = 0x7L", "size > -9223372036854775808", "weight = 25e-1", "weight = 2.5f", ".5 < 1.",
-			"1 + 2 * 3 = size", "size / 2 = 3", "size / 2. = 3.5", "10 - 2 - 1 = size", "-size = - -(-7)", "big <> 9007199254740992",
-			"size BETWEEN 7 AND 8", "size not between 8 and 9", "size NOT BETWEEN 8 AND missing", "size between 1 and 9 and urgent",
-			"colour IN ('blue', 'red')", "colour NOT IN ('blue')", "colour LIKE 'r_d'", "colour LIKE '%'", "colour NOT LIKE 'r_'",
+			"colour = 'red'", "usr.colour <> 'Red'", "quote = 'it''s'", "urgent", "urgent = TRUE and not false",
+			"raw = 0x\"0102\"",
+			"size = 7.0", "size = 07", "size = 0x7L", "size > -9223372036854775808", "weight = 25e-1",
+			"weight = 2.5f", ".5 < 1.",
+			"1 + 2 * 3 = size", "size / 2 = 3", "size / 2. = 3.5", "10 - 2 - 1 = size", "-size = - -(-7)",
+			"big <> 9007199254740992",
+			"size BETWEEN 7 AND 8", "size not between 8 and 9", "size NOT BETWEEN 8 AND missing",
+			"size between 1 and 9 and urgent",
+			"colour IN ('blue', 'red')", "colour NOT IN ('blue')", "colour LIKE 'r_d'", "colour LIKE '%'",
+			"colour NOT LIKE 'r_'",
 			"größe LIKE '_!_!%' ESCAPE '!'", "missing IS NULL", "nothing is null", "Colour IS NULL", "size IS NOT NULL",
 			"missing = 1 OR urgent", "TRUE OR TRUE AND FALSE", "NOT size = 8", "NOT digits = 7",
-			"JMSPriority = 4", "JMSDeliveryMode = 'PERSISTENT'", "JMSType = 'order'", "mcd.Type = 'order'", "JMSTimestamp = 86400120",
+			"JMSPriority = 4", "JMSDeliveryMode = 'PERSISTENT'", "JMSType = 'order'", "mcd.Type = 'order'",
+			"JMSTimestamp = 86400120",
 			"JMSMessageID = 'ID:AB10'", "JMSCorrelationID = 'ID:01" + strings.Repeat("00", 23) + "'", "JMSXGroupID IS NULL",
-			"JMSXDeliveryCount = 3 AND JMSRedelivered", "JMSXUserID = 'app'", "Root.MQMD.ReplyToQ = 'R'", `Root.MQMD.MsgId = 0x"ab10"`,
+			"JMSXDeliveryCount = 3 AND JMSRedelivered", "JMSXUserID = 'app'", "Root.MQMD.ReplyToQ = 'R'",
+			`Root.MQMD.MsgId = 0x"ab10"`,
 			"Root.MQMD.PutDate = '19700102' AND Root.MQMD.PutTime = '00000012'",
 		},
 		boolean(false): {
 			"colour = 'red '", "digits = 7", "digits <> 7", "colour > size", "size LIKE '7'", "size NOT IN ('7')", "NOT urgent",
-			"missing = 1 AND FALSE", "size BETWEEN 8 AND missing", "(TRUE OR TRUE) AND FALSE", "JMSMessageID = 'ID:AB'", `raw = 0x"010200"`,
+			"missing = 1 AND FALSE", "size BETWEEN 8 AND missing", "(TRUE OR TRUE) AND FALSE", "JMSMessageID = 'ID:AB'",
+			`raw = 0x"010200"`,
 		},
 		{}: {
 			"missing = 1", "NOT missing = 1", "missing", "NOT colour", "missing <> missing", "missing + 1 > 0", "size / 0 = 1",
-			"missing = 1 AND TRUE", "missing = 1 OR FALSE", "missing NOT IN ('a')", "missing NOT LIKE 'a'", "missing NOT BETWEEN 1 AND 2",
+			"missing = 1 AND TRUE", "missing = 1 OR FALSE", "missing NOT IN ('a')", "missing NOT LIKE 'a'",
+			"missing NOT BETWEEN 1 AND 2",
 			"size BETWEEN missing AND 9",
 		},
 	} {
@@ -60,7 +69,8 @@ func TestConditions(t *testing.T) {
 }
 
 func TestOnlyPropertiesNeedTheBody(t *testing.T) {
-	for text, want := range map[string]bool{" ": false, "JMSPriority > 1 OR Root.MQMD.Expiry = -1": false, "a = 1": true, "JMSCorrelationID = 'a'": true} {
+	for text, want := range map[string]bool{" ": false, "JMSPriority > 1 OR Root.MQMD.Expiry = -1": false, "a = 1": true,
+		"JMSCorrelationID = 'a'": true} {
 		if s, err := Parse(text); err != nil || s.NeedsProperties() != want {
 			t.Errorf("%q: %v", text, err)
 		}
@@ -110,13 +120,15 @@ func TestLikeAgreesWithRegularExpressions(t *testing.T) {
 	for range 5000 {
 		source, s := word("a", "ü", "%", "_"), word("a", "ü")
 		p, _ := compilePattern(source, noEscape)
-		if want := regexp.MustCompile("^" + strings.NewReplacer("%", ".*", "_", ".").Replace(source) + "$").MatchString(s); p.matches(s) != want {
+		if want := regexp.MustCompile("^" + strings.NewReplacer("%", ".*", "_", ".").Replace(source) + "$").MatchString(
+			s); p.matches(s) != want {
 			t.Fatalf("%q LIKE %q is not %v", s, source, want)
 		}
 	}
 	for _, n := range []int{62, 63, 64, 65, 127, 128} {
 		p, _ := compilePattern("%"+strings.Repeat("a_", n)[:n]+"%b", noEscape)
-		if !p.matches(strings.Repeat("a", n)+"b") || !p.matches("x"+strings.Repeat("a", n)+"xb") || p.matches(strings.Repeat("a", n-1)+"b") {
+		if !p.matches(strings.Repeat("a", n)+"b") || !p.matches("x"+strings.Repeat("a", n)+"xb") ||
+			p.matches(strings.Repeat("a", n-1)+"b") {
 			t.Errorf("a pattern of %d characters is misjudged", n)
 		}
 	}
@@ -128,13 +140,15 @@ func TestLikeAgreesWithRegularExpressions(t *testing.T) {
 
 // FuzzParse checks that a selector is refused by its reason, or else is never true together with its negation.
 func FuzzParse(f *testing.F) {
-	f.Add("colour LIKE 'r!_%' ESCAPE '!' OR size * -2.5e1 NOT BETWEEN 0x1 AND weight AND raw = 0x\"01\" OR a IN ('b', 'c''')")
+	f.Add("colour LIKE 'r!_%' ESCAPE '!' OR size * -2.5e1 NOT BETWEEN 0x1 AND weight AND raw = 0x\"01\" OR a " +
+		"IN ('b', 'c''')")
 	f.Fuzz(func(t *testing.T, text string) {
 		s, err := Parse(text)
 		if err != nil && !errors.Is(err, mq.SelectorSyntaxError) {
 			t.Fatal(err)
 		}
-		if opposite, _ := Parse("NOT (" + text + ")"); s != nil && opposite != nil && not(s.root(sample)) != opposite.root(sample) {
+		if opposite, _ := Parse("NOT (" + text + ")"); s != nil && opposite != nil &&
+			not(s.root(sample)) != opposite.root(sample) {
 			t.Fatalf("%q and its negation disagree", text)
 		}
 	})

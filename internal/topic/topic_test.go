@@ -29,7 +29,8 @@ func matches(pattern, s string) bool {
 func TestWildcards(t *testing.T) {
 	for pair, want := range map[string]bool{
 		"a/b a/b": true, "a/b a/B": false, "a a/": false, "a/+ a/": true, "a/+ a": false, "a/+ a/b/c": false, "+/+ /a": true,
-		"a/# a": true, "a/# a/b/c": true, "a/# ab": false, "#/c a/b/c": true, "a/#/c a/c": true, "a# ab": false, "a/b a/+": false,
+		"a/# a": true, "a/# a/b/c": true, "a/# ab": false, "#/c a/b/c": true, "a/#/c a/c": true, "a# ab": false,
+		"a/b a/+": false,
 	} {
 		if pattern, s, _ := strings.Cut(pair, " "); matches(pattern, s) != want {
 			t.Errorf("%q matches %q: got %v", pattern, s, !want)

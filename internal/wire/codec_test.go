@@ -52,10 +52,13 @@ var structures = []struct {
 	{&Connect{Version: 3, Tag: Tag{0: 1, 127: 2}, Size: 472}, 472},
 	{&SPI{Verb: VerbOpen, Version: 2, Room: 296}, 12},
 	{&SPIVerbs{11: {1, 2, 3, 4, 5}}, 268},
-	{&openRequest{SPIOpen{BlockVersion: 2, Version: LPOOVersion, Options: 1, Internal: 2, Defaults: NoDefaults, OD: OD{Version: 2}, PolicyLength: 3}}, 312},
+	{&openRequest{SPIOpen{BlockVersion: 2, Version: LPOOVersion, Options: 1, Internal: 2, Defaults: NoDefaults,
+		OD: OD{Version: 2}, PolicyLength: 3}}, 312},
 	{&MessageRequest{Handle: 2, MaxLength: -1, Options: 3, WaitMillis: 4, Flags: RequestOne}, 40},
-	{&MessageRequest{Flags: RequestSelection, Selection: Selection{Index: 1, MDVersion: 2, Match: 6, CorrelID: mq.ID{3}, GroupID: mq.ID{4}}}, 112},
-	{&AsyncMessage{Handle: 2, Index: 3, GlobalIndex: 4, Token: [16]byte{5}, ResolvedName: "Q", MD: MD{Version: 2, Descriptor: fullDescriptor}}, 424},
+	{&MessageRequest{Flags: RequestSelection,
+		Selection: Selection{Index: 1, MDVersion: 2, Match: 6, CorrelID: mq.ID{3}, GroupID: mq.ID{4}}}, 112},
+	{&AsyncMessage{Handle: 2, Index: 3, GlobalIndex: 4, Token: [16]byte{5}, ResolvedName: "Q",
+		MD: MD{Version: 2, Descriptor: fullDescriptor}}, 424},
 	{&AsyncMessage{Segment: 1, SegmentLength: 2, Selection: 3}, 24},
 	{&Notification{Handle: 2, Kind: NotifyCheckMessage, Reason: mq.NoMsgAvailable}, 16},
 	{&XA{Result: XAResourceError, Flags: 1, Resource: 2}, 16},
@@ -143,7 +146,8 @@ func TestFieldsLieWhereOtherPeersExpectThem(t *testing.T) {
 		}
 	}
 	id := encode(&ID{Level: 17, HeartbeatSeconds: 300, Conversations: 10, Product: "MQMM"}, LittleEndian)
-	if binary.LittleEndian.Uint32(id[96:]) != 300 || binary.LittleEndian.Uint32(id[128:]) != 10 || string(id[148:152]) != "MQMM" {
+	if binary.LittleEndian.Uint32(id[96:]) != 300 || binary.LittleEndian.Uint32(id[128:]) != 10 ||
+		string(id[148:152]) != "MQMM" {
 		t.Errorf("% x", id)
 	}
 }

@@ -28,7 +28,8 @@ func TestPushSplitsAtEverySize(t *testing.T) {
 			in := f.Decoder()
 			m.Code(&in)
 			data = append(data, in.Data(m.SegmentLength)...)
-			if err != nil || in.Err() != nil || len(in.Bytes()) > 3 || len(part) > segmentSize || len(part)%4 != 0 || int(m.Segment) != i ||
+			if err != nil || in.Err() != nil || len(in.Bytes()) > 3 || len(part) > segmentSize || len(part)%4 != 0 ||
+				int(m.Segment) != i ||
 				(f.Flags&FlagFirst != 0) != (i == 0) || (f.Flags&FlagLast != 0) != (i == len(parts)-1) {
 				t.Fatalf("segment %d of %d bytes of data: %+v, %+v, %v, %v", i, length, f.Header, m, err, in.Err())
 			}

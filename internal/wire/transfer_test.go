@@ -14,7 +14,8 @@ func FuzzTransfer(f *testing.F) {
 		v.Code(&c)
 		return c.Bytes()
 	}
-	kinds := []coder{&Bind{1, ToCarry, "SDR", 50, 999, BindFast, 1208}, &Batch{1, 2, 3}, &Transfer{7, Address{1, "IN", "B"}, mq.NewDescriptor()}}
+	kinds := []coder{&Bind{1, ToCarry, "SDR", 50, 999, BindFast, 1208}, &Batch{1, 2, 3},
+		&Transfer{7, Address{1, "IN", "B"}, mq.NewDescriptor()}}
 	decode := func(kind uint8, data []byte) (coder, error) {
 		v, _ := reflect.New(reflect.TypeOf(kinds[int(kind)%len(kinds)]).Elem()).Interface().(coder)
 		c := Decoder(data, LittleEndian)

@@ -130,5 +130,6 @@ func (s *site) shows(command, text string) {
 func (s *site) logs(text string) {
 	s.Helper()
 	file := s.Active().OutputFile()
-	rig.Eventually(s.T, "the log has "+text, func() bool { return strings.Contains(string(must(os.ReadFile(file))), text) })
+	rig.Eventually(s.T, "the log has "+text,
+		func() bool { return strings.Contains(string(must(os.ReadFile(file))), text) })
 }

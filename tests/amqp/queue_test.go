@@ -49,7 +49,8 @@ func TestOutcomes(t *testing.T) {
 	s.check(r.Close(s.ctx))
 	s.shows("DISPLAY QLOCAL(BAD) CURDEPTH", "CURDEPTH(1)")
 
-	r = must(session.NewReceiver(s.ctx, "Q", &amqp.ReceiverOptions{Credit: 2, RequestedSenderSettleMode: amqp.SenderSettleModeSettled.Ptr()}))
+	r = must(session.NewReceiver(s.ctx, "Q",
+		&amqp.ReceiverOptions{Credit: 2, RequestedSenderSettleMode: amqp.SenderSettleModeSettled.Ptr()}))
 	s.equal(s.receive(r, "a").Header.DeliveryCount, 1)
 	s.equal(s.receive(r, "c").Header.DeliveryCount, 1)
 	s.check(r.Close(s.ctx))
@@ -88,8 +89,10 @@ func TestSelectorsTemporaryQueuesAndTheAnonymousRelay(t *testing.T) {
 	s.check(send("queue:///Q", "blue"))
 	s.names(send("NONE", "lost"), "amqp:not-found", "MQRC_UNKNOWN_OBJECT_NAME")
 	s.receive(replies, "grey")
-	s.receive(must(session.NewReceiver(s.ctx, "Q", &amqp.ReceiverOptions{Filters: []amqp.LinkFilter{amqp.NewSelectorFilter("colour = 'blue'")}})), "blue")
-	_, err := session.NewReceiver(s.ctx, "Q", &amqp.ReceiverOptions{Filters: []amqp.LinkFilter{amqp.NewSelectorFilter("colour =")}})
+	s.receive(must(session.NewReceiver(s.ctx, "Q",
+		&amqp.ReceiverOptions{Filters: []amqp.LinkFilter{amqp.NewSelectorFilter("colour = 'blue'")}})), "blue")
+	_, err := session.NewReceiver(s.ctx, "Q",
+		&amqp.ReceiverOptions{Filters: []amqp.LinkFilter{amqp.NewSelectorFilter("colour =")}})
 	s.names(err, "MQRC_SELECTOR_SYNTAX_ERROR")
 	s.check(replies.Close(s.ctx))
 	s.names(send(replies.Address(), "late"), "amqp:not-found")

@@ -27,7 +27,8 @@ func (s *site) streamTo(address, container, link string, texts ...string) stream
 	conn := must(amqp.NewConn(s.ctx, socket, &amqp.ConnOptions{ContainerID: container}))
 	sender := must(must(conn.NewSession(s.ctx, nil)).NewSender(s.ctx, address, &amqp.SenderOptions{Name: link}))
 	for _, text := range texts {
-		s.check(sender.Send(s.ctx, &amqp.Message{Value: text, Properties: &amqp.MessageProperties{MessageID: amqp.UUID{text[0]}}}, nil))
+		s.check(sender.Send(s.ctx,
+			&amqp.Message{Value: text, Properties: &amqp.MessageProperties{MessageID: amqp.UUID{text[0]}}}, nil))
 	}
 	return stream{socket, sender}
 }
@@ -47,7 +48,8 @@ func TestOnlyAResendIsDropped(t *testing.T) {
 }
 
 func TestAResendIsDroppedAfterAFailover(t *testing.T) {
-	s := startWith(t, rig.Options{}, "ALTER TOPIC(SYSTEM.BASE.TOPIC) DEFPSIST(YES)\nDEFINE SUB(S) TOPICSTR('news') DEST(Q)")
+	s := startWith(t, rig.Options{},
+		"ALTER TOPIC(SYSTEM.BASE.TOPIC) DEFPSIST(YES)\nDEFINE SUB(S) TOPICSTR('news') DEST(Q)")
 	s.stream("app", "link", "a", "b")
 	s.streamTo("topic://news", "app", "link", "x", "y")
 	s.equal(s.take("Q"), "[a b x y]")

@@ -27,7 +27,8 @@ func TestPasswordsRulesAndAuthority(t *testing.T) {
 	s.Active().Run("three horses abreast\n", "user", "add", "QM1", "app")
 	s.MQSC(grants)
 	right := &amqp.ConnOptions{SASLType: amqp.SASLTypePlain("app", "three horses abreast")}
-	for _, options := range []*amqp.ConnOptions{{SASLType: amqp.SASLTypePlain("app", "wrong")}, {SASLType: amqp.SASLTypeAnonymous()}} {
+	for _, options := range []*amqp.ConnOptions{{SASLType: amqp.SASLTypePlain("app", "wrong")},
+		{SASLType: amqp.SASLTypeAnonymous()}} {
 		_, err := s.dial(options)
 		s.names(err, "auth failed")
 	}
@@ -62,7 +63,8 @@ func TestTLSAndCertificates(t *testing.T) {
 	}
 	dir := filepath.Join(s.Instances[0].Paths.DataDir, "ssl")
 	authority.Write(filepath.Join(dir, "key"), issue(authority, "qm1"))
-	s.MQSC("ALTER CHANNEL(" + rig.AMQPChannel + ") CHLTYPE(AMQP) SSLCIPH(ANY_TLS12_OR_HIGHER) SSLPEER('CN=app*')\nREFRESH SECURITY TYPE(SSL)\n" +
+	s.MQSC("ALTER CHANNEL(" + rig.AMQPChannel +
+		") CHLTYPE(AMQP) SSLCIPH(ANY_TLS12_OR_HIGHER) SSLPEER('CN=app*')\nREFRESH SECURITY TYPE(SSL)\n" +
 		"SET CHLAUTH(" + rig.AMQPChannel + ") TYPE(SSLPEERMAP) SSLPEER('CN=app1') MCAUSER('app')")
 	as := func(p pki.Personal) *amqp.ConnOptions {
 		config := authority.Config(p)

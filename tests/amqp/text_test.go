@@ -56,10 +56,12 @@ func TestTextInEachCCSIDGoesInAndOutByEachWay(t *testing.T) {
 		},
 		"REST": func(label string, _ ccsid.Set, data []byte) { s.request("POST", "text/plain;charset="+label, data) },
 		"AMQP data": func(label string, _ ccsid.Set, data []byte) {
-			send("Q", &amqp.Message{Data: [][]byte{data}, Properties: &amqp.MessageProperties{ContentType: new("text/plain;charset=" + label)}})
+			send("Q", &amqp.Message{Data: [][]byte{data},
+				Properties: &amqp.MessageProperties{ContentType: new("text/plain;charset=" + label)}})
 		},
 		"AMQP string": func(_ string, set ccsid.Set, _ []byte) {
-			send(fmt.Sprintf("queue:///Q?targetClient=1&CCSID=%d&encoding=%d", set.CCSID, set.Encoding), &amqp.Message{Value: text})
+			send(fmt.Sprintf("queue:///Q?targetClient=1&CCSID=%d&encoding=%d", set.CCSID, set.Encoding),
+				&amqp.Message{Value: text})
 		},
 	}
 	waysOut := map[string]func(set ccsid.Set) string{
@@ -82,7 +84,8 @@ func TestTextInEachCCSIDGoesInAndOutByEachWay(t *testing.T) {
 			return fmt.Sprint(m.Value)
 		},
 	}
-	for label := range strings.FieldsSeq("UTF-8 ISO-8859-1 windows-1252 IBM437 IBM850 UTF-16LE UTF-16BE IBM037 IBM500 IBM1047 IBM01140") {
+	for label := range strings.FieldsSeq(
+		"UTF-8 ISO-8859-1 windows-1252 IBM437 IBM850 UTF-16LE UTF-16BE IBM037 IBM500 IBM1047 IBM01140") {
 		set, _ := ccsid.Named(label)
 		for in, put := range waysIn {
 			for out, get := range waysOut {

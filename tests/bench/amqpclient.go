@@ -72,7 +72,8 @@ func (p amqpProducer) Put(ctx context.Context, body []byte) error {
 }
 
 func (p amqpProducer) PutAsync(ctx context.Context, body []byte) (load.Confirm, error) {
-	receipt, err := p.sender.SendWithReceipt(ctx, &amqp.Message{Header: &amqp.MessageHeader{Durable: true, Priority: 4}, Data: [][]byte{body}}, nil)
+	receipt, err := p.sender.SendWithReceipt(ctx,
+		&amqp.Message{Header: &amqp.MessageHeader{Durable: true, Priority: 4}, Data: [][]byte{body}}, nil)
 	return func(ctx context.Context) error {
 		state, err := receipt.Wait(ctx)
 		if _, accepted := state.(*amqp.StateAccepted); err == nil && !accepted {

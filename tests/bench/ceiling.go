@@ -36,7 +36,8 @@ func ceiling(dir string, w load.Workload) (sample, error) {
 	_, _ = rand.Read(data) // It never fails.
 	var files [nodes]*os.File
 	for node := range files {
-		if files[node], err = os.OpenFile(filepath.Join(dir, fmt.Sprint("ceiling", node)), os.O_WRONLY|os.O_CREATE|unix.O_DIRECT|unix.O_DSYNC, 0o600); err != nil {
+		if files[node], err = os.OpenFile(filepath.Join(dir, fmt.Sprint("ceiling", node)),
+			os.O_WRONLY|os.O_CREATE|unix.O_DIRECT|unix.O_DSYNC, 0o600); err != nil {
 			return sample{}, err
 		}
 		defer files[node].Close()

@@ -17,7 +17,8 @@ var systemTitles = map[string]string{troika: "Troika", natsName: "NATS", rabbitM
 // chart draws the medians as SVG. Each panel has its own scale, which starts at zero.
 func (r *report) chart() []byte {
 	shown := slices.DeleteFunc(slices.Clone(measures), func(m measure) bool { return r.Results[m.name] == nil })
-	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12">
+	svg := fmt.Appendf(nil,
+		`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12">
 <rect width="100%%" height="100%%" fill="#fff"/>
 `, panelsAcross*panelWidth+12, (len(shown)+panelsAcross-1)/panelsAcross*panelHeight+12)
 	for n, m := range shown {
@@ -37,7 +38,8 @@ func (r *report) chart() []byte {
 				colour = "#1f6feb"
 			}
 			length := max(1, value/greatest*longestBar)
-			svg = fmt.Appendf(svg, `<text y="%d">%s</text><rect x="%d" y="%d" width="%.0f" height="16" fill="%s"/><text x="%.0f" y="%[1]d">%.0[8]f</text>
+			svg = fmt.Appendf(svg,
+				`<text y="%d">%s</text><rect x="%d" y="%d" width="%.0f" height="16" fill="%s"/><text x="%.0f" y="%[1]d">%.0[8]f</text>
 `, top+12, systemTitles[system], labelWidth, top, length, colour, labelWidth+length+5, value)
 		}
 		svg = append(svg, "</g>\n"...)

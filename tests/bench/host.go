@@ -33,7 +33,8 @@ func describeHost(data string) (host, error) {
 	}
 	h := host{CPU: runtime.GOARCH, Cores: runtime.NumCPU(), FileSystem: fmt.Sprintf("%#x", fs.Type)}
 	if name, ok := map[int64]string{
-		unix.EXT4_SUPER_MAGIC: "ext4", unix.XFS_SUPER_MAGIC: "xfs", unix.BTRFS_SUPER_MAGIC: "btrfs", unix.OVERLAYFS_SUPER_MAGIC: "overlay",
+		unix.EXT4_SUPER_MAGIC: "ext4", unix.XFS_SUPER_MAGIC: "xfs", unix.BTRFS_SUPER_MAGIC: "btrfs",
+		unix.OVERLAYFS_SUPER_MAGIC: "overlay",
 	}[fs.Type]; ok {
 		h.FileSystem = name
 	}

@@ -44,7 +44,8 @@ func cached(cache, name string, install func(dir string) error) (string, error) 
 // installNATS returns the path of nats-server.
 func installNATS(ctx context.Context, cache string) (string, error) {
 	dir, err := cached(cache, "nats-"+natsVersion, func(dir string) error {
-		_, err := output(ctx, "", append(os.Environ(), "GOBIN="+dir), "go", "install", "github.com/nats-io/nats-server/v2@v"+natsVersion)
+		_, err := output(ctx, "", append(os.Environ(), "GOBIN="+dir), "go", "install",
+			"github.com/nats-io/nats-server/v2@v"+natsVersion)
 		return err
 	})
 	if err == nil {
@@ -75,5 +76,6 @@ func installRabbitMQ(ctx context.Context, cache string) (scripts, path string, e
 			return filepath.Dir(server), path, nil
 		}
 	}
-	return "", "", fmt.Errorf("%w\nInstall micromamba or your distribution's rabbitmq-server, or leave it out with -systems troika,nats", err)
+	return "", "", fmt.Errorf(
+		"%w\nInstall micromamba or your distribution's rabbitmq-server, or leave it out with -systems troika,nats", err)
 }

@@ -32,13 +32,15 @@ func makeKeys(dir string) (*keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	k, trusted := &keys{authority: filepath.Join(dir, "authority.pem"), roots: x509.NewCertPool()}, pki.Item{Certificate: authority.Certificate}
+	k, trusted := &keys{authority: filepath.Join(dir, "authority.pem"), roots: x509.NewCertPool()},
+		pki.Item{Certificate: authority.Certificate}
 	k.roots.AddCert(authority.Certificate)
 	for node, name := range localgroup.InstanceNames {
 		if key, err = pki.NewKey(false); err != nil {
 			return nil, err
 		}
-		certificate, err := authority.Issue(pki.QueueManagerTemplate("QM1", name, []string{"127.0.0.1", "localhost"}), key, until)
+		certificate, err := authority.Issue(pki.QueueManagerTemplate("QM1", name, []string{"127.0.0.1", "localhost"}), key,
+			until)
 		if err != nil {
 			return nil, err
 		}

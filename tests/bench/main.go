@@ -37,7 +37,8 @@ func main() {
 	s, err := parseSettings(os.Args[1:])
 	if err == nil {
 		// Signals stay caught to the end, so that a second Ctrl-C cannot cut the clean-up short.
-		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP,
+			syscall.SIGPIPE)
 		if err = run(ctx, s); err != nil && ctx.Err() != nil {
 			err = errors.New("interrupted")
 		}
@@ -60,8 +61,10 @@ func parseSettings(args []string) (settings, error) {
 	flags.Uint64Var(&s.Seed, "seed", uint64(time.Now().Unix()), "seed of the shuffled order")
 	flags.BoolVar(&s.TLS, "tls", false, "use TLS from the clients and between the nodes")
 	flags.BoolVar(&s.AMQP, "amqp", false, "drive Troika and RabbitMQ with one AMQP 1.0 client, and leave NATS out")
-	flags.StringVar(&s.output, "o", filepath.Join(repository, "dist", "bench.json"), "the file to write; the chart goes beside it")
-	flags.StringVar(&s.cache, "cache", "", "where the peers are installed (default troika-bench in the user's cache directory)")
+	flags.StringVar(&s.output, "o", filepath.Join(repository, "dist", "bench.json"),
+		"the file to write; the chart goes beside it")
+	flags.StringVar(&s.cache, "cache", "",
+		"where the peers are installed (default troika-bench in the user's cache directory)")
 	flags.StringVar(&s.data, "data", os.TempDir(), "a directory on the disk to measure")
 	_ = flags.Parse(args) // It exits on an error.
 	if flags.NArg() > 0 {
@@ -75,7 +78,8 @@ func parseSettings(args []string) (settings, error) {
 	s.Systems, systemsErr = choose("-systems", *systems, systemNames)
 	s.Measures, measuresErr = choose("-workloads", *workloads, measureNames())
 	if s.AMQP {
-		if s.Systems = slices.DeleteFunc(s.Systems, func(name string) bool { return name == natsName }); systemsErr == nil && len(s.Systems) == 0 {
+		if s.Systems = slices.DeleteFunc(s.Systems, func(name string) bool { return name == natsName }); systemsErr == nil &&
+			len(s.Systems) == 0 {
 			systemsErr = errors.New("-amqp: NATS does not speak AMQP")
 		}
 	}

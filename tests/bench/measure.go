@@ -86,7 +86,8 @@ func (b *bench) measure(ctx context.Context) error {
 	if err := b.interleave(ctx, b.Rounds, rates); err != nil {
 		return err
 	}
-	return b.interleave(ctx, b.GapRounds, append(b.onEachSystem(killGap, gap(syscall.SIGKILL)), b.onEachSystem(freezeGap, gap(syscall.SIGSTOP))...))
+	return b.interleave(ctx, b.GapRounds,
+		append(b.onEachSystem(killGap, gap(syscall.SIGKILL)), b.onEachSystem(freezeGap, gap(syscall.SIGSTOP))...))
 }
 
 // A sampler takes one sample on a fresh queue.
@@ -120,7 +121,8 @@ func (b *bench) interleave(ctx context.Context, rounds int, trials []trial) erro
 			}
 			s.System, s.Measure = t.system, t.measure
 			b.report.Samples = append(b.report.Samples, s)
-			fmt.Printf("round %d/%d  %-10s  %-8s  %8.0f %s\n", round, rounds, t.measure, t.system, s.Value, measureNamed(t.measure).unit)
+			fmt.Printf("round %d/%d  %-10s  %-8s  %8.0f %s\n",
+				round, rounds, t.measure, t.system, s.Value, measureNamed(t.measure).unit)
 		}
 	}
 	return nil
@@ -155,7 +157,8 @@ func rate(w load.Workload) sampler {
 			return sample{}, err
 		}
 		r, err := run.Measure(ctx, g.Queue(leader, queue))
-		return sample{Value: r.Rate(), Messages: r.Messages, P50: milliseconds(r.Latency.P50), P99: milliseconds(r.Latency.P99)}, err
+		return sample{Value: r.Rate(), Messages: r.Messages, P50: milliseconds(r.Latency.P50),
+			P99: milliseconds(r.Latency.P99)}, err
 	}
 }
 

@@ -51,8 +51,10 @@ func (g *natsGroup) Start(ctx context.Context, dir string) (string, error) {
 		if g.keys != nil {
 			protection = fmt.Sprintf("tls { cert_file: %q, key_file: %[1]q, ca_file: %q }", g.keys.nodes[node], g.keys.authority)
 		}
-		config := fmt.Sprintf(natsConfig, node, loopback(g.ports[node]), home, route(node), route(node+1), route(node+2), protection)
-		if err := errors.Join(os.Mkdir(home, 0o700), os.WriteFile(filepath.Join(home, "nats.conf"), []byte(config), 0o600)); err != nil {
+		config := fmt.Sprintf(natsConfig, node, loopback(g.ports[node]), home, route(node), route(node+1),
+			route(node+2), protection)
+		if err := errors.Join(os.Mkdir(home, 0o700),
+			os.WriteFile(filepath.Join(home, "nats.conf"), []byte(config), 0o600)); err != nil {
 			return "", err
 		}
 		g.processes[node] = process{args: []string{server, "-c", "nats.conf"}, dir: home}
@@ -79,7 +81,8 @@ func (g *natsGroup) PID(node int) int                          { return g.proces
 func (g *natsGroup) Restart(_ context.Context, node int) error { return g.processes[node].start() }
 
 // manage repeats an administrative call until it succeeds.
-func (g *natsGroup) manage(ctx context.Context, what string, call func(context.Context, jetstream.JetStream) error) error {
+func (g *natsGroup) manage(ctx context.Context, what string,
+	call func(context.Context, jetstream.JetStream) error) error {
 	return eventually(ctx, what, 2*time.Second, func(ctx context.Context) error {
 		if err := alive(g.processes[:]); err != nil {
 			return err

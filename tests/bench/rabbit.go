@@ -63,7 +63,8 @@ func (g *rabbitGroup) Start(ctx context.Context, dir string) (string, error) {
 	g.dir, g.scripts = dir, scripts
 	if g.keys != nil {
 		file := filepath.Join(dir, "distribution.config")
-		options := fmt.Sprintf("{certfile, %q}, {keyfile, %[1]q}, {cacertfile, %q}, {verify, verify_peer}", g.keys.nodes[0], g.keys.authority)
+		options := fmt.Sprintf("{certfile, %q}, {keyfile, %[1]q}, {cacertfile, %q}, {verify, verify_peer}",
+			g.keys.nodes[0], g.keys.authority)
 		if err := os.WriteFile(file, fmt.Appendf(nil, erlangTLS, options), 0o600); err != nil {
 			return "", err
 		}

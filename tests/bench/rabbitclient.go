@@ -26,7 +26,8 @@ func connectRabbit(ctx context.Context, address string, config *tls.Config) (rab
 		return rabbitChannel{}, err
 	}
 	c := rabbitChannel{release: context.AfterFunc(ctx, func() { _ = socket.Close() })}
-	c.conn, err = amqp.DialConfig("amqp://"+address, amqp.Config{Dial: func(_, _ string) (net.Conn, error) { return socket, nil }})
+	c.conn, err = amqp.DialConfig("amqp://"+address,
+		amqp.Config{Dial: func(_, _ string) (net.Conn, error) { return socket, nil }})
 	if err == nil {
 		c.Channel, err = c.conn.Channel()
 	}

@@ -62,7 +62,8 @@ func TestFileHoldsRatiosToTheBetterPeer(t *testing.T) {
 	if err := json.Unmarshal(text, &file); err != nil {
 		t.Fatal(err)
 	}
-	want := map[string]float64{"single": 1.2, "single_p99": 0.8, "concurrent": 1.9, "pipelined": 5, "kill_gap": 1.5, "freeze_gap": 0.2, "idle_rss": 1.5}
+	want := map[string]float64{"single": 1.2, "single_p99": 0.8, "concurrent": 1.9, "pipelined": 5, "kill_gap": 1.5,
+		"freeze_gap": 0.2, "idle_rss": 1.5}
 	if !maps.Equal(file.Ratios, want) || len(file.Samples) != 55 {
 		t.Errorf("ratios %v and %d samples", file.Ratios, len(file.Samples))
 	}
@@ -125,13 +126,15 @@ func TestEveryWorkloadIsAMeasure(t *testing.T) {
 }
 
 func TestSettingsNameWhatIsWrong(t *testing.T) {
-	if s, err := parseSettings([]string{"-systems", "NATS, troika,nats"}); err != nil || !slices.Equal(s.Systems, []string{troika, natsName}) {
+	if s, err := parseSettings([]string{"-systems", "NATS, troika,nats"}); err != nil ||
+		!slices.Equal(s.Systems, []string{troika, natsName}) {
 		t.Errorf("%v, %v", s.Systems, err)
 	}
 	if s, err := parseSettings([]string{"-amqp"}); err != nil || !slices.Equal(s.Systems, []string{troika, rabbitMQ}) {
 		t.Errorf("%v, %v", s.Systems, err)
 	}
-	if _, err := parseSettings([]string{"-workloads", "a"}); err == nil || !strings.Contains(err.Error(), `"a" is not among single,`) {
+	if _, err := parseSettings([]string{"-workloads", "a"}); err == nil ||
+		!strings.Contains(err.Error(), `"a" is not among single,`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -49,7 +49,8 @@ func (g *troikaGroup) run(ctx context.Context, options localgroup.Options) (err 
 	}
 	for node, instance := range g.group.Instances {
 		repository := filepath.Join(instance.Paths.DataDir, "ssl", "key.pem")
-		if err := errors.Join(os.MkdirAll(filepath.Dir(repository), 0o700), os.Link(g.keys.nodes[node], repository)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(repository), 0o700),
+			os.Link(g.keys.nodes[node], repository)); err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,8 @@ func ownFields(recorded segment) []field {
 		return own
 	case typeSPIDone:
 		if end := len(recorded.body()); madeQueue(recorded) != "" {
-			return []field{{"name", 152, 48, dynamicName}, {"resolved name", 380, 48, dynamicName}, {"name in the policy", end - 144, 48, dynamicName}}
+			return []field{{"name", 152, 48, dynamicName}, {"resolved name", 380, 48, dynamicName},
+				{"name in the policy", end - 144, 48, dynamicName}}
 		}
 	case typeAsyncMessage:
 		own := []field{{"token", 36, 16, ""}}
@@ -92,7 +93,8 @@ func ownAttributes(recorded segment) (own []field) {
 // difference describes the first way in which our answer is not the recorded one, or returns nil.
 func difference(ours, recorded segment) error {
 	if len(ours) != len(recorded) || ours.kind() != recorded.kind() {
-		return fmt.Errorf("type %#x with %d bytes, want %#x with %d: % .64x", ours.kind(), len(ours), recorded.kind(), len(recorded), ours.body())
+		return fmt.Errorf("type %#x with %d bytes, want %#x with %d: % .64x",
+			ours.kind(), len(ours), recorded.kind(), len(recorded), ours.body())
 	}
 	ours, recorded = bytes.Clone(ours), bytes.Clone(recorded)
 	for _, f := range ownFields(recorded) {
@@ -108,7 +110,8 @@ func difference(ours, recorded segment) error {
 	}
 	for i := range ours {
 		if ours[i] != recorded[i] {
-			return fmt.Errorf("type %#x at offset %d of the body: % .16x, want % .16x", ours.kind(), i-ours.start(), []byte(ours[i:]), []byte(recorded[i:]))
+			return fmt.Errorf("type %#x at offset %d of the body: % .16x, want % .16x",
+				ours.kind(), i-ours.start(), []byte(ours[i:]), []byte(recorded[i:]))
 		}
 	}
 	return nil

@@ -40,7 +40,8 @@ SET AUTHREC OBJTYPE(QUEUE) PROFILE('**') PRINCIPAL('app') AUTHADD(PUT,GET,INQ,DS
 `
 
 func newPlayer(t *testing.T, name, user string) *player {
-	p := &player{T: t, Group: rig.Start(t, rig.Options{Single: true, Name: name}), name: name, sockets: map[uint16]net.Conn{}, tags: map[string][]byte{}}
+	p := &player{T: t, Group: rig.Start(t, rig.Options{Single: true, Name: name}), name: name,
+		sockets: map[uint16]net.Conn{}, tags: map[string][]byte{}}
 	p.MQSC(fmt.Sprintf(setup, user))
 	return p
 }
@@ -146,8 +147,9 @@ func (p *player) reply(s segment) {
 	conn, q := p.open(p.dynamic, client.OpenOptions{Output: true, Context: client.SetAllContext})
 	defer conn.Close()
 	_, err = q.Put(p.Context(), &client.Message{
-		Body: md[364:], Type: client.MessageType(s.word(at + 12)), Encoding: s.word(at + 24), CCSID: s.word(at + 28), Format: text(32, 8),
-		ID: client.ID(md[48:]), CorrelID: client.ID(md[72:]), ReplyToQueueManager: text(148, 48), UserID: text(196, 12),
+		Body: md[364:], Type: client.MessageType(s.word(at + 12)), Encoding: s.word(at + 24), CCSID: s.word(at + 28),
+		Format: text(32, 8),
+		ID:     client.ID(md[48:]), CorrelID: client.ID(md[72:]), ReplyToQueueManager: text(148, 48), UserID: text(196, 12),
 		PutAppType: s.word(at + 272), PutAppName: text(276, 28), PutTime: when,
 	}, client.PutOptions{Context: client.SetAllContext})
 	p.ok(err)

@@ -37,7 +37,8 @@ func TestConnectsWithoutAPasswordAreRefused(t *testing.T) {
 	for _, part := range [][]step{frames(steps, 1, 42), frames(steps, 43, 74), frames(steps, 75, 114)} {
 		name := strings.TrimSpace(string(part[1].body()[48:96]))
 		p := newPlayer(t, name, "app")
-		p.MQSC("DEFINE AUTHINFO(PW) AUTHTYPE(IDPWOS) CHCKCLNT(REQUIRED) FAILDLAY(0)\nALTER QMGR CONNAUTH(PW)\nREFRESH SECURITY TYPE(CONNAUTH)")
+		p.MQSC("DEFINE AUTHINFO(PW) AUTHTYPE(IDPWOS) CHCKCLNT(REQUIRED) FAILDLAY(0)\nALTER QMGR CONNAUTH(PW)\nREFRESH " +
+			"SECURITY TYPE(CONNAUTH)")
 		p.play(part)
 		p.hasCompared(3)
 	}
@@ -47,7 +48,8 @@ func TestAScrambledPasswordIsRefused(t *testing.T) {
 	steps := frames(readCapture(t, "jms-own-tag-put.pcap"), 1, 35)
 	p := newPlayer(t, "QM1", "app")
 	p.Instances[0].Run("any password\n", "user", "add", "QM1", "app")
-	p.MQSC("DEFINE AUTHINFO(PW) AUTHTYPE(IDPWOS) CHCKCLNT(OPTIONAL) FAILDLAY(0)\nALTER QMGR CONNAUTH(PW)\nREFRESH SECURITY TYPE(CONNAUTH)")
+	p.MQSC("DEFINE AUTHINFO(PW) AUTHTYPE(IDPWOS) CHCKCLNT(OPTIONAL) FAILDLAY(0)\nALTER QMGR CONNAUTH(PW)\nREFRESH " +
+		"SECURITY TYPE(CONNAUTH)")
 	reply := steps[len(steps)-1].body()
 	le.PutUint32(reply[4:], 2)
 	le.PutUint32(reply[8:], 2035)
@@ -82,7 +84,8 @@ func TestAJMSConnectionWithItsOwnTag(t *testing.T) {
 	steps := readCapture(t, "jms-own-tag-put.pcap")
 	p := newPlayer(t, "QM1", "mqm")
 	p.play(frames(steps, 1, 352))
-	p.shows("DISPLAY APSTATUS('PROOF*') TYPE(LOCAL) ALL", map[string]int{"CONNS(6)": 1, "MOVABLE(NO)": 1, "IMMREASN(NOTRECONN)": 1})
+	p.shows("DISPLAY APSTATUS('PROOF*') TYPE(LOCAL) ALL",
+		map[string]int{"CONNS(6)": 1, "MOVABLE(NO)": 1, "IMMREASN(NOTRECONN)": 1})
 	p.play(frames(steps, 353, end))
 	p.hasCompared(66)
 	p.holdsThePuts("UNIFORM.QUEUE", 5)

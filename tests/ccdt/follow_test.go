@@ -26,7 +26,8 @@ func TestOneQueueManagerByTable(t *testing.T) {
 	t.Run("a name is checked and a group is not", func(t *testing.T) {
 		path := table(t, good)
 		for name, want := range map[string]string{"G": `is queue manager "QM1"`, "QM1": `the table has "G"`} {
-			if _, err := client.Connect(patient(t), name, client.Options{CCDTURL: path}); !errors.Is(err, client.ErrQueueManagerName) || !strings.Contains(err.Error(), want) {
+			if _, err := client.Connect(patient(t), name, client.Options{CCDTURL: path}); !errors.Is(err,
+				client.ErrQueueManagerName) || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s gives %v, want %s", name, err, want)
 			}
 		}
@@ -42,7 +43,8 @@ func TestOneQueueManagerByTable(t *testing.T) {
 			mute.Addresses = append(mute.Addresses, listener.Addr().String())
 		}
 		connect(t, "*G", client.Options{CCDTURL: table(t, unknown, secure, mute, good)})
-		if _, err := client.Connect(patient(t), "*G", client.Options{CCDTURL: table(t, secure)}); !errors.Is(err, client.ErrKeyRepository) {
+		if _, err := client.Connect(patient(t), "*G", client.Options{CCDTURL: table(t, secure)}); !errors.Is(err,
+			client.ErrKeyRepository) {
 			t.Errorf("an entry with TLS, and no key repository, gives %v", err)
 		}
 	})
@@ -53,10 +55,12 @@ func TestOneQueueManagerByTable(t *testing.T) {
 		check(t, err)
 		for text, want := range map[string]string{
 			"AMQR\x00": "binary channel table", "{\n\n]": "line 3: this is not JSON",
-			strings.Replace(string(data), `"type"`, `"exits": {"security": {"name": "x"}}, "type"`, 1): "line 5: exits.security.name is refused",
+			strings.Replace(string(data), `"type"`, `"exits": {"security": {"name": "x"}}, "type"`,
+				1): "line 5: exits.security.name is refused",
 		} {
 			check(t, os.WriteFile(path, []byte(text), 0o600))
-			if _, err := client.Connect(patient(t), "*G", client.Options{CCDTURL: path}); !errors.Is(err, client.ErrChannelTable) || !strings.Contains(err.Error(), want) {
+			if _, err := client.Connect(patient(t), "*G", client.Options{CCDTURL: path}); !errors.Is(err,
+				client.ErrChannelTable) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %s", err, want)
 			}
 		}
@@ -67,9 +71,11 @@ func TestOneQueueManagerByTable(t *testing.T) {
 		defer server.Close()
 		t.Chdir(t.TempDir())
 		t.Setenv("MQAPPLNAME", "Pay Roll")
-		check(t, os.WriteFile("mqclient.ini", []byte("CHANNELS:\n ChannelDefinitionDirectory="+server.URL+"\n ChannelDefinitionFile=ccdt.json\n"), 0o600))
+		check(t, os.WriteFile("mqclient.ini",
+			[]byte("CHANNELS:\n ChannelDefinitionDirectory="+server.URL+"\n ChannelDefinitionFile=ccdt.json\n"), 0o600))
 		connect(t, "*G", client.Options{})
-		if status := g.MQSC("DISPLAY CHSTATUS(*) ALL"); !strings.Contains(status, "HBINT(4321)") || !strings.Contains(status, "(Pay Roll)") {
+		if status := g.MQSC("DISPLAY CHSTATUS(*) ALL"); !strings.Contains(status, "HBINT(4321)") ||
+			!strings.Contains(status, "(Pay Roll)") {
 			t.Error(status)
 		}
 	})
@@ -88,7 +94,8 @@ func TestReconnectionInAGroup(t *testing.T) {
 		w, e := new(watched), entry(t, first, 1)
 		e.Reconnect = mode
 		paths = append(paths, table(t, e))
-		w.Conn = connect(t, "*G", client.Options{CCDTURL: paths[len(paths)-1], Reconnect: asked, OnEvent: func(client.Event) { w.attempts.Add(1) }})
+		w.Conn = connect(t, "*G",
+			client.Options{CCDTURL: paths[len(paths)-1], Reconnect: asked, OnEvent: func(client.Event) { w.attempts.Add(1) }})
 		return w
 	}
 	roaming, insisting := start(config.ReconnectYes, 0), start(config.ReconnectNo, client.ReconnectAny)
@@ -104,7 +111,8 @@ func TestReconnectionInAGroup(t *testing.T) {
 	for _, path := range paths {
 		write(t, path, entry(t, first, 1), entry(t, second, 0))
 	}
-	rig.Eventually(t, "the changed table is followed", func() bool { return roaming.QueueManager() == "QM2" && insisting.QueueManager() == "QM2" })
+	rig.Eventually(t, "the changed table is followed",
+		func() bool { return roaming.QueueManager() == "QM2" && insisting.QueueManager() == "QM2" })
 	first.Start()
 	_, err := faithful.Open(patient(t), "MOVED", client.OpenOptions{Output: true})
 	if err != nil || faithful.QueueManager() != "QM1" {
@@ -114,7 +122,8 @@ func TestReconnectionInAGroup(t *testing.T) {
 
 func TestTheMoverRidesOutAFailover(t *testing.T) {
 	const messages = 300
-	g := rig.Start(t, rig.Options{CreateFlags: []string{"-lf", "64"}, Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=2000\n"})
+	g := rig.Start(t,
+		rig.Options{CreateFlags: []string{"-lf", "64"}, Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=2000\n"})
 	g.MQSC("DEFINE QLOCAL(IN) DEFPSIST(YES)\nDEFINE QLOCAL(OUT) DEFPSIST(YES)")
 	path := filepath.Join(t.TempDir(), "ccdt.json")
 	g.Instances[0].Run("", "ccdt", "generate", "--channel", rig.Channel, "-o", path, "QM1="+g.ConnName())
@@ -124,7 +133,8 @@ func TestTheMoverRidesOutAFailover(t *testing.T) {
 	out, err := conn.Open(patient(t), "OUT", client.OpenOptions{Input: true})
 	check(t, err)
 	for i := range messages {
-		_, err := in.Put(patient(t), &client.Message{Body: fmt.Append(nil, i), Properties: map[string]any{"n": int64(i)}}, client.PutOptions{})
+		_, err := in.Put(patient(t), &client.Message{Body: fmt.Append(nil, i), Properties: map[string]any{"n": int64(i)}},
+			client.PutOptions{})
 		check(t, err)
 	}
 	var output bytes.Buffer
@@ -141,7 +151,8 @@ func TestTheMoverRidesOutAFailover(t *testing.T) {
 			g.WaitQuorum(3).Kill()
 			g.Active()
 			// This one can only have been moved after the failover.
-			_, err := in.Put(patient(t), &client.Message{Body: fmt.Append(nil, messages), Properties: map[string]any{"n": int64(messages)}}, client.PutOptions{})
+			_, err := in.Put(patient(t), &client.Message{Body: fmt.Append(nil, messages),
+				Properties: map[string]any{"n": int64(messages)}}, client.PutOptions{})
 			check(t, err)
 		}
 	}

@@ -18,7 +18,8 @@ import (
 	"github.com/troika-mq/troika/tests/rig"
 )
 
-var full = flag.Bool("full", false, "make 1,000 connects a case and start 200 processes, and allow shares to be 5 points out")
+var full = flag.Bool("full", false,
+	"make 1,000 connects a case and start 200 processes, and allow shares to be 5 points out")
 
 func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
 

@@ -71,7 +71,8 @@ func TestShares(t *testing.T) {
 		if c.down > 0 {
 			groups[c.down-1].Instances[0].Kill()
 		}
-		t.Run(fmt.Sprint(c.weights, " down ", c.down), func(t *testing.T) { count(t, tableOf(t, c.weights, true)).near(t, c.want, 5) })
+		t.Run(fmt.Sprint(c.weights, " down ", c.down),
+			func(t *testing.T) { count(t, tableOf(t, c.weights, true)).near(t, c.want, 5) })
 		if c.down > 0 {
 			groups[c.down-1].Start()
 		}
@@ -93,6 +94,7 @@ func TestShares(t *testing.T) {
 			}
 		}
 		// One standard deviation of 200 draws is 3.5 points.
-		counts{depth(t, groups[0], "Q"), depth(t, groups[1], "Q"), depth(t, groups[2], "Q")}.near(t, [3]float64{50, 20, 30}, 11)
+		counts{depth(t, groups[0], "Q"), depth(t, groups[1], "Q"), depth(t, groups[2], "Q")}.near(t,
+			[3]float64{50, 20, 30}, 11)
 	})
 }

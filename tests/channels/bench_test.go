@@ -17,7 +17,8 @@ func BenchmarkChannel(b *testing.B) {
 				from := adopt(b, rig.Start(b, rig.Options{Name: "A", Single: instances == 1}))
 				to := adopt(b, rig.Start(b, rig.Options{Name: "B", Single: instances == 1}))
 				link(from, to, to.ConnName(), fmt.Sprintf("BATCHSZ(%d)", size))
-				to.do("DEFINE QLOCAL(IN) MAXDEPTH(999999999)\nDEFINE QLOCAL(DONE)\nALTER CHANNEL(A.B) CHLTYPE(RCVR) BATCHSZ(%d)", size)
+				to.do("DEFINE QLOCAL(IN) MAXDEPTH(999999999)\nDEFINE QLOCAL(DONE)\nALTER CHANNEL(A.B) CHLTYPE(RCVR) BATCHSZ(%d)",
+					size)
 				out, err := from.conn.Open(from.patient(), "IN", client.OpenOptions{Output: true, QueueManager: "B"})
 				must(b, err)
 				m := &client.Message{Body: make([]byte, 1024), Persistence: client.Persistent}

@@ -41,7 +41,8 @@ func TestTheChannelCommands(t *testing.T) {
 	b.await("DISPLAY CHSTATUS(A.B) SAVED ALL", "LSTSEQNO(700)", "RQMNAME(A)", "STATUS(RUNNING)")
 	a.await("DISPLAY CHSTATUS(A.B) SAVED", "STATUS(RUNNING)")
 
-	a.do("STOP CHANNEL(A.B) MODE(FORCE)\nALTER CHANNEL(A.B) CHLTYPE(SDR) SEQWRAP(100) SHORTRTY(1) LONGRTY(1) LONGTMR(0)\nSTART CHANNEL(A.B)")
+	a.do("STOP CHANNEL(A.B) MODE(FORCE)\nALTER CHANNEL(A.B) CHLTYPE(SDR) SEQWRAP(100) SHORTRTY(1) LONGRTY(1) " +
+		"LONGTMR(0)\nSTART CHANNEL(A.B)")
 	a.status("A.B", "STATUS(STOPPED)", "no retry is left", "SEQWRAP")
 	a.await("DISPLAY CHSTATUS(A.B) SAVED", "STATUS(STOPPED)")
 	b.await("DISPLAY CHSTATUS(A.B) SAVED", "STATUS(INACTIVE)")
@@ -122,7 +123,8 @@ func TestARestoredSenderIsHeldAndThenRepeatsNothing(t *testing.T) {
 		contains(t, output, texts...)
 	}
 	shows("troika release", "STATUS(STOPPED)", "XQMSGSA(1)")
-	output, _ := host.Instance.Run(a.patient(), "START CHANNEL(A.B)\nDISPLAY CHSTATUS(A.B)\n", "runmqsc", "A") // the first fails
+	// the first fails
+	output, _ := host.Instance.Run(a.patient(), "START CHANNEL(A.B)\nDISPLAY CHSTATUS(A.B)\n", "runmqsc", "A")
 	contains(t, output, "AMQ9540E", "STATUS(STOPPED)")
 	host.Run("", "release", "A")
 	shows("AMQ9526E", "XQMSGSA(1)")

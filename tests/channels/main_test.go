@@ -33,7 +33,8 @@ func adopt(t testing.TB, g *rig.Group) *site {
 
 func (s *site) connect() *client.Conn {
 	s.t.Helper()
-	conn, err := client.Connect(s.patient(), s.Name, client.Options{ConnName: s.ConnName(), Channel: rig.Channel, Reconnect: client.ReconnectSame})
+	conn, err := client.Connect(s.patient(), s.Name,
+		client.Options{ConnName: s.ConnName(), Channel: rig.Channel, Reconnect: client.ReconnectSame})
 	must(s.t, err)
 	s.t.Cleanup(func() { _ = conn.Close() })
 	return conn
@@ -140,7 +141,8 @@ func link(from, to *site, address, attrs string) (channel string) {
 	channel = from.Name + "." + to.Name
 	to.do("DEFINE CHANNEL(%s) CHLTYPE(RCVR) MRRTY(0)", channel)
 	from.do(`DEFINE QLOCAL(%[2]s) USAGE(XMITQ) MAXDEPTH(999999999)
-		DEFINE CHANNEL(%[1]s) CHLTYPE(SDR) XMITQ(%[2]s) CONNAME('%[3]s') SHORTTMR(1) SHORTRTY(999) %[4]s`, channel, to.Name, address, attrs)
+		DEFINE CHANNEL(%[1]s) CHLTYPE(SDR) XMITQ(%[2]s) CONNAME('%[3]s') SHORTTMR(1) SHORTRTY(999) %[4]s`, channel, to.Name,
+		address, attrs)
 	return channel
 }
 

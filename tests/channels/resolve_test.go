@@ -106,7 +106,8 @@ func TestATransmissionQueueHasUncommittedMessagesAtEveryStepOfABatch(t *testing.
 	a.do("DEFINE QREMOTE(OUT) RNAME(IN) RQMNAME(B)\nSTART CHANNEL(A.B)")
 	b.do("DEFINE QLOCAL(IN)")
 	const status = "DISPLAY QSTATUS(B) CURDEPTH UNCOM"
-	for _, s := range []step{{"the receiver is asked what it has put", wire.TypePrepare, false}, beforeCommit, afterCommit} {
+	for _, s := range []step{{"the receiver is asked what it has put", wire.TypePrepare, false}, beforeCommit,
+		afterCommit} {
 		a.put("OUT", "1")
 		a.await(status, "CURDEPTH(0)", "UNCOM(1)")
 		a.status("A.B", "INDOUBT(NO)")

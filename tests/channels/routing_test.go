@@ -30,29 +30,36 @@ func TestARequestAndItsReportsCrossTwoHops(t *testing.T) {
 
 	body := bytes.Repeat([]byte("0123456789"), 150_000)
 	id := a.send("SALES", "", &client.Message{
-		Body: body, Type: client.Request, ReplyToQueue: "ANSWERS", Report: mq.ReportCOA | mq.ReportCOD, CorrelID: client.ID{9},
+		Body: body, Type: client.Request, ReplyToQueue: "ANSWERS", Report: mq.ReportCOA | mq.ReportCOD,
+		CorrelID:   client.ID{9},
 		Properties: map[string]any{"customer": "ACME"}, Expiry: time.Hour, Flags: client.LastInGroup, GroupID: client.ID{5},
 	})
 	m := c.get("IN")
-	if !bytes.Equal(m.Body, body) || m.ID != id || m.CorrelID != (client.ID{9}) || m.Properties["customer"] != "ACME" || *m.Priority != 6 ||
-		m.Persistence != client.Persistent || m.Expiry == 0 || m.GroupID != (client.ID{5}) || m.ReplyToQueue != "REPLIES" || m.ReplyToQueueManager != "A.FAST" {
+	if !bytes.Equal(m.Body, body) || m.ID != id || m.CorrelID != (client.ID{9}) || m.Properties["customer"] != "ACME" ||
+		*m.Priority != 6 ||
+		m.Persistence != client.Persistent || m.Expiry == 0 || m.GroupID != (client.ID{5}) || m.ReplyToQueue != "REPLIES" ||
+		m.ReplyToQueueManager != "A.FAST" {
 		m.Body = nil
 		t.Fatalf("the message has changed on its way: %+v", m)
 	}
-	c.send(m.ReplyToQueue, m.ReplyToQueueManager, &client.Message{Type: client.Reply, CorrelID: m.ID, Priority: m.Priority})
+	c.send(m.ReplyToQueue, m.ReplyToQueueManager,
+		&client.Message{Type: client.Reply, CorrelID: m.ID, Priority: m.Priority})
 	for _, feedback := range []int{mq.FeedbackCOA, mq.FeedbackCOD, 0} {
-		if r := a.get("REPLIES"); r.Feedback != feedback || r.CorrelID != id || feedback != 0 && r.ReplyToQueueManager != "C" {
+		if r := a.get("REPLIES"); r.Feedback != feedback || r.CorrelID != id ||
+			feedback != 0 && r.ReplyToQueueManager != "C" {
 			t.Fatalf("got %+v, want feedback %d from C", r, feedback)
 		}
 	}
 
 	contains(t, a.Instances[0].Run("", "dspmqrte", "-m", "A", "-q", "SALES"),
-		"QALIAS(SALES) has TARGET(ORDERS)", "CHANNEL(A.B) CHLTYPE(SDR)", "Queue manager B, for queue IN on C", "It arrives on queue IN")
+		"QALIAS(SALES) has TARGET(ORDERS)", "CHANNEL(A.B) CHLTYPE(SDR)", "Queue manager B, for queue IN on C",
+		"It arrives on queue IN")
 	output, err := a.Instances[0].Command(a.patient(), "dspmqrte", "-m", "A", "-q", "NOWHERE", "-qm", "C").CombinedOutput()
 	if contains(t, string(output), "a put on C would fail", "2085"); err == nil || !strings.Contains(err.Error(), "20") {
 		t.Errorf("dspmqrte has ended with %v, want code 20", err)
 	}
-	if _, err := c.conn.Put1(c.patient(), "Q", "MARS", &client.Message{}, client.PutOptions{}); !errors.Is(err, client.Reason(mq.UnknownRemoteQMgr)) {
+	if _, err := c.conn.Put1(c.patient(), "Q", "MARS", &client.Message{}, client.PutOptions{}); !errors.Is(err,
+		client.Reason(mq.UnknownRemoteQMgr)) {
 		t.Errorf("a put without a route: %v", err)
 	}
 
@@ -87,7 +94,8 @@ func TestAnUndeliverableMessageWaitsAndThenGoesToTheDeadLetterQueue(t *testing.T
 	// Without a dead-letter queue a non-persistent message is dropped, and a persistent one stops the channel.
 	a.send("TYPO", "", &client.Message{Body: []byte("fleeting")})
 	a.put("OUT", "before")
-	a.send("TYPO", "", &client.Message{Body: []byte("astray"), Persistence: client.Persistent, Report: mq.ReportException, ReplyToQueue: "REPORTS"})
+	a.send("TYPO", "", &client.Message{Body: []byte("astray"), Persistence: client.Persistent, Report: mq.ReportException,
+		ReplyToQueue: "REPORTS"})
 	a.put("OUT", "after")
 	b.expect("IN", "before")
 	a.status("A.B", "STATUS(RETRYING)", "MISSING", "no DEADQ")

@@ -45,7 +45,8 @@ func TestPutsThatLeaveKnowTheirOutcomes(t *testing.T) {
 	from.MQSC(`DEFINE QREMOTE(REMOTE) RNAME(Q) RQMNAME(HOST) DEFPSIST(YES) REPLACE
 		DEFINE QALIAS(ALIAS) TARGET(Q) DEFBIND(NOTFIXED) DEFPSIST(YES) REPLACE`)
 	host.join("C", host)
-	host.MQSC("ALTER CHANNEL(C.HOST) CHLTYPE(CLUSRCVR) BATCHINT(500)") // so that the last batch is still open when the producers stop
+	// so that the last batch is still open when the producers stop
+	host.MQSC("ALTER CHANNEL(C.HOST) CHLTYPE(CLUSRCVR) BATCHINT(500)")
 	from.join("C", host)
 	from.knows("Q", 1)
 

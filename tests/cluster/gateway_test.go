@@ -48,11 +48,14 @@ func TestAReportFindsItsWayOutOfTheCluster(t *testing.T) {
 	for _, ends := range [][2]*member{{outside, gateway}, {gateway, outside}} {
 		from, to := ends[0], ends[1]
 		to.MQSC(fmt.Sprintf("DEFINE CHANNEL(TO.%s) CHLTYPE(RCVR)", to.Name))
-		from.MQSC(fmt.Sprintf("DEFINE QLOCAL(XMIT) USAGE(XMITQ)\nDEFINE CHANNEL(TO.%s) CHLTYPE(SDR) CONNAME('%s') XMITQ(XMIT)\nSTART CHANNEL(TO.%[1]s)",
-			to.Name, to.ConnName()))
+		from.MQSC(
+			fmt.Sprintf("DEFINE QLOCAL(XMIT) USAGE(XMITQ)\nDEFINE CHANNEL(TO.%s) CHLTYPE(SDR) CONNAME('%s') "+
+				"XMITQ(XMIT)\nSTART CHANNEL(TO.%[1]s)",
+				to.Name, to.ConnName()))
 	}
 	outside.MQSC("DEFINE QREMOTE(Q) RNAME(Q) RQMNAME(ANY) XMITQ(XMIT)\nDEFINE QLOCAL(REPLIES)")
-	gateway.MQSC("ALTER QMGR REPOS(C)\nDEFINE QREMOTE(ANY)\nDEFINE QREMOTE(OUTSIDE) RQMNAME(OUTSIDE) XMITQ(XMIT) CLUSTER(C)")
+	gateway.MQSC(
+		"ALTER QMGR REPOS(C)\nDEFINE QREMOTE(ANY)\nDEFINE QREMOTE(OUTSIDE) RQMNAME(OUTSIDE) XMITQ(XMIT) CLUSTER(C)")
 	host.MQSC("ALTER QMGR DEADQ(SYSTEM.DEAD.LETTER.QUEUE)\nDEFINE QLOCAL(Q) CLUSTER(C)")
 	gateway.join("C", gateway)
 	host.join("C", gateway)

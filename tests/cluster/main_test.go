@@ -72,9 +72,11 @@ func form(t *testing.T, size int) []*member {
 }
 
 func (m *member) join(cluster string, repository *member) {
-	m.MQSC(fmt.Sprintf("DEFINE CHANNEL(%[1]s.%[2]s) CHLTYPE(CLUSRCVR) CONNAME('%[3]s') CLUSTER(%[1]s) REPLACE", cluster, m.Name, m.ConnName()))
+	m.MQSC(fmt.Sprintf("DEFINE CHANNEL(%[1]s.%[2]s) CHLTYPE(CLUSRCVR) CONNAME('%[3]s') CLUSTER(%[1]s) REPLACE",
+		cluster, m.Name, m.ConnName()))
 	if repository != m {
-		m.MQSC(fmt.Sprintf("DEFINE CHANNEL(%[1]s.%[2]s) CHLTYPE(CLUSSDR) CONNAME('%[3]s') CLUSTER(%[1]s)", cluster, repository.Name, repository.ConnName()))
+		m.MQSC(fmt.Sprintf("DEFINE CHANNEL(%[1]s.%[2]s) CHLTYPE(CLUSSDR) CONNAME('%[3]s') CLUSTER(%[1]s)",
+			cluster, repository.Name, repository.ConnName()))
 	}
 }
 

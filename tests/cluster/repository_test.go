@@ -69,12 +69,14 @@ func TestWorkGoesOnWithoutFullRepositories(t *testing.T) {
 	qm[3].restart()
 	qm[3].put("KNOWN", "", text("both down"))
 	qm[2].take("KNOWN", 1)
-	if _, err := qm[3].conn.Open(t.Context(), "UNASKED", client.OpenOptions{Output: true}); !errors.Is(err, errUnanswered) {
+	if _, err := qm[3].conn.Open(t.Context(), "UNASKED", client.OpenOptions{Output: true}); !errors.Is(err,
+		errUnanswered) {
 		t.Fatalf("got %v, want %v", err, errUnanswered)
 	}
 
 	// An update outlives an application's later message, under a cap on the expiry of both.
-	qm[2].MQSC("ALTER QLOCAL(SYSTEM.CLUSTER.TRANSMIT.QUEUE) CAPEXPRY(1)\nALTER QLOCAL(KNOWN) DESCR(CHANGED)\nSUSPEND QMGR CLUSTER(C)")
+	qm[2].MQSC("ALTER QLOCAL(SYSTEM.CLUSTER.TRANSMIT.QUEUE) CAPEXPRY(1)\nALTER QLOCAL(KNOWN) DESCR(CHANGED)\nSUSPEND " +
+		"QMGR CLUSTER(C)")
 	capped := text("capped")
 	capped.Report, capped.ReplyToQueue = client.ReportExpiry, "UNASKED"
 	qm[2].put("ANY", "QM2", capped)
@@ -86,7 +88,8 @@ func TestWorkGoesOnWithoutFullRepositories(t *testing.T) {
 
 func TestAMemberKeepsItsRecordsThroughAFailover(t *testing.T) {
 	t.Parallel()
-	repository, host, sender := startWith(t, rig.Options{Name: "REPOS", Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=5000\n"}), start(t, "HOST"), start(t, "SENDER")
+	repository, host, sender := startWith(t, rig.Options{Name: "REPOS",
+		Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=5000\n"}), start(t, "HOST"), start(t, "SENDER")
 	repository.MQSC("ALTER QMGR REPOS(C)\nDEFINE QLOCAL(HERE) CLUSTER(C) REPLACE")
 	for _, m := range []*member{repository, host, sender} {
 		m.join("C", repository)

@@ -23,7 +23,8 @@ func TestTheGatewayScriptsCarryMessages(t *testing.T) {
 	hosts := strings.NewReplacer("127.0.0.1(1431)", a.ConnName(), "127.0.0.1(1432)", b.ConnName(),
 		"127.0.0.1(1433)", gateway.ConnName(), "127.0.0.1(1434)", outside.ConnName())
 	script := func(m *member) string {
-		files, _ := filepath.Glob(os.Getenv("TROIKA_SAMPLES") + "/corpus/mqsc/*mq-cluster-gw-qmgr-config*-" + m.Name + ".mqsc")
+		files, _ := filepath.Glob(
+			os.Getenv("TROIKA_SAMPLES") + "/corpus/mqsc/*mq-cluster-gw-qmgr-config*-" + m.Name + ".mqsc")
 		if len(files) != 1 {
 			t.Fatalf("TROIKA_SAMPLES has no gateway script for %s", m.Name)
 		}
@@ -31,7 +32,8 @@ func TestTheGatewayScriptsCarryMessages(t *testing.T) {
 		m.check(err)
 		return string(text)
 	}
-	b.Group.MQSC(hosts.Replace(strings.NewReplacer("QMCA", "QMCB", "QMCB", "QMCA", "1431", "1432", "1432", "1431").Replace(script(a))))
+	b.Group.MQSC(
+		hosts.Replace(strings.NewReplacer("QMCA", "QMCB", "QMCB", "QMCA", "1431", "1432", "1432", "1431").Replace(script(a))))
 	for _, m := range []*member{a, gateway, outside} {
 		if output := m.Group.MQSC(hosts.Replace(script(m))); strings.Contains(output, "without effect") {
 			t.Error(output)

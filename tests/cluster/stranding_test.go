@@ -118,7 +118,8 @@ func TestARestoredMemberHoldsWhatMayHaveBeenReroutedUntilItsChannelIsReset(t *te
 		t.Fatalf("QM2 has been sent %d messages", depth)
 	}
 
-	host.Run("", "dmpmqmsg", "-m", from.Name, "-I", "SYSTEM.CLUSTER.TRANSMIT.QUEUE", "-g", fmt.Sprintf("c%-24s", "C.QM2"), "-s", "rerouted", "-f", file+".dump")
+	host.Run("", "dmpmqmsg", "-m", from.Name, "-I", "SYSTEM.CLUSTER.TRANSMIT.QUEUE", "-g", fmt.Sprintf("c%-24s", "C.QM2"),
+		"-s", "rerouted", "-f", file+".dump")
 	from.MQSC("RESET CHANNEL(C.QM2)")
 	from.put("Q", "QM2", text("new"))
 	if got := bodies(to.take("Q", 2)); got != "bound new" {

@@ -112,7 +112,8 @@ func TestOnlyUnboundMessagesLeaveADeadMember(t *testing.T) {
 		m.MQSC("RESUME QMGR CLUSTER(C)")
 	}
 	moved := collect(t, "Q", 20, to[:2]...)
-	if got := strings.Fields(bodies(slices.Concat(moved...))); len(slices.Compact(slices.Sorted(slices.Values(got)))) != 20 {
+	if got := strings.Fields(bodies(slices.Concat(moved...))); len(
+		slices.Compact(slices.Sorted(slices.Values(got)))) != 20 {
 		t.Fatalf("the others got %v", got)
 	}
 	to[2].restart()

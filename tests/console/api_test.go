@@ -24,7 +24,8 @@ func startSingle(t *testing.T, script string) *rig.Group {
 
 // startGroup has a long timeout, since an election that a busy machine caused would end the session.
 func startGroup(t *testing.T, script string) *rig.Group {
-	return furnish(rig.Start(t, rig.Options{Web: true, Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=10000\n"}), script)
+	return furnish(rig.Start(t, rig.Options{Web: true, Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=10000\n"}),
+		script)
 }
 
 func furnish(g *rig.Group, script string) *rig.Group {
@@ -79,7 +80,8 @@ func TestResourcesObeyLoginsAuthorityAndLimits(t *testing.T) {
 		{"admin", "GET", "api/messages", "", 400, "names no queue", ""},
 	} {
 		method, _, _ := strings.Cut(c.method, ",")
-		request, err := http.NewRequestWithContext(t.Context(), method, g.Active().WebURL()+"/console/"+c.path, strings.NewReader(c.body))
+		request, err := http.NewRequestWithContext(t.Context(), method, g.Active().WebURL()+"/console/"+c.path,
+			strings.NewReader(c.body))
 		check(t, err)
 		if c.user != "" {
 			request.SetBasicAuth(c.user, c.user+c.user)
@@ -93,7 +95,8 @@ func TestResourcesObeyLoginsAuthorityAndLimits(t *testing.T) {
 		check(t, err)
 		check(t, response.Body.Close())
 		got := fmt.Sprint(response.Header, string(body))
-		if response.StatusCode != c.status || !regexp.MustCompile(c.want).MatchString(got) || c.unwanted != "" && regexp.MustCompile(c.unwanted).MatchString(got) {
+		if response.StatusCode != c.status || !regexp.MustCompile(c.want).MatchString(got) ||
+			c.unwanted != "" && regexp.MustCompile(c.unwanted).MatchString(got) {
 			t.Errorf("%s %s as %q gives %d: %.600s", c.method, c.path, c.user, response.StatusCode, got)
 		}
 	}

@@ -50,8 +50,10 @@ func openBrowser(t *testing.T, more ...chromedp.ExecAllocatorOption) *browser {
 	if err != nil {
 		t.Fatalf("%v: install Chromium, or name it in CHROMIUM", err)
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.StartTimeout(patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
+		chromedp.StartTimeout(patience),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	if os.Geteuid() == 0 { // Chromium refuses root otherwise
 		options = append(options, chromedp.NoSandbox)
@@ -124,7 +126,8 @@ func quote(text string) string {
 }
 
 func textOf(selector string) string {
-	return "[...document.querySelectorAll(" + quote(selector) + `)].map(e => e.innerText ?? e.textContent).join(" ").replace(/\s+/g, " ")`
+	return "[...document.querySelectorAll(" + quote(selector) +
+		`)].map(e => e.innerText ?? e.textContent).join(" ").replace(/\s+/g, " ")`
 }
 
 // see waits until the text of some elements, with single spaces, matches a pattern.
@@ -151,7 +154,8 @@ func (b *browser) press(keys string) {
 // it types no character if the page has taken the key.
 func (b *browser) shortcut(key, field string) {
 	b.t.Helper()
-	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: key, Text: key})
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent,
+		input.DispatchKeyEventParams{Type: "keyDown", Key: key, Text: key})
 	check(b.t, err)
 	b.focusIsOn(field)
 }
@@ -167,13 +171,15 @@ func (b *browser) activate(selector string) {
 func (b *browser) doubleClick(selector string, between func()) {
 	b.t.Helper()
 	var x, y float64
-	_, err := fmt.Sscan(b.evaluate("(e => (e.scrollIntoView({block: 'center'}), e = e.getBoundingClientRect(), `${e.x + e.width / 2} ${e.y + e.height / 2}`))"+
+	_, err := fmt.Sscan(b.evaluate("(e => (e.scrollIntoView({block: 'center'}), e = e.getBoundingClientRect(), "+
+		"`${e.x + e.width / 2} ${e.y + e.height / 2}`))"+
 		"(document.querySelector("+quote(selector)+"))"), &x, &y)
 	check(b.t, err)
 	b.do(chromedp.MouseClickXY(x, y))
 	between()
 	// A notice may have moved the element, which a second click in the same place would miss.
-	b.evaluate("document.querySelector(" + quote(selector) + ").dispatchEvent(new MouseEvent('click', {detail: 2, bubbles: true, cancelable: true}))")
+	b.evaluate("document.querySelector(" + quote(selector) + ").dispatchEvent(new MouseEvent('click', {detail: 2, " +
+		"bubbles: true, cancelable: true}))")
 }
 
 // open goes to a page of the console, as a link does.
@@ -191,7 +197,8 @@ func (b *browser) putText(text string) {
 func (b *browser) awaitLooks(n int) {
 	b.t.Helper()
 	b.evaluate("performance.clearResourceTimings()")
-	b.await(fmt.Sprintf(`performance.getEntriesByType("resource").filter(r => r.name.includes("api/overview")).length >= %d`, n), "true")
+	b.await(fmt.Sprintf(
+		`performance.getEntriesByType("resource").filter(r => r.name.includes("api/overview")).length >= %d`, n), "true")
 }
 
 // awaitPeers waits until the page knows the consoles of the other two instances.
@@ -203,7 +210,8 @@ func (b *browser) awaitPeers() {
 func (b *browser) wantCount(selector string, want int) {
 	b.t.Helper()
 	if got := b.count(selector); got != fmt.Sprint(want) {
-		b.t.Fatalf("there are %s of %q, not %d, on this page:\n%s", got, selector, want, b.evaluate("document.body.innerText"))
+		b.t.Fatalf("there are %s of %q, not %d, on this page:\n%s",
+			got, selector, want, b.evaluate("document.body.innerText"))
 	}
 }
 
@@ -242,7 +250,8 @@ func (b *browser) logInAfresh(user string) {
 
 func (b *browser) prefer(scheme string) {
 	b.t.Helper()
-	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
+		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 	check(b.t, err)
 }
 

@@ -18,7 +18,8 @@ func bundle(t *testing.T, i *rig.Instance) map[string]string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "bundle.tar.gz")
 	i.Run("", "diag", "--output", path, "QM1")
-	if output, err := i.Instance.Run(t.Context(), "", "diag", "--output", path, "QM1"); err == nil || !strings.Contains(output, "exists") {
+	if output, err := i.Instance.Run(t.Context(), "", "diag", "--output", path, "QM1"); err == nil ||
+		!strings.Contains(output, "exists") {
 		t.Errorf("a second bundle replaces the first: %s", output)
 	}
 	file, err := os.Open(path)
@@ -43,7 +44,8 @@ func checkBundle(t *testing.T, files, want map[string]string) {
 	t.Helper()
 	for name, content := range files {
 		for line := range strings.Lines(content) {
-			if lower := strings.ToLower(line); strings.Contains(lower, "planted") || strings.Contains(lower, "argon2") || strings.Contains(lower, "$2a$") {
+			if lower := strings.ToLower(line); strings.Contains(lower, "planted") || strings.Contains(lower, "argon2") ||
+				strings.Contains(lower, "$2a$") {
 				t.Errorf("%s gives a secret away: %s", name, line)
 			}
 		}
@@ -57,7 +59,10 @@ func checkBundle(t *testing.T, files, want map[string]string) {
 
 func TestDiagHasNoSecretsOrBodies(t *testing.T) {
 	t.Parallel()
-	g := rig.Start(t, rig.Options{Single: true, Ini: "# the old one was planted-comment\nVariables:\n   DB=planted-variable\nTuningParameters:\n   Token=planted-unknown\n"})
+	g := rig.Start(t,
+		rig.Options{Single: true,
+			Ini: "# the old one was planted-comment\nVariables:\n   DB=planted-variable\nTuningParameters:\n   " +
+				"Token=planted-unknown\n"})
 	i := g.Active()
 	i.Run("planted-user-password\n", "user", "add", "QM1", "olga")
 	g.MQSC(`DEFINE QLOCAL(ORDERS) TRIGDATA('planted-trigger')
@@ -69,19 +74,22 @@ ALTER QMGR KEYRPWD('planted-repository')
 	put(t, connect(t, g, "shop"), "ORDERS", text("planted-body"))
 	check(t, os.WriteFile(filepath.Join(i.Paths.DataDir, "key.pem"), []byte("planted-key"), 0o600))
 	checkBundle(t, bundle(t, i), map[string]string{
-		"status.json": `"ORDERS"`, "definitions.mqsc": "DEFINE SERVICE('FEED')", "qm.ini": "IPAddress=127.0.0.1", "AMQERR01.LOG": "DEFINE PROCESS('LOAD')",
-		"doctor.txt": "Examined", "stacks.txt": "serveTenure", "files.txt": "key.pem", "host.txt": "Troika",
+		"status.json": `"ORDERS"`, "definitions.mqsc": "DEFINE SERVICE('FEED')", "qm.ini": "IPAddress=127.0.0.1",
+		"AMQERR01.LOG": "DEFINE PROCESS('LOAD')",
+		"doctor.txt":   "Examined", "stacks.txt": "serveTenure", "files.txt": "key.pem", "host.txt": "Troika",
 	})
 
 	// An instance that cannot start is the one that a bundle is wanted for.
 	i.Stop()
 	ini, err := os.ReadFile(i.Paths.Ini())
 	check(t, err)
-	check(t, os.WriteFile(i.Paths.Ini(), append(ini, "Web:\r\n keyrepositorypassword = planted-ini\r\n KeyRepositoryPassword planted-typo\r\n"...), 0o600))
+	check(t, os.WriteFile(i.Paths.Ini(),
+		append(ini, "Web:\r\n keyrepositorypassword = planted-ini\r\n KeyRepositoryPassword planted-typo\r\n"...), 0o600))
 	if _, err := i.Instance.Run(t.Context(), "", "run", "QM1"); err == nil {
 		t.Fatal("it starts with a broken qm.ini")
 	}
 	checkBundle(t, bundle(t, i), map[string]string{
-		"status.json": `"stopped"`, "missing.txt": "definitions.mqsc", "qm.ini": "keyrepositorypassword=(withheld)", "AMQERR01.LOG": "is neither", "doctor.txt": "is neither",
+		"status.json": `"stopped"`, "missing.txt": "definitions.mqsc", "qm.ini": "keyrepositorypassword=(withheld)",
+		"AMQERR01.LOG": "is neither", "doctor.txt": "is neither",
 	})
 }

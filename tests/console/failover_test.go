@@ -35,7 +35,8 @@ func TestTheConsoleLeadsToTheActiveInstance(t *testing.T) {
 	b.see("dialog", "^$")
 	b.activate("#instance-" + second.Name + " button")
 	b.activate("dialog .primary")
-	b.see("#banner", second.Name+" became the active instance at .*because "+first.Name+" gave way.*Continue on "+second.Name)
+	b.see("#banner",
+		second.Name+" became the active instance at .*because "+first.Name+" gave way.*Continue on "+second.Name)
 	b.see("tbody tr:first-child", first.Name+" → "+second.Name)
 	b.shoot("switched")
 	if active := g.WaitQuorum(3); active != second {
@@ -59,7 +60,8 @@ func TestTheConsoleLeadsToTheActiveInstance(t *testing.T) {
 	b.wantCount("#banner a", 1)
 	b.shoot("lost")
 	b.activate("#banner a")
-	b.see("main", "^QM1 on "+third.Name+" "+third.Name+" became the active instance at .*because the process of "+second.Name+" ended")
+	b.see("main",
+		"^QM1 on "+third.Name+" "+third.Name+" became the active instance at .*because the process of "+second.Name+" ended")
 	b.shoot("login-after-a-kill")
 	b.logIn("admin")
 	b.see(".actions", "1 to 1 with that id")
@@ -93,8 +95,9 @@ func TestWhatHappenedOutlastsARestart(t *testing.T) {
 	first.Kill()
 	next := g.Active()
 	first.Start()
-	story := fmt.Sprintf(`%s last answered this page at [\d:]+, and was started again at [\d:]+.* %s became the active instance at [\d:]+, `+
-		`because the process of %[1]s ended. %[1]s is a replica. Continue on %[2]s$`, first.Name, next.Name)
+	story := fmt.Sprintf(
+		`%s last answered this page at [\d:]+, and was started again at [\d:]+.* %s became the active instance at [\d:]+, `+
+			`because the process of %[1]s ended. %[1]s is a replica. Continue on %[2]s$`, first.Name, next.Name)
 	b.see("main", story)
 	b.awaitLooks(2)
 	b.see("main", story)

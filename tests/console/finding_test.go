@@ -14,7 +14,8 @@ import (
 )
 
 func TestQueuesAreFoundAndBackKeepsThePlace(t *testing.T) {
-	script := "DEFINE QLOCAL(SHIP.EU)\nDEFINE QLOCAL(SHIP.US)\nDEFINE QLOCAL(OLD.SHIP.EU)\nDEFINE QALIAS(PARCELS) TARGET(SHIP.EU)\n" +
+	script := "DEFINE QLOCAL(SHIP.EU)\nDEFINE QLOCAL(SHIP.US)\nDEFINE QLOCAL(OLD.SHIP.EU)\nDEFINE QALIAS(PARCELS) " +
+		"TARGET(SHIP.EU)\n" +
 		"DEFINE QREMOTE(DEPOT) RNAME(IN) RQMNAME(QM2)\n"
 	for n := range 60 {
 		script += fmt.Sprintf("DEFINE QLOCAL(Q%02d)\n", n)
@@ -88,7 +89,8 @@ func TestATelephoneShowsWhatMatters(t *testing.T) {
 	put(t, conn, long, text("one"))
 	b := logInAt(t, g, "admin", "")
 	for _, page := range [][3]string{
-		{"", long, "overview"}, {"queues", long, "queues"}, {"queues/" + long, "one 3 B", "queue"}, {"dead-letters", "cluster queue", "dead-letters"},
+		{"", long, "overview"}, {"queues", long, "queues"}, {"queues/" + long, "one 3 B", "queue"},
+		{"dead-letters", "cluster queue", "dead-letters"},
 	} {
 		b.open(page[0])
 		b.see("main", page[1])

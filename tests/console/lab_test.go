@@ -33,7 +33,8 @@ func (h host) dnsName() string { return h.name + ".example.test" }
 func (h host) console() string { return "https://" + h.dnsName() + ":9443/console/" }
 
 func (h host) try(input []byte, script string) (string, error) {
-	cmd := exec.Command("ssh", "-F", "/run/lab/ssh_config", "-o", "ConnectTimeout=10", h.address(), "set -e; PATH=$PATH:/opt/mqm/bin\n"+script)
+	cmd := exec.Command("ssh", "-F", "/run/lab/ssh_config", "-o", "ConnectTimeout=10", h.address(),
+		"set -e; PATH=$PATH:/opt/mqm/bin\n"+script)
 	cmd.Stdin = bytes.NewReader(input)
 	output, err := cmd.CombinedOutput()
 	return strings.TrimSpace(string(output)), err
@@ -81,11 +82,14 @@ func (h host) install(group []host, keys string) {
 		fmt.Fprintf(&ini, "NativeHAInstance:\n Name=%s\n ReplicationAddress=%s(9414)\n", member.name, member.dnsName())
 	}
 	// The timeout is long, since an election that a busy machine caused would end the session.
-	fmt.Fprintf(&ini, "NativeHALocalInstance:\n HeartbeatTimeout=10000\nWeb:\n Address=(9443)\n KeyRepository=key\nFloatingIP:\n Address=%s/24\n", floatingIP)
+	fmt.Fprintf(&ini,
+		"NativeHALocalInstance:\n HeartbeatTimeout=10000\nWeb:\n Address=(9443)\n KeyRepository=key\nFloatingIP:\n "+
+			"Address=%s/24\n", floatingIP)
 	h.run(names.Bytes(), "cat >>/etc/hosts; useradd --system --user-group mqm; chown mqm: /var/mqm")
 	h.copy(os.Getenv("LAB_PROGRAM"), "/opt/mqm/bin/troika", "755")
 	h.copy("../../systemd/troika@.service", "/etc/systemd/system/troika@.service", "644")
-	h.run(ini.Bytes(), "runuser -u mqm -- troika crtmqm -lr "+h.name+" -lf 64 QM1 </dev/null; cat >>/var/mqm/qmgrs/QM1/qm.ini")
+	h.run(ini.Bytes(),
+		"runuser -u mqm -- troika crtmqm -lr "+h.name+" -lf 64 QM1 </dev/null; cat >>/var/mqm/qmgrs/QM1/qm.ini")
 	h.copy(keys+".pem", "/var/mqm/qmgrs/QM1/key.pem", "600")
 	h.run(nil, "chown mqm: /var/mqm/qmgrs/QM1/key.pem; systemctl daemon-reload; systemctl start troika@QM1")
 }
@@ -126,12 +130,15 @@ func TestOnSystemdHosts(t *testing.T) {
 		personal := ca.Issue(pki.QueueManagerTemplate("QM1", h.name, []string{h.dnsName(), floatingName}))
 		h.install(group, ca.Write("", personal))
 		key := sha256.Sum256(personal.Certificate.RawSubjectPublicKeyInfo)
-		rules, trusted = append(rules, "MAP "+h.dnsName()+" "+h.address()), append(trusted, base64.StdEncoding.EncodeToString(key[:]))
+		rules, trusted = append(rules, "MAP "+h.dnsName()+" "+h.address()),
+			append(trusted, base64.StdEncoding.EncodeToString(key[:]))
 	}
 	first := activeOf(t, group)
-	first.run([]byte("adminadmin\n"), "troika user add --group mqm QM1 admin; echo 'DEFINE QLOCAL(ORDERS)' | troika runmqsc QM1")
+	first.run([]byte("adminadmin\n"),
+		"troika user add --group mqm QM1 admin; echo 'DEFINE QLOCAL(ORDERS)' | troika runmqsc QM1")
 	b := openBrowser(t, chromedp.Flag("host-resolver-rules", strings.Join(append(rules, "MAP * ~NOTFOUND"), ", ")),
-		chromedp.Flag("ignore-certificate-errors-spki-list", strings.Join(trusted, ",")), chromedp.Flag("no-proxy-server", true))
+		chromedp.Flag("ignore-certificate-errors-spki-list", strings.Join(trusted, ",")),
+		chromedp.Flag("no-proxy-server", true))
 
 	t.Log("a kill and a restart, with the console open on the instance's own name")
 	b.visit(first.console() + "#/queues/ORDERS")
@@ -139,7 +146,8 @@ func TestOnSystemdHosts(t *testing.T) {
 	b.putText("kept")
 	b.see(".message", "kept")
 	second := first.crash(group)
-	story := fmt.Sprintf(`%s last answered this page at .*was started again at .* %s became the active instance at [\d:]+, because the process of %[1]s ended`, first.name, second.name)
+	story := fmt.Sprintf(
+		`%s last answered this page at .*was started again at .* %s became the active instance at [\d:]+, because the process of %[1]s ended`, first.name, second.name)
 	b.see("main", story)
 	b.awaitLooks(2)
 	b.see("main", story)

@@ -23,7 +23,8 @@ func check(t *testing.T, err error) {
 
 func connect(t *testing.T, g *rig.Group, application string) *client.Conn {
 	t.Helper()
-	conn, err := client.Connect(t.Context(), g.Name, client.Options{ConnName: g.ConnName(), Channel: localgroup.Channel, AppName: application})
+	conn, err := client.Connect(t.Context(), g.Name,
+		client.Options{ConnName: g.ConnName(), Channel: localgroup.Channel, AppName: application})
 	check(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn

@@ -172,7 +172,8 @@ func TestAMoveThatIsRefusedLeavesTheMessage(t *testing.T) {
 	admin.want("move", admin.move(letters[0], "DEAD"), 400, "on that queue already")
 	admin.want("move", admin.move(letters[0], "SYSTEM.DEFAULT.MODEL.QUEUE"), 400, "model queue")
 	admin.want("move", admin.move(object{"id": ""}, "PARKED"), 400, "names no message")
-	for _, grant := range [][2]string{{deadQueue, "BROWSE"}, {deadQueue, "GET"}, {"PARKED", "PUT"}, {"PARKED", "PASSALL"}} {
+	for _, grant := range [][2]string{{deadQueue, "BROWSE"}, {deadQueue, "GET"}, {"PARKED", "PUT"},
+		{"PARKED", "PASSALL"}} {
 		viewer.want("move", viewer.move(letters[0], "PARKED"), 403, "2035")
 		g.MQSC(fmt.Sprintf("SET AUTHREC PROFILE(%s) OBJTYPE(QUEUE) PRINCIPAL('viewer') AUTHADD(%s)\n", grant[0], grant[1]))
 	}

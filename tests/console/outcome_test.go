@@ -30,7 +30,8 @@ func (b *browser) awaitHold() {
 
 // startQuickGroup has a timeout that a test can wait for.
 func startQuickGroup(t *testing.T) *rig.Group {
-	return furnish(rig.Start(t, rig.Options{Web: true, Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=4000\n"}), "DEFINE QLOCAL(ORDERS)\n")
+	return furnish(rig.Start(t, rig.Options{Web: true, Ini: "NativeHALocalInstance:\n   HeartbeatTimeout=4000\n"}),
+		"DEFINE QLOCAL(ORDERS)\n")
 }
 
 func TestAPutToAFrozenInstanceKeepsItsOutcome(t *testing.T) {
@@ -50,7 +51,8 @@ func TestAPutToAFrozenInstanceKeepsItsOutcome(t *testing.T) {
 	b.see("#notices", "The test message was not put on ORDERS")
 	b.shoot("not-put")
 	wantBodies(t, connect(t, g, "shop"), "ORDERS")
-	b.evaluate(`document.querySelectorAll("#notices button").forEach(() => document.querySelector("#notices button").click())`)
+	b.evaluate(
+		`document.querySelectorAll("#notices button").forEach(() => document.querySelector("#notices button").click())`)
 	b.see("#notices", "^$")
 }
 

@@ -102,7 +102,8 @@ func TestMarkupStaysText(t *testing.T) {
 	}
 
 	// The policy would stop a script that tried.
-	if got := b.evaluate(`(() => { try { document.body.innerHTML = "<b>" } catch (e) { return e.name } })()`); got != "TypeError" {
+	if got := b.evaluate(
+		`(() => { try { document.body.innerHTML = "<b>" } catch (e) { return e.name } })()`); got != "TypeError" {
 		t.Errorf("innerHTML gives %s", got)
 	}
 	rig.Eventually(t, "the browser complains of that, and of nothing else", func() bool {

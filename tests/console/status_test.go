@@ -23,7 +23,8 @@ func status(t *testing.T, i *rig.Instance, flags ...string) (output string, code
 func TestStatusIsTheSameOnEveryHost(t *testing.T) {
 	t.Parallel()
 	g := rig.Start(t, rig.Options{})
-	g.MQSC("DEFINE QLOCAL(ORDERS) MAXDEPTH(4)\nDEFINE QLOCAL(IDLE)\nDEFINE CHANNEL(TO.QM2) CHLTYPE(SDR) CONNAME('127.0.0.1(1)') XMITQ(IDLE)\n")
+	g.MQSC("DEFINE QLOCAL(ORDERS) MAXDEPTH(4)\nDEFINE QLOCAL(IDLE)\nDEFINE CHANNEL(TO.QM2) CHLTYPE(SDR) " +
+		"CONNAME('127.0.0.1(1)') XMITQ(IDLE)\n")
 	put(t, connect(t, g, "shop\x1b[2J"), "ORDERS", text("a"), text("b"), text("c"))
 	for _, i := range g.Instances {
 		var output string
@@ -32,7 +33,8 @@ func TestStatusIsTheSameOnEveryHost(t *testing.T) {
 			output, code = status(t, i)
 			return code == 0 && strings.Contains(output, "APPLICATION") && strings.Contains(output, "RUNNING")
 		})
-		for _, want := range []string{`is healthy`, `gamma +(active|in-sync)`, `ATTENTION\nORDERS +3 +75% .* no reader\n`, `APP.SVRCONN +SVRCONN +RUNNING +1 `, `TO.QM2 +SDR +INACTIVE`, `shop.+\[2J +1 `} {
+		for _, want := range []string{`is healthy`, `gamma +(active|in-sync)`, `ATTENTION\nORDERS +3 +75% .* no reader\n`,
+			`APP.SVRCONN +SVRCONN +RUNNING +1 `, `TO.QM2 +SDR +INACTIVE`, `shop.+\[2J +1 `} {
 			if !regexp.MustCompile(want).MatchString(output) {
 				t.Errorf("%s lacks %q:\n%s", i.Name, want, output)
 			}
@@ -81,7 +83,9 @@ func TestStatusNamesTheGrowingQueueFirst(t *testing.T) {
 	g.MQSC(backlogScript)
 	feedBacklog(t, g)
 	output, _ := status(t, g.Active(), "--limit", "2")
-	if !regexp.MustCompile(`ATTENTION\nPAYMENTS +40 .* growing: \+40 in the last minute, no reader\nA +1 .* no reader\nand 4 more`).MatchString(output) {
+	if !regexp.MustCompile(
+		`ATTENTION\nPAYMENTS +40 .* growing: \+40 in the last minute, no reader\nA +1 .* no reader\nand 4 more`).MatchString(
+		output) {
 		t.Errorf("it shows:\n%s", output)
 	}
 }
@@ -110,7 +114,8 @@ func TestWatchFollowsCommittedTraffic(t *testing.T) {
 	put(t, conn, "ORDERS", text("a"), &client.Message{Persistence: client.NotPersistent}, text("c"))
 	q, err := conn.Open(t.Context(), "ORDERS", client.OpenOptions{Input: true, Output: true})
 	check(t, err)
-	for _, end := range []func() error{func() error { return conn.Backout(t.Context()) }, func() error { return conn.Commit(t.Context()) }} {
+	for _, end := range []func() error{func() error { return conn.Backout(t.Context()) },
+		func() error { return conn.Commit(t.Context()) }} {
 		_, err = q.Get(t.Context(), client.GetOptions{Syncpoint: true})
 		check(t, err)
 		_, err = q.Put(t.Context(), text("d"), client.PutOptions{Syncpoint: true})

@@ -35,7 +35,8 @@ func trade(t *testing.T, g *rig.Group) {
 		for ticks := time.Tick(200 * time.Millisecond); t.Context().Err() == nil; <-ticks {
 			// The test looks only at whether there is traffic.
 			for range int(26 + 14*math.Sin(time.Since(began).Seconds()/3)) {
-				_, _ = q.Put(ctx, &client.Message{Body: []byte(`{"item": "harness"}`), Persistence: client.NotPersistent}, client.PutOptions{})
+				_, _ = q.Put(ctx, &client.Message{Body: []byte(`{"item": "harness"}`), Persistence: client.NotPersistent},
+					client.PutOptions{})
 			}
 			for range 24 {
 				_, _ = q.Get(ctx, client.GetOptions{})
@@ -56,7 +57,8 @@ func TestABusyGroupAtAGlance(t *testing.T) {
 	put(t, conn, "INVOICES", copies(84, text("invoice"))...)
 	put(t, conn, "SHIPMENTS", copies(12, text("parcel"))...)
 	for n, reason := range []client.Reason{2053, 2085, 2362} {
-		dead, err := text(fmt.Sprintf(`{"invoice": %d}`, 1041+n)).WithDeadLetter(client.DeadLetter{Reason: reason, Queue: "INVOICES", QueueManager: "QM1", PutAppName: "billing", PutTime: time.Now()})
+		dead, err := text(fmt.Sprintf(`{"invoice": %d}`, 1041+n)).WithDeadLetter(client.DeadLetter{Reason: reason,
+			Queue: "INVOICES", QueueManager: "QM1", PutAppName: "billing", PutTime: time.Now()})
 		check(t, err)
 		put(t, conn, "SYSTEM.DEAD.LETTER.QUEUE", dead)
 	}
@@ -86,7 +88,8 @@ func TestABusyGroupAtAGlance(t *testing.T) {
 func TestTheClusterIsDrawnWithItsBalance(t *testing.T) {
 	u := rig.StartUniform(t, rig.UniformOptions{Options: rig.Options{Single: true, Web: true}, Members: 3})
 	for range 9 {
-		conn, err := client.Connect(t.Context(), "*"+localgroup.ClusterName, client.Options{CCDTURL: u.Table, AppName: "picker"})
+		conn, err := client.Connect(t.Context(), "*"+localgroup.ClusterName,
+			client.Options{CCDTURL: u.Table, AppName: "picker"})
 		check(t, err)
 		t.Cleanup(func() { _ = conn.Close() })
 	}

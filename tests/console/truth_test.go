@@ -69,7 +69,8 @@ func TestEveryChannelIsCounted(t *testing.T) {
 		fmt.Fprintf(&script, "DEFINE CHANNEL(IN%03d) CHLTYPE(RCVR)\n", n)
 	}
 	fmt.Fprintf(&script, "DEFINE QLOCAL(DEPOT) USAGE(XMITQ)\n"+
-		"DEFINE CHANNEL(TO.DEPOT) CHLTYPE(SDR) CONNAME('127.0.0.1(%d)') XMITQ(DEPOT) SHORTRTY(0) LONGRTY(0)\nSTART CHANNEL(TO.DEPOT)\n", closedPort(t))
+		"DEFINE CHANNEL(TO.DEPOT) CHLTYPE(SDR) CONNAME('127.0.0.1(%d)') XMITQ(DEPOT) SHORTRTY(0) LONGRTY(0)\nSTART "+
+		"CHANNEL(TO.DEPOT)\n", closedPort(t))
 	g := startSingle(t, script.String())
 	connect(t, g, "shop")
 	b := logInAt(t, g, "admin", "")
@@ -100,13 +101,15 @@ func TestTheNextUserSeesNothingOfTheLast(t *testing.T) {
 	b.see(".chart .y", "^2 1 0 ") // and not up to 80
 	b.turnTo("2", "Queues")
 	b.see(".row", "^OPEN$")
-	if page := b.evaluate(`location.href + document.body.innerText + document.getElementById("filter").value`); strings.Contains(page, "PAYR") {
+	if page := b.evaluate(
+		`location.href + document.body.innerText + document.getElementById("filter").value`); strings.Contains(page, "PAYR") {
 		t.Errorf("the next user sees:\n%s", page)
 	}
 }
 
 func TestQueueManagersOnOneHostKeepTheirSessions(t *testing.T) {
-	groups := []*rig.Group{startSingle(t, ""), furnish(rig.Start(t, rig.Options{Name: "QM2", Web: true, Single: true}), "")}
+	groups := []*rig.Group{startSingle(t, ""),
+		furnish(rig.Start(t, rig.Options{Name: "QM2", Web: true, Single: true}), "")}
 	b := openBrowser(t)
 	for _, g := range groups {
 		b.visit(g.Active().WebURL())

@@ -19,9 +19,11 @@ func TestBench(t *testing.T) {
 		return start(t, instance.Command(patience(t), strings.Fields("bench "+args)...))
 	}
 
-	bench("--workload single --messages 50 --local QM1").end(0, `Messages  50 confirmed in`, `Rate +\d+ messages/s`, `p99 \d`)
+	bench("--workload single --messages 50 --local QM1").end(0, `Messages  50 confirmed in`,
+		`Rate +\d+ messages/s`, `p99 \d`)
 	bench("--messages 500").end(0, `producers 32, window 1, consumers 8`, `500 confirmed, consumed and acknowledged`)
-	bench("--workload pipelined --messages 6000 --consumers 0 --size 16 --non-persistent --channel "+rig.Channel+" --conname "+g.ConnName()).
+	bench("--workload pipelined --messages 6000 --consumers 0 --size 16 --non-persistent --channel "+rig.Channel+
+		" --conname "+g.ConnName()).
 		end(0, `non-persistent messages of 16 bytes`, `6000 confirmed in`)
 	bench("--duration 100ms --producers 2 --window 3 --size 1000000").end(0, `producers 2, window 3`, `came back once`)
 

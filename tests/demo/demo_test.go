@@ -131,7 +131,8 @@ func pidsIn(output string) (pids []int) {
 func TestDemoSurvivesTheKillAndCleansUp(t *testing.T) {
 	t.Parallel()
 	p, checkClean := startDemo(t)
-	p.end(0, `gap between two confirms was \d+ ms`, `confirmed 1000, unknown 0, received 1000: lost 0, repeated 0, out of order 0`)
+	p.end(0, `gap between two confirms was \d+ ms`,
+		`confirmed 1000, unknown 0, received 1000: lost 0, repeated 0, out of order 0`)
 	names := regexp.MustCompile(`(?s)Kill (\w+) with SIGKILL.*elected (\w+)`).FindStringSubmatch(p.output)
 	if names == nil || names[1] == names[2] {
 		t.Errorf("no other instance took over:\n%s", p.output)

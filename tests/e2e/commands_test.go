@@ -123,10 +123,12 @@ func group(ts *testscript.TestScript, _ []string) {
 	var stanzas, connName []string
 	for _, host := range hosts {
 		ports(ts, []string{"PORT_" + host, "REPL_" + host})
-		stanzas = append(stanzas, "NativeHAInstance:", "Name="+host, "ReplicationAddress=127.0.0.1("+ts.Getenv("REPL_"+host)+")")
+		stanzas = append(stanzas, "NativeHAInstance:", "Name="+host,
+			"ReplicationAddress=127.0.0.1("+ts.Getenv("REPL_"+host)+")")
 		connName = append(connName, "127.0.0.1("+ts.Getenv("PORT_"+host)+")")
 	}
-	stanzas = append(stanzas, "InstanceListener:", "IPAddress=127.0.0.1", "NativeHALocalInstance:", "HeartbeatTimeout=1500")
+	stanzas = append(stanzas, "InstanceListener:", "IPAddress=127.0.0.1", "NativeHALocalInstance:",
+		"HeartbeatTimeout=1500")
 	for _, host := range hosts {
 		on(ts, []string{host})
 		exits(ts, []string{"0", "crtmqm", "-lr", host, "-lf", "64", "-p", ts.Getenv("PORT_" + host), "QM1"})
@@ -157,7 +159,8 @@ func signal(ts *testscript.TestScript, args []string) {
 		ts.Setenv(variable, strconv.Itoa(control.Inspect(context.Background(), qm).PID))
 	}
 	pid, _ := strconv.Atoi(ts.Getenv(variable))
-	number, ok := map[string]syscall.Signal{"KILL": syscall.SIGKILL, "TERM": syscall.SIGTERM, "STOP": syscall.SIGSTOP, "CONT": syscall.SIGCONT}[args[0]]
+	number, ok := map[string]syscall.Signal{"KILL": syscall.SIGKILL, "TERM": syscall.SIGTERM, "STOP": syscall.SIGSTOP,
+		"CONT": syscall.SIGCONT}[args[0]]
 	if !ok || pid <= 0 {
 		ts.Fatalf("cannot send %s to process %d", args[0], pid)
 	}
@@ -186,7 +189,8 @@ func garbage(ts *testscript.TestScript, targets []string) {
 	noise := make([]byte, 64<<10)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	for _, target := range targets {
-		for _, payload := range []string{"", "\x00", "GET / HTTP/1.1\r\n\r\n", "TSH \xff\xff\xff\xff", strings.Repeat("\xff", 4096), string(noise)} {
+		for _, payload := range []string{"", "\x00", "GET / HTTP/1.1\r\n\r\n", "TSH \xff\xff\xff\xff",
+			strings.Repeat("\xff", 4096), string(noise)} {
 			ts.Check(sendGarbage(target, payload))
 		}
 	}

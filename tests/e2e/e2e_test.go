@@ -61,7 +61,8 @@ func endInstances(t *testing.T, work string) {
 			if err := syscall.Kill(status.PID, syscall.SIGKILL); err != nil {
 				t.Errorf("killing %s: %v", qm.DataDir, err)
 			}
-			rig.Eventually(t, "the instance is gone", func() bool { return control.Inspect(context.Background(), qm).State.Ended() })
+			rig.Eventually(t, "the instance is gone",
+				func() bool { return control.Inspect(context.Background(), qm).State.Ended() })
 		}
 		if crash, _ := os.ReadFile(filepath.Join(filepath.Dir(qm.ErrorLog()), "stderr.log")); len(crash) > 0 {
 			t.Errorf("%s printed:\n%.6000s", qm.DataDir, crash)

@@ -18,7 +18,8 @@ const parentVariable = "TROIKA_TEST_PARENT"
 
 // beParent runs an instance under dir until standard input ends.
 func beParent(binary, dir string) {
-	group, err := localgroup.Start(context.Background(), localgroup.Options{Binary: binary, Dir: dir, Single: true, CreateFlags: []string{"-lf", "64"}})
+	group, err := localgroup.Start(context.Background(),
+		localgroup.Options{Binary: binary, Dir: dir, Single: true, CreateFlags: []string{"-lf", "64"}})
 	if err != nil {
 		panic(err)
 	}

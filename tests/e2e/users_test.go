@@ -22,7 +22,8 @@ func TestOtherUsers(t *testing.T) {
 	}
 	dir := t.TempDir()
 	root := filepath.Join(dir, "alpha")
-	for _, err := range []error{os.Chmod(filepath.Dir(dir), 0o755), os.Chmod(rig.BinDir(t), 0o755), os.Mkdir(root, 0o755), os.Chown(root, owner, owner)} {
+	for _, err := range []error{os.Chmod(filepath.Dir(dir), 0o755), os.Chmod(rig.BinDir(t), 0o755), os.Mkdir(root, 0o755),
+		os.Chown(root, owner, owner)} {
 		if err != nil {
 			t.Fatal(err)
 		}

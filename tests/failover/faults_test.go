@@ -37,7 +37,8 @@ func TestLedgerHoldsThroughTwentyFaults(t *testing.T) {
 		f, place := faults[choice%len(faults)], max(0, choice/len(faults)-2)
 		victim := g.Settled()[place]
 		tr.AwaitWork(random.IntN(10))
-		t.Logf("%s round %d: %s %s (active: %v)", time.Now().Format(time.StampMilli), round+1, f.name, victim.Name, place == 0)
+		t.Logf("%s round %d: %s %s (active: %v)",
+			time.Now().Format(time.StampMilli), round+1, f.name, victim.Name, place == 0)
 		f.strike(victim)
 		tr.AwaitWork(random.IntN(60))
 		f.mend(victim)
@@ -115,7 +116,8 @@ func TestNothingIsConfirmedWithTwoInstancesDown(t *testing.T) {
 		test.strike(third)
 
 		tr.Outage(func() {
-			rig.Eventually(t, "the survivor's abdication", func() bool { return survivor.Status(t.Context()).State != control.Running })
+			rig.Eventually(t, "the survivor's abdication",
+				func() bool { return survivor.Status(t.Context()).State != control.Running })
 			// A second is more than an election takes.
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			if conn, err := client.Connect(ctx, g.Name, traffic.Options(g)); err == nil {

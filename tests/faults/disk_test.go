@@ -31,7 +31,8 @@ type volume struct {
 }
 
 func (v volume) format() error {
-	if err := errors.Join(os.MkdirAll(v.dir, 0o755), os.WriteFile(v.image, nil, 0o600), os.Truncate(v.image, v.size)); err != nil {
+	if err := errors.Join(os.MkdirAll(v.dir, 0o755), os.WriteFile(v.image, nil, 0o600),
+		os.Truncate(v.image, v.size)); err != nil {
 		return err
 	}
 	if err := run("", "mkfs.ext4", "-q", "-b", "4096", "-m", "0", "-E", "lazy_itable_init=0", v.image); err != nil {

@@ -113,7 +113,8 @@ func (c *caller) call(ctx context.Context, put bool) (made call, err error) {
 	op := porcupine.Operation{ClientId: c.id, Call: int64(time.Since(h.start))}
 	if made.put = put; put {
 		made.value = h.values.Add(1)
-		_, err = c.queue.Put(ctx, &client.Message{Body: strconv.AppendInt(nil, made.value, 10), Persistence: client.Persistent}, client.PutOptions{})
+		_, err = c.queue.Put(ctx,
+			&client.Message{Body: strconv.AppendInt(nil, made.value, 10), Persistence: client.Persistent}, client.PutOptions{})
 	} else {
 		var m *client.Message
 		if m, err = c.queue.Get(ctx, client.GetOptions{}); err == nil {

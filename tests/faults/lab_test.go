@@ -53,7 +53,8 @@ func startLab(t *testing.T, binary string, seed uint64) *lab {
 		d := newDisk(name)
 		l.must(d.format())
 		t.Cleanup(func() { l.putAway(name, d) })
-		options.Hosts = append(options.Hosts, localgroup.Host{Address: address(place), Enter: enter(name), OutputFile: filepath.Join(l.logs, name+".log")})
+		options.Hosts = append(options.Hosts,
+			localgroup.Host{Address: address(place), Enter: enter(name), OutputFile: filepath.Join(l.logs, name+".log")})
 	}
 	l.group = rig.Start(t, options)
 	l.traffic = traffic.Start(t, l.group, seed, traffic.Light)

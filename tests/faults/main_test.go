@@ -39,7 +39,8 @@ const (
 
 // tools maps the programs that the lab needs to their Debian packages.
 var tools = map[string]string{
-	"ip": "iproute2", "nft": "nftables", "mkfs.ext4": "e2fsprogs", "mount": "mount", "unshare": "util-linux", "nsenter": "util-linux",
+	"ip": "iproute2", "nft": "nftables", "mkfs.ext4": "e2fsprogs", "mount": "mount", "unshare": "util-linux",
+	"nsenter": "util-linux",
 }
 
 func TestMain(m *testing.M) {
@@ -82,7 +83,8 @@ func startLabs() error {
 
 // runWarden runs one lab, with further variables and test flags.
 func runWarden(out io.Writer, env []string, flags ...string) error {
-	warden := exec.Command("unshare", slices.Concat([]string{"--mount", "--net", "--propagation=private"}, os.Args, flags)...)
+	warden := exec.Command("unshare",
+		slices.Concat([]string{"--mount", "--net", "--propagation=private"}, os.Args, flags)...)
 	warden.Env = slices.Concat(os.Environ(), env, []string{stageVariable + "=warden"})
 	warden.Stdout, warden.Stderr = out, out
 	// No signal to this process group reaches the warden. It learns of the end from its input.
@@ -108,7 +110,8 @@ func guardLab() error {
 		return err
 	}
 	lab := exec.CommandContext(unwanted, os.Args[0], os.Args[1:]...)
-	lab.Env = append(os.Environ(), stageVariable+"=lab", "TMPDIR="+labDir, logsVariable+"="+cmp.Or(os.Getenv(logsVariable), os.TempDir()))
+	lab.Env = append(os.Environ(), stageVariable+"=lab", "TMPDIR="+labDir,
+		logsVariable+"="+cmp.Or(os.Getenv(logsVariable), os.TempDir()))
 	lab.Stdout, lab.Stderr, lab.ExtraFiles = os.Stdout, os.Stderr, []*os.File{held}
 	lab.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID, Pdeathsig: syscall.SIGKILL}
 	runtime.LockOSThread() // The death signal follows the thread.

@@ -28,7 +28,8 @@ func enter(name string) []string { return []string{"nsenter", "--net=/run/netns/
 var buildNetwork = sync.OnceValue(func() error {
 	script := bridgeScript
 	for _, name := range localgroup.InstanceNames {
-		script += fmt.Sprintf("netns add %s\nlink add to-%[1]s type veth peer name eth0 netns %[1]s\nlink set to-%[1]s master bridge0 up\n", name)
+		script += fmt.Sprintf(
+			"netns add %s\nlink add to-%[1]s type veth peer name eth0 netns %[1]s\nlink set to-%[1]s master bridge0 up\n", name)
 	}
 	if err := run(script, "ip", "-batch", "-"); err != nil {
 		return err
@@ -58,6 +59,7 @@ func (l *lab) cut(matches ...string) (heal func()) {
 	l.cuts++
 	table := fmt.Sprint("cut", l.cuts)
 	l.stir()
-	l.must(run("table bridge "+table+" {\nchain forward {\ntype filter hook forward priority 0\n"+rules+"}\n}\n", "nft", "-f", "-"))
+	l.must(run("table bridge "+table+" {\nchain forward {\ntype filter hook forward priority 0\n"+rules+"}\n}\n",
+		"nft", "-f", "-"))
 	return func() { l.must(run("", "nft", "delete", "table", "bridge", table)) }
 }

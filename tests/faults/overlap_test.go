@@ -105,7 +105,8 @@ func (l *lab) overlapOnSuccessor(s scene) {
 	first := l.afflict(s.active, hostAilments)
 	successor := -1
 	rig.Eventually(l.t, "another instance is active", func() bool {
-		successor = slices.IndexFunc(s.others, func(i *rig.Instance) bool { return i.Status(l.t.Context()).State == control.Running })
+		successor = slices.IndexFunc(s.others,
+			func(i *rig.Instance) bool { return i.Status(l.t.Context()).State == control.Running })
 		return successor >= 0
 	})
 	l.mendInAnyOrder(first, l.afflict(s.others[successor], anyAilment))

@@ -137,7 +137,8 @@ func TestGroupSurvivesFaults(t *testing.T) {
 		mended := time.Now()
 		l.recover()
 		l.mix.AwaitWork()
-		l.note("  lasted %v, and all was well %v later", mended.Sub(start).Round(time.Millisecond), time.Since(mended).Round(time.Millisecond))
+		l.note("  lasted %v, and all was well %v later",
+			mended.Sub(start).Round(time.Millisecond), time.Since(mended).Round(time.Millisecond))
 		l.keeper.Browse()
 		l.keeper.Trim(maxParked)
 		h.check()
@@ -199,7 +200,8 @@ func (s summary) String() string {
 	fmt.Fprintln(table, "kind\tfaults\trepairs\tmean\tlongest")
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		r := s[name]
-		fmt.Fprintf(table, "%s\t%d\t%d\t%.1fs\t%.1fs\n", name, r.faults, r.repairs, r.total.Seconds()/float64(r.faults), r.longest.Seconds())
+		fmt.Fprintf(table, "%s\t%d\t%d\t%.1fs\t%.1fs\n",
+			name, r.faults, r.repairs, r.total.Seconds()/float64(r.faults), r.longest.Seconds())
 	}
 	_ = table.Flush() // A strings.Builder does not fail.
 	return text.String()

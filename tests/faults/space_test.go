@@ -97,7 +97,8 @@ func (l *lab) stallDisk(s scene) {
 	defer func() { l.must(d.thaw()) }()
 	if s.victim == s.active {
 		rig.Eventually(l.t, "another instance is active", func() bool {
-			return slices.ContainsFunc(s.others, func(i *rig.Instance) bool { return i.Status(l.t.Context()).State == control.Running })
+			return slices.ContainsFunc(s.others,
+				func(i *rig.Instance) bool { return i.Status(l.t.Context()).State == control.Running })
 		})
 	}
 	l.traffic.AwaitWork(l.random.IntN(20))

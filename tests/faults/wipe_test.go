@@ -55,7 +55,8 @@ func (l *lab) wipeTwo(s scene) {
 	l.traffic.Paused(func() {
 		l.mix.Settle() // A channel would go on confirming messages.
 		confirmed := l.group.Active().Status(l.t.Context()).LSN
-		rig.Eventually(l.t, survivor.Name+" holds all that was confirmed", func() bool { return survivor.Status(l.t.Context()).LSN >= confirmed })
+		rig.Eventually(l.t, survivor.Name+" holds all that was confirmed",
+			func() bool { return survivor.Status(l.t.Context()).LSN >= confirmed })
 		for _, i := range wiped {
 			i.Kill()
 		}

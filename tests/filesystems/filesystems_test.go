@@ -169,7 +169,8 @@ func copiedExtents(t *testing.T, i *rig.Instance) (n int) {
 }
 
 func TestExtentsThatBtrfsCopiesAreReplaced(t *testing.T) {
-	g := startWithMessages(t, rig.Options{Dir: mount(t, "512", "mkfs.btrfs", "-q"), Single: true, CreateFlags: []string{"-lf", "64"}})
+	g := startWithMessages(t,
+		rig.Options{Dir: mount(t, "512", "mkfs.btrfs", "-q"), Single: true, CreateFlags: []string{"-lf", "64"}})
 	i := g.Instances[0]
 	i.Stop()
 	if n := copiedExtents(t, i); n > 0 {

@@ -24,14 +24,16 @@ type lab struct {
 
 func create(t *testing.T, address, bits string) *lab {
 	ini := "FloatingIP:\n Address=" + address + bits + "\n"
-	return &lab{rig.Create(t, rig.Options{Hosts: buildNetwork(t), CreateFlags: []string{"-lf", "64"}, Ini: ini}), t, address}
+	return &lab{rig.Create(t, rig.Options{Hosts: buildNetwork(t), CreateFlags: []string{"-lf", "64"}, Ini: ini}), t,
+		address}
 }
 
 func start(t *testing.T, address, bits string) *lab {
 	l := create(t, address, bits)
 	l.Start()
 	// The listener can open only if the address is there before it.
-	l.MQSC(fmt.Sprintf("DEFINE LISTENER(FLOATING) TRPTYPE(TCP) IPADDR('%s') PORT(1414) CONTROL(QMGR) REPLACE\nSTART LISTENER(FLOATING) IGNSTATE(YES)", address))
+	l.MQSC(fmt.Sprintf("DEFINE LISTENER(FLOATING) TRPTYPE(TCP) IPADDR('%s') PORT(1414) CONTROL(QMGR) REPLACE\nSTART "+
+		"LISTENER(FLOATING) IGNSTATE(YES)", address))
 	return l
 }
 
@@ -132,7 +134,8 @@ func TestAnActiveInstanceWithoutItsLinkGivesWay(t *testing.T) {
 		output, _ := fit.Instance.Run(t.Context(), "", "ha", "switch", "--to", unfit.Name, "QM1")
 		return strings.Contains(output, "the link of its floating IP is down")
 	})
-	if output, _ := fit.Instance.Run(t.Context(), "", "doctor", "QM1"); !strings.Contains(output, "("+old.Name+"), FloatingIP Interface: the link for 192.0.2.100/24 on eth0 is down") {
+	if output, _ := fit.Instance.Run(t.Context(), "", "doctor", "QM1"); !strings.Contains(output,
+		"("+old.Name+"), FloatingIP Interface: the link for 192.0.2.100/24 on eth0 is down") {
 		t.Errorf("troika doctor says:\n%s", output)
 	}
 
@@ -149,11 +152,13 @@ func TestAnAddressThatCannotFloatStopsTheStart(t *testing.T) {
 	alpha, beta := l.Instances[0], l.Instances[1]
 	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
 	defer cancel()
-	if output, _ := alpha.Instance.Run(ctx, "", "run", "QM1"); !strings.Contains(output, "192.0.2.11 is this host's own address on eth0") || !l.holds(alpha) {
+	if output, _ := alpha.Instance.Run(ctx, "", "run", "QM1"); !strings.Contains(output,
+		"192.0.2.11 is this host's own address on eth0") || !l.holds(alpha) {
 		t.Errorf("with the host's own address:\n%s", output)
 	}
 	run := beta.Command(ctx, "run", "QM1")
-	limited := exec.CommandContext(ctx, run.Path, slices.Insert(run.Args[1:], 1, "setpriv", "--bounding-set=-net_admin", "--inh-caps=-all")...)
+	limited := exec.CommandContext(ctx, run.Path,
+		slices.Insert(run.Args[1:], 1, "setpriv", "--bounding-set=-net_admin", "--inh-caps=-all")...)
 	limited.Env = run.Env
 	if output, _ := limited.CombinedOutput(); !strings.Contains(string(output), "lacks CAP_NET_ADMIN") {
 		t.Errorf("without the capability:\n%s", output)

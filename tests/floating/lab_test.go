@@ -27,7 +27,9 @@ const insideVariable = "TROIKA_FLOATING_LAB"
 func TestMain(m *testing.M) {
 	var err error
 	if os.Getenv(insideVariable) == "" || os.Getpid() != 1 {
-		lab := exec.Command("unshare", append([]string{"--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc", "--propagation=private"}, os.Args...)...)
+		lab := exec.Command("unshare",
+			append([]string{"--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc", "--propagation=private"},
+				os.Args...)...)
 		lab.Env, lab.Stdout, lab.Stderr = append(os.Environ(), insideVariable+"=1"), os.Stdout, os.Stderr
 		lab.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 		runtime.LockOSThread() // The death signal follows the thread.
@@ -84,7 +86,8 @@ link set eth1 up
 address add 192.0.2.%d/24 dev eth0
 address add 2001:db8::%[2]d/64 dev eth0 nodad
 address add 198.51.100.%[2]d/24 dev eth1`, macOf(place), 11+place))
-		hosts = append(hosts, localgroup.Host{Address: fmt.Sprintf("198.51.100.%d", 11+place), Enter: []string{"nsenter", "--net=/run/netns/" + name}})
+		hosts = append(hosts, localgroup.Host{Address: fmt.Sprintf("198.51.100.%d", 11+place),
+			Enter: []string{"nsenter", "--net=/run/netns/" + name}})
 	}
 	return hosts
 }

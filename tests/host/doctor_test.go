@@ -14,7 +14,8 @@ import (
 )
 
 // ofTheMachine are the settings that depend on where the test runs.
-var ofTheMachine = []string{"file system", "free space", "sync latency", "open file limit", "file size limit", "log directory"}
+var ofTheMachine = []string{"file system", "free space", "sync latency", "open file limit", "file size limit",
+	"log directory"}
 
 // awaitFaults waits until troika doctor finds exactly these, each as "instance setting".
 func awaitFaults(t *testing.T, host *rig.Instance, want ...string) {
@@ -62,7 +63,8 @@ func TestTheDoctorNamesTheInstanceAndTheSetting(t *testing.T) {
 	awaitFaults(t, beta, "beta state", "beta LogPrimaryFiles")
 	beta.Start()
 	awaitFaults(t, gamma, "beta LogPrimaryFiles")
-	await(t, gamma, "doctor QM1", 1, "(beta), LogPrimaryFiles: it is 7, and 3 for instance", "Remedy: make it the same", "Examined alpha on ")
+	await(t, gamma, "doctor QM1", 1, "(beta), LogPrimaryFiles: it is 7, and 3 for instance", "Remedy: make it the same",
+		"Examined alpha on ")
 
 	// What would go wrong only at the next start or failover.
 	appendIni(t, alpha, "Log:\n LogPrimaryFiles=many\n")
@@ -78,7 +80,8 @@ func TestTheDoctorOfASingleInstance(t *testing.T) {
 	awaitFaults(t, only)
 	ini, err := os.ReadFile(only.Paths.Ini())
 	must(t, err)
-	appendIni(t, only, fmt.Sprintf("Web:\n Address=(%d)\n KeyRepository=missing\nFloatingIP:\n Address=192.0.2.100/24\n Interface=nosuch0\n", only.Port))
+	appendIni(t, only, fmt.Sprintf(
+		"Web:\n Address=(%d)\n KeyRepository=missing\nFloatingIP:\n Address=192.0.2.100/24\n Interface=nosuch0\n", only.Port))
 	awaitFaults(t, only, "Web Address", "Web KeyRepository", "FloatingIP")
 	must(t, os.WriteFile(only.Paths.Ini(), ini, 0o640))
 	only.Start()

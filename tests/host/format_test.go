@@ -47,7 +47,8 @@ func TestARollingUpgradeCanBeRolledBackUntilTheLevelIsRaised(t *testing.T) {
 	await(t, beta, "format QM1 --raise", 0, "is at format level 2")
 
 	for _, i := range g.Instances {
-		rig.Eventually(t, i.Name+" has noted the level for the packages", func() bool { return installer.RecordedLevel(i.Paths) == 2 })
+		rig.Eventually(t, i.Name+" has noted the level for the packages",
+			func() bool { return installer.RecordedLevel(i.Paths) == 2 })
 	}
 
 	// The older release ends, by name, and leaves the log as the newer can use it.

@@ -36,7 +36,8 @@ func TestAReloadTakesUpAGoodCertificateAndFailsOnABadOne(t *testing.T) {
 		config := &tls.Config{RootCAs: ca.Config(p).RootCAs, MinVersion: tls.VersionTLS12}
 		var seen *x509.Certificate
 		rig.Eventually(t, "HTTPS answers", func() bool {
-			response, err := (&http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}}).Get(url + "/healthz")
+			response, err := (&http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}}).Get(
+				url + "/healthz")
 			if err == nil {
 				seen, err = response.TLS.PeerCertificates[0], response.Body.Close()
 			}

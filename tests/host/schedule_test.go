@@ -64,7 +64,8 @@ func TestAScheduledBackupIsTakenOnceAndOldOnesGo(t *testing.T) {
 		rig.Eventually(t, "the metric says never", func() bool { return lastBackup(t, host) == "0" })
 	}
 
-	await(t, active, "scheduled-backup --keep 2 QM1 "+dir, 0, "passed a trial restore", "QM1-20200101T000000Z.backup' has been deleted")
+	await(t, active, "scheduled-backup --keep 2 QM1 "+dir, 0, "passed a trial restore",
+		"QM1-20200101T000000Z.backup' has been deleted")
 	names := namesIn(t, dir)
 	if len(names) != 4 || names[0] != "QM1-20200102T000000Z.backup" || !slices.Equal(names[2:], strangers) {
 		t.Fatalf("the directory holds %v", names)

@@ -89,7 +89,9 @@ func TestSystemdAndLoadBalancersFollowTheRoles(t *testing.T) {
 	alpha := g.Instances[0]
 	alpha.Start()
 	systemd.hears(t, 1, "READY=1")
-	systemd.hears(t, 2, "WATCHDOG=1\nSTATUS=ROLE(Unknown) INSTANCE(alpha) INSYNC(no) QUORUM(0/3) STATUS(Replica) waiting: a new group forms only")
+	systemd.hears(t, 2,
+		"WATCHDOG=1\nSTATUS=ROLE(Unknown) INSTANCE(alpha) INSYNC(no) QUORUM(0/3) STATUS(Replica) waiting: "+
+			"a new group forms only")
 	if got := health(urls[alpha]); got != "[200 503 503]" {
 		t.Errorf("an instance without a group answers %s", got)
 	}
@@ -102,12 +104,14 @@ func TestSystemdAndLoadBalancersFollowTheRoles(t *testing.T) {
 		rig.Eventually(t, "only "+to.Name+" is ready", func() bool {
 			try(t, alpha, "ha switch QM1 --to "+to.Name)
 			others := g.Others(to)
-			return health(urls[to]) == "[200 200 200]" && health(urls[others[0]]) == "[200 503 200]" && health(urls[others[1]]) == "[200 503 200]"
+			return health(urls[to]) == "[200 200 200]" && health(urls[others[0]]) == "[200 503 200]" &&
+				health(urls[others[1]]) == "[200 503 200]"
 		})
 	}
 
 	// All three hosts are shut down together, with an application connected.
-	conn, err := client.Connect(patient(t), "QM1", client.Options{ConnName: g.ConnName(), Channel: rig.Channel, WaitForActive: true})
+	conn, err := client.Connect(patient(t), "QM1",
+		client.Options{ConnName: g.ConnName(), Channel: rig.Channel, WaitForActive: true})
 	must(t, err)
 	defer conn.Close()
 	for _, i := range g.Instances {
@@ -132,7 +136,8 @@ func pidOf(t *testing.T, i *rig.Instance) int {
 func TestSystemdIsToldWhyAStartFailed(t *testing.T) {
 	t.Parallel()
 	systemd := supervise(t)
-	only := rig.Create(t, rig.Options{CreateFlags: smallLog, Single: true, Env: []string{"NOTIFY_SOCKET=" + systemd.address}}).Instances[0]
+	only := rig.Create(t,
+		rig.Options{CreateFlags: smallLog, Single: true, Env: []string{"NOTIFY_SOCKET=" + systemd.address}}).Instances[0]
 	appendIni(t, only, fmt.Sprintf("Web:\n Address=127.0.0.1(%d)\n", only.Port))
 	await(t, only, "run QM1", 71, "the HTTP port cannot be opened")
 	systemd.hears(t, 1, "the HTTP port cannot be opened")

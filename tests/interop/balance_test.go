@@ -22,12 +22,14 @@ import (
 func startAMQP(t *testing.T, m *rig.Group) int {
 	port := must(localgroup.ReservePort())
 	t.Cleanup(port.Release)
-	m.MQSC(fmt.Sprintf("DEFINE CHANNEL(%s) CHLTYPE(AMQP) LOCLADDR('127.0.0.1') PORT(%d)\nSTART CHANNEL(%[1]s)", rig.AMQPChannel, port.Number))
+	m.MQSC(fmt.Sprintf("DEFINE CHANNEL(%s) CHLTYPE(AMQP) LOCLADDR('127.0.0.1') PORT(%d)\nSTART CHANNEL(%[1]s)",
+		rig.AMQPChannel, port.Number))
 	return port.Number
 }
 
 func TestAForcedMoveRollsBackAndSaysSo(t *testing.T) {
-	members := rig.StartUniform(t, rig.UniformOptions{Options: rig.Options{Single: true}, Members: 2, MQSC: "DEFINE QLOCAL(Q) REPLACE"}).Members
+	members := rig.StartUniform(t,
+		rig.UniformOptions{Options: rig.Options{Single: true}, Members: 2, MQSC: "DEFINE QLOCAL(Q) REPLACE"}).Members
 	cmd := command(t, java(t, "Forced", fmt.Sprintf("amqp://127.0.0.1:%d", startAMQP(t, members[0])), qpidOptions)...)
 	var output strings.Builder
 	cmd.Stdout, cmd.Stderr = &output, &output
@@ -47,9 +49,11 @@ func TestAForcedMoveRollsBackAndSaysSo(t *testing.T) {
 
 // All start on the first member, which has the only AMQP channel, and move under transacted load.
 func TestJMSConnectionsAreBalanced(t *testing.T) {
-	cluster := rig.StartUniform(t, rig.UniformOptions{Options: rig.Options{Single: true}, Members: 3, MQSC: "DEFINE QLOCAL(Q) DEFPSIST(YES) MAXDEPTH(999999) REPLACE"})
+	cluster := rig.StartUniform(t, rig.UniformOptions{Options: rig.Options{Single: true}, Members: 3,
+		MQSC: "DEFINE QLOCAL(Q) DEFPSIST(YES) MAXDEPTH(999999) REPLACE"})
 	members := cluster.Members
-	url := fmt.Sprintf("failover:(amqp://127.0.0.1:%d)?jms.clientIDPrefix=ORDERS&%s", startAMQP(t, members[0]), qpidOptions)
+	url := fmt.Sprintf("failover:(amqp://127.0.0.1:%d)?jms.clientIDPrefix=ORDERS&%s",
+		startAMQP(t, members[0]), qpidOptions)
 	cmd := command(t, java(t, "Balanced", url)...)
 	cmd.Stderr = os.Stderr
 	input, output := must(cmd.StdinPipe()), bufio.NewScanner(must(cmd.StdoutPipe()))
@@ -79,7 +83,8 @@ func TestJMSConnectionsAreBalanced(t *testing.T) {
 	}
 
 	// Each message is a producer of its own, since 36 consumers keep no order.
-	q, sent := must(connect(t, &rig.AMQPGroup{Group: members[0]}).Open(t.Context(), "Q", client.OpenOptions{Output: true})), 0
+	q, sent := must(
+		connect(t, &rig.AMQPGroup{Group: members[0]}).Open(t.Context(), "Q", client.OpenOptions{Output: true})), 0
 	var counts []int
 	spread := func(want ...int) func() bool {
 		return func() bool {
@@ -101,7 +106,8 @@ func TestJMSConnectionsAreBalanced(t *testing.T) {
 	rig.Eventually(t, "they are 4/4/4", spread(4, 4, 4))
 	t.Logf("4/4/4 after %v", time.Since(began).Round(100*time.Millisecond))
 	for _, m := range members {
-		rig.Eventually(t, m.Name+" has twelve Sessions", func() bool { return strings.Contains(m.MQSC("DISPLAY QSTATUS(Q)"), "IPPROCS(12)") })
+		rig.Eventually(t, m.Name+" has twelve Sessions",
+			func() bool { return strings.Contains(m.MQSC("DISPLAY QSTATUS(Q)"), "IPPROCS(12)") })
 	}
 	rig.Eventually(t, "every message is received", func() bool { return received.Load() >= int64(sent) })
 	check(t, input.Close())

@@ -40,7 +40,8 @@ func TestTheExamplesRun(t *testing.T) {
 		default:
 			continue
 		}
-		if got := run(t, line...); got != "3 horses\n" || !strings.Contains(g.MQSC("DISPLAY QLOCAL(ORDERS) CURDEPTH"), "CURDEPTH(0)") {
+		if got := run(t, line...); got != "3 horses\n" ||
+			!strings.Contains(g.MQSC("DISPLAY QLOCAL(ORDERS) CURDEPTH"), "CURDEPTH(0)") {
 			t.Errorf("an example in %s prints %q, or leaves its message", language, got)
 		}
 		ran++

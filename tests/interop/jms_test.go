@@ -46,12 +46,14 @@ func answerJMS(t *testing.T, in, out *client.Queue) error {
 	if err != nil {
 		return err
 	}
-	got := fmt.Sprintln(string(m.Body), m.Format, m.Properties["colour"], m.Properties["mcd.Msd"], *m.Priority, m.Persistence == client.Persistent, m.ReplyToQueue)
+	got := fmt.Sprintln(string(m.Body), m.Format, m.Properties["colour"], m.Properties["mcd.Msd"], *m.Priority,
+		m.Persistence == client.Persistent, m.ReplyToQueue)
 	if want := `<map><elt name="horses" dt="i4">3</elt></map> MQSTR grey jms_map 6 true WITHGO` + "\n"; got != want {
 		err = fmt.Errorf("Go has got %s, want %s", got, want)
 	}
 	for _, reply := range []*client.Message{
-		{Body: []byte(`<map><elt name="bells" dt="i8">2</elt></map>`), Format: client.FormatString, Properties: map[string]any{"mcd.Msd": "jms_map"}},
+		{Body: []byte(`<map><elt name="bells" dt="i8">2</elt></map>`), Format: client.FormatString,
+			Properties: map[string]any{"mcd.Msd": "jms_map"}},
 		{Body: []byte("from Go"), Format: client.FormatString, CorrelID: m.ID, Properties: map[string]any{"count": int32(3)}},
 	} {
 		_, putErr := out.Put(t.Context(), reply, client.PutOptions{})
@@ -153,7 +155,8 @@ func trafficAcross(t *testing.T, options string, failed ledger.Outcome, failOver
 		}
 		for worker := range progress {
 			before := progress[worker].Load()
-			rig.Eventually(t, fmt.Sprint("worker ", worker, " goes on"), func() bool { return len(ended) > 0 || progress[worker].Load() > before+20 })
+			rig.Eventually(t, fmt.Sprint("worker ", worker, " goes on"),
+				func() bool { return len(ended) > 0 || progress[worker].Load() > before+20 })
 		}
 	}
 	check(t, input.Close())
@@ -166,7 +169,8 @@ func trafficAcross(t *testing.T, options string, failed ledger.Outcome, failOver
 	}
 	drain(t, conn, must(conn.Subscribe(t.Context(), "", client.SubscribeOptions{Name: "AMQP::news", Shared: true})), &book)
 	report := book.Check()
-	t.Logf("%d failovers: %d puts confirmed, %d rolled back, %d unknown; %d received; %d failed commits name MQRC_BACKED_OUT or MQRC_CALL_INTERRUPTED",
+	t.Logf("%d failovers: %d puts confirmed, %d rolled back, %d unknown; %d received; "+
+		"%d failed commits name MQRC_BACKED_OUT or MQRC_CALL_INTERRUPTED",
 		failovers, report.Confirmed, report.Undone, report.Unknown, report.Received,
 		strings.Count(complaints.String(), "MQRC_BACKED_OUT")+strings.Count(complaints.String(), "MQRC_CALL_INTERRUPTED"))
 	check(t, report.Err())

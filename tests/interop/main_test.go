@@ -52,7 +52,8 @@ func command(t *testing.T, line ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
-	cmd.Env = append(os.Environ(), "NODE_PATH="+installed("node_modules"), "PYTHONIOENCODING=utf-8", "PYTHONDONTWRITEBYTECODE=1")
+	cmd.Env = append(os.Environ(), "NODE_PATH="+installed("node_modules"), "PYTHONIOENCODING=utf-8",
+		"PYTHONDONTWRITEBYTECODE=1")
 	return cmd
 }
 
@@ -75,10 +76,13 @@ var javaOnce, pythonOnce, nodeOnce sync.Once
 func java(t *testing.T, args ...string) []string {
 	libraries := func() string { return string(must(os.ReadFile(installed("classpath")))) }
 	javaOnce.Do(func() {
-		run(t, "mvn", "-q", "-B", "-f", "jms/pom.xml", "dependency:build-classpath", "-Dmdep.outputFile="+installed("classpath"))
-		run(t, append([]string{"javac", "-encoding", "UTF-8", "-d", installed("classes"), "-cp", libraries()}, must(filepath.Glob("jms/*.java"))...)...)
+		run(t, "mvn", "-q", "-B", "-f", "jms/pom.xml", "dependency:build-classpath",
+			"-Dmdep.outputFile="+installed("classpath"))
+		run(t, append([]string{"javac", "-encoding", "UTF-8", "-d", installed("classes"), "-cp", libraries()},
+			must(filepath.Glob("jms/*.java"))...)...)
 	})
-	return append([]string{"java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", installed("classes") + ":" + libraries()}, args...)
+	return append([]string{"java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp",
+		installed("classes") + ":" + libraries()}, args...)
 }
 
 func python(t *testing.T, args ...string) []string {

@@ -64,7 +64,8 @@ func goAMQP(t *testing.T, g *rig.AMQPGroup, mode string) (output string) {
 	session := must(conn.NewSession(ctx, nil))
 	if mode == "send" {
 		sender := must(session.NewSender(ctx, "Q", nil))
-		for _, m := range []*amqp.Message{{Value: "тройка"}, amqp.NewMessage([]byte{0, 255}), {Value: map[string]any{"horses": 3}}} {
+		for _, m := range []*amqp.Message{{Value: "тройка"}, amqp.NewMessage([]byte{0, 255}),
+			{Value: map[string]any{"horses": 3}}} {
 			m.Header, m.ApplicationProperties = &amqp.MessageHeader{Durable: true}, map[string]any{"colour": "grey"}
 			m.Properties = &amqp.MessageProperties{Subject: new("order"), CorrelationID: "c-1"}
 			check(t, sender.Send(ctx, m, nil))
@@ -93,7 +94,8 @@ func troikaClient(t *testing.T, g *rig.AMQPGroup, mode string) (output string) {
 	q := open(t, conn, "Q")
 	for n, body := range []string{"тройка", "\x00\xff", `<map><elt name="horses" dt="i4">3</elt></map>`} {
 		if mode == "send" {
-			m := &client.Message{Body: []byte(body), Persistence: client.Persistent, Properties: map[string]any{"colour": "grey", "JMSType": "order"}}
+			m := &client.Message{Body: []byte(body), Persistence: client.Persistent,
+				Properties: map[string]any{"colour": "grey", "JMSType": "order"}}
 			if copy(m.CorrelID[:], "c-1"); n != 1 {
 				m.Format = client.FormatString
 			}

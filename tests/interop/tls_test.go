@@ -22,7 +22,8 @@ import (
 func TestJMSOverTLSWithACertificate(t *testing.T) {
 	g, authority, dir := rig.StartAMQP(t, rig.Options{Single: true}), pkitest.New(t, "CA"), t.TempDir()
 	authority.Write(filepath.Join(g.Instances[0].Paths.DataDir, "ssl", "key"),
-		authority.Issue(&x509.Certificate{Subject: pkix.Name{CommonName: "qm1"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}))
+		authority.Issue(
+			&x509.Certificate{Subject: pkix.Name{CommonName: "qm1"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}))
 	g.MQSC(strings.ReplaceAll(`DEFINE QLOCAL(BODIES)
 ALTER QMGR CHLAUTH(ENABLED)
 ALTER CHANNEL(name) CHLTYPE(AMQP) SSLCIPH(ANY_TLS12_OR_HIGHER) SSLCAUTH(REQUIRED)
@@ -32,7 +33,8 @@ SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('app') AUTHADD(CONNECT)
 SET AUTHREC OBJTYPE(QUEUE) PROFILE(BODIES) PRINCIPAL('app') AUTHADD(PUT,GET)`, "name", rig.AMQPChannel))
 
 	const password = "horses"
-	own, trusted := authority.Issue(&x509.Certificate{Subject: pkix.Name{CommonName: "orders"}}), []*x509.Certificate{authority.Certificate}
+	own, trusted := authority.Issue(&x509.Certificate{Subject: pkix.Name{CommonName: "orders"}}),
+		[]*x509.Certificate{authority.Certificate}
 	url := "amqps://" + g.Address() + "?amqp.saslMechanisms=EXTERNAL&" + qpidOptions
 	for store, content := range map[string][]byte{
 		"key":   must(pkcs12.Modern.Encode(own.Key, own.Certificate, trusted, password)),

@@ -108,10 +108,12 @@ func (l *lab) install() {
 	}
 }
 
-// checkFirewall looks at the definitions for a site that opens the ports by hand. The playbook has opened them by number.
+// checkFirewall looks at the definitions for a site that opens the ports by hand. The playbook has opened them by
+// number.
 func (l *lab) checkFirewall() {
 	h := l.group[0]
-	want(l.t, h.run("ufw app info troika-replication; firewall-offline-cmd --info-service troika-web"), "9414/tcp", "9443/tcp")
+	want(l.t, h.run("ufw app info troika-replication; firewall-offline-cmd --info-service troika-web"),
+		"9414/tcp", "9443/tcp")
 	if firewall == "" {
 		return
 	}
@@ -144,17 +146,20 @@ func (l *lab) checkCommands() {
 		try() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _troika || :; echo "<${COMPREPLY[*]}>"; }
 		try troika dem; try troika ha swi; try troika ha status --j; try strmqm Q`
 	want(l.t, h.run(complete), "<demo>\n<switch>\n<--json>\n<QM1>")
-	want(l.t, h.run("zcat /usr/share/man/man1/crtmqm.1.gz /usr/share/man/man1/troika.1.gz"), `\-lr INSTANCE`, ".SS ha switch")
+	want(l.t, h.run("zcat /usr/share/man/man1/crtmqm.1.gz /usr/share/man/man1/troika.1.gz"), `\-lr INSTANCE`,
+		".SS ha switch")
 	h.run("cd /; runuser -u nobody -- troika demo")
 
 	// A client host needs only the files that the playbook has handed out.
 	run(l.t, "", "cp", "-r", labDir+"/troika", labDir+"/"+h.name+"/root/root")
-	h.run(`sed -i s,` + labDir + `,/root, troika/QM1/client.env; . troika/QM1/client.env; echo hello | amqsputc APP.ORDERS QM1`)
+	h.run(`sed -i s,` + labDir +
+		`,/root, troika/QM1/client.env; . troika/QM1/client.env; echo hello | amqsputc APP.ORDERS QM1`)
 
 	targets := h.run("cat troika/QM1/prometheus-targets.json; ls /usr/share/troika/monitoring")
 	for _, member := range l.group {
 		page, _ := fetch("http://" + member.address() + ":9443/metrics")
-		want(l.t, page, "troika_ha_quorum{", "troika_certificate_expiry_timestamp_seconds{", "ibmmq_qmgr_log_file_system_max_bytes{")
+		want(l.t, page, "troika_ha_quorum{", "troika_certificate_expiry_timestamp_seconds{",
+			"ibmmq_qmgr_log_file_system_max_bytes{")
 		want(l.t, targets, `"`+member.name+`.apps:9443"`, "alerts.yml", "dashboard.json")
 	}
 }
@@ -170,9 +175,11 @@ func (l *lab) administer() {
 		sudo -nu mqm troika-tls show /var/mqm/qmgrs/QM1/ssl/key
 		SUDO_EDITOR=cat sudoedit -nu mqm /var/mqm/qmgrs/QM2/qm.ini
 		dltmqm QM2; troika unit disable QM2; ! systemctl is-enabled troika@QM2'`),
-		"will not start at boot", "\nactive\n", "AMQ8006I", "\nenabled\n", "AMQ5051I", "is sound", "Examined the instance", "LogFilePages=64")
+		"will not start at boot", "\nactive\n", "AMQ8006I", "\nenabled\n", "AMQ5051I", "is sound", "Examined the instance",
+		"LogFilePages=64")
 	for _, command := range []string{
-		"alice -- sudo -nu mqm sh -c true", "alice -- sudo -nu mqm troika runmqsc -v", "alice -- sudo -n /usr/libexec/troika/unit mask QM1",
+		"alice -- sudo -nu mqm sh -c true", "alice -- sudo -nu mqm troika runmqsc -v",
+		"alice -- sudo -n /usr/libexec/troika/unit mask QM1",
 		"alice -- sudo -n /usr/libexec/troika/unit enable 'QM1 ssh'", "bob -- troika unit disable QM1",
 	} {
 		if output, err := h.try("cd /; runuser -u " + command); err == nil {
@@ -219,7 +226,8 @@ func (l *lab) renewByTimer() {
 	}
 	h.run(fmt.Sprintf(place, "ca.pem") + renew + "; rm /etc/troika/ca.pem")
 	renewed, _ := pem.Decode([]byte(h.run("troika-tls show " + repository + " >/dev/null; cat " + repository + ".pem")))
-	eventually(l.t, "the instance presents its new certificate", func() bool { return bytes.Equal(h.certificate().Raw, renewed.Bytes) })
+	eventually(l.t, "the instance presents its new certificate",
+		func() bool { return bytes.Equal(h.certificate().Raw, renewed.Bytes) })
 }
 
 // certificate returns what the replication port presents.

@@ -62,7 +62,8 @@ func (l *lab) killHost() {
 
 // forgetAnsible ends the ssh connection that Ansible has kept to the host's earlier life.
 func (h *host) forgetAnsible() {
-	_, _ = try("", "ssh", "-F", labDir+"/ssh_config", "-S", labDir+"/control/"+h.name, "-O", "exit", h.name) // It may have ended.
+	// It may have ended.
+	_, _ = try("", "ssh", "-F", labDir+"/ssh_config", "-S", labDir+"/control/"+h.name, "-O", "exit", h.name)
 }
 
 // partition parts the active instance from its peers on the replication network alone, which shows too
@@ -71,8 +72,10 @@ func (l *lab) partition() {
 	l.fail(func(victim *host) {
 		var rules strings.Builder
 		for _, h := range l.others(victim) {
-			fmt.Fprintf(&rules, "iifname by-%s oifname by-%s drop\niifname by-%[2]s oifname by-%[1]s drop\n", victim.name, h.name)
+			fmt.Fprintf(&rules, "iifname by-%s oifname by-%s drop\niifname by-%[2]s oifname by-%[1]s drop\n",
+				victim.name, h.name)
 		}
-		run(l.t, "table bridge cut {\nchain forward {\ntype filter hook forward priority 0\n"+rules.String()+"}\n}\n", "nft", "-f", "-")
+		run(l.t, "table bridge cut {\nchain forward {\ntype filter hook forward priority 0\n"+rules.String()+"}\n}\n",
+			"nft", "-f", "-")
 	}, func(*host) { run(l.t, "", "nft", "delete", "table", "bridge", "cut") })
 }

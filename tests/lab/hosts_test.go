@@ -116,7 +116,8 @@ func (h *host) prepare(hostsFile string) {
 		if err != nil {
 			h.t.Fatal(err)
 		}
-		run(h.t, string(base), h.ssh("mkdir -p /etc/yum.repos.d; cat >base.rpm; dnf --quiet --assumeyes install ./base.rpm")...)
+		run(h.t, string(base),
+			h.ssh("mkdir -p /etc/yum.repos.d; cat >base.rpm; dnf --quiet --assumeyes install ./base.rpm")...)
 	}
 }
 

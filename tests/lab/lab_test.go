@@ -113,9 +113,10 @@ func (l *lab) serveRepository() (url string) {
 
 func (l *lab) installCollection() {
 	for name, value := range map[string]string{
-		"ANSIBLE_HOME":                  labDir + "/ansible",
-		"ANSIBLE_COLLECTIONS_PATH":      labDir + "/collections",
-		"ANSIBLE_SSH_ARGS":              "-F " + labDir + "/ssh_config -o ControlMaster=auto -o ControlPersist=5m -o ServerAliveInterval=10",
+		"ANSIBLE_HOME":             labDir + "/ansible",
+		"ANSIBLE_COLLECTIONS_PATH": labDir + "/collections",
+		"ANSIBLE_SSH_ARGS": "-F " + labDir +
+			"/ssh_config -o ControlMaster=auto -o ControlPersist=5m -o ServerAliveInterval=10",
 		"ANSIBLE_SSH_CONTROL_PATH_DIR":  labDir + "/control",
 		"ANSIBLE_SSH_CONTROL_PATH":      "%(directory)s/%%h",
 		"ANSIBLE_PIPELINING":            "true",
@@ -128,7 +129,8 @@ func (l *lab) installCollection() {
 	}
 	run(l.t, "", "ansible-galaxy", "collection", "install", l.absolute("../../ansible"))
 	oldest, newest := "ansible-playbook", os.Getenv("LAB_NEWEST_ANSIBLE")+"/bin/ansible-playbook"
-	l.ansibles = map[string][]string{"": {newest, oldest}, "oldest": {oldest}, "newest": {newest}}[os.Getenv("LAB_ANSIBLE")]
+	l.ansibles = map[string][]string{"": {newest, oldest}, "oldest": {oldest},
+		"newest": {newest}}[os.Getenv("LAB_ANSIBLE")]
 	if l.ansibles == nil {
 		l.t.Fatal("LAB_ANSIBLE must be oldest or newest")
 	}
@@ -141,13 +143,16 @@ func (l *lab) installCollection() {
 func (l *lab) tryPlay(playbook string, flags ...string) (string, error) {
 	hosts := map[string]any{}
 	for _, h := range l.group {
-		hosts[h.name] = map[string]string{"troika_address": h.name + ".apps", "troika_replication_address": h.replication, "troika_instance": h.instance}
+		hosts[h.name] = map[string]string{"troika_address": h.name + ".apps", "troika_replication_address": h.replication,
+			"troika_instance": h.instance}
 	}
-	inventory, err := json.Marshal(map[string]any{"troika": map[string]any{"hosts": hosts, "vars": l.variables, "children": l.members}})
+	inventory, err := json.Marshal(
+		map[string]any{"troika": map[string]any{"hosts": hosts, "vars": l.variables, "children": l.members}})
 	l.must(errors.Join(err, os.WriteFile(labDir+"/inventory.json", inventory, 0o600)))
 	program := l.ansibles[l.plays%len(l.ansibles)]
 	l.plays++
-	output, err := try("", append([]string{program, "-i", labDir + "/inventory.json", "troika.mq." + playbook}, flags...)...)
+	output, err := try("",
+		append([]string{program, "-i", labDir + "/inventory.json", "troika.mq." + playbook}, flags...)...)
 	return program + "\n" + output, err
 }
 

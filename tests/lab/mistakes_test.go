@@ -41,7 +41,8 @@ func (l *lab) refuseAll(mistakes []mistake) {
 
 func (l *lab) makeMistakes() {
 	l.refuseAll([]mistake{
-		{"queue_manager", "troika_floating_ip", "203.0.113.100/24", "no interface has an address in the subnet of 203.0.113.100/24"},
+		{"queue_manager", "troika_floating_ip", "203.0.113.100/24",
+			"no interface has an address in the subnet of 203.0.113.100/24"},
 		{"queue_manager", "troika_floating_address", floatingIP, "troika_floating_address is not a variable"},
 		{"queue_manager", "troika_log_file_pages", 8192, "troika_log_file_pages is '8192', and QM1 was created with '4096'"},
 		{"install", "troika_repository_key", "", "set troika_allow_unsigned"},

@@ -19,7 +19,8 @@ func TestTheOnlyLintErrorIsTheStaticProgram(t *testing.T) {
 		t.Setenv("HOME", t.TempDir()) // Debian's rpm keeps its keys there.
 		run(t, "", "rpm", "--import", repository+"/troika.asc")
 	}
-	linter := map[string][]string{"deb": {"lintian", "--allow-root", "--no-override"}, "rpm": {"rpmlint", "--rpmlintrc", "../../packaging/rpmlintrc"}}[format]
+	linter := map[string][]string{"deb": {"lintian", "--allow-root", "--no-override"},
+		"rpm": {"rpmlint", "--rpmlintrc", "../../packaging/rpmlintrc"}}[format]
 	output, _ := try("", append(linter, files...)...) // It fails for the static programs.
 	t.Log(output)
 	faults := regexp.MustCompile(`(?m)^.*\bE: .*$`).FindAllString(output, -1)

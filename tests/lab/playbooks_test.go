@@ -64,13 +64,15 @@ func (l *lab) changeSettings() {
 	l.variables["troika_tls_days"], l.variables["troika_tls_renew_days"] = 500, 400
 	before := l.group[1].certificate()
 	l.unmoved(func() { l.play(true, "site") })
-	eventually(l.t, "the instance presents its new certificate", func() bool { return l.group[1].certificate().NotAfter.After(before.NotAfter) })
+	eventually(l.t, "the instance presents its new certificate",
+		func() bool { return l.group[1].certificate().NotAfter.After(before.NotAfter) })
 }
 
 // installByHand returns the output of the host's package manager, and of needrestart after it.
 func (h *host) installByHand(version string) (string, error) {
 	return h.try(fmt.Sprintf(map[string]string{
-		"deb": "DEBIAN_FRONTEND=noninteractive apt-get install --yes --allow-downgrades troika-runtime=%s-1 troika-server=%[1]s-1 troika-tls=%[1]s-1",
+		"deb": "DEBIAN_FRONTEND=noninteractive apt-get install --yes --allow-downgrades troika-runtime=%s-1 " +
+			"troika-server=%[1]s-1 troika-tls=%[1]s-1",
 		"rpm": "dnf --assumeyes install troika-runtime-%s troika-server-%[1]s troika-tls-%[1]s; needrestart",
 	}[format], version))
 }
@@ -86,7 +88,8 @@ func (l *lab) upgradeByHand() {
 		}
 	})
 	want(l.t, l.group[0].run("dspmq -o installation; troika doctor QM1 || :"),
-		"INSTVER("+newer+") RUNVER("+older+")", "on aramis (aramis), installed release: "+newer+" is installed, and the instance runs "+older)
+		"INSTVER("+newer+") RUNVER("+older+")",
+		"on aramis (aramis), installed release: "+newer+" is installed, and the instance runs "+older)
 }
 
 func (l *lab) raiseFormat() {
@@ -120,7 +123,8 @@ func (l *lab) workWithout(dead *host) {
 	limit := []string{"--limit", "!" + dead.name}
 	l.variables["troika_mqsc"] = "DEFINE QLOCAL(MEANWHILE) REPLACE"
 	l.play(true, "site", limit...)
-	want(l.t, l.activeAmong(l.others(dead)).run("echo 'DISPLAY QLOCAL(MEANWHILE)' | runmqsc "+queueManager), "QUEUE(MEANWHILE)")
+	want(l.t, l.activeAmong(l.others(dead)).run("echo 'DISPLAY QLOCAL(MEANWHILE)' | runmqsc "+queueManager),
+		"QUEUE(MEANWHILE)")
 	delete(l.variables, "troika_mqsc")
 
 	l.variables["troika_log_primary_files"] = 5
@@ -175,13 +179,15 @@ func (l *lab) backUp() {
 	if err != nil || len(files) != 1 {
 		l.t.Fatalf("the backups are %v: %v", files, err)
 	}
-	restore := "cat >backup; export MQ_OVERRIDE_DATA_PATH=$(mktemp -d); troika restore backup; rm -r backup $MQ_OVERRIDE_DATA_PATH"
+	restore := "cat >backup; export MQ_OVERRIDE_DATA_PATH=$(mktemp -d); troika restore backup; " +
+		"rm -r backup $MQ_OVERRIDE_DATA_PATH"
 	want(l.t, run(l.t, l.read(files[0]), l.group[0].ssh(restore)...), "APP.ORDERS")
 }
 
 func (l *lab) uninstall() {
 	l.play(true, "uninstall")
-	l.each("test ! -e /opt/mqm; test ! -e /usr/lib/troika/bin/troika; test ! -e /etc/sudoers.d/troika; test -z \"$(pgrep troika)\"; test -s /var/mqm/qmgrs/QM1/qm.ini")
+	l.each("test ! -e /opt/mqm; test ! -e /usr/lib/troika/bin/troika; test ! -e /etc/sudoers.d/troika; " +
+		"test -z \"$(pgrep troika)\"; test -s /var/mqm/qmgrs/QM1/qm.ini")
 	l.play(true, "install")
 	l.each("systemctl start " + unit)
 	want(l.t, l.settled().run("amqsbcg APP.ORDERS "+queueManager), "kept")

@@ -14,7 +14,8 @@ func TestMultiInstance(t *testing.T) {
 	if os.Getenv("LAB_ALL") == "" {
 		t.Skip("it runs with LAB_ALL=1")
 	}
-	run(t, "mkdir share; mkfs.ext4 -q share.img 1G; mount -o loop share.img share; chown 909:909 share", "env", "-C", labDir, "sh", "-e")
+	run(t, "mkdir share; mkfs.ext4 -q share.img 1G; mount -o loop share.img share; chown 909:909 share", "env", "-C",
+		labDir, "sh", "-e")
 	l := newLab(t, [4]string{"castor", "pollux", "helen", "leda"})
 	l.group = l.group[:2]
 	l.variables["troika_mode"], l.variables["troika_uid"] = "multi_instance", 909
@@ -33,7 +34,8 @@ func TestMultiInstance(t *testing.T) {
 	}
 	rolls("site")
 	l.play(false, "site")
-	l.with(map[string]any{"troika_shared_dir": "/mnt/other"}, func() { l.refused("queue_manager", "was created with '/mnt/troika'") })
+	l.with(map[string]any{"troika_shared_dir": "/mnt/other"},
+		func() { l.refused("queue_manager", "was created with '/mnt/troika'") })
 	l.variables["troika_metrics"] = false
 	rolls("queue_manager")
 	l.variables["troika_version"] = newer

@@ -52,6 +52,7 @@ func member(queueManager, mode string, hosts ...*host) map[string]any {
 	for _, h := range hosts {
 		names[h.name] = nil
 	}
-	variables := map[string]string{"troika_group": strings.ToLower(queueManager), "troika_queue_manager": queueManager, "troika_mode": mode}
+	variables := map[string]string{"troika_group": strings.ToLower(queueManager), "troika_queue_manager": queueManager,
+		"troika_mode": mode}
 	return map[string]any{"hosts": names, "vars": variables}
 }

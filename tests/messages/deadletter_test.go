@@ -23,7 +23,8 @@ func TestRunmqdlqFollowsItsTable(t *testing.T) {
 	_, err = a.conn.Put1(t.Context(), "DEAD", "", full, client.PutOptions{Context: client.SetAllContext})
 	a.check(err)
 	a.put("DEAD", a.dead("shut", "SHUT", client.ErrPutInhibited), a.dead("test", "TEST.1", client.ErrUnknownObject),
-		with(a.dead("asked", "GONE", client.ErrUnknownObject), func(m *client.Message) { m.Type, m.ReplyToQueue = client.Request, "R" }),
+		with(a.dead("asked", "GONE", client.ErrUnknownObject),
+			func(m *client.Message) { m.Type, m.ReplyToQueue = client.Request, "R" }),
 		a.dead("secret", "Q", client.ErrNotAuthorized), text("headless"))
 	const rules = `WAIT(NO) RETRYINT(1)
 		REASON(MQRC_NOT_AUTHORIZED) ACTION(IGNORE)
@@ -36,12 +37,14 @@ func TestRunmqdlqFollowsItsTable(t *testing.T) {
 	a.contains(a.run(0, rules, "runmqdlq", "-v"), "is valid")
 	a.holds("Q")
 
-	a.contains(a.run(0, rules, "runmqdlq", "", a.group.Name), "INPUTQ(DEAD)", "attempt 2 of 2 by the rule on line 5 failed", "MQRC_PUT_INHIBITED")
+	a.contains(a.run(0, rules, "runmqdlq", "", a.group.Name), "INPUTQ(DEAD)",
+		"attempt 2 of 2 by the rule on line 5 failed", "MQRC_PUT_INHIBITED")
 	a.isFull(a.browse("Q")[0])
 	a.holds("DEAD", "secret", "headless")
 	a.holds("R", "asked")
 	a.holds("PARKED", "shut")
-	if parked, reply := a.browse("PARKED")[0], a.browse("R")[0]; parked.Format != client.FormatDeadLetter || reply.Format != client.FormatString {
+	if parked, reply := a.browse("PARKED")[0], a.browse("R")[0]; parked.Format != client.FormatDeadLetter ||
+		reply.Format != client.FormatString {
 		t.Errorf("formats %q and %q", parked.Format, reply.Format)
 	}
 	a.dump(0, "", "-I", "PARKED", "-o", "R", "-h")
@@ -53,7 +56,8 @@ func TestRunmqdlqFollowsItsTable(t *testing.T) {
 func TestRunmqdlqNeverGoesRoundInACircle(t *testing.T) {
 	a := start(t, models+deadQueues+"DEFINE QALIAS(NICK) TARGET(DEAD)\nALTER QLOCAL(Q) BOTHRESH(1)")
 	a.put("DEAD", a.dead("self", "NICK", client.ErrQueueFull), a.dead("model", "TEMP", client.ErrQueueFull))
-	a.contains(a.run(0, "WAIT(NO)\nACTION(RETRY)", "runmqdlq", "-c"), "NICK is the queue that the message is on", "TEMP is a model queue")
+	a.contains(a.run(0, "WAIT(NO)\nACTION(RETRY)", "runmqdlq", "-c"), "NICK is the queue that the message is on",
+		"TEMP is a model queue")
 	a.holds("DEAD", "self", "model")
 
 	// A consumer refuses each message, which the queue manager then returns to the dead-letter queue.

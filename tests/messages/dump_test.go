@@ -18,10 +18,12 @@ func TestAmqsbcgShowsEverythingAndNothingRaw(t *testing.T) {
 	output := a.run(0, "", "amqsbcg", "Q", a.group.Name)
 	a.contains(output,
 		" MQGET of message number 2, CompCode:0 Reason:0\n****Message descriptor****\n",
-		"  Expiry   : -1  Feedback : 0\n  Encoding : 546  CodedCharSetId : 1208\n  Format : 'MQSTR   '\n  Priority : 0  Persistence : 1\n",
+		"  Expiry   : -1  Feedback : 0\n  Encoding : 546  CodedCharSetId : 1208\n  Format : 'MQSTR   '\n  Priority : "+
+			"0  Persistence : 1\n",
 		" length - 21 of 21 bytes\n \n00000000:  3031 3233 3435 3637 3839 6162 6364 6566       '0123456789abcdef'\n"+
 			"00000010:  1B5B 324A 21                                  '.[2J!           '\n",
-		"  Format : 'MQHRF2  '", "  PutApplName    : 'else.where  ", "  PutDate  : '20211230'    PutTime  : '23595897'", " No more messages \n")
+		"  Format : 'MQHRF2  '", "  PutApplName    : 'else.where  ", "  PutDate  : '20211230'    PutTime  : '23595897'",
+		" No more messages \n")
 	listed := a.run(0, "", "amqsbcgc", "Q", a.group.Name, "1")
 	a.contains(listed, "  Format : 'MINE    '", "  JMSType : 'order'\n  b : TRUE\n", " length - 9 of 9 bytes")
 	if strings.ContainsAny(output+listed, "\x00\x1b") {
@@ -62,7 +64,8 @@ func TestDmpmqmsgUnloadsAndLoadsWithTheDescriptors(t *testing.T) {
 
 	a.dump(0, "", "-c", "-o", "Q", "-f", file)
 	got := a.browse("Q")
-	if a.isFull(got[0]); len(got) != 3 || len(got[1].Body) != 0 || string(got[2].Body) != big || got[2].Expiry < 50*time.Minute {
+	if a.isFull(got[0]); len(got) != 3 || len(got[1].Body) != 0 || string(got[2].Body) != big ||
+		got[2].Expiry < 50*time.Minute {
 		t.Errorf("%d messages", len(got))
 	}
 	a.dump(0, a.dump(0, "", "-q", "-i", "Q", "-f", "stdout", "-r", "1", "-d", "a"), "-o", "COPY", "-f", "stdin", "-C", "d")
@@ -97,7 +100,8 @@ func TestDmpmqmsgSelectsAsIBMsDoes(t *testing.T) {
 		"-s hay": {"hay"}, "-S a": {ebcdicHay}, "-e hay": {ebcdicHay}, "-E hay -S oats": {"hay", "bran"},
 		"-x 8881": {ebcdicHay}, "-X 61 -X 00": {ebcdicHay}, "-s a -s b": {"bran"},
 		"-gcA": {"oats", "bran"}, "-gxc41": {"oats"}, "-gcA -r2": {"bran"}, "-r 4..3": {"oats", "bran"},
-		"-P 500 -e oats": {"\x96\x81\xa3\xa2"}, "-T0,5 -r1": {"hay"}, "-T5,0": nil, "-D1 -r#1": {"hay"}, "-Dr -r3..": {"oats", "bran"},
+		"-P 500 -e oats": {"\x96\x81\xa3\xa2"}, "-T0,5 -r1": {"hay"}, "-T5,0": nil, "-D1 -r#1": {"hay"},
+		"-Dr -r3..": {"oats", "bran"},
 	} {
 		a.Log(flags)
 		a.dump(0, "", append([]string{"-i", "Q", "-o", "TO"}, strings.Fields(flags)...)...)
@@ -107,7 +111,8 @@ func TestDmpmqmsgSelectsAsIBMsDoes(t *testing.T) {
 	a.contains(a.dump(2, "", "-I", "Q", "-o", "TO", "-S", "‘hay’"), "typographic quote")
 	a.contains(a.dump(2, "", "-I", "Q", "-dT"), "do not keep them")
 	a.contains(a.dump(2, "", "-i", "Q", "-p"), "needs -I")
-	a.contains(a.dump(0, "", "-i", "Q", "-dsMC"), "  < 100b            4\n", "Biggest Message : 4 bytes\n", "Correl Id:4100")
+	a.contains(a.dump(0, "", "-i", "Q", "-dsMC"), "  < 100b            4\n", "Biggest Message : 4 bytes\n",
+		"Correl Id:4100")
 	a.contains(a.dump(0, "", "-i", "Q", "-dT"), "    4. MsgId:")
 	a.dump(0, "", "-I", "Q", "-o", "TO", "-p", "-gcA", "-s", "bran")
 	a.holds("Q", "hay", ebcdicHay)
@@ -169,11 +174,13 @@ func TestDmpmqmsgLosesNothingWhenItFails(t *testing.T) {
 
 	whole := a.dump(0, "", "-q", "-i", "Q", "-f", "stdout")
 	a.contains(a.dump(1, whole[:strings.LastIndex(whole, "A VER")], "-o", "TO", "-f", "stdin"), "the file is cut short")
-	a.contains(a.dump(1, whole[:strings.LastIndex(whole, "of message")], "-o", "TO", "-f", "stdin", "-t", "1"), "nothing was loaded: stdin line 159: the message that starts on line 129 is cut short")
+	a.contains(a.dump(1, whole[:strings.LastIndex(whole, "of message")], "-o", "TO", "-f", "stdin", "-t", "1"),
+		"nothing was loaded: stdin line 159: the message that starts on line 129 is cut short")
 	a.holds("TO")
 
 	file := filepath.Join(t.TempDir(), "moved")
-	a.contains(a.dump(1, "", "-I", "Q", "-o", "SMALL", "-f", file, "-t", "2"), "MQRC_Q_FULL", "2 messages were transferred, and the others are still on Q")
+	a.contains(a.dump(1, "", "-I", "Q", "-o", "SMALL", "-f", file, "-t", "2"), "MQRC_Q_FULL",
+		"2 messages were transferred, and the others are still on Q")
 	a.holds("Q", bodies[2:]...)
 	a.holds("SMALL", bodies[:2]...)
 	a.dump(0, "", "-o", "TO", "-f", file)

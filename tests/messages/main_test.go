@@ -41,7 +41,8 @@ func startGroup(t *testing.T, single bool, script string) *app {
 // another returns a second application.
 func (a *app) another() *app {
 	a.Helper()
-	conn, err := client.Connect(a.Context(), a.group.Name, client.Options{ConnName: a.group.ConnName(), Channel: rig.Channel, AppName: "tester"})
+	conn, err := client.Connect(a.Context(), a.group.Name,
+		client.Options{ConnName: a.group.ConnName(), Channel: rig.Channel, AppName: "tester"})
 	a.check(err)
 	a.Cleanup(func() { conn.Close() })
 	return &app{a.T, a.group, conn}

@@ -16,10 +16,13 @@ func coloured(body, colour string) *client.Message {
 // fullMessage has no field that a put takes at its default, but for Expiry.
 func fullMessage() *client.Message {
 	return &client.Message{
-		Body: []byte("\x00\x1b[2Jbody"), Persistence: client.Persistent, Priority: new(7), ID: client.ID{1}, CorrelID: client.ID{2},
-		Properties: map[string]any{"s": "<ü>", "b": true, "i": int32(-1), "f": 2.5, "raw": []byte{1}, "none": nil, "JMSType": "order"},
-		Type:       client.Reply, Report: client.ReportPassID, Format: "MINE", CCSID: 819, Encoding: 273,
-		ReplyToQueue: "R", ReplyToQueueManager: "OTHER", Feedback: 65536, Flags: client.InGroup, GroupID: client.ID{3}, Sequence: 4,
+		Body: []byte("\x00\x1b[2Jbody"), Persistence: client.Persistent, Priority: new(7), ID: client.ID{1},
+		CorrelID: client.ID{2},
+		Properties: map[string]any{"s": "<ü>", "b": true, "i": int32(-1), "f": 2.5, "raw": []byte{1}, "none": nil,
+			"JMSType": "order"},
+		Type: client.Reply, Report: client.ReportPassID, Format: "MINE", CCSID: 819, Encoding: 273,
+		ReplyToQueue: "R", ReplyToQueueManager: "OTHER", Feedback: 65536, Flags: client.InGroup,
+		GroupID: client.ID{3}, Sequence: 4,
 		UserID: "someone", AccountingToken: [32]byte{5}, AppIdentityData: "who", PutAppType: 28, PutAppName: "else\x1bwhere",
 		PutTime: time.Date(2021, 12, 30, 23, 59, 58, 970e6, time.UTC), AppOriginData: "from",
 	}
@@ -52,13 +55,15 @@ func TestTheWholeMessageTravelsAndItsContextPassesOn(t *testing.T) {
 	a.check(err)
 	_, err = confirm.Wait(t.Context())
 	a.check(err)
-	for _, options := range []client.PutOptions{{Context: client.PassIdentity, ContextFrom: in}, {Context: client.NoContext}, {}} {
+	for _, options := range []client.PutOptions{{Context: client.PassIdentity, ContextFrom: in},
+		{Context: client.NoContext}, {}} {
 		_, err = out.Put(t.Context(), m, options)
 		a.check(err)
 	}
 	got := a.browse("OUT")
 	a.isFull(got[0])
-	if got[1].UserID != "someone" || got[1].PutAppName != "tester" || got[2].PutAppName != "" || got[3].AppIdentityData != "" {
+	if got[1].UserID != "someone" || got[1].PutAppName != "tester" || got[2].PutAppName != "" ||
+		got[3].AppIdentityData != "" {
 		t.Errorf("%+v\n%+v\n%+v", got[1], got[2], got[3])
 	}
 	_, err = out.Put(t.Context(), m, client.PutOptions{Context: client.SetAllContext})
@@ -88,7 +93,8 @@ func TestSelectorsHoldForGetsBrowsingAndConsumers(t *testing.T) {
 	_, err := red.Get(t.Context(), client.GetOptions{Wait: 50 * time.Millisecond})
 	a.refused(err, client.ErrNoMessage)
 
-	consumer, err := selecting("colour LIKE 'b%' AND JMSDeliveryMode = 'PERSISTENT'").Consume(t.Context(), client.ConsumeOptions{})
+	consumer, err := selecting("colour LIKE 'b%' AND JMSDeliveryMode = 'PERSISTENT'").Consume(t.Context(),
+		client.ConsumeOptions{})
 	a.check(err)
 	a.put("Q", coloured("rose", "red"), coloured("coal", "black"))
 	for _, want := range []string{"sky", "coal"} {
@@ -101,7 +107,8 @@ func TestSelectorsHoldForGetsBrowsingAndConsumers(t *testing.T) {
 	a.check(consumer.Close(t.Context()))
 	a.holds("Q", "plain", "rose")
 
-	for selector, want := range map[string]string{"colour == 1": `character 9, "="`, strings.Repeat("a", 1<<20): "the limit is"} {
+	for selector, want := range map[string]string{"colour == 1": `character 9, "="`,
+		strings.Repeat("a", 1<<20): "the limit is"} {
 		_, err = a.conn.Open(t.Context(), "Q", client.OpenOptions{Input: true, Selector: selector})
 		a.refused(err, client.ErrSelectorSyntax)
 		a.contains(err.Error(), want)
@@ -134,7 +141,8 @@ func TestGroupsComeWholeAndInOrder(t *testing.T) {
 		t.Errorf("by its group: %q", m.Body)
 	}
 	for i, want := range []string{"a1", "a2", "b1", "b2"} {
-		if m := a.get(reader, whole); string(m.Body) != want || m.Sequence != i%2+1 || (m.Flags&client.LastInGroup != 0) != (i%2 == 1) {
+		if m := a.get(reader, whole); string(m.Body) != want || m.Sequence != i%2+1 ||
+			(m.Flags&client.LastInGroup != 0) != (i%2 == 1) {
 			t.Fatalf("got %+v, want %s", m, want)
 		}
 	}
@@ -145,7 +153,8 @@ func TestReportsOfArrivalDeliveryAndExpiry(t *testing.T) {
 	reports := a.open("REPORTS", both)
 	expect := func(id client.ID, feedback int, body string) {
 		t.Helper()
-		if m := a.get(reports, client.GetOptions{CorrelID: id}); m.Type != client.Report || m.Feedback != feedback || string(m.Body) != body {
+		if m := a.get(reports, client.GetOptions{CorrelID: id}); m.Type != client.Report || m.Feedback != feedback ||
+			string(m.Body) != body {
 			t.Fatalf("got %+v, want feedback %d", m, feedback)
 		}
 	}
@@ -174,7 +183,8 @@ func TestALongMessageIsCutOnlyIfThatIsAccepted(t *testing.T) {
 		t.Errorf("%+v", m)
 	}
 	a.holds("Q", "0123456789")
-	if m = a.get(q, client.GetOptions{MaxLength: 9, AcceptTruncated: true}); string(m.Body) != "012345678" || m.Truncated != 1 {
+	if m = a.get(q, client.GetOptions{MaxLength: 9, AcceptTruncated: true}); string(m.Body) != "012345678" ||
+		m.Truncated != 1 {
 		t.Errorf("%+v", m)
 	}
 	a.holds("Q")
@@ -182,7 +192,8 @@ func TestALongMessageIsCutOnlyIfThatIsAccepted(t *testing.T) {
 
 func TestOnlyWhatAConsumerHasSeenCountsAsPoison(t *testing.T) {
 	a := start(t, "DEFINE QLOCAL(Q) BOTHRESH(1)\nDEFINE QLOCAL(DEAD)\nALTER QMGR DEADQ(DEAD)\nDEFINE QLOCAL(REPORTS)")
-	id := a.put("Q", with(coloured("poison", "green"), func(m *client.Message) { m.ReplyToQueue, m.Report = "REPORTS", client.ReportException }))
+	id := a.put("Q", with(coloured("poison", "green"),
+		func(m *client.Message) { m.ReplyToQueue, m.Report = "REPORTS", client.ReportException }))
 	a.put("Q", text("prefetched"))
 	b := a.another()
 	consumer, err := b.open("Q", both).Consume(t.Context(), client.ConsumeOptions{})
@@ -194,10 +205,12 @@ func TestOnlyWhatAConsumerHasSeenCountsAsPoison(t *testing.T) {
 	dead := a.get(a.open("DEAD", client.OpenOptions{Input: true, Selector: "colour = 'green'"}), client.GetOptions{})
 	header, original, err := dead.DeadLetter()
 	a.check(err)
-	if a.check(original.ParseProperties()); header.Queue != "Q" || header.Reason != 2362 || string(original.Body) != "poison" || original.Properties["colour"] != "green" {
+	if a.check(original.ParseProperties()); header.Queue != "Q" || header.Reason != 2362 ||
+		string(original.Body) != "poison" || original.Properties["colour"] != "green" {
 		t.Errorf("%+v %+v", header, original)
 	}
-	if report := a.get(a.open("REPORTS", both), client.GetOptions{CorrelID: id}); client.Reason(report.Feedback) != header.Reason {
+	if report := a.get(a.open("REPORTS", both),
+		client.GetOptions{CorrelID: id}); client.Reason(report.Feedback) != header.Reason {
 		t.Errorf("%+v", report)
 	}
 	a.holds("Q", "prefetched")

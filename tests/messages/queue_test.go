@@ -16,7 +16,8 @@ func TestAnAliasLeadsToItsQueueAndInputIsSharedOrNot(t *testing.T) {
 	a.holds("Q", "hello")
 	alias := a.open("NICK", client.OpenOptions{Shared: true, Inquire: true})
 	info, err := alias.Inquire(t.Context())
-	if a.check(err); alias.Name() != "NICK" || alias.ResolvedName() != "Q" || info.BaseQueue != "Q" || info.Description != "short" || info.Depth != -1 {
+	if a.check(err); alias.Name() != "NICK" || alias.ResolvedName() != "Q" || info.BaseQueue != "Q" ||
+		info.Description != "short" || info.Depth != -1 {
 		t.Errorf("%s: %+v", alias.ResolvedName(), info)
 	}
 	a.open("Q", client.OpenOptions{Shared: true})
@@ -50,7 +51,8 @@ func TestDynamicQueuesEndByCloseOrDelete(t *testing.T) {
 	a.put(lasting.Name(), text("kept"))
 	a.refused(lasting.Delete(t.Context(), client.DeleteOptions{}), client.ErrQueueNotEmpty)
 	a.holds(lasting.Name(), "kept")
-	a.check(a.open(lasting.Name(), client.OpenOptions{Exclusive: true}).Delete(t.Context(), client.DeleteOptions{Purge: true}))
+	a.check(
+		a.open(lasting.Name(), client.OpenOptions{Exclusive: true}).Delete(t.Context(), client.DeleteOptions{Purge: true}))
 	a.isGone(lasting.Name())
 }
 
@@ -62,12 +64,14 @@ func TestInquireSetAndTriggerMessages(t *testing.T) {
 		ALTER QMGR DEADQ(INIT) MAXUMSGS(77)`)
 	initiation, q := a.open("INIT", both), a.open("Q", client.OpenOptions{Set: true, Inquire: true, Output: true})
 	a.check(q.Set(t.Context(), client.QueueSettings{
-		GetInhibited: new(false), Triggering: new(true), TriggerType: new(client.TriggerDepth), TriggerDepth: new(2), TriggerData: new("wake up"),
+		GetInhibited: new(false), Triggering: new(true), TriggerType: new(client.TriggerDepth), TriggerDepth: new(2),
+		TriggerData: new("wake up"),
 	}))
 	got, err := q.Inquire(t.Context())
 	if want := (client.QueueInfo{
 		MaxDepth: 9, MaxMessageLength: 4 << 20, Writers: 1, BackoutThreshold: 3, BackoutQueue: "BACK",
-		Triggering: true, TriggerType: client.TriggerDepth, TriggerDepth: 2, TriggerData: "wake up", InitiationQueue: "INIT", Process: "P",
+		Triggering: true, TriggerType: client.TriggerDepth, TriggerDepth: 2, TriggerData: "wake up", InitiationQueue: "INIT",
+		Process: "P",
 	}); err != nil || got != want {
 		t.Fatalf("%+v: %v", got, err)
 	}
@@ -75,7 +79,8 @@ func TestInquireSetAndTriggerMessages(t *testing.T) {
 	trigger, err := a.get(initiation, client.GetOptions{}).Trigger()
 	a.check(err)
 	process, err := a.conn.InquireProcess(t.Context(), "P")
-	if a.check(err); process != (client.Process{Name: "P", AppType: 6, AppID: "/bin/app", EnvData: "env", UserData: "user"}) ||
+	if a.check(
+		err); process != (client.Process{Name: "P", AppType: 6, AppID: "/bin/app", EnvData: "env", UserData: "user"}) ||
 		trigger != (client.Trigger{Queue: "Q", Data: "wake up", Process: process}) {
 		t.Errorf("%+v, %+v", trigger, process)
 	}
@@ -89,7 +94,8 @@ func TestInquireSetAndTriggerMessages(t *testing.T) {
 	if names, err := a.conn.InquireNamelist(t.Context(), "L"); err != nil || !slices.Equal(names, []string{"A", "B"}) {
 		t.Errorf("%q: %v", names, err)
 	}
-	if info, err := a.conn.Inquire(t.Context()); err != nil || info.Name != a.group.Name || info.DeadLetterQueue != "INIT" || info.MaxUncommitted != 77 {
+	if info, err := a.conn.Inquire(t.Context()); err != nil || info.Name != a.group.Name ||
+		info.DeadLetterQueue != "INIT" || info.MaxUncommitted != 77 {
 		t.Errorf("%+v: %v", info, err)
 	}
 }
@@ -107,7 +113,8 @@ func TestWorkInHandCanBeFinishedWhileQuiescing(t *testing.T) {
 	_, err = a.conn.Put1(t.Context(), "Q", "", text("last"), client.PutOptions{WhileQuiescing: true, Syncpoint: true})
 	a.check(err)
 	a.check(a.conn.Commit(t.Context()))
-	if m := a.get(a.open("Q", client.OpenOptions{Input: true, WhileQuiescing: true}), client.GetOptions{WhileQuiescing: true}); string(m.Body) != "last" {
+	if m := a.get(a.open("Q", client.OpenOptions{Input: true, WhileQuiescing: true}),
+		client.GetOptions{WhileQuiescing: true}); string(m.Body) != "last" {
 		t.Errorf("%q", m.Body)
 	}
 }

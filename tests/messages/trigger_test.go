@@ -53,7 +53,8 @@ func TestRunmqtrmKeepsWhatItCannotStart(t *testing.T) {
 	monitor.await("Waiting for a trigger message")
 	a.put("Q", text("work"))
 	for _, want := range []client.Reason{266, 265} {
-		if header, _, err := a.get(dead, client.GetOptions{}).DeadLetter(); err != nil || header.Reason != want || header.PutAppName != "runmqtmc" {
+		if header, _, err := a.get(dead, client.GetOptions{}).DeadLetter(); err != nil || header.Reason != want ||
+			header.PutAppName != "runmqtmc" {
 			t.Errorf("%+v: %v", header, err)
 		}
 	}

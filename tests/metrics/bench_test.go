@@ -33,7 +33,8 @@ func crowded(b *testing.B, ini string) (*rig.Group, *client.Queue) {
 	g.MQSC("DEFINE QLOCAL(BUSY) DEFPSIST(YES) MAXDEPTH(10000000)")
 	conn := connect(b, g, client.Options{})
 	for n := range manyQueues {
-		_, err := conn.Put1(b.Context(), fmt.Sprint("APP.QUEUE.", n), "", &client.Message{}, client.PutOptions{Syncpoint: true})
+		_, err := conn.Put1(b.Context(), fmt.Sprint("APP.QUEUE.", n), "", &client.Message{},
+			client.PutOptions{Syncpoint: true})
 		if check(b, err); n%1000 == 999 {
 			check(b, conn.Commit(b.Context()))
 		}

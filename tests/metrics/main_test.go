@@ -69,7 +69,8 @@ func scrape(t testing.TB, root string) page {
 	check(t, err)
 	manual := readFile(t, "../../docs/operate/monitoring.md")
 	for name := range families {
-		if !strings.HasPrefix(name, "go_") && !strings.HasPrefix(name, "process_") && !strings.Contains(manual, "`"+name+"`") {
+		if !strings.HasPrefix(name, "go_") && !strings.HasPrefix(name, "process_") &&
+			!strings.Contains(manual, "`"+name+"`") {
 			t.Fatalf("docs/operate/monitoring.md lacks %s", name)
 		}
 	}

@@ -31,7 +31,8 @@ func TestRules(t *testing.T) {
 		}
 	}
 	for _, alert := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(readFile(t, shipped+"alerts.yml"), -1) {
-		if !strings.Contains(readFile(t, cases), `"`+alert[1]+`"`) || !strings.Contains(readFile(t, "../../docs/operate/monitoring.md"), "`"+alert[1]+"`") {
+		if !strings.Contains(readFile(t, cases), `"`+alert[1]+`"`) ||
+			!strings.Contains(readFile(t, "../../docs/operate/monitoring.md"), "`"+alert[1]+"`") {
 			t.Errorf("%s lacks a test or its line in docs/operate/monitoring.md", alert[1])
 		}
 	}
@@ -59,8 +60,9 @@ func startPrometheus(t *testing.T, group *rig.Group, cluster []*rig.Group) prome
 	}
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"prometheus.yml": head + targets(group) + "\n  - job_name: troika-cluster\n    static_configs:\n      - " + targets(cluster...) + "\n",
-		"alerts.yml":     regexp.MustCompile(`for: \w+`).ReplaceAllString(readFile(t, shipped+"alerts.yml"), "for: 1s"),
+		"prometheus.yml": head + targets(group) + "\n  - job_name: troika-cluster\n    static_configs:\n      - " +
+			targets(cluster...) + "\n",
+		"alerts.yml": regexp.MustCompile(`for: \w+`).ReplaceAllString(readFile(t, shipped+"alerts.yml"), "for: 1s"),
 	} {
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
@@ -68,7 +70,8 @@ func startPrometheus(t *testing.T, group *rig.Group, cluster []*rig.Group) prome
 	check(t, err)
 	t.Cleanup(port.Release)
 	address := fmt.Sprint("127.0.0.1:", port.Number)
-	cmd := exec.CommandContext(t.Context(), "prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address)
+	cmd := exec.CommandContext(t.Context(), "prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data",
+		"--web.listen-address="+address)
 	var log strings.Builder
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = dir, &log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	check(t, cmd.Start())
@@ -115,7 +118,8 @@ func (p prometheus) fires(want ...string) {
 	slices.Sort(want)
 	rig.Eventually(p.t, fmt.Sprint("the alerts are ", want), func() bool {
 		firing = nil
-		for _, labels := range p.query(`count by (alertname) (ALERTS{job="troika",alertstate="firing",alertname!~"Troika(DiskFilling|SlowDisk|FrequentElections)"})`) {
+		for _, labels := range p.query(
+			`count by (alertname) (ALERTS{job="troika",alertstate="firing",alertname!~"Troika(DiskFilling|SlowDisk|FrequentElections)"})`) {
 			firing = append(firing, strings.TrimPrefix(labels["alertname"], "Troika"))
 		}
 		slices.Sort(firing)
@@ -180,7 +184,8 @@ func (p prometheus) checkQueries(work func()) {
 			})
 		})
 	}
-	for _, name := range regexp.MustCompile(`\b(ibmmq|troika|process)_\w+`).FindAllString(text+readFile(p.t, shipped+"alerts.yml"), -1) {
+	for _, name := range regexp.MustCompile(`\b(ibmmq|troika|process)_\w+`).FindAllString(
+		text+readFile(p.t, shipped+"alerts.yml"), -1) {
 		answers(name)
 	}
 	for _, variable := range dashboard.Templating.List {

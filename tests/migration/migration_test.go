@@ -48,7 +48,8 @@ type block struct{ host, script string }
 func guide(t *testing.T) (blocks []block) {
 	text, err := os.ReadFile("../../docs/start/migration.md")
 	must(t, err)
-	for _, found := range regexp.MustCompile("(?ms)^( *)```sh\n *# On ([^\n]*)\n(.*?)^ *```").FindAllStringSubmatch(string(text), -1) {
+	for _, found := range regexp.MustCompile("(?ms)^( *)```sh\n *# On ([^\n]*)\n(.*?)^ *```").FindAllStringSubmatch(
+		string(text), -1) {
 		blocks = append(blocks, block{found[2], strings.ReplaceAll("\n"+found[3], "\n"+found[1], "\n")})
 	}
 	if written := strings.Count(string(text), "```sh"); len(blocks) != written {
@@ -90,7 +91,8 @@ func (e *estate) try(host, script string) (output string, code int) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "sh", "-ec", strings.ReplaceAll(e.local.Replace(script), "/var/mqm", e.root(host)))
 	cmd.Dir, cmd.Stdin = e.dir, strings.NewReader(password+"\n")
-	cmd.Env = append(os.Environ(), "PATH="+rig.BinDir(e.t)+":"+os.Getenv("PATH"), layout.RootVariable+"="+e.root(host), "MQKEYRPWD="+password)
+	cmd.Env = append(os.Environ(), "PATH="+rig.BinDir(e.t)+":"+os.Getenv("PATH"), layout.RootVariable+"="+e.root(host),
+		"MQKEYRPWD="+password)
 	text, err := cmd.CombinedOutput()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
 		return string(text), exit.ExitCode()
@@ -115,7 +117,8 @@ func (e *estate) writeKeyStores() {
 		template := &x509.Certificate{}
 		template.Subject.CommonName = name
 		personal := authority.Issue(template)
-		store, err := pkcs12.Modern.Encode(personal.Key, personal.Certificate, []*x509.Certificate{authority.Certificate}, password)
+		store, err := pkcs12.Modern.Encode(personal.Key, personal.Certificate,
+			[]*x509.Certificate{authority.Certificate}, password)
 		must(e.t, err)
 		must(e.t, os.WriteFile(filepath.Join(e.dir, file), store, 0o600))
 	}
@@ -139,7 +142,8 @@ const browse = "for queue in APP.ORDERS APP/replies; do dmpmqmsg -q -m QM1 -i $q
 
 func TestTheGuideMovesAQueueManagerThereAndBack(t *testing.T) {
 	e := newEstate(t)
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", rig.BinDir(t), "../../cmd/troika-tls").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", rig.BinDir(t),
+		"../../cmd/troika-tls").CombinedOutput(); err != nil {
 		t.Fatalf("building troika-tls: %v\n%s", err, output)
 	}
 	e.writeKeyStores()
@@ -185,8 +189,10 @@ func TestWhatIBMHasLeftIsRecognisedAndUntouched(t *testing.T) {
 			"mqs.ini": stanza, "qmgrs/QM1/qm.ini": "Log:\n   LogType=CIRCULAR\n",
 			"log/QM1/amqhlctl.lfh": "control", "log/QM1/active/S0000000.LOG": "extent",
 		},
-		"a log elsewhere": {"mqs.ini": stanza, "qmgrs/QM1/qm.ini": "Log:\n   LogPath=/logs/QM1/\n", "qmgrs/QM1/amqalchk.fil": "checkpoint"},
-		"shared storage":  {"mqs.ini": stanza + "   DataPath=ROOT/share/QM1\n", "share/QM1/qm.ini": "Log:\n", "share/QM1/qmstatus.ini": "status"},
+		"a log elsewhere": {"mqs.ini": stanza, "qmgrs/QM1/qm.ini": "Log:\n   LogPath=/logs/QM1/\n",
+			"qmgrs/QM1/amqalchk.fil": "checkpoint"},
+		"shared storage": {"mqs.ini": stanza + "   DataPath=ROOT/share/QM1\n", "share/QM1/qm.ini": "Log:\n",
+			"share/QM1/qmstatus.ini": "status"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newEstate(t)
@@ -202,11 +208,13 @@ func TestWhatIBMHasLeftIsRecognisedAndUntouched(t *testing.T) {
 				"troika verify QM1", "troika doctor QM1", "troika backup QM1 other", "troika restore backup",
 			} {
 				output, code := e.try(leftHost, command)
-				if code != 16 || !strings.Contains(output, "was made by IBM MQ") || !strings.Contains(output, "migration.md") || strings.Contains(output, "dltmqm") {
+				if code != 16 || !strings.Contains(output, "was made by IBM MQ") || !strings.Contains(output, "migration.md") ||
+					strings.Contains(output, "dltmqm") {
 					t.Errorf("%s exits %d:\n%s", command, code, output)
 				}
 			}
-			if output := e.run(leftHost, "dspmq"); !strings.Contains(output, "STATUS(Status not available)") || !strings.Contains(output, "migration.md") {
+			if output := e.run(leftHost, "dspmq"); !strings.Contains(output, "STATUS(Status not available)") ||
+				!strings.Contains(output, "migration.md") {
 				t.Errorf("dspmq prints:\n%s", output)
 			}
 			for _, b := range guide(t) {

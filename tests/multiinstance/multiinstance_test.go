@@ -49,7 +49,8 @@ func startPair(t testing.TB, options rig.Options) *pair {
 
 func (p *pair) await(i *rig.Instance, state control.State) {
 	p.t.Helper()
-	rig.Eventually(p.t, fmt.Sprintf("%s is %s", i.Name, state), func() bool { return i.Status(p.t.Context()).State == state })
+	rig.Eventually(p.t, fmt.Sprintf("%s is %s", i.Name, state),
+		func() bool { return i.Status(p.t.Context()).State == state })
 }
 
 // swap waits for the standby to take over and for the old active instance to end, and makes that the standby.
@@ -153,7 +154,8 @@ func TestCommandsAdviseWhatWorksForAPair(t *testing.T) {
 	says(p.standby, "This host's instance of queue manager", "ha", "safe-to-stop")
 	p.standby.Stop()
 	says(p.standby, "Remedy: run strmqm -x "+p.Name+".", "doctor")
-	if output, _ := p.standby.Instance.Run(t.Context(), "", "doctor", p.Name); strings.Contains(output, "another program") {
+	if output, _ := p.standby.Instance.Run(t.Context(), "", "doctor", p.Name); strings.Contains(output,
+		"another program") {
 		t.Errorf("doctor does not know its partner's port:\n%s", output)
 	}
 }

@@ -100,7 +100,8 @@ func trapOverlay(t *testing.T, dir string) string {
 		source = strings.Replace(source, before, text+before, 1)
 	}
 	overlay, err := json.Marshal(map[string]any{"Replace": map[string]string{fenced: dir + "/fenced.go"}})
-	must(t, errors.Join(err, os.WriteFile(dir+"/fenced.go", []byte(source), 0o600), os.WriteFile(dir+"/overlay.json", overlay, 0o600)))
+	must(t, errors.Join(err, os.WriteFile(dir+"/fenced.go", []byte(source), 0o600),
+		os.WriteFile(dir+"/overlay.json", overlay, 0o600)))
 	return dir + "/overlay.json"
 }
 
@@ -128,12 +129,16 @@ func (g *guest) address() string { return fmt.Sprintf("192.0.2.%d", g.number) }
 func (g *guest) powerOn() {
 	g.t.Helper()
 	g.boots++
-	g.qemu = exec.Command("qemu-system-x86_64", "-accel", "tcg", "-machine", "q35", "-m", "512", "-nodefaults", "-display", "none",
-		"-serial", "file:"+g.dir+"/console", "-kernel", image+"/vmlinuz", "-initrd", image+"/initrd", "-device", "virtio-rng-pci",
+	g.qemu = exec.Command("qemu-system-x86_64", "-accel", "tcg", "-machine", "q35", "-m", "512", "-nodefaults",
+		"-display", "none",
+		"-serial", "file:"+g.dir+"/console", "-kernel", image+"/vmlinuz", "-initrd", image+"/initrd", "-device",
+		"virtio-rng-pci",
 		"-drive", "if=virtio,file="+g.dir+"/disk", "-drive", "if=virtio,format=raw,readonly=on,file="+g.payload,
-		"-nic", fmt.Sprintf("tap,ifname=%s,script=no,downscript=no,model=virtio-net-pci,mac=52:54:00:00:00:%d", g.name, g.number),
-		"-append", fmt.Sprintf(`root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 mitigations=off no_timer_check GUEST=%s NUMBER=%d LEASE=%.0f `+
-			`init=/bin/sh -- -c "mount -r /dev/vdb /opt && exec /opt/init"`, g.name, g.number, leaseTime.Seconds()))
+		"-nic", fmt.Sprintf("tap,ifname=%s,script=no,downscript=no,model=virtio-net-pci,mac=52:54:00:00:00:%d",
+			g.name, g.number),
+		"-append", fmt.Sprintf(
+			`root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 mitigations=off no_timer_check GUEST=%s NUMBER=%d LEASE=%.0f `+
+				`init=/bin/sh -- -c "mount -r /dev/vdb /opt && exec /opt/init"`, g.name, g.number, leaseTime.Seconds()))
 	// In a session of its own, as a daemon would be, it is scheduled apart from the applications.
 	g.qemu.Stderr, g.qemu.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setsid: true}
 	must(g.t, g.qemu.Start())
@@ -154,7 +159,8 @@ func (g *guest) awaitBoot() {
 
 // ssh keeps one connection for each boot, since a handshake takes an emulated guest seconds.
 func (g *guest) ssh(script string) []string {
-	return []string{"ssh", "-F", labDir + "/ssh_config", "-o", "ControlMaster=auto", "-o", "ControlPersist=1h", "-o", "ConnectTimeout=60",
+	return []string{"ssh", "-F", labDir + "/ssh_config", "-o", "ControlMaster=auto", "-o", "ControlPersist=1h", "-o",
+		"ConnectTimeout=60",
 		"-o", fmt.Sprintf("ControlPath=%s/%s.%d", labDir, g.name, g.boots), g.address(), "set -e\n" + script}
 }
 
@@ -179,7 +185,10 @@ func (g *guest) exits(want int, words, script string) {
 // cutOff parts the guest from the other guests, and not from the applications, until the result is called.
 func (g *guest) cutOff() (heal func()) {
 	g.t.Helper()
-	run(g.t, fmt.Sprintf(`table bridge cut { chain f { type filter hook forward priority 0; iifname "%[1]s" drop; oifname "%[1]s" drop; }; }`, g.name), "nft", "-f", "-")
+	run(g.t,
+		fmt.Sprintf(
+			`table bridge cut { chain f { type filter hook forward priority 0; iifname "%[1]s" drop; oifname "%[1]s" drop; }; }`,
+			g.name), "nft", "-f", "-")
 	return func() { run(g.t, "", "nft", "delete", "table", "bridge", "cut") }
 }
 

@@ -36,7 +36,8 @@ type lab struct {
 // STEPS, a regular expression, chooses among the steps.
 func TestMultiInstance(t *testing.T) {
 	payload := buildPayload(t)
-	l := &lab{t: t, server: newGuest(t, "server", 20, payload), active: newGuest(t, "athos", 21, payload), standby: newGuest(t, "porthos", 22, payload)}
+	l := &lab{t: t, server: newGuest(t, "server", 20, payload), active: newGuest(t, "athos", 21, payload),
+		standby: newGuest(t, "porthos", 22, payload)}
 	l.server.awaitBoot()
 	l.mount(l.active)
 	l.mount(l.standby)
@@ -51,7 +52,8 @@ func TestMultiInstance(t *testing.T) {
 	for _, kind := range []string{"append", "extent", "recycle", "rename", "checkpoint", "delete"} {
 		steps = append(steps, step{"deposed at " + kind, func() { l.depose(kind) }})
 	}
-	steps = append(steps, step{"cut off", func() { l.depose("") }}, step{"server restart", l.restartServer}, step{"hang", l.hang})
+	steps = append(steps, step{"cut off", func() { l.depose("") }}, step{"server restart", l.restartServer},
+		step{"hang", l.hang})
 	for _, s := range steps {
 		if regexp.MustCompile(os.Getenv("STEPS")).MatchString(s.name) {
 			began := time.Now()
@@ -82,11 +84,13 @@ func (l *lab) create() {
 	l.standby.run(l.active.run("dspmqinf -o command QM1"))
 	l.active.run("strmqm -x QM1")
 	l.standby.exits(30, "standby", "strmqm -x QM1")
-	l.standby.exits(0, fmt.Sprintf("INSTANCE(%s) MODE(Active)\n    INSTANCE(%s) MODE(Standby)", l.active.name, l.standby.name), "dspmq -x; sync")
+	l.standby.exits(0, fmt.Sprintf("INSTANCE(%s) MODE(Active)\n    INSTANCE(%s) MODE(Standby)",
+		l.active.name, l.standby.name), "dspmq -x; sync")
 	l.mqsc("ALTER QMGR CHLAUTH(DISABLED) CONNAUTH(' ')\nDEFINE CHANNEL(" + rig.Channel + ") CHLTYPE(SVRCONN)\n" +
 		"DEFINE QLOCAL(WITNESS) MAXDEPTH(1000000)\nDEFINE QLOCAL(PROBE)\nDEFINE QLOCAL(BURST)\n")
 	l.active.run("sync")
-	l.traffic = traffic.StartAt(l.t, "QM1", options(l.active, l.standby), l.mqsc, 1, traffic.Pace{Events: 16, Interval: 250 * time.Millisecond, Patience: patience})
+	l.traffic = traffic.StartAt(l.t, "QM1", options(l.active, l.standby), l.mqsc, 1,
+		traffic.Pace{Events: 16, Interval: 250 * time.Millisecond, Patience: patience})
 	l.traffic.AwaitWork(1)
 }
 
@@ -105,7 +109,8 @@ func (l *lab) mqsc(script string) string {
 
 func (l *lab) await(g *guest, state string) {
 	l.t.Helper()
-	wait.Within(l.t, patience, g.name+" is "+state, func() bool { return g.succeeds("dspmq | grep -F 'STATUS(" + state + ")'") })
+	wait.Within(l.t, patience, g.name+" is "+state,
+		func() bool { return g.succeeds("dspmq | grep -F 'STATUS(" + state + ")'") })
 }
 
 func (l *lab) open(options client.Options, queue string) (*client.Conn, *client.Queue) {
@@ -157,7 +162,8 @@ func (l *lab) checkFileSystem() {
 	both.Wait()
 	// An emulated disk may well be found slow.
 	output, _ := try("", l.standby.ssh("troika doctor QM1")...)
-	if l.t.Log(output); strings.Contains(output, "shared file system") || strings.Contains(output, "standby") || strings.Contains(output, "fenced") {
+	if l.t.Log(output); strings.Contains(output, "shared file system") || strings.Contains(output, "standby") ||
+		strings.Contains(output, "fenced") {
 		l.t.Error("the doctor finds fault with sound shared storage")
 	}
 }
@@ -244,7 +250,8 @@ func (l *lab) burst(options client.Options) {
 	defer conn.Close()
 	q, err := conn.Open(l.t.Context(), "BURST", client.OpenOptions{Output: true})
 	for n := 0; n < 14 && err == nil; n++ {
-		_, err = q.Put(l.t.Context(), &client.Message{Body: make([]byte, 500_000), Persistence: client.Persistent}, client.PutOptions{})
+		_, err = q.Put(l.t.Context(), &client.Message{Body: make([]byte, 500_000), Persistence: client.Persistent},
+			client.PutOptions{})
 	}
 	if err == nil && q.Close(l.t.Context()) == nil {
 		_, _ = conn.MQSC(l.t.Context(), "CLEAR QLOCAL(BURST)")
@@ -282,7 +289,8 @@ func (l *lab) depose(kind string) {
 
 func (l *lab) awaitEnd(g *guest, pid, words string) {
 	l.t.Helper()
-	wait.Within(l.t, patience, "the old instance has ended", func() bool { return g.succeeds("! grep -s '^State:.[^Z]' /proc/" + pid + "/status") })
+	wait.Within(l.t, patience, "the old instance has ended",
+		func() bool { return g.succeeds("! grep -s '^State:.[^Z]' /proc/" + pid + "/status") })
 	g.exits(0, words, "tac "+errorLog+" | sed '/AMQ5051I/q'")
 }
 

@@ -91,7 +91,8 @@ func TestBackUpUnderLoadAndRestore(t *testing.T) {
 
 	fresh := rig.Create(t, rig.Options{CreateFlags: smallLog, Single: true})
 	host := fresh.Instances[0]
-	contains(t, restoreOnto(t, host, file), "was taken at", "old.", "100%", fmt.Sprintf("%-48s 50\n", queue), "troika release QM1")
+	contains(t, restoreOnto(t, host, file), "was taken at", "old.", "100%",
+		fmt.Sprintf("%-48s 50\n", queue), "troika release QM1")
 	t.Cleanup(func() { _, _ = host.Instance.Run(context.Background(), "", "endmqm", "-p", "QM1") })
 	run(t, host, "strmqm QM1", 0, "was restored at", "from a backup of", "troika release QM1")
 	logged(t, host, "from a backup of")
@@ -122,7 +123,8 @@ func TestBackupFileIsPrivateAndNeverReplacedByAccident(t *testing.T) {
 	if readFile(t, file) != first {
 		t.Error("a refused backup has changed the file")
 	}
-	if output := run(t, host, "backup -z --overwrite QM1 "+file, 0); output != "" || !strings.Contains(readFile(t, file), "second") {
+	if output := run(t, host, "backup -z --overwrite QM1 "+file, 0); output != "" ||
+		!strings.Contains(readFile(t, file), "second") {
 		t.Errorf("the file was not replaced in silence: %q", output)
 	}
 	if names := namesIn(t, filepath.Dir(file)); len(names) != 1 {

@@ -20,12 +20,14 @@ func TestSeeWhyItFailedOver(t *testing.T) {
 	first := g.Settled()[0]
 	awaitHealth(t, first, "healthy")
 	run(t, first, "ha status QM1", 0, "is healthy", "in-sync", "(this one)", "the queue manager was started")
-	contains(t, g.MQSC("DISPLAY QMSTATUS TYPE(NATIVEHA)"), "QUORUM(3/3)", "ROLE(ACTIVE)", "ROLE(REPLICA)", "INSTANCE(gamma)", "HASTATUS(NORMAL)")
+	contains(t, g.MQSC("DISPLAY QMSTATUS TYPE(NATIVEHA)"), "QUORUM(3/3)", "ROLE(ACTIVE)", "ROLE(REPLICA)",
+		"INSTANCE(gamma)", "HASTATUS(NORMAL)")
 
 	first.Kill()
 	second := g.Active()
 	run(t, first, "ha status QM1", 40, "is stopped")
-	if e := awaitHealth(t, second, "degraded").Elections[0]; e.From != first.Name || e.To != second.Name || e.Time.IsZero() || !strings.Contains(e.Why, "ended") {
+	if e := awaitHealth(t, second, "degraded").Elections[0]; e.From != first.Name || e.To != second.Name ||
+		e.Time.IsZero() || !strings.Contains(e.Why, "ended") {
 		t.Errorf("the last election is %+v", e)
 	}
 	run(t, second, "ha status QM1", 1, "unreachable", "the process of "+first.Name+" ended")
@@ -127,7 +129,8 @@ func TestReplaceAHostAtANewAddress(t *testing.T) {
 	dead.Kill()
 	awaitHealth(t, all[0], "degraded")
 	awaitHealth(t, all[1], "degraded")
-	run(t, all[0], replace+fmt.Sprintf("127.0.0.1(%d)", all[1].ReplicationPort), 71, "qm.ini line", "the same ReplicationAddress")
+	run(t, all[0], replace+fmt.Sprintf("127.0.0.1(%d)", all[1].ReplicationPort), 71, "qm.ini line",
+		"the same ReplicationAddress")
 	run(t, all[0], replace+"127.0.0.1(0)", 39, "--address")
 	run(t, all[0], "ha replace QM1 --instance "+all[0].Name, 39, "one of the other two")
 	if readFile(t, all[0].Paths.Ini()) != before {
@@ -140,13 +143,15 @@ func TestReplaceAHostAtANewAddress(t *testing.T) {
 		must(t, err)
 		logged(t, host, "a new address")
 	}
-	if want := strings.Replace(before, fmt.Sprintf("127.0.0.1(%d)", dead.ReplicationPort), address, 1); readFile(t, all[0].Paths.Ini()) != want {
+	if want := strings.Replace(before, fmt.Sprintf("127.0.0.1(%d)", dead.ReplicationPort), address, 1); readFile(t,
+		all[0].Paths.Ini()) != want {
 		t.Errorf("qm.ini is\n%s\nwant\n%s", readFile(t, all[0].Paths.Ini()), want)
 	}
 
 	must(t, os.RemoveAll(dead.Dir))
 	shell := exec.CommandContext(patient(t), "sh", "-c", string(script))
-	shell.Env = []string{"PATH=" + rig.BinDir(t) + ":" + os.Getenv("PATH"), layout.RootVariable + "=" + dead.Dir, "GORACE=atexit_sleep_ms=0"}
+	shell.Env = []string{"PATH=" + rig.BinDir(t) + ":" + os.Getenv("PATH"), layout.RootVariable + "=" + dead.Dir,
+		"GORACE=atexit_sleep_ms=0"}
 	const advice = "Add any other settings of the old host to qm.ini, then run: strmqm QM1\n"
 	if output, err := shell.CombinedOutput(); err != nil || string(output) != advice {
 		t.Fatalf("%v\n%s\n%s", err, script, output)
@@ -178,7 +183,8 @@ func TestTwoHostsLost(t *testing.T) {
 	lost[1].Kill()
 
 	survivor.Start()
-	rig.Eventually(t, "the survivor says what it waits for", func() bool { return strings.Contains(statusOn(t, survivor).Waiting, "no majority") })
+	rig.Eventually(t, "the survivor says what it waits for",
+		func() bool { return strings.Contains(statusOn(t, survivor).Waiting, "no majority") })
 	run(t, survivor, "ha status QM1", 2, "is unavailable", "no majority")
 	logged(t, survivor, "no majority")
 	run(t, survivor, "ha safe-to-stop QM1", 77, "no instance is active")

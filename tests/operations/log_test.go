@@ -58,7 +58,8 @@ func TestSizeTheLog(t *testing.T) {
 func TestMediaImages(t *testing.T) {
 	g := start(t, rig.Options{CreateFlags: []string{"-lf", "1024"}, Single: true})
 	host := g.Instances[0]
-	if output := g.MQSC("DISPLAY QMGR IMGSCHED IMGINTVL IMGLOGLN"); !regexp.MustCompile(`IMGLOGLN\(\d+\)`).MatchString(output) {
+	if output := g.MQSC(
+		"DISPLAY QMGR IMGSCHED IMGINTVL IMGLOGLN"); !regexp.MustCompile(`IMGLOGLN\(\d+\)`).MatchString(output) {
 		t.Errorf("IMGLOGLN is not set:\n%s", output)
 	} else {
 		contains(t, output, "IMGSCHED(AUTO)", "IMGINTVL(60)")
@@ -92,7 +93,8 @@ func TestTheErrorLogRotates(t *testing.T) {
 		run(t, host, "verify QM1", 0)
 	}
 	contains(t, readFile(t, host.Paths.ErrorLog()), "has been verified")
-	if readFile(t, filepath.Join(dir, "AMQERR02.LOG"))[0] != 'c' || readFile(t, filepath.Join(dir, "AMQERR03.LOG"))[0] != 'b' || len(namesIn(t, dir)) != 3 {
+	if readFile(t, filepath.Join(dir, "AMQERR02.LOG"))[0] != 'c' ||
+		readFile(t, filepath.Join(dir, "AMQERR03.LOG"))[0] != 'b' || len(namesIn(t, dir)) != 3 {
 		t.Errorf("the error logs %q are not the latest three", namesIn(t, dir))
 	}
 }

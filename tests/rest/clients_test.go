@@ -32,14 +32,17 @@ type secureSite struct {
 }
 
 func startSecure(t *testing.T) secureSite {
-	g := rig.Create(t, rig.Options{Web: true, Ini: "Web:\n KeyRepository=key\nNativeHALocalInstance:\n HeartbeatTimeout=10000\n"})
+	g := rig.Create(t,
+		rig.Options{Web: true, Ini: "Web:\n KeyRepository=key\nNativeHALocalInstance:\n HeartbeatTimeout=10000\n"})
 	ca, trusted := pkitest.New(t, "CA"), filepath.Join(t.TempDir(), "ca.crt")
 	for _, i := range g.Instances {
-		ca.Write(filepath.Join(i.Paths.DataDir, "key"), ca.Issue(pki.QueueManagerTemplate(g.Name, i.Name, []string{"127.0.0.1"})))
+		ca.Write(filepath.Join(i.Paths.DataDir, "key"),
+			ca.Issue(pki.QueueManagerTemplate(g.Name, i.Name, []string{"127.0.0.1"})))
 	}
 	check(t, os.WriteFile(trusted, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Certificate.Raw}), 0o600))
 	g.Start()
-	s := secureSite{&site{Group: g, t: t}, []string{"CURL_CA_BUNDLE=" + trusted, "REQUESTS_CA_BUNDLE=" + trusted, "no_proxy=*"}}
+	s := secureSite{&site{Group: g, t: t},
+		[]string{"CURL_CA_BUNDLE=" + trusted, "REQUESTS_CA_BUNDLE=" + trusted, "no_proxy=*"}}
 	s.addUser("admin", "--group", "mqm")
 	return s
 }
@@ -59,14 +62,16 @@ func run(t *testing.T, env []string, line ...string) string {
 func TestPymqrest(t *testing.T) {
 	t.Parallel()
 	python := cmp.Or(os.Getenv("PYTHON"), "python3")
-	run(t, nil, python, "-c", "import sys; sys.version_info >= (3, 12) or sys.exit('pymqrest needs Python 3.12 or later: set PYTHON')")
+	run(t, nil, python, "-c",
+		"import sys; sys.version_info >= (3, 12) or sys.exit('pymqrest needs Python 3.12 or later: set PYTHON')")
 	venv := t.TempDir()
 	data, err := filepath.Abs("testdata")
 	check(t, err)
 	run(t, nil, python, "-m", "venv", venv)
 	run(t, nil, venv+"/bin/pip", "install", "-q", "-r", data+"/requirements.txt")
 	s := startSecure(t)
-	run(t, s.env, venv+"/bin/python", data+"/administer.py", "https://"+s.Active().WebAddress()+"/ibmmq/rest/v2", "admin", password)
+	run(t, s.env, venv+"/bin/python", data+"/administer.py", "https://"+s.Active().WebAddress()+"/ibmmq/rest/v2",
+		"admin", password)
 }
 
 // TestCurl runs the function that docs/develop/rest.md gives for a group, while two active instances are killed.
@@ -83,7 +88,8 @@ func TestCurl(t *testing.T) {
 	}
 	mq := func(method, body string) string {
 		env := append([]string{"hosts=" + strings.Join(hosts, " "), "login=admin:" + password}, s.env...)
-		return run(t, env, "bash", "-c", string(function)+"\n"+`mq "$@"`, "-", method, "queue/ORDERS/message", "--data-binary", body)
+		return run(t, env, "bash", "-c", string(function)+"\n"+`mq "$@"`, "-", method, "queue/ORDERS/message",
+			"--data-binary", body)
 	}
 	next := 0
 	get := func() {

@@ -15,20 +15,28 @@ func messages(s *site) {
 	s.MQSC("DEFINE QLOCAL(Q) DEFPSIST(YES)\nDEFINE QLOCAL('A/B')")
 	correlation, properties := strings.Repeat("ab", 24), `colour;"r,\"d";string,size;3;int`
 	s.do("admin", "POST", message("Q"), "<script>é</script>", "Content-Type: text/html").is(201)
-	id := s.do("admin", "POST", message("Q"), "\x00\xff", "Content-Type: application/octet-stream", "ibm-mq-md-correlationId: "+correlation,
-		"ibm-mq-md-persistence: nonPersistent", "ibm-mq-md-expiry: 9000000", "ibm-mq-md-replyTo: R@QM2", "ibm-mq-usr: "+properties).
+	id := s.do("admin", "POST", message("Q"), "\x00\xff", "Content-Type: application/octet-stream",
+		"ibm-mq-md-correlationId: "+correlation,
+		"ibm-mq-md-persistence: nonPersistent", "ibm-mq-md-expiry: 9000000", "ibm-mq-md-replyTo: R@QM2",
+		"ibm-mq-usr: "+properties).
 		is(201).header.Get("ibm-mq-md-messageId")
-	s.do("admin", "GET", message("Q")+"list", "").is(200, `"format":"MQSTR"`, `{"correlationId":"`+correlation+`","format":"","messageId":"`+id+`"}`)
+	s.do("admin", "GET", message("Q")+"list", "").is(200, `"format":"MQSTR"`,
+		`{"correlationId":"`+correlation+`","format":"","messageId":"`+id+`"}`)
 	s.do("admin", "GET", message("Q")+"?messageId="+id, "").is(200, "\x00\xff")
-	s.do("admin", "DELETE", message("Q")+"?correlationId="+correlation, "").is(200, "\x00\xff").has("Content-Type", "application/octet-stream").
-		has("ibm-mq-md-messageId", id).has("ibm-mq-md-persistence", "nonPersistent").has("ibm-mq-md-replyTo", "R@QM2").has("ibm-mq-usr", properties)
-	s.do("admin", "DELETE", message("Q"), "").is(200, "<script>é</script>").has("Content-Type", "text/plain;charset=utf-8").
-		has("X-Content-Type-Options", "nosniff").has("ibm-mq-md-persistence", "persistent").has("ibm-mq-md-expiry", "unlimited")
+	s.do("admin", "DELETE", message("Q")+"?correlationId="+correlation, "").is(200, "\x00\xff").has("Content-Type",
+		"application/octet-stream").
+		has("ibm-mq-md-messageId", id).has("ibm-mq-md-persistence", "nonPersistent").has("ibm-mq-md-replyTo",
+		"R@QM2").has("ibm-mq-usr", properties)
+	s.do("admin", "DELETE", message("Q"), "").is(200, "<script>é</script>").has("Content-Type",
+		"text/plain;charset=utf-8").
+		has("X-Content-Type-Options", "nosniff").has("ibm-mq-md-persistence",
+		"persistent").has("ibm-mq-md-expiry", "unlimited")
 	s.do("admin", "DELETE", message("Q"), "").is(204)
 	s.do("admin", "GET", message("Q")+"list", "").is(200, `{"messages":[]}`)
 
 	v3 := strings.Replace(message("A%2FB"), "v2", "v3", 1)
-	id = s.do("admin", "POST", v3, "", "ibm-mq-md-correlationId: order-7", "ibm-mq-md-priority: 8").is(201).header.Get("ibm-mq-md-messageId")
+	id = s.do("admin", "POST", v3, "", "ibm-mq-md-correlationId: order-7", "ibm-mq-md-priority: 8").is(201).header.Get(
+		"ibm-mq-md-messageId")
 	s.do("admin", "DELETE", v3+"?correlationId=order-7", "").is(200).has("ibm-mq-md-correlationId", "order-7").
 		has("ibm-mq-md-priority", "8").has("ibm-mq-md-messageId", "ID:"+strings.TrimPrefix(id, "ID:"))
 }
@@ -44,7 +52,8 @@ func ownCorrelationIDs(s *site) {
 	s.do("admin", "GET", path+"list?correlationId="+ids[1], "").is(200, `"correlationId":"`+ids[1])
 	s.do("admin", "DELETE", path+"?correlationId="+long, "").is(204)
 	for _, id := range slices.Backward(ids) {
-		s.do("admin", "DELETE", path+"?correlationId="+url.QueryEscape(id), "").is(200, "for "+id).has("ibm-mq-md-correlationId", id)
+		s.do("admin", "DELETE", path+"?correlationId="+url.QueryEscape(id), "").is(200, "for "+id).has(
+			"ibm-mq-md-correlationId", id)
 	}
 	s.do("admin", "POST", path, "x", "ibm-mq-md-correlationId: "+strings.Repeat("x", 1025)).is(400, "1024")
 }
@@ -73,7 +82,8 @@ func longProperties(s *site) {
 func badMessages(s *site) {
 	s.MQSC("DEFINE QLOCAL(SMALL) MAXDEPTH(1) MAXMSGL(200)")
 	small := message("SMALL")
-	for _, header := range []string{"correlationId: 12", "persistence: maybe", "expiry: 0", "priority: 10", "replyTo: a b"} {
+	for _, header := range []string{"correlationId: 12", "persistence: maybe", "expiry: 0", "priority: 10",
+		"replyTo: a b"} {
 		s.do("admin", "POST", small, "x", "ibm-mq-md-"+header).is(400)
 	}
 	s.do("admin", "POST", small, "x", "ibm-mq-usr: size;many;int").is(400)
@@ -83,7 +93,8 @@ func badMessages(s *site) {
 	s.do("admin", "POST", message("SYSTEM.DEFAULT.MODEL.QUEUE"), "x").is(400)
 	s.do("admin", "POST", small, "only").is(201)
 	s.do("admin", "POST", small, "x").is(503, `"reasonCode":2053`)
-	for _, query := range []string{"correlationID=1", "correlationId=", "messageId=zz", "wait=-1", "wait=1&wait=2", "correlationId=%zz"} {
+	for _, query := range []string{"correlationID=1", "correlationId=", "messageId=zz", "wait=-1", "wait=1&wait=2",
+		"correlationId=%zz"} {
 		s.do("admin", "DELETE", small+"?"+query, "").is(400)
 	}
 	s.do("admin", "DELETE", small, "").is(200, "only")
@@ -91,11 +102,14 @@ func badMessages(s *site) {
 
 func publishing(s *site) {
 	topic := func(name string) string { return "/v3/messaging/qmgr/QM1/topic/" + name + "/message" }
-	s.MQSC("DEFINE QLOCAL(FRUIT)\nDEFINE SUB(FRUIT) TOPICSTR('price/fruit/#') DEST(FRUIT)\nDEFINE TOPIC(PRICE) TOPICSTR('price')")
-	s.do("admin", "POST", topic("price/fruit/apple"), "3", "ibm-mq-md-persistence: persistent", "ibm-mq-usr: ripe;true;boolean").is(201)
+	s.MQSC("DEFINE QLOCAL(FRUIT)\nDEFINE SUB(FRUIT) TOPICSTR('price/fruit/#') DEST(FRUIT)\nDEFINE TOPIC(PRICE) " +
+		"TOPICSTR('price')")
+	s.do("admin", "POST", topic("price/fruit/apple"), "3", "ibm-mq-md-persistence: persistent",
+		"ibm-mq-usr: ripe;true;boolean").is(201)
 	s.do("admin", "POST", topic("price/fish"), "nobody listens").is(201)
 	s.do("admin", "POST", topic("price%2Ffruit%2F%2Fp%C3%AAche"), "4").is(201)
-	s.do("admin", "DELETE", message("FRUIT"), "").is(200, "3").has("ibm-mq-md-persistence", "persistent").has("ibm-mq-usr", "ripe;true;boolean")
+	s.do("admin", "DELETE", message("FRUIT"), "").is(200, "3").has("ibm-mq-md-persistence", "persistent").has("ibm-mq-usr",
+		"ripe;true;boolean")
 	s.do("admin", "DELETE", message("FRUIT"), "").is(200, "4")
 	s.do("admin", "DELETE", message("FRUIT"), "").is(204)
 
@@ -107,14 +121,16 @@ func publishing(s *site) {
 	s.do("admin", "POST", "/v3/messaging/qmgr/QM1/topic/price", "x").is(404)
 	s.do("admin", "GET", topic("price"), "").is(405)
 	s.addUser("grocer")
-	s.MQSC("SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('grocer') AUTHADD(CONNECT)\nSET AUTHREC PROFILE(PRICE) OBJTYPE(TOPIC) PRINCIPAL('grocer') AUTHADD(PUB)")
+	s.MQSC("SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('grocer') AUTHADD(CONNECT)\nSET AUTHREC PROFILE(PRICE) OBJTYPE(TOPIC) " +
+		"PRINCIPAL('grocer') AUTHADD(PUB)")
 	s.do("grocer", "POST", topic("price/fish"), "5").is(201)
 	s.do("grocer", "POST", topic("wages"), "6").is(403, `"reasonCode":2035`)
 }
 
 func (s *site) awaitStatus(queue, field string) {
 	s.t.Helper()
-	rig.Eventually(s.t, queue+" has "+field, func() bool { return strings.Contains(s.MQSC("DISPLAY QSTATUS("+queue+")"), field) })
+	rig.Eventually(s.t, queue+" has "+field,
+		func() bool { return strings.Contains(s.MQSC("DISPLAY QSTATUS("+queue+")"), field) })
 }
 
 func waiting(s *site) {
@@ -170,7 +186,8 @@ func TestFailover(t *testing.T) {
 	instances := s.Settled()
 	s.base = instances[1].WebURL() + "/ibmmq/rest"
 	rig.Eventually(t, "a replica points to the active", func() bool {
-		return s.do("admin", "POST", message("Q"), "refused").is(503).header.Get("Location") == instances[0].WebURL()+"/ibmmq/rest"+message("Q")
+		return s.do("admin", "POST", message("Q"), "refused").is(503).header.Get("Location") == instances[0].WebURL()+
+			"/ibmmq/rest"+message("Q")
 	})
 	for n := range 4 {
 		s.onActive("POST", message("Q"), fmt.Sprint("payment ", n)).is(201)

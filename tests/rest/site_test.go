@@ -101,7 +101,8 @@ func (a answer) is(status int, parts ...string) answer {
 		if err := json.Unmarshal([]byte(a.body), &body); err != nil || len(body.Error) != 1 {
 			a.t.Fatalf("not an error in IBM's shape: %s", a.body)
 		}
-		if e := body.Error[0]; e.Type != "rest" || !strings.HasPrefix(e.Message, e.MsgID+": ") || e.Explanation == "" || e.Action == "" {
+		if e := body.Error[0]; e.Type != "rest" || !strings.HasPrefix(e.Message, e.MsgID+": ") || e.Explanation == "" ||
+			e.Action == "" {
 			a.t.Fatalf("an incomplete error: %s", a.body)
 		}
 	}
@@ -123,9 +124,11 @@ func (a answer) has(name, value string) answer {
 
 func (s *site) logIn(user string) (cookie string) {
 	s.t.Helper()
-	a := s.do("", "POST", "/v2/login", `{"username":"`+user+`","password":"`+password+`"}`, csrf+":", "Content-Type: application/json").is(204)
+	a := s.do("", "POST", "/v2/login", `{"username":"`+user+`","password":"`+password+`"}`, csrf+":",
+		"Content-Type: application/json").is(204)
 	cookie, attributes, _ := strings.Cut(a.header.Get("Set-Cookie"), ";")
-	if !strings.HasPrefix(cookie, "LtpaToken2=") || !strings.Contains(attributes, "HttpOnly") || !strings.Contains(attributes, "SameSite=Strict") {
+	if !strings.HasPrefix(cookie, "LtpaToken2=") || !strings.Contains(attributes, "HttpOnly") ||
+		!strings.Contains(attributes, "SameSite=Strict") {
 		s.t.Fatalf("the cookie is %s;%s", cookie, attributes)
 	}
 	return "Cookie: " + cookie

@@ -66,7 +66,8 @@ func (c *crowd) connect(n int) (err error) {
 	if c.conns[n], err = client.Connect(ctx, c.group.Name, clientOptions(c.group)); err != nil {
 		return err
 	}
-	if c.own[n], err = c.conns[n].Open(ctx, fmt.Sprint("Q", n), client.OpenOptions{Input: true, Output: true}); err != nil {
+	if c.own[n], err = c.conns[n].Open(ctx, fmt.Sprint("Q", n),
+		client.OpenOptions{Input: true, Output: true}); err != nil {
 		return err
 	}
 	c.shared[n], err = c.conns[n].Open(ctx, "SHARED", client.OpenOptions{Input: true, Output: true})
@@ -76,7 +77,8 @@ func (c *crowd) connect(n int) (err error) {
 func (c *crowd) putAndGet(n int) error {
 	ctx, cancel := context.WithTimeout(c.b.Context(), rig.Patience)
 	defer cancel()
-	if _, err := c.own[n].Put(ctx, &client.Message{Body: make([]byte, load.DefaultSize)}, client.PutOptions{}); err != nil {
+	if _, err := c.own[n].Put(ctx, &client.Message{Body: make([]byte, load.DefaultSize)},
+		client.PutOptions{}); err != nil {
 		return err
 	}
 	_, err := c.own[n].Get(ctx, client.GetOptions{})
@@ -89,7 +91,8 @@ func (c *crowd) replies(sender *queue) float64 {
 	var waiting sync.WaitGroup
 	for n, q := range c.shared {
 		waiting.Go(func() {
-			if _, err := q.Get(c.b.Context(), client.GetOptions{CorrelID: correlation(uint64(n + 1)), Wait: rig.Patience}); err != nil && !c.b.Failed() {
+			if _, err := q.Get(c.b.Context(),
+				client.GetOptions{CorrelID: correlation(uint64(n + 1)), Wait: rig.Patience}); err != nil && !c.b.Failed() {
 				c.b.Error(err)
 			}
 		})
@@ -97,7 +100,8 @@ func (c *crowd) replies(sender *queue) float64 {
 	time.Sleep(time.Second) // for the gets to arrive
 	start := time.Now()
 	c.each(32, func(n int) error {
-		_, err := sender.Put(c.b.Context(), &client.Message{Body: sender.body, CorrelID: correlation(uint64(len(c.conns) - n))}, client.PutOptions{})
+		_, err := sender.Put(c.b.Context(),
+			&client.Message{Body: sender.body, CorrelID: correlation(uint64(len(c.conns) - n))}, client.PutOptions{})
 		return err
 	})
 	waiting.Wait()
@@ -134,7 +138,8 @@ func BenchmarkCrowd(b *testing.B) {
 			b.ReportMetric(c.each(32, c.putAndGet), "put-get-µs")
 			b.ReportMetric(c.each(size, c.putAndGet), "put-get-together-µs")
 			b.ReportMetric(c.replies(open(b, g, "SHARED", load.DefaultSize)), "reply-µs")
-			b.ReportMetric(measure(b, loadQueue(b, g, "LOAD", client.Persistent), load.Workloads()[1], 3*sampleTime).Rate(), "concurrent/s")
+			b.ReportMetric(measure(b, loadQueue(b, g, "LOAD", client.Persistent), load.Workloads()[1], 3*sampleTime).Rate(),
+				"concurrent/s")
 			if after := g.Active().Status(b.Context()).Elections; len(after) != elections {
 				b.Errorf("there were elections: %+v", after)
 			}

@@ -67,7 +67,8 @@ type exchange []party
 func newExchange(b *testing.B, options rig.Options) (e exchange) {
 	g := rig.Start(b, options)
 	for n := range queuePairs {
-		g.MQSC(fmt.Sprintf("DEFINE QLOCAL(REQUEST%d) DEFPSIST(YES) DEFSOPT(SHARED)\nDEFINE QLOCAL(REPLY%[1]d) DEFPSIST(YES) DEFSOPT(SHARED)", n))
+		g.MQSC(fmt.Sprintf("DEFINE QLOCAL(REQUEST%d) DEFPSIST(YES) DEFSOPT(SHARED)\nDEFINE QLOCAL(REPLY%[1]d) "+
+			"DEFPSIST(YES) DEFSOPT(SHARED)", n))
 	}
 	var responders sync.WaitGroup
 	for n := range requesters {
@@ -112,7 +113,8 @@ func (e exchange) rate(b *testing.B, size int) float64 {
 // on ten pairs of queues, all under syncpoint.
 func BenchmarkRequestReply(b *testing.B) {
 	trials := trials{}
-	for name, e := range map[string]exchange{"group": newExchange(b, rig.Options{}), "single": newExchange(b, rig.Options{Single: true})} {
+	for name, e := range map[string]exchange{"group": newExchange(b, rig.Options{}),
+		"single": newExchange(b, rig.Options{Single: true})} {
 		for _, kilobytes := range []int{2, 20, 200} {
 			trials[fmt.Sprintf("%s-%dKB-trips/s", name, kilobytes)] = func() float64 { return e.rate(b, kilobytes<<10) }
 		}

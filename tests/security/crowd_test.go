@@ -70,7 +70,8 @@ func TestClientsWorkBesideAThousandStrangers(t *testing.T) {
 }
 
 func TestStrangersCannotTakeTheLogsDescriptors(t *testing.T) {
-	s := appSite(t, rig.Options{Single: true, Hosts: []localgroup.Host{{Address: "127.0.0.1", Enter: []string{"sh", "-c", `ulimit -n 256 && exec "$@"`, "sh"}}}})
+	s := appSite(t, rig.Options{Single: true,
+		Hosts: []localgroup.Host{{Address: "127.0.0.1", Enter: []string{"sh", "-c", `ulimit -n 256 && exec "$@"`, "sh"}}}})
 	s.crowd(1000)
 	s.works(s.connect(s.as("app", "APP")))
 	if log := s.errorLog(); strings.Contains(log, "too many open files") || !strings.Contains(log, "needed its place") {
@@ -86,7 +87,8 @@ func TestAClientThatAssertsMqmIsRefused(t *testing.T) {
 		begin := func(kind wire.Type) *wire.Codec {
 			return out.Begin(wire.Header{Shape: wire.Plain, Order: wire.LittleEndian, Type: kind, Flags: wire.FlagsWhole})
 		}
-		(&wire.ID{Level: 13, Capabilities: [3]uint8{wire.Cap1MQI}, SegmentSize: wire.MaxSegment, MessageSize: 4096, Channel: "APP"}).Code(begin(wire.TypeID))
+		(&wire.ID{Level: 13, Capabilities: [3]uint8{wire.Cap1MQI}, SegmentSize: wire.MaxSegment, MessageSize: 4096,
+			Channel: "APP"}).Code(begin(wire.TypeID))
 		out.End(nil)
 		asserted.Code(begin(wire.TypeUserID))
 		out.End(nil)

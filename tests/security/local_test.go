@@ -26,7 +26,8 @@ func TestALocalUserHasItsHostGroups(t *testing.T) {
 	run := func(gid uint32, input, line string, code int) {
 		t.Helper()
 		cmd := s.Active().Command(s.ctx, strings.Fields(line)...)
-		cmd.Dir, cmd.Stdin, cmd.SysProcAttr.Credential = dir, strings.NewReader(input), &syscall.Credential{Uid: stranger, Gid: gid}
+		cmd.Dir, cmd.Stdin, cmd.SysProcAttr.Credential = dir, strings.NewReader(input),
+			&syscall.Credential{Uid: stranger, Gid: gid}
 		s.expect(cmd, code)
 	}
 	const refused = 2035 % 256

@@ -38,7 +38,8 @@ DEFINE QMODEL(APP.MODEL) DEFTYPE(PERMDYN)`)
 	s.refused(s.open(app, "APP.FAR", client.OpenOptions{Input: true}))
 
 	s.refused(s.open(app, "SYSTEM.DEFAULT.MODEL.QUEUE", client.OpenOptions{Input: true, DynamicName: "APP.*"}))
-	s.refused(s.open(app, "APP.MODEL", client.OpenOptions{Input: true, DynamicName: "PAYROLL.NEXT"}), "the dynamic queue that it would make")
+	s.refused(s.open(app, "APP.MODEL", client.OpenOptions{Input: true, DynamicName: "PAYROLL.NEXT"}),
+		"the dynamic queue that it would make")
 	s.run("DISPLAY QLOCAL(PAYROLL.NEXT)", "runmqsc QM1", 10)
 	replies, err := app.Open(s.ctx, "APP.MODEL", client.OpenOptions{Input: true})
 	s.ok(err)
@@ -107,13 +108,16 @@ STOP CONN(1)`) {
 		}
 	}
 	s.refused(s.open(app, "PAYROLL", client.OpenOptions{Input: true, AlternateUser: "mqm"}))
-	for _, command := range []string{"ALTER QMGR MAXHANDS(300)", "ALTER CHANNEL(APP) CHLTYPE(SVRCONN) HBINT(30)", "START CHANNEL(APP)",
-		"DEFINE QALIAS(APP.OWN) TARGET(APP.IN)", "DELETE QALIAS(APP.OWN)", "DISPLAY CHSTATUS(APP)", "DISPLAY QMSTATUS", "PING QMGR"} {
+	for _, command := range []string{"ALTER QMGR MAXHANDS(300)", "ALTER CHANNEL(APP) CHLTYPE(SVRCONN) HBINT(30)",
+		"START CHANNEL(APP)",
+		"DEFINE QALIAS(APP.OWN) TARGET(APP.IN)", "DELETE QALIAS(APP.OWN)", "DISPLAY CHSTATUS(APP)", "DISPLAY QMSTATUS",
+		"PING QMGR"} {
 		s.ok(s.command(app, command))
 	}
 	for _, display := range []string{"DISPLAY QUEUE(*)", "DISPLAY QSTATUS(*)"} {
 		result, err := app.MQSC(s.ctx, display)
-		if shown := strings.Join(result.Lines, ""); err != nil || !strings.Contains(shown, "APP.IN") || strings.Contains(shown, "PAYROLL") {
+		if shown := strings.Join(result.Lines, ""); err != nil || !strings.Contains(shown, "APP.IN") ||
+			strings.Contains(shown, "PAYROLL") {
 			t.Errorf("%s: %v: %s", display, err, shown)
 		}
 	}
@@ -130,7 +134,8 @@ SET AUTHREC OBJTYPE(AUTHINFO) PROFILE('APP.**') GROUP('apps') AUTHADD(ALL)`)
 	app := s.connect(s.as("app", "APP"))
 	for _, kind := range []string{"SERVICE", "AUTHINFO"} {
 		result, err := app.MQSC(s.ctx, "DISPLAY "+kind+"(*)")
-		if shown := strings.Join(result.Lines, ""); err != nil || !strings.Contains(shown, "(APP.") || strings.Contains(shown, "OTHER") {
+		if shown := strings.Join(result.Lines, ""); err != nil || !strings.Contains(shown, "(APP.") ||
+			strings.Contains(shown, "OTHER") {
 			t.Errorf("%s: %v: %s", kind, err, shown)
 		}
 		s.refused(s.command(app, "DISPLAY "+kind+"(OTHER)"), "lacks DSP on "+kind)

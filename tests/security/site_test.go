@@ -39,7 +39,8 @@ func newSite(t *testing.T, options rig.Options) *site {
 }
 
 // quickRefusals spares a test the second that each refused password costs.
-const quickRefusals = "ALTER AUTHINFO(SYSTEM.DEFAULT.AUTHINFO.IDPWOS) AUTHTYPE(IDPWOS) FAILDLAY(0)\nREFRESH SECURITY TYPE(CONNAUTH)\n"
+const quickRefusals = "ALTER AUTHINFO(SYSTEM.DEFAULT.AUTHINFO.IDPWOS) AUTHTYPE(IDPWOS) FAILDLAY(0)\nREFRESH SECURITY " +
+	"TYPE(CONNAUTH)\n"
 
 func passwordOf(user string) string { return "sesame-" + user }
 
@@ -107,7 +108,8 @@ func (s *site) errorLog() string {
 
 func (s *site) logged(text string) {
 	s.Helper()
-	rig.Eventually(s.T, fmt.Sprintf("the error log says %q", text), func() bool { return strings.Contains(s.errorLog(), text) })
+	rig.Eventually(s.T, fmt.Sprintf("the error log says %q", text),
+		func() bool { return strings.Contains(s.errorLog(), text) })
 }
 
 // run runs a command line on the active instance's host, after any leading NAME=value.

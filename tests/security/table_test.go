@@ -21,7 +21,8 @@ func (s *site) operations(conn *client.Conn, queue string) map[string]func() err
 	return map[string]func() error{
 		"put": open(client.OpenOptions{Output: true}), "get": open(client.OpenOptions{Input: true}),
 		"browse": open(client.OpenOptions{Browse: true}), "inq": open(client.OpenOptions{Inquire: true}),
-		"set": open(client.OpenOptions{Set: true}), "setall": open(client.OpenOptions{Output: true, Context: client.SetAllContext}),
+		"set":    open(client.OpenOptions{Set: true}),
+		"setall": open(client.OpenOptions{Output: true, Context: client.SetAllContext}),
 		"altusr": open(client.OpenOptions{Output: true, AlternateUser: "mqm"}),
 		"put1":   func() error { return s.put(conn, queue, &client.Message{}) },
 		"setall1": func() error {
@@ -29,7 +30,8 @@ func (s *site) operations(conn *client.Conn, queue string) map[string]func() err
 			return err
 		},
 		"dsp": command("DISPLAY QLOCAL(?)"), "chg": command("ALTER QLOCAL(?) DESCR('x')"), "clr": command("CLEAR QLOCAL(?)"),
-		"crt": command("DEFINE QLOCAL(?.NEW) REPLACE"), "grant": command("SET AUTHREC OBJTYPE(QUEUE) PROFILE(?) GROUP('nobody') AUTHADD(INQ)"),
+		"crt":   command("DEFINE QLOCAL(?.NEW) REPLACE"),
+		"grant": command("SET AUTHREC OBJTYPE(QUEUE) PROFILE(?) GROUP('nobody') AUTHADD(INQ)"),
 	}
 }
 
@@ -39,7 +41,8 @@ const anything = "put get browse inq set setall altusr put1 setall1 dsp chg clr 
 func (s *site) allows(conn *client.Conn, who, queue, allowed string) {
 	s.Helper()
 	for name, operation := range s.operations(conn, queue) {
-		if err, want := operation(), slices.Contains(strings.Fields(allowed), name); want && err != nil || !want && !errors.Is(err, client.ErrNotAuthorized) {
+		if err, want := operation(), slices.Contains(strings.Fields(allowed), name); want && err != nil ||
+			!want && !errors.Is(err, client.ErrNotAuthorized) {
 			s.Errorf("%s: %s on %s: allowed is %v, and the outcome %v", who, name, queue, want, err)
 		}
 	}
@@ -78,7 +81,8 @@ SET AUTHREC OBJTYPE(QUEUE) PROFILE('APP.**') PRINCIPAL('ops') AUTHADD(ALLADM,CRT
 		{"app", "FIXED", "", "put put1 get inq", ""},
 		{"app", "MAPPED", "", "browse", ""},
 		{"app", "ADMIN", "lists 'app'", "", ""},
-		{"app", "CLOSED", "SET CHLAUTH('CLOSED') TYPE(USERMAP) CLNTUSER('app') ADDRESS('127.0.0.1') USERSRC(CHANNEL)", "", ""},
+		{"app", "CLOSED",
+			"SET CHLAUTH('CLOSED') TYPE(USERMAP) CLNTUSER('app') ADDRESS('127.0.0.1') USERSRC(CHANNEL)", "", ""},
 		{"ops", "PLAIN", "", "dsp chg clr crt", ""},
 		{"ops", "MAPPED", "CLNTUSER('ops') has USERSRC(NOACCESS)", "", ""},
 		{"idle", "PLAIN", "SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('idle') AUTHADD(CONNECT)", "", ""},

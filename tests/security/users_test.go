@@ -52,7 +52,8 @@ func TestTheCommands(t *testing.T) {
 	password := passwordOf("app") + "\n"
 
 	s.run("\uFEFF"+passwordOf("app")+"\r\nhello\r\n", server+"MQSAMP_USER_ID=app amqsputc APP.IN QM1", 0)
-	if dump := s.run(password, server+"MQSAMP_USER_ID=peer amqsputc APP.IN QM1", 2035%256, "reason code 2035"); strings.Contains(dump, "wrong") {
+	if dump := s.run(password, server+"MQSAMP_USER_ID=peer amqsputc APP.IN QM1", 2035%256,
+		"reason code 2035"); strings.Contains(dump, "wrong") {
 		t.Error(dump)
 	}
 	s.run("", "setmqaut -m QM1 -t q -n APP.** -g apps -get +browse +dsp", 0, "completed successfully")
@@ -66,7 +67,8 @@ func TestTheCommands(t *testing.T) {
 	s.run(password+"CLEAR QLOCAL(APP.IN)\n", "runmqsc -u app QM1", 10, "AMQ8135E")
 	s.run(password, "setmqaut -u app -m QM1 -t qmgr -p app +all", 119)
 	s.run("", "setmqaut -m QM1 -t qmgr -p app +all -setall -ctrl", 0)
-	if shown := s.run("", "dspmqaut -m QM1 -t qmgr -p app", 0, "\tconnect\n", "\tsetid\n"); strings.Contains(shown, "setall") {
+	if shown := s.run("", "dspmqaut -m QM1 -t qmgr -p app", 0, "\tconnect\n",
+		"\tsetid\n"); strings.Contains(shown, "setall") {
 		t.Error(shown)
 	}
 	s.run("", "setmqaut -m QM1 -t qmgr -p app -remove", 0)
@@ -97,7 +99,8 @@ func TestTheCommands(t *testing.T) {
 	s.MQSC("DEFINE CHANNEL(OUT) CHLTYPE(SDR) CONNAME('localhost') XMITQ(X) PASSWORD('sesame-channel')\n" +
 		"DEFINE AUTHINFO(L) AUTHTYPE(IDPWLDAP) LDAPPWD('sesame-ldap')")
 	s.logged("PASSWORD('********')")
-	shown := s.errorLog() + s.run("", "dmpmqcfg -a -m QM1", 0) + s.MQSC("DISPLAY CHANNEL(OUT)\nDISPLAY AUTHINFO(L)") + s.run("", "user list --json QM1", 0)
+	shown := s.errorLog() + s.run("", "dmpmqcfg -a -m QM1",
+		0) + s.MQSC("DISPLAY CHANNEL(OUT)\nDISPLAY AUTHINFO(L)") + s.run("", "user list --json QM1", 0)
 	if strings.Contains(shown, "sesame") || strings.Contains(shown, "argon") {
 		t.Error("a password or a hash is shown")
 	}

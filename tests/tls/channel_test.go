@@ -73,8 +73,10 @@ func TestWhoGetsInOnAChannel(t *testing.T) {
 		{"no certificate for SSLPEER", "NAMED", with(pki.Personal{}), client.ErrTLS, "AMQ9637E"},
 		{"an expired certificate", "MUTUAL", with(expired), client.ErrTLS, "expired on"},
 		{"an expired certificate with TLS 1.2", "REQUIRED", with(expired), client.ErrTLS, "expired on"},
-		{"a foreign certificate", "MUTUAL", with(foreign.Issue(pki.ClientTemplate("app1"))), client.ErrTLS, "signed by 'CN=Theirs'"},
-		{"a foreign certificate where none is needed", "OPTIONAL", with(foreign.Issue(pki.ClientTemplate("app1"))), client.ErrTLS, "AMQ9633E"},
+		{"a foreign certificate", "MUTUAL", with(foreign.Issue(pki.ClientTemplate("app1"))), client.ErrTLS,
+			"signed by 'CN=Theirs'"},
+		{"a foreign certificate where none is needed", "OPTIONAL", with(foreign.Issue(pki.ClientTemplate("app1"))),
+			client.ErrTLS, "AMQ9633E"},
 		{"the wrong name", "MUTUAL", with(ca.Issue(pki.ClientTemplate("intruder"))), client.ErrTLS, "CN=intruder"},
 		{"too old a version", "OPTIONAL", with(app, only12), client.ErrTLS, "AMQ9616E"},
 		{"too old a version, with no channel in SNI", "OPTIONAL", with(app, only12, hostInSNI), client.ErrTLS, "AMQ9631E"},
@@ -119,12 +121,15 @@ func TestTheSamplesAndALargeMessageGoThroughTLS(t *testing.T) {
 		output, _ := i.Instance.Run(t.Context(), "", "amqsputc", "Q", g.Name)
 		contains(t, output, "reason code 2393", "MQSSLKEYR")
 	}, "SecureCommsOnly")
-	contains(t, run("ALTER CHANNEL("+rig.Channel+") CHLTYPE(SVRCONN) SSLCIPH(TLS_RSA_WITH_AES_256_CBC_SHA256)", "runmqsc", g.Name), "no forward secrecy")
-	g.MQSC("DEFINE QLOCAL(Q)\nALTER CHANNEL(" + rig.Channel + ") CHLTYPE(SVRCONN) SSLCIPH(ANY_TLS13)\nALTER QMGR SSLKEYR('ibm')")
+	contains(t, run("ALTER CHANNEL("+rig.Channel+") CHLTYPE(SVRCONN) SSLCIPH(TLS_RSA_WITH_AES_256_CBC_SHA256)", "runmqsc",
+		g.Name), "no forward secrecy")
+	g.MQSC("DEFINE QLOCAL(Q)\nALTER CHANNEL(" + rig.Channel +
+		") CHLTYPE(SVRCONN) SSLCIPH(ANY_TLS13)\nALTER QMGR SSLKEYR('ibm')")
 
 	check(t, os.WriteFile(i.Paths.DataDir+"/ibm.kdb", []byte("7H"), 0o600))
 	contains(t, run("REFRESH SECURITY TYPE(SSL)", "runmqsc", g.Name), "AMQ9660E", "runmqakm -keydb -convert")
-	logs(t, i, func() { contains(t, run("", "amqsputc", "Q", g.Name), "reason code 2393") }, "ibm.kdb is a CMS key database")
+	logs(t, i, func() { contains(t, run("", "amqsputc", "Q", g.Name), "reason code 2393") },
+		"ibm.kdb is a CMS key database")
 
 	ca.Write(i.Paths.DataDir+"/ibm", ca.Issue(serverTemplate("QM1")))
 	run("hello\n", "amqsputc", "Q", g.Name)

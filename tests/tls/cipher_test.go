@@ -28,7 +28,8 @@ func TestAWeakCipherSpecWorksOnlyOnAChannelThatNamesIt(t *testing.T) {
 		"TLS_RSA_WITH_AES_256_GCM_SHA384": tls.TLS_RSA_WITH_AES_256_GCM_SHA384,
 		"ECDHE_RSA_AES_128_CBC_SHA256":    tls.TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA256,
 	} {
-		contains(t, g.MQSC("DEFINE CHANNEL(WEAK) CHLTYPE(SVRCONN) REPLACE SSLCIPH("+name+")"), "TRK8007W", "ANY_TLS12_OR_HIGHER")
+		contains(t, g.MQSC("DEFINE CHANNEL(WEAK) CHLTYPE(SVRCONN) REPLACE SSLCIPH("+name+")"), "TRK8007W",
+			"ANY_TLS12_OR_HIGHER")
 		_, err = connect(t, g, client.Options{Channel: "WEAK", KeyRepository: client.KeyRepository{Path: ca.Write("", app)}})
 		check(t, err)
 		contains(t, g.MQSC("DISPLAY CHSTATUS(WEAK) SSLCIPH"), name)

@@ -28,7 +28,8 @@ func troikaTLS(t *testing.T, args ...string) string {
 	t.Helper()
 	buildTool.Do(func() {
 		_, _ = os.ReadDir("../../cmd/internal/tlscmd") // so that the test cache sees a change to it
-		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", rig.BinDir(t), "../../cmd/troika-tls").CombinedOutput(); err != nil {
+		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", rig.BinDir(t),
+			"../../cmd/troika-tls").CombinedOutput(); err != nil {
 			t.Fatalf("building troika-tls: %v\n%s", err, output)
 		}
 	})
@@ -58,7 +59,8 @@ func logs(t *testing.T, i *rig.Instance, action func(), texts ...string) {
 	before := len(errorLog(i))
 	action()
 	for _, text := range texts {
-		rig.Eventually(t, i.Name+" logs "+text, func() bool { return t.Failed() || strings.Contains(errorLog(i)[before:], text) })
+		rig.Eventually(t, i.Name+" logs "+text,
+			func() bool { return t.Failed() || strings.Contains(errorLog(i)[before:], text) })
 	}
 }
 

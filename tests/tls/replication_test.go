@@ -31,7 +31,8 @@ func TestOnlyInstancesGetInOnTheReplicationPort(t *testing.T) {
 	active, odd := instances[0], instances[2]
 
 	logs(t, active, func() {
-		conn, err := tls.Dial("tcp", fmt.Sprint("127.0.0.1:", active.ReplicationPort), ca.Config(ca.Issue(pki.ClientTemplate(odd.Name))))
+		conn, err := tls.Dial("tcp", fmt.Sprint("127.0.0.1:", active.ReplicationPort),
+			ca.Config(ca.Issue(pki.ClientTemplate(odd.Name))))
 		check(t, err)
 		defer conn.Close()
 		hello := fmt.Sprintf(`{"MinVersion":1,"MaxVersion":1,"From":{"QueueManager":"QM1","Instance":%q}}`, odd.Name)
@@ -55,10 +56,14 @@ func TestOnlyInstancesGetInOnTheReplicationPort(t *testing.T) {
 		want    []string
 	}{
 		{ca, instanceCertificate(ca, active.Name), "", []string{"qm.ini line", "KeyRepository", "is not that of instance"}},
-		{ca, ca.IssueUntil(pki.QueueManagerTemplate("QM1", odd.Name, nil), time.Now().Add(-time.Minute)), "", []string{"KeyRepository", "expired on"}},
-		{foreign, instanceCertificate(foreign, odd.Name), "", []string{host, "KeyRepository", "not a trusted authority", "troika-tls import"}},
-		{ca, instanceCertificate(ca, odd.Name), "CipherSpec=NULL", []string{host, "it has TLS, and the caller has not", "set KeyRepository"}},
-		{ca, instanceCertificate(ca, odd.Name), "CipherSpec=ECDHE_RSA_AES_128_GCM_SHA256", []string{host, "one CipherSpec that suits their keys"}},
+		{ca, ca.IssueUntil(pki.QueueManagerTemplate("QM1", odd.Name, nil), time.Now().Add(-time.Minute)), "",
+			[]string{"KeyRepository", "expired on"}},
+		{foreign, instanceCertificate(foreign, odd.Name), "",
+			[]string{host, "KeyRepository", "not a trusted authority", "troika-tls import"}},
+		{ca, instanceCertificate(ca, odd.Name), "CipherSpec=NULL",
+			[]string{host, "it has TLS, and the caller has not", "set KeyRepository"}},
+		{ca, instanceCertificate(ca, odd.Name), "CipherSpec=ECDHE_RSA_AES_128_GCM_SHA256",
+			[]string{host, "one CipherSpec that suits their keys"}},
 	} {
 		test.trusted.Write(repository(odd), test.own)
 		check(t, os.WriteFile(odd.Paths.Ini(), fmt.Appendf(ini, "NativeHALocalInstance:\n%s\n", test.ini), 0o600))

@@ -104,7 +104,8 @@ func (s *site) refuses(i *rig.Instance, spoil func(stem string), want string) {
 
 // connections lists the ids of the applications' connections. A reconnection would change one.
 func (s *site) connections() []string {
-	ids := regexp.MustCompile(`\bCONN\(\w+\)`).FindAllString(s.MQSC("DISPLAY CONN(*) WHERE(CHANNEL EQ "+rig.Channel+")"), -1)
+	ids := regexp.MustCompile(`\bCONN\(\w+\)`).FindAllString(s.MQSC("DISPLAY CONN(*) WHERE(CHANNEL EQ "+rig.Channel+")"),
+		-1)
 	return slices.Sorted(slices.Values(ids))
 }
 
@@ -139,7 +140,8 @@ func TestRotationUnderLoad(t *testing.T) {
 	}
 	s.refuses(s.active, mismatch, "does not match any certificate")
 	s.refuses(replica, mismatch, "does not match any certificate")
-	s.refuses(s.active, func(stem string) { troikaTLS(t, "renew", stem, "--ca", s.newCA) }, "must trust a new authority before")
+	s.refuses(s.active, func(stem string) { troikaTLS(t, "renew", stem, "--ca", s.newCA) },
+		"must trust a new authority before")
 
 	stale := filepath.Join(t.TempDir(), "stale")
 	troikaTLS(t, "issue", stale, "--ca", s.oldCA, "--client", "app")
@@ -157,10 +159,12 @@ func TestRotationUnderLoad(t *testing.T) {
 	if status := s.active.Status(t.Context()); elections == 0 || len(status.Elections) != elections || status.Quorum != 3 {
 		t.Errorf("%d elections have become %+v, with a quorum of %d", elections, status.Elections, status.Quorum)
 	}
-	if _, err := connect(t, s.Group, client.Options{Channel: rig.Channel, KeyRepository: client.KeyRepository{Path: stale}}); !errors.Is(err, client.ErrTLS) {
+	if _, err := connect(t, s.Group, client.Options{Channel: rig.Channel,
+		KeyRepository: client.KeyRepository{Path: stale}}); !errors.Is(err, client.ErrTLS) {
 		t.Errorf("a certificate from the old authority gives %v", err)
 	}
-	if _, err := connect(t, s.Group, client.Options{Channel: rig.Channel, ConnName: replica.ConnName()}); !errors.Is(err, client.ErrStandby) {
+	if _, err := connect(t, s.Group, client.Options{Channel: rig.Channel, ConnName: replica.ConnName()}); !errors.Is(err,
+		client.ErrStandby) {
 		t.Errorf("a replica gives a TLS client %v", err)
 	}
 

@@ -45,7 +45,8 @@ SET AUTHREC OBJTYPE(TOPIC) PROFILE(PRICES) PRINCIPAL('rival') AUTHADD(SUB)
 SET AUTHREC OBJTYPE(QUEUE) PROFILE(TO.PRICES) PRINCIPAL('buyer') AUTHADD(PUT)`)
 	as := func(user string) *app {
 		channel := strings.ToUpper(user)
-		s.MQSC("DEFINE CHANNEL(" + channel + ") CHLTYPE(SVRCONN) MCAUSER('" + user + "')\nSET AUTHREC OBJTYPE(QMGR) PRINCIPAL('" + user + "') AUTHADD(CONNECT)")
+		s.MQSC("DEFINE CHANNEL(" + channel + ") CHLTYPE(SVRCONN) MCAUSER('" + user +
+			"')\nSET AUTHREC OBJTYPE(QMGR) PRINCIPAL('" + user + "') AUTHADD(CONNECT)")
 		return s.connectWith(client.Options{Channel: channel})
 	}
 	seller, buyer, rival := as("seller"), as("buyer"), as("rival")
@@ -120,7 +121,8 @@ func TestADumpMakesTheSameTopicsAndSubscriptions(t *testing.T) {
 	for range 2 { // the second time replaces
 		twin.MQSC(dump(s))
 	}
-	if first, second := local.ReplaceAllString(dump(s, "-a"), ""), local.ReplaceAllString(dump(twin, "-a"), ""); first != second {
+	if first, second := local.ReplaceAllString(dump(s, "-a"), ""),
+		local.ReplaceAllString(dump(twin, "-a"), ""); first != second {
 		t.Fatalf("the dumps differ:\n%s\n%s", dump(s, "-x", "sub"), dump(twin, "-x", "sub"))
 	}
 	b := twin.connect()
@@ -155,7 +157,8 @@ func TestABackupHoldsDurableSubscriptionsAndTheirMessages(t *testing.T) {
 	defer conn.Close()
 	b := &app{s, conn}
 	b.ok(b.try(oats, text("after")))
-	for _, q := range []*client.Queue{b.queue("Q"), b.subscribe("", durable("MANAGED")), b.subscribe(oats, durable("mine"))} {
+	for _, q := range []*client.Queue{b.queue("Q"), b.subscribe("", durable("MANAGED")),
+		b.subscribe(oats, durable("mine"))} {
 		b.holds(q, "before", "after")
 	}
 	b.refused("", durable("not durable"), client.ErrNoSubscription)

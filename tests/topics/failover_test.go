@@ -153,12 +153,14 @@ func TestDurableAndSharedSubscriptionsLoseAndRepeatNothingInFailovers(t *testing
 
 func TestAUniformClusterMovesPublishersAndNotSubscribers(t *testing.T) {
 	t.Parallel()
-	u := rig.CreateUniform(t, rig.UniformOptions{Options: rig.Options{Single: true}, Members: 2, MQSC: "DEFINE QLOCAL(Q) REPLACE\nDEFINE SUB(S) TOPICSTR('news') DEST(Q) REPLACE"})
+	u := rig.CreateUniform(t, rig.UniformOptions{Options: rig.Options{Single: true}, Members: 2,
+		MQSC: "DEFINE QLOCAL(Q) REPLACE\nDEFINE SUB(S) TOPICSTR('news') DEST(Q) REPLACE"})
 	u.Members[0].Start()
 	s := &site{t, u.Members[0], t.Context()}
 	// Each works in a second session, which is not the one that is asked to move.
 	connect := func(name string) *app {
-		conn, err := client.Connect(s.ctx, "*"+localgroup.ClusterName, client.Options{CCDTURL: u.Table, AppName: name, SilenceLimit: rig.Patience})
+		conn, err := client.Connect(s.ctx, "*"+localgroup.ClusterName,
+			client.Options{CCDTURL: u.Table, AppName: name, SilenceLimit: rig.Patience})
 		s.ok(err)
 		t.Cleanup(func() { _ = conn.Close() })
 		session, err := conn.Session(s.ctx)

@@ -21,7 +21,8 @@ type Keeper struct {
 func (tr *Traffic) Keeper() *Keeper {
 	tr.t.Helper()
 	if tr.keeper == nil {
-		tr.keeper = &Keeper{tr.newApplication(client.OpenOptions{Input: true, Output: true, Browse: true}), map[ledger.Message]bool{}}
+		tr.keeper = &Keeper{tr.newApplication(client.OpenOptions{Input: true, Output: true, Browse: true}),
+			map[ledger.Message]bool{}}
 	}
 	return tr.keeper
 }
@@ -49,7 +50,8 @@ func (k *Keeper) Park(size int) (confirmed bool) {
 	k.persist(func(ctx context.Context) (bool, error) {
 		k.number++
 		m := ledger.Message{Queue: parked, Number: k.number}
-		_, err := k.queues[parked].Put(ctx, &client.Message{Body: m.Body(size), Persistence: client.Persistent}, client.PutOptions{})
+		_, err := k.queues[parked].Put(ctx, &client.Message{Body: m.Body(size), Persistence: client.Persistent},
+			client.PutOptions{})
 		k.ledger.Put(m, outcome(err))
 		if confirmed = err == nil; confirmed {
 			k.certain[m] = true

@@ -76,7 +76,8 @@ func Start(t *testing.T, g *rig.Group, seed uint64, pace Pace) *Traffic {
 }
 
 // StartAt is Start for a queue manager that is not the rig's. mqsc runs a script that must succeed.
-func StartAt(t *testing.T, name string, options client.Options, mqsc func(string) string, seed uint64, pace Pace) *Traffic {
+func StartAt(t *testing.T, name string, options client.Options, mqsc func(string) string, seed uint64,
+	pace Pace) *Traffic {
 	t.Helper()
 	script := ""
 	for _, queue := range queueNames {
@@ -216,7 +217,8 @@ func (tr *Traffic) AwaitWork(batches int) {
 	}
 	goals[0] += int64(batches)
 	for i, w := range tr.workers {
-		wait.Within(tr.t, tr.patience, "more work by "+w.name, func() bool { return tr.t.Failed() || w.confirmed.Load() >= goals[i] })
+		wait.Within(tr.t, tr.patience, "more work by "+w.name,
+			func() bool { return tr.t.Failed() || w.confirmed.Load() >= goals[i] })
 	}
 	if tr.t.Failed() {
 		tr.t.FailNow()
@@ -245,7 +247,8 @@ func (tr *Traffic) Drain() ledger.Report {
 		})
 	}
 	r := tr.ledger.Check()
-	t.Logf("puts: %d confirmed, %d refused or backed out, %d unknown; %d received", r.Confirmed, r.Undone, r.Unknown, r.Received)
+	t.Logf("puts: %d confirmed, %d refused or backed out, %d unknown; %d received",
+		r.Confirmed, r.Undone, r.Unknown, r.Received)
 	return r
 }
 

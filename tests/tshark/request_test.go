@@ -30,7 +30,8 @@ func requestMessages(t *testing.T, port int) {
 	in, out := wire.NewReader(conn, 1<<20), wire.NewWriter(conn)
 	defer out.Close()
 	call := func(kind wire.Type, tail []byte, parts ...func(*wire.Codec)) {
-		c := out.Begin(wire.Header{Shape: wire.Shared, Order: wire.LittleEndian, Type: kind, Flags: wire.FlagsWhole, Conversation: 1})
+		c := out.Begin(
+			wire.Header{Shape: wire.Shared, Order: wire.LittleEndian, Type: kind, Flags: wire.FlagsWhole, Conversation: 1})
 		if kind.IsCall() {
 			(&wire.API{Handle: 2}).Code(c)
 		}
@@ -39,14 +40,16 @@ func requestMessages(t *testing.T, port int) {
 		}
 		out.End(tail)
 		out.Flush()
-		for f := (wire.Frame{Header: wire.Header{Type: wire.TypeAsyncMessage}}); f.Type == wire.TypeAsyncMessage && f.Flags&wire.FlagLast == 0; {
+		for f := (wire.Frame{Header: wire.Header{Type: wire.TypeAsyncMessage}}); f.Type == wire.TypeAsyncMessage &&
+			f.Flags&wire.FlagLast == 0; {
 			if err := in.Next(&f); err != nil {
 				t.Fatal(err)
 			}
 		}
 	}
 	call(wire.TypeID, nil, (&wire.ID{
-		Level: 17, Capabilities: [3]uint8{wire.Cap1MQI}, SegmentSize: wire.MaxSegment, MessageSize: 1 << 20, Channel: rig.Channel, Conversations: 1,
+		Level: 17, Capabilities: [3]uint8{wire.Cap1MQI}, SegmentSize: wire.MaxSegment, MessageSize: 1 << 20,
+		Channel: rig.Channel, Conversations: 1,
 	}).Code)
 	call(wire.TypeConnect, nil, (&wire.Connect{Version: 2, Size: wire.ConnectSize}).Code)
 	open := wire.SPIOpen{
@@ -55,7 +58,9 @@ func requestMessages(t *testing.T, port int) {
 	}
 	call(wire.TypeSPI, nil, (&wire.SPI{Verb: wire.VerbOpen, Version: 2}).Code, func(c *wire.Codec) { open.Code(c, false) })
 	body := bytes.Repeat([]byte("odd"), 25_001)
-	call(wire.TypePut, body, (&wire.Put{MD: wire.MD{Version: 2, Descriptor: mq.NewDescriptor()}, PMO: wire.PMO{Version: 2}, Length: int32(len(body))}).Code)
+	call(wire.TypePut, body,
+		(&wire.Put{MD: wire.MD{Version: 2, Descriptor: mq.NewDescriptor()}, PMO: wire.PMO{Version: 2},
+			Length: int32(len(body))}).Code)
 	for range 2 {
 		call(wire.TypeRequestMessages, nil, (&wire.MessageRequest{Handle: 2, MaxLength: -1, Flags: wire.RequestOne}).Code)
 	}

@@ -74,14 +74,16 @@ func converse(t *testing.T, port int) {
 	}
 	ctx := t.Context()
 	conn, err := client.Connect(ctx, "QM1", client.Options{
-		ConnName: fmt.Sprintf("127.0.0.1(%d)", port), Channel: rig.Channel, AppName: "tshark-test", Reconnect: client.ReconnectOff, SilenceLimit: time.Minute,
+		ConnName: fmt.Sprintf("127.0.0.1(%d)", port), Channel: rig.Channel, AppName: "tshark-test",
+		Reconnect: client.ReconnectOff, SilenceLimit: time.Minute,
 	})
 	ok(err)
 	defer conn.Close()
 	queue, err := conn.Open(ctx, "ORDERS", client.OpenOptions{Input: true, Output: true, Inquire: true})
 	ok(err)
 	for _, body := range []string{"hello", strings.Repeat("several segments ", 5000)} {
-		_, err = queue.Put(ctx, &client.Message{Body: []byte(body), Format: client.FormatString}, client.PutOptions{Syncpoint: true})
+		_, err = queue.Put(ctx, &client.Message{Body: []byte(body), Format: client.FormatString},
+			client.PutOptions{Syncpoint: true})
 		ok(err)
 		ok(conn.Commit(ctx))
 		_, err = queue.Get(ctx, client.GetOptions{Syncpoint: true})
@@ -103,7 +105,8 @@ func converse(t *testing.T, port int) {
 	queue, err = conn.Open(ctx, "ORDERS", client.OpenOptions{Input: true, Set: true, Selector: "colour = 'red'"})
 	ok(err)
 	ok(queue.Set(ctx, client.QueueSettings{TriggerDepth: new(2), TriggerData: new("data")}))
-	_, err = conn.Put1(ctx, "ORDERS", "", &client.Message{Properties: map[string]any{"colour": "red"}}, client.PutOptions{})
+	_, err = conn.Put1(ctx, "ORDERS", "", &client.Message{Properties: map[string]any{"colour": "red"}},
+		client.PutOptions{})
 	ok(err)
 	ok(conn.Close())
 }

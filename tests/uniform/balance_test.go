@@ -27,7 +27,8 @@ func TestTwelveInstancesFollowTheMembers(t *testing.T) {
 	w.shows(first, "DISPLAY APSTATUS('app') TYPE(QMGR) WHERE(ACTIVE EQ NO)", "QMNAME(QM3)", "BALSTATE(UNKNOWN)")
 	last.Start()
 	w.Spread("app", 4, 4, 4)
-	w.shows(last, "DISPLAY APSTATUS('a*')", "APPLNAME(app)", "CLUSTER(UNICLUS)", " COUNT(12)", "MOVCOUNT(12)", "BALANCED(YES)")
+	w.shows(last, "DISPLAY APSTATUS('a*')", "APPLNAME(app)", "CLUSTER(UNICLUS)", " COUNT(12)", "MOVCOUNT(12)",
+		"BALANCED(YES)")
 	moves := w.moved("app").Load()
 	if w.beats("app", 2); w.moved("app").Load() != moves {
 		t.Errorf("%d instances moved in a balanced cluster", w.moved("app").Load()-moves)
@@ -57,7 +58,8 @@ func TestAnInstanceMovesWithAllItsSessions(t *testing.T) {
 	temporary := w.open(instances[0][1], "SYSTEM.DEFAULT.MODEL.QUEUE", input)
 	writer := w.open(instances[0][2], temporary.Name(), output)
 	w.shows(w.Members[0], "DISPLAY APSTATUS('app')", " COUNT(2)")
-	w.shows(w.Members[0], "DISPLAY APSTATUS('app') TYPE(LOCAL)", "CONNS(4)", "CONNS(3)", "MOVABLE(YES)", "IMMREASN(NONE)", "BALTMOUT(NEVER)")
+	w.shows(w.Members[0], "DISPLAY APSTATUS('app') TYPE(LOCAL)", "CONNS(4)", "CONNS(3)", "MOVABLE(YES)", "IMMREASN(NONE)",
+		"BALTMOUT(NEVER)")
 
 	w.Members[1].Start()
 	w.Spread("app", 1, 1)
@@ -68,7 +70,8 @@ func TestAnInstanceMovesWithAllItsSessions(t *testing.T) {
 				places[conn.QueueManager()] = append(places[conn.QueueManager()], len(conns))
 			}
 		}
-		return slices.ContainsFunc(w.Members, func(m *rig.Group) bool { return slices.Equal(places[m.Name], []int{4, 4, 4, 4}) }) && len(places) == 2
+		return slices.ContainsFunc(w.Members,
+			func(m *rig.Group) bool { return slices.Equal(places[m.Name], []int{4, 4, 4, 4}) }) && len(places) == 2
 	})
 
 	w.run(w.Members[0], suspend)
@@ -84,7 +87,8 @@ func TestWhatCannotMoveStaysAndSaysWhy(t *testing.T) {
 	w := startFirst(t)
 	first := w.Members[0]
 	ini := filepath.Join(t.TempDir(), "mqclient.ini")
-	w.check(os.WriteFile(ini, []byte("Application:\n Name=tuned\n Type=ReqRep\n BalanceTimeout=30\n BalanceOptions=IgnTrans\n"), 0o600))
+	w.check(os.WriteFile(ini,
+		[]byte("Application:\n Name=tuned\n Type=ReqRep\n BalanceTimeout=30\n BalanceOptions=IgnTrans\n"), 0o600))
 	table := func(o client.Options) client.Options { o.CCDTURL = w.Table; return o }
 	cases := []struct {
 		app, name, reason string
@@ -94,7 +98,8 @@ func TestWhatCannotMoveStaysAndSaysWhy(t *testing.T) {
 		{"off", group, "NOTRECONN", table(client.Options{Reconnect: client.ReconnectOff})},
 		{"same", group, "NOTRECONN", table(client.Options{Reconnect: client.ReconnectSame})},
 		{"pool", group, "NOREDIRECT", table(client.Options{Balancing: client.Balancing{Stay: true}})},
-		{"named", first.Name, "NOREDIRECT", client.Options{ConnName: first.ConnName() + "," + w.Members[1].ConnName(), Channel: rig.Channel}},
+		{"named", first.Name, "NOREDIRECT",
+			client.Options{ConnName: first.ConnName() + "," + w.Members[1].ConnName(), Channel: rig.Channel}},
 	}
 	var conns []*client.Conn
 	for _, c := range cases {
@@ -106,9 +111,14 @@ func TestWhatCannotMoveStaysAndSaysWhy(t *testing.T) {
 	needy := w.connect("needy", patient)
 	only := w.open(needy, "ONLY.HERE", output)
 	narrow := filepath.Join(t.TempDir(), "ccdt.json")
-	w.check(os.WriteFile(narrow, []byte(first.Instances[0].Run("", "ccdt", "generate", "--channel", rig.Channel, "--group", "G", "QM1="+first.ConnName())), 0o600))
+	w.check(
+		os.WriteFile(narrow,
+			[]byte(first.Instances[0].Run("", "ccdt", "generate", "--channel", rig.Channel, "--group", "G",
+				"QM1="+first.ConnName())), 0o600))
 	blind := w.dial("*G", client.Options{CCDTURL: narrow, AppName: "blind"})
-	tuned := w.dial(group, table(client.Options{AppName: "tuned", DataPath: filepath.Dir(ini), Balancing: client.Balancing{Transactions: client.AwaitTransactions}}))
+	tuned := w.dial(group,
+		table(client.Options{AppName: "tuned", DataPath: filepath.Dir(ini),
+			Balancing: client.Balancing{Transactions: client.AwaitTransactions}}))
 	w.shows(first, "DISPLAY APSTATUS('tuned') TYPE(LOCAL)", "BALTYPE(REQREP)", "BALTMOUT(30)", "BALOPTS(NONE)")
 
 	w.Members[1].Start()
@@ -135,7 +145,8 @@ func TestAChangedStanzaChangesTheRepositories(t *testing.T) {
 	path := filepath.Join(filepath.Dir(w.Table), "uniform.ini")
 	ini, err := os.ReadFile(path)
 	w.check(err)
-	w.check(os.WriteFile(path, []byte(strings.NewReplacer("=QM2", "=QM3", second.ConnName(), third.ConnName()).Replace(string(ini))), 0o600))
+	w.check(os.WriteFile(path,
+		[]byte(strings.NewReplacer("=QM2", "=QM3", second.ConnName(), third.ConnName()).Replace(string(ini))), 0o600))
 	for _, member := range w.Members {
 		member.Instances[0].Stop()
 		member.Start()

@@ -79,11 +79,12 @@ func (w *world) moved(app string) *atomic.Int64 {
 func (w *world) connect(app string, balancing client.Balancing) *client.Conn {
 	w.t.Helper()
 	var founder atomic.Pointer[client.Conn]
-	conn := w.dial(group, client.Options{CCDTURL: w.Table, AppName: app, Balancing: balancing, OnEvent: func(e client.Event) {
-		if e.MovingTo != "" && e.Conn == founder.Load() {
-			w.moved(app).Add(1)
-		}
-	}})
+	conn := w.dial(group, client.Options{CCDTURL: w.Table, AppName: app, Balancing: balancing,
+		OnEvent: func(e client.Event) {
+			if e.MovingTo != "" && e.Conn == founder.Load() {
+				w.moved(app).Add(1)
+			}
+		}})
 	founder.Store(conn)
 	return conn
 }
@@ -91,7 +92,8 @@ func (w *world) connect(app string, balancing client.Balancing) *client.Conn {
 // at connects to one member, for good.
 func (w *world) at(member *rig.Group) *client.Conn {
 	w.t.Helper()
-	return w.dial(member.Name, client.Options{ConnName: member.ConnName(), Channel: rig.Channel, AppName: "fixed", WaitForActive: true})
+	return w.dial(member.Name,
+		client.Options{ConnName: member.ConnName(), Channel: rig.Channel, AppName: "fixed", WaitForActive: true})
 }
 
 // dial makes a connection that a slow machine does not drive away.

@@ -32,13 +32,16 @@ func TestAMoveWaitsForWorkInHandUntilItsTimeout(t *testing.T) {
 	}
 	waiting := inTransaction("waiting", patient)
 	overdue := inTransaction("overdue", client.Balancing{Timeout: 200 * time.Millisecond})
-	ignored := inTransaction("ignored", client.Balancing{Timeout: client.NeverInterrupt, Transactions: client.IgnoreTransactions})
+	ignored := inTransaction("ignored",
+		client.Balancing{Timeout: client.NeverInterrupt, Transactions: client.IgnoreTransactions})
 
 	asking := w.connect("asking", requester)
-	id := put(w.open(asking, "REQUESTS", output), client.Message{Type: client.Request, ReplyToQueue: "REPLIES"}, client.PutOptions{})
+	id := put(w.open(asking, "REQUESTS", output), client.Message{Type: client.Request, ReplyToQueue: "REPLIES"},
+		client.PutOptions{})
 	replies := w.open(asking, "REPLIES", input)
 	expiring := w.connect("expiring", requester)
-	put(w.open(expiring, "REQUESTS", output), client.Message{Type: client.Request, ReplyToQueue: "REPLIES", Expiry: time.Second}, client.PutOptions{})
+	put(w.open(expiring, "REQUESTS", output),
+		client.Message{Type: client.Request, ReplyToQueue: "REPLIES", Expiry: time.Second}, client.PutOptions{})
 
 	holding := w.connect("holding", patient)
 	local := w.open(holding, "LOCAL", both)
@@ -127,7 +130,8 @@ func (w *world) transact(c *crew, conn *client.Conn, producer int) {
 		} else if !errors.Is(err, client.ErrNoMessage) {
 			return err
 		}
-		put := []ledger.Message{{Queue: "LOCAL", Producer: producer, Number: 2 * round}, {Queue: "LOCAL", Producer: producer, Number: 2*round + 1}}
+		put := []ledger.Message{{Queue: "LOCAL", Producer: producer, Number: 2 * round},
+			{Queue: "LOCAL", Producer: producer, Number: 2*round + 1}}
 		for _, m := range put {
 			if _, err := q.Put(ctx, numbered(m), inUnit); err != nil {
 				return err
@@ -189,7 +193,8 @@ func (w *world) request(c *crew, conn *client.Conn, replyTo string) {
 	for range 2 {
 		c.repeat("a request", func(ctx context.Context, round int) error {
 			body := fmt.Sprint(round)
-			id, err := requests.Put(ctx, &client.Message{Body: []byte(body), Type: client.Request, ReplyToQueue: replies.Name()}, client.PutOptions{})
+			id, err := requests.Put(ctx, &client.Message{Body: []byte(body), Type: client.Request, ReplyToQueue: replies.Name()},
+				client.PutOptions{})
 			if err != nil {
 				return err
 			}
@@ -207,7 +212,8 @@ func (w *world) respond(c *crew, conn *client.Conn) {
 	c.repeat("a reply", func(ctx context.Context, _ int) error {
 		m, err := requests.Get(ctx, client.GetOptions{Wait: client.WaitForever})
 		if err == nil {
-			_, err = conn.Put1(ctx, m.ReplyToQueue, m.ReplyToQueueManager, &client.Message{Body: m.Body, Type: client.Reply, CorrelID: m.ID}, client.PutOptions{})
+			_, err = conn.Put1(ctx, m.ReplyToQueue, m.ReplyToQueueManager,
+				&client.Message{Body: m.Body, Type: client.Reply, CorrelID: m.ID}, client.PutOptions{})
 		}
 		return err
 	})
@@ -252,7 +258,8 @@ func TestNoMoveSeparatesAnInstanceFromItsMessages(t *testing.T) {
 	put1(byAlias, "NEWS", client.Message{})
 
 	unread, asking := w.connect("unread", client.Balancing{}), w.connect("asking", patient)
-	inbox, replies := w.open(unread, "SYSTEM.DEFAULT.MODEL.QUEUE", input), w.open(asking, "SYSTEM.DEFAULT.MODEL.QUEUE", input)
+	inbox, replies := w.open(unread, "SYSTEM.DEFAULT.MODEL.QUEUE", input),
+		w.open(asking, "SYSTEM.DEFAULT.MODEL.QUEUE", input)
 	put1(fixed, inbox.Name(), client.Message{})
 	request := put1(asking, "REQUESTS", client.Message{Type: client.Request, ReplyToQueue: replies.Name()})
 	consumer := w.connect("consumer", client.Balancing{})
@@ -261,7 +268,8 @@ func TestNoMoveSeparatesAnInstanceFromItsMessages(t *testing.T) {
 	second.Start()
 	w.run(first, suspend)
 	w.reaches(second, consumer)
-	for app, reason := range map[string]string{"publisher": "NOREDIRECT", "alias": "NOREDIRECT", "idle": "NOREDIRECT", "unread": "REPLY", "asking": "REPLY"} {
+	for app, reason := range map[string]string{"publisher": "NOREDIRECT", "alias": "NOREDIRECT", "idle": "NOREDIRECT",
+		"unread": "REPLY", "asking": "REPLY"} {
 		w.shows(first, "DISPLAY APSTATUS('"+app+"') TYPE(LOCAL)", "IMMREASN("+reason+")", "MOVABLE(NO)")
 	}
 	_, err = topic.Put(ctx, &client.Message{}, client.PutOptions{})

@@ -31,10 +31,12 @@ func TestIBMsLinuxDemoRunsUnchanged(t *testing.T) {
 		}
 	}
 	sample := func(kind, name string) string {
-		return filepath.Join(os.Getenv("TROIKA_SAMPLES"), "corpus", kind, "ibm-messaging__mq-uniform-clusters__demo-Linux-"+name)
+		return filepath.Join(os.Getenv("TROIKA_SAMPLES"), "corpus", kind,
+			"ibm-messaging__mq-uniform-clusters__demo-Linux-"+name)
 	}
 	root := t.TempDir()
-	env := append(os.Environ(), "MQ_OVERRIDE_DATA_PATH="+root, "MQCHLLIB="+filepath.Dir(sample("ccdt", "")), "MQCHLTAB="+filepath.Base(sample("ccdt", "CCDT3.json")))
+	env := append(os.Environ(), "MQ_OVERRIDE_DATA_PATH="+root, "MQCHLLIB="+filepath.Dir(sample("ccdt", "")),
+		"MQCHLTAB="+filepath.Base(sample("ccdt", "CCDT3.json")))
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(rig.BinDir(t), name), args...)
 		cmd.Env = env
@@ -77,7 +79,8 @@ func TestIBMsLinuxDemoRunsUnchanged(t *testing.T) {
 	}
 	for n := 1; n <= 3; n++ {
 		name, port := "QMGR"+strconv.Itoa(n), strconv.Itoa(1400+n)
-		run("crtmqm", "-p", port, "-ii", sample("ini", "AutoCluster.ini"), "-ic", sample("mqsc", "UniCluster.mqsc"), "-iv", "CONNAME=127.0.0.1("+port+")", name)
+		run("crtmqm", "-p", port, "-ii", sample("ini", "AutoCluster.ini"), "-ic", sample("mqsc", "UniCluster.mqsc"), "-iv",
+			"CONNAME=127.0.0.1("+port+")", name)
 		t.Cleanup(func() { _ = command("endmqm", "-p", name).Run() })
 		run("strmqm", name)
 	}

@@ -51,7 +51,8 @@ func (tr *traffic) consume(conn *client.Conn) {
 			return err
 		}
 		m, _ := ledger.Parse(got.Body) // a damaged one shows as never put
-		outcome, known := map[client.Reason]ledger.Outcome{0: ledger.Confirmed, client.ErrBackedOut: ledger.Undone, client.ErrCallInterrupted: ledger.Unknown}[client.ReasonOf(conn.Commit(ctx))]
+		outcome, known := map[client.Reason]ledger.Outcome{0: ledger.Confirmed, client.ErrBackedOut: ledger.Undone,
+			client.ErrCallInterrupted: ledger.Unknown}[client.ReasonOf(conn.Commit(ctx))]
 		if !known {
 			return errors.New("a commit has failed")
 		}
@@ -135,12 +136,14 @@ func TestSteeringBringsUnboundMessagesToTheOneConsumer(t *testing.T) {
 	const count = 30
 	send := func() {
 		for range count {
-			_, err := unbound.Put(ctx, &client.Message{Body: []byte("unbound"), Properties: map[string]any{"kept": true}}, client.PutOptions{})
+			_, err := unbound.Put(ctx, &client.Message{Body: []byte("unbound"), Properties: map[string]any{"kept": true}},
+				client.PutOptions{})
 			w.check(err)
 		}
 	}
 	for _, name := range []string{"QM1", "QM2"} {
-		_, err := producer.Put1(ctx, "Q1", name, &client.Message{Body: []byte("bound"), Persistence: client.Persistent}, client.PutOptions{})
+		_, err := producer.Put1(ctx, "Q1", name, &client.Message{Body: []byte("bound"), Persistence: client.Persistent},
+			client.PutOptions{})
 		w.check(err)
 	}
 	send() // with no consumer anywhere, they spread

@@ -98,11 +98,13 @@ func TestRateAndLatencyOfAKnownQueue(t *testing.T) {
 			t.Fatal(err)
 		}
 		inFlight := w.Producers * w.Window
-		if r.Messages != w.Messages || int(r.Rate()+0.5) != 1000*inFlight || r.Latency.P99.Round(20*time.Microsecond) != time.Millisecond {
+		if r.Messages != w.Messages || int(r.Rate()+0.5) != 1000*inFlight ||
+			r.Latency.P99.Round(20*time.Microsecond) != time.Millisecond {
 			t.Errorf("%+v at %v/s, with %d in flight for 1 ms each", r, r.Rate(), inFlight)
 		}
 		if q.mostUnconfirmed != inFlight || len(q.messages) != 0 || q.acks.Load() != q.puts.Load() {
-			t.Errorf("%d in flight, %d left, %d of %d acknowledged", q.mostUnconfirmed, len(q.messages), q.acks.Load(), q.puts.Load())
+			t.Errorf("%d in flight, %d left, %d of %d acknowledged",
+				q.mostUnconfirmed, len(q.messages), q.acks.Load(), q.puts.Load())
 		}
 	})
 }
@@ -178,7 +180,8 @@ func TestPercentiles(t *testing.T) {
 	for i := 1; i <= 1000; i++ {
 		h.add(time.Duration(i) * time.Millisecond)
 	}
-	for q, want := range map[float64]time.Duration{0.5: 500 * time.Millisecond, 0.99: 990 * time.Millisecond, 1: time.Second} {
+	for q, want := range map[float64]time.Duration{0.5: 500 * time.Millisecond, 0.99: 990 * time.Millisecond,
+		1: time.Second} {
 		if got := h.quantile(q); got < want || got > want+want/100 {
 			t.Errorf("quantile %v is %v, want %v", q, got, want)
 		}
@@ -215,7 +218,8 @@ func TestGapFailsIfTheFaultLosesAMessage(t *testing.T) {
 		q := newMemoryQueue()
 		f := outage(q)
 		f.Recover = func(context.Context) (Queue, error) { <-q.messages; return q, nil }
-		if _, err := Gap(t.Context(), f); err == nil || !strings.Contains(err.Error(), "1 of 202 confirmed messages never came") {
+		if _, err := Gap(t.Context(), f); err == nil ||
+			!strings.Contains(err.Error(), "1 of 202 confirmed messages never came") {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -73,7 +73,8 @@ func TestDispatch(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("-xt5 --rate=1 Q")
 	f.Fuzz(func(t *testing.T, line string) {
-		if code, output := dispatchProbe(strings.Split("probe "+line, " ")...); code == 39 && !strings.Contains(output, "Usage:") {
+		if code, output := dispatchProbe(strings.Split("probe "+line, " ")...); code == 39 &&
+			!strings.Contains(output, "Usage:") {
 			t.Fatalf("bad arguments gave %q", output)
 		}
 	})

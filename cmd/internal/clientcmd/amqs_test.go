@@ -9,7 +9,8 @@ import (
 )
 
 func TestLinesAreReadByteForByte(t *testing.T) {
-	want := []string{"Тройка 🐎", "  padded\t ", "ends in a return\r", "", "\x00\xff", strings.Repeat("long", 10_000), "no line feed"}
+	want := []string{"Тройка 🐎", "  padded\t ", "ends in a return\r", "", "\x00\xff", strings.Repeat("long", 10_000),
+		"no line feed"}
 	input := bufio.NewReaderSize(strings.NewReader(strings.Join(want, "\n")), 16)
 	for _, line := range want {
 		if got, err := readMessageLine(input, 40_000); err != nil || string(got) != line {

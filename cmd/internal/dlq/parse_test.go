@@ -30,12 +30,15 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", text, err)
 		}
-		if got.Queue != "my.dlq" || got.QueueManager != "QM1" || got.retryInterval != 5*time.Second || got.wait != 0 || len(got.rules) != 4 {
+		if got.Queue != "my.dlq" || got.QueueManager != "QM1" || got.retryInterval != 5*time.Second || got.wait != 0 ||
+			len(got.rules) != 4 {
 			t.Errorf("%+v", got)
 		}
 		r := got.rules[1]
-		queue, queueManager := r.destination(&deadLetter{Message: &client.Message{ReplyToQueue: "R", ReplyToQueueManager: "RM"}})
-		if r.line != 5 || r.action != forward || !r.dropHeader || !r.asSender || r.attempts != 1 || queue != "R" || queueManager != "RM" {
+		queue, queueManager := r.destination(
+			&deadLetter{Message: &client.Message{ReplyToQueue: "R", ReplyToQueueManager: "RM"}})
+		if r.line != 5 || r.action != forward || !r.dropHeader || !r.asSender || r.attempts != 1 || queue != "R" ||
+			queueManager != "RM" {
 			t.Errorf("%+v goes to %s at %s", r, queue, queueManager)
 		}
 	}
@@ -58,7 +61,8 @@ func TestPatterns(t *testing.T) {
 		{client.DeadLetter{Queue: "PAYXIN", QueueManager: "QM2"}, client.Message{}, none},
 		{client.DeadLetter{Queue: "PAY.IN", QueueManager: "QM"}, client.Message{}, none},
 		{client.DeadLetter{}, client.Message{PutAppName: "it's mine", UserID: "a.c", Format: "MQSTR"}, 2},
-		{client.DeadLetter{}, client.Message{PutAppName: "it's mine", UserID: "a.c", Format: "MQSTR", AppIdentityData: "x"}, none},
+		{client.DeadLetter{},
+			client.Message{PutAppName: "it's mine", UserID: "a.c", Format: "MQSTR", AppIdentityData: "x"}, none},
 		{client.DeadLetter{}, client.Message{Type: client.Report, Feedback: client.FeedbackArrival}, 3},
 	} {
 		dead, err := c.message.WithDeadLetter(c.header)
@@ -85,10 +89,11 @@ func TestEveryNameOfIBMsIsKnown(t *testing.T) {
 
 func TestFaultsAreNamedWithTheirLines(t *testing.T) {
 	for text, want := range map[string]string{
-		"* nothing\nWAIT(YES)":                  "no rule",
-		"REASON(2053)\nACTION(DISCARD)":         "line 1: the rule has no ACTION",
-		"DESTQ(A) ACTION(DISCARD) +\n":          "line 1: the entry ends in +",
-		"\nACTION(DROP)\nACTION(FWD)":           "line 2: ACTION(DROP): give DISCARD, IGNORE, RETRY or FWD\nline 3: ACTION(FWD) needs",
+		"* nothing\nWAIT(YES)":          "no rule",
+		"REASON(2053)\nACTION(DISCARD)": "line 1: the rule has no ACTION",
+		"DESTQ(A) ACTION(DISCARD) +\n":  "line 1: the entry ends in +",
+		"\nACTION(DROP)\nACTION(FWD)": "line 2: ACTION(DROP): give DISCARD, IGNORE, RETRY or FWD\nline 3: " +
+			"ACTION(FWD) needs",
 		"ACTION(DISCARD) FWDQ(A)":               "FWDQ goes only with ACTION(FWD)",
 		"ACTION(FWD) FWDQ(A*)":                  "or &DESTQ, or &REPLYQ",
 		"ACTION(RETRY) RETRY(0)":                "from 1 to",

@@ -12,11 +12,15 @@ import (
 )
 
 var full = &client.Message{
-	Body: bytes.Repeat([]byte("\x00\x1b[2J\n<>\xff"), 9), Persistence: client.Persistent, Priority: new(7), ID: client.ID{1}, CorrelID: client.ID{2},
-	Type: client.Request, Report: client.ReportExpiry, Format: "\"MINE\"", CCSID: 819, Encoding: 273, Expiry: 1200 * time.Millisecond,
-	ReplyToQueue: "R\nX 00", ReplyToQueueManager: "QM", Feedback: 3, OriginalLength: 4, Flags: client.InGroup, GroupID: client.ID{5},
-	Sequence: 6, Offset: 7, UserID: " user", AccountingToken: [32]byte{8}, AppIdentityData: "wer\xe4", PutAppType: 9, PutAppName: "my app",
-	PutTime: time.Date(2031, 12, 30, 23, 59, 58, 970e6, time.UTC), AppOriginData: "ü", BackoutCount: 10,
+	Body: bytes.Repeat([]byte("\x00\x1b[2J\n<>\xff"), 9), Persistence: client.Persistent, Priority: new(7),
+	ID: client.ID{1}, CorrelID: client.ID{2},
+	Type: client.Request, Report: client.ReportExpiry, Format: "\"MINE\"", CCSID: 819, Encoding: 273,
+	Expiry:       1200 * time.Millisecond,
+	ReplyToQueue: "R\nX 00", ReplyToQueueManager: "QM", Feedback: 3, OriginalLength: 4, Flags: client.InGroup,
+	GroupID:  client.ID{5},
+	Sequence: 6, Offset: 7, UserID: " user", AccountingToken: [32]byte{8}, AppIdentityData: "wer\xe4", PutAppType: 9,
+	PutAppName: "my app",
+	PutTime:    time.Date(2031, 12, 30, 23, 59, 58, 970e6, time.UTC), AppOriginData: "ü", BackoutCount: 10,
 }
 
 func written(t testing.TB, layout Layout, messages ...*client.Message) string {
@@ -68,7 +72,8 @@ func TestMessagesReadBackHoweverTheFileWasSaved(t *testing.T) {
 
 func TestAFileWrittenByHand(t *testing.T) {
 	got, err := readAll("a fmt MQSTR\nA PRI 12\nS \"say \"hi\"\"\nx 21\nN\nS \"\"\nA PER 1\n")
-	want := []*client.Message{{Format: "MQSTR", Priority: new(9), Body: []byte(`say "hi"!`)}, {}, {Persistence: client.Persistent}}
+	want := []*client.Message{{Format: "MQSTR", Priority: new(9), Body: []byte(`say "hi"!`)}, {},
+		{Persistence: client.Persistent}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%+v: %v", got, err)
 	}
@@ -89,7 +94,8 @@ X 0D0A                                                <..>
 S  bare text
 T   indented, and * with "a~~b"` + "  \nT \nT\n\nN\nS \n\nN\nX \nN\nT " + long + "\n")
 	want := []*client.Message{
-		{CorrelID: client.ID{'A', 'B'}, PutAppName: ` "app"`, Body: []byte(`{"a":"~~"}` + "\r\nbare text  indented, and * with \"a~~b\"  \n\n\n")},
+		{CorrelID: client.ID{'A', 'B'}, PutAppName: ` "app"`,
+			Body: []byte(`{"a":"~~"}` + "\r\nbare text  indented, and * with \"a~~b\"  \n\n\n")},
 		{}, {}, {Body: []byte(long + "\n")},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -151,16 +157,18 @@ AMQSBCG0 - starts here
 
 func TestTheOutputOfAmqsbcg(t *testing.T) {
 	want := []*client.Message{{
-		Feedback: 3, AccountingToken: [32]byte{8}, PutAppType: 9, PutAppName: "it's mine", PutTime: full.PutTime, Body: []byte("0123456789abcdef'"),
+		Feedback: 3, AccountingToken: [32]byte{8}, PutAppType: 9, PutAppName: "it's mine", PutTime: full.PutTime,
+		Body: []byte("0123456789abcdef'"),
 	}}
 	if got, err := readAll(browsed); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%d messages, %v", len(got), err)
 	}
 	for file, want := range map[string]string{
-		browsed[:strings.Index(browsed, "00000010")]:                                            "line 4 is cut short",
-		strings.Replace(browsed, "of 17", "of 70000", 1):                                        "only 17 of",
-		strings.Replace(browsed, "17 of 17", "16", 1):                                           "belongs to no message",
-		strings.Replace(browsed, "00000010", "00000020", 1):                                     "lacks its data at offset 00000010",
+		browsed[:strings.Index(browsed, "00000010")]:     "line 4 is cut short",
+		strings.Replace(browsed, "of 17", "of 70000", 1): "only 17 of",
+		strings.Replace(browsed, "17 of 17", "16", 1):    "belongs to no message",
+		strings.Replace(browsed, "00000010", "00000020",
+			1): "lacks its data at offset 00000010",
 		strings.Replace(browsed, "****   M", "****Message properties****\n a : 1\n****   M", 1): "properties that are listed",
 	} {
 		if _, err := readAll(file); err == nil || !strings.Contains(err.Error(), want) {

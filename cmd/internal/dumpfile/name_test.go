@@ -32,7 +32,8 @@ func TestMembersAreInTheOrderOfTheirNumbers(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got, err := Name("./[a]%n").Members(time.Now()); err != nil || !slices.Equal(got, []Member{{2, "[a]2"}, {10, "[a]10"}}) {
+	if got, err := Name("./[a]%n").Members(time.Now()); err != nil ||
+		!slices.Equal(got, []Member{{2, "[a]2"}, {10, "[a]10"}}) {
 		t.Errorf("%v, %v", got, err)
 	}
 }

@@ -31,7 +31,8 @@ func run(t *testing.T, line, input string, code int, want string) string {
 	var out bytes.Buffer
 	args, commands := strings.Fields(line), Commands()
 	command := commands[slices.IndexFunc(commands, func(c cli.Command) bool { return c.Name == args[0] })]
-	got := command.Execute(t.Context(), &cli.Call{Args: args[1:], Stdin: strings.NewReader(input), Stdout: &out, Stderr: &out})
+	got := command.Execute(t.Context(),
+		&cli.Call{Args: args[1:], Stdin: strings.NewReader(input), Stdout: &out, Stderr: &out})
 	if got != code || !strings.Contains(out.String(), want) {
 		t.Fatalf("%s: exit code %d, want %d and %q in:\n%s", line, got, code, want, &out)
 	}
@@ -59,7 +60,8 @@ func TestIssueRenewAndChangeTheAuthority(t *testing.T) {
 	run(t, "remove ssl/key --trusted old.crt", "", 1, "renew that with the new authority first")
 	run(t, "renew ssl/key --ca new", "", 0, "valid until")
 	run(t, "remove ssl/key --trusted old.crt", "", 0, "issuer    CN=New")
-	if out := run(t, "show ssl/key", "", 0, "urn:troika:instance:QM1:alpha, a.example, ::1"); strings.Contains(out, "Troika CA") {
+	if out := run(t, "show ssl/key", "", 0, "urn:troika:instance:QM1:alpha, a.example, ::1"); strings.Contains(out,
+		"Troika CA") {
 		t.Errorf("the old authority is still there:\n%s", out)
 	}
 	if bytes.Equal(first.RawSubjectPublicKeyInfo, alpha().RawSubjectPublicKeyInfo) {
@@ -77,7 +79,8 @@ func TestAMistakeChangesNothing(t *testing.T) {
 	run(t, "ca ca", "", 0, "")
 	run(t, "issue key --ca ca --qmgr QM1", "", 0, "")
 	other := pkitest.New(t, "Other")
-	stray, expired := other.Issue(pki.ClientTemplate("stray")), other.IssueUntil(pki.ClientTemplate("old"), time.Now().Add(-time.Hour))
+	stray, expired := other.Issue(pki.ClientTemplate("stray")),
+		other.IssueUntil(pki.ClientTemplate("old"), time.Now().Add(-time.Hour))
 	save(t, "stray.der", stray.Certificate.Raw)
 	save(t, "expired.pem", must(pki.Encode(expired.Items())))
 	save(t, "wrong.key", must(pki.Encode(expired.Items()[1:])))
@@ -125,10 +128,13 @@ func TestARequestIsAnsweredByAnotherAuthority(t *testing.T) {
 	answer := func(output string) {
 		block, _ := pem.Decode([]byte(output))
 		r := must(x509.ParseCertificateRequest(block.Bytes))
-		template := &x509.Certificate{RawSubject: r.RawSubject, ExtraExtensions: r.Extensions, NotAfter: time.Now().AddDate(1, 0, 0)}
-		save(t, "answer.der", must(x509.CreateCertificate(rand.Reader, template, company.Certificate, r.PublicKey, company.Key)))
+		template := &x509.Certificate{RawSubject: r.RawSubject, ExtraExtensions: r.Extensions,
+			NotAfter: time.Now().AddDate(1, 0, 0)}
+		save(t, "answer.der",
+			must(x509.CreateCertificate(rand.Reader, template, company.Certificate, r.PublicKey, company.Key)))
 	}
-	answer(run(t, "request ssl/key --qmgr QM1 --instance alpha --subject CN=a.example,O=Example", "", 0, "ssl/key.pending"))
+	answer(run(t, "request ssl/key --qmgr QM1 --instance alpha --subject CN=a.example,O=Example", "", 0,
+		"ssl/key.pending"))
 	run(t, "import ssl/key answer.der company.der", "", 0, "ibmwebspheremqqm1")
 	first := alpha()
 

@@ -23,7 +23,8 @@ func inWorkshop(t *testing.T) (shell func(line string)) {
 	}
 	const request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -days 400 "
 	shell(request + "-subj /CN=Root -keyout ca.key -out ca.crt")
-	shell(request + "-subj /CN=app -keyout app.key -out app.crt -CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE")
+	shell(request +
+		"-subj /CN=app -keyout app.key -out app.crt -CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE")
 	return shell
 }
 
@@ -46,10 +47,12 @@ func TestFilesFromOpenSSL(t *testing.T) {
 	shell("openssl pkcs8 -topk8 -in app.key -passout pass:sesame -outform DER -out key.der")
 	shell("openssl crl2pkcs7 -nocrl -certfile app.crt -certfile ca.crt -out text.p7b")
 	shell("openssl crl2pkcs7 -nocrl -certfile ca.crt -certfile app.crt -outform DER -out binary.p7b")
-	shell("openssl cms -sign -stream -nodetach -binary -in key.der -signer app.crt -inkey app.key -certfile ca.crt -outform DER -out streamed.p7b")
+	shell("openssl cms -sign -stream -nodetach -binary -in key.der -signer app.crt -inkey app.key -certfile ca.crt " +
+		"-outform DER -out streamed.p7b")
 	shell("openssl x509 -in ca.crt -addtrust serverAuth -out trusted.crt")
 	for i, files := range []string{
-		"encrypted.txt", "traditional.key text.p7b", "key.der binary.p7b", "app.key streamed.p7b", "app.key app.crt trusted.crt",
+		"encrypted.txt", "traditional.key text.p7b", "key.der binary.p7b", "app.key streamed.p7b",
+		"app.key app.crt trusted.crt",
 	} {
 		stem := strings.Repeat("r", i+1)
 		run(t, "import "+stem+" "+files, "", 0, "personal    CN=app")
@@ -67,7 +70,8 @@ func TestFilesFromKeytool(t *testing.T) {
 	shell("keytool -genkeypair -keyalg EC -alias one -dname CN=one -validity 400" + store)
 	shell("keytool -genkeypair -keyalg RSA -alias two -dname CN=two -validity 400" + store)
 	shell("keytool -importcert -noprompt -alias peer -file app.crt" + store)
-	shell("keytool -importkeystore -srckeystore key.p12 -srcstorepass sesame -destkeystore key.jks -deststoretype jks -deststorepass sesame")
+	shell("keytool -importkeystore -srckeystore key.p12 -srcstorepass sesame -destkeystore key.jks -deststoretype jks " +
+		"-deststorepass sesame")
 	shell("keytool -genseckey -keyalg AES -keysize 128 -alias secret" + store)
 	for _, file := range []string{"key.p12", "key.jks"} {
 		stem := "from" + file[len("key."):]

@@ -44,7 +44,8 @@ func newPolicy(queueManager string, privileged []string) *policy {
 }
 
 // policyFamilies are those whose definitions a policy holds.
-var policyFamilies = []catalog.Family{catalog.QMgr.Family(), catalog.ChlAuth.Family(), catalog.AuthRec.Family(), catalog.User.Family()}
+var policyFamilies = []catalog.Family{catalog.QMgr.Family(), catalog.ChlAuth.Family(), catalog.AuthRec.Family(),
+	catalog.User.Family()}
 
 // set takes in the definition that a key now has, which is nil if it has none.
 func (p *policy) set(key catalog.Key, o *catalog.Object) {

@@ -19,7 +19,8 @@ type definitions map[catalog.Key]*catalog.Object
 func (d definitions) Name() string                           { return "QM1" }
 func (d definitions) Object(key catalog.Key) *catalog.Object { return d[key] }
 func (d definitions) Objects(family catalog.Family) []*catalog.Object {
-	return slices.DeleteFunc(slices.Collect(maps.Values(d)), func(o *catalog.Object) bool { return o.Key().Family != family })
+	return slices.DeleteFunc(slices.Collect(maps.Values(d)),
+		func(o *catalog.Object) bool { return o.Key().Family != family })
 }
 
 // A site is a new queue manager with the stored users app, in group apps, and admin, in group mqm.
@@ -80,7 +81,8 @@ func (s *site) run(commands ...string) {
 			if c.Option("OBJTYPE") == "QMGR" {
 				profile = "self"
 			}
-			s.store(catalog.NewGrant(c.Option("OBJTYPE"), profile, kind, c.Option(kind)).With("AUTHLIST", c.Options["AUTHADD"]...))
+			s.store(
+				catalog.NewGrant(c.Option("OBJTYPE"), profile, kind, c.Option(kind)).With("AUTHLIST", c.Options["AUTHADD"]...))
 		case "QMGR":
 			s.store(s.objects[catalog.QMgr.Key("QM1")].WithAll(c.Attrs))
 		default:

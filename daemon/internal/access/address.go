@@ -43,7 +43,8 @@ func parseAddressPattern(text string) (addressPattern, error) {
 		pattern[i], err = n.span(parts[i])
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%.80q is not an IP address pattern: %w. Write it as 192.0.2.*, 192.0.2.1-24 or 2001:DB8:*; host names are not looked up", text, err)
+		return nil, fmt.Errorf("%.80q is not an IP address pattern: %w. Write it as 192.0.2.*, 192.0.2.1-24 or 2001:DB8:*; "+
+			"host names are not looked up", text, err)
 	}
 	return pattern, nil
 }

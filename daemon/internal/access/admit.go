@@ -130,7 +130,8 @@ func shutOut(r *rule, partner *Partner, user, identity string, hasPassword bool)
 		match = fmt.Sprintf("TYPE(QMGRMAP) QMNAME(%s)", mqsc.Quote(partner.QueueManager))
 	}
 	if len(partner.Subject) > 0 { // a certificate proves what an asserted user does not
-		match = fmt.Sprintf("TYPE(SSLPEERMAP) SSLPEER(%s)", mqsc.Quote(serialNumber.ReplaceAllString(partner.Subject.String(), "")))
+		match = fmt.Sprintf("TYPE(SSLPEERMAP) SSLPEER(%s)",
+			mqsc.Quote(serialNumber.ReplaceAllString(partner.Subject.String(), "")))
 	}
 	// Without a password the user is fixed, or the rule would let the client be anybody.
 	source := "USERSRC(CHANNEL) CHCKCLNT(REQUIRED)"
@@ -147,7 +148,8 @@ func blockedUser(r *rule, channel string, id identity) (refusal Refusal, listed 
 	var others []string
 	for _, item := range r.List("USERLIST") {
 		if item == id.user || item == anyAdministrator && id.administrator {
-			refusal.Cause, listed = fmt.Sprintf("%s lists %s, and the user is %s", r, mqsc.Quote(item), mqsc.Quote(id.user)), true
+			refusal.Cause, listed = fmt.Sprintf("%s lists %s, and the user is %s", r, mqsc.Quote(item), mqsc.Quote(id.user)),
+				true
 		} else {
 			others = append(others, mqsc.Quote(item))
 		}
@@ -208,7 +210,8 @@ func (p *policy) admitLocal(host User, login string) (v verdict) {
 		v.identity = p.identify(login, true)
 	}
 	source := fmt.Sprintf("CHCKLOCL of AUTHINFO(%s)", mqsc.Quote(p.connAuth.name))
-	v.refusal = cmp.Or(p.lacksPassword(v.identity, login, p.connAuth.local, source), p.permit(v.identity, p.self(), Connect))
+	v.refusal = cmp.Or(p.lacksPassword(v.identity, login, p.connAuth.local, source),
+		p.permit(v.identity, p.self(), Connect))
 	return v
 }
 

@@ -73,7 +73,8 @@ func TestWhichRuleDecides(t *testing.T) {
 		}
 		got := s.Try(p)
 		cause, refused := strings.CutPrefix(c.want, "!")
-		if refused != (got.Refusal != nil) || refused && !strings.Contains(got.Refusal.Cause, cause) || !refused && got.User != c.want {
+		if refused != (got.Refusal != nil) || refused && !strings.Contains(got.Refusal.Cause, cause) ||
+			!refused && got.User != c.want {
 			t.Errorf("%+v: user %q, refusal %+v", c, got.User, got.Refusal)
 		} else if refused {
 			if s.run(got.Refusal.Remedy); s.Try(p).Refusal != nil {
@@ -117,7 +118,8 @@ func TestIdentityAndPasswords(t *testing.T) {
 		{"SET CHLAUTH(APP) TYPE(USERMAP) CLNTUSER('app') MCAUSER('mapped')", "bob", "", "app", "right", "mapped"},
 		{"SET CHLAUTH(APP) TYPE(USERMAP) CLNTUSER('bob') MCAUSER('mapped')", "bob", "", "app", "right", "app"},
 		{rule + "USERSRC(CHANNEL) CHCKCLNT(REQUIRED)", "bob", "", "", "", "!CHCKCLNT of CHLAUTH('APP')"},
-		{rule + "USERSRC(CHANNEL) CHCKCLNT(REQDADM);" + info + "CHCKCLNT(REQUIRED)", "bob", "", "", "", "!CHCKCLNT of AUTHINFO"},
+		{rule + "USERSRC(CHANNEL) CHCKCLNT(REQDADM);" + info + "CHCKCLNT(REQUIRED)", "bob", "", "", "",
+			"!CHCKCLNT of AUTHINFO"},
 		{rule + "USERSRC(CHANNEL) CHCKCLNT(REQUIRED);" + noChecks, "bob", "", "app", "wrong", "!the password is wrong"},
 		{rule + "USERSRC(CHANNEL) CHCKCLNT(REQUIRED);" + noChecks, "bob", "", "app", "right", "app"},
 		{info + "ADOPTCTX(NO)", "bob", "mca", "app", "right", "mca"},
@@ -135,9 +137,11 @@ func TestIdentityAndPasswords(t *testing.T) {
 		}
 		p := partner("APP", "192.0.2.1", c.asserted, "")
 		p.MCAUser = c.mcaUser
-		caller, delay, err := s.Admit(t.Context(), Attempt{Partner: p, Credentials: Credentials{c.login, c.password}, Report: s.report})
+		caller, delay, err := s.Admit(t.Context(),
+			Attempt{Partner: p, Credentials: Credentials{c.login, c.password}, Report: s.report})
 		if cause, refused := strings.CutPrefix(c.want, "!"); refused {
-			if !errors.Is(err, mq.NotAuthorized) || err.Error() != mq.NotAuthorized.Error() || !s.logged(cause) || (delay == time.Second) != (c.login != "") {
+			if !errors.Is(err, mq.NotAuthorized) || err.Error() != mq.NotAuthorized.Error() || !s.logged(cause) ||
+				(delay == time.Second) != (c.login != "") {
 				t.Errorf("%+v: %v after %v, and the log has %q", c, err, delay, s.log)
 			}
 		} else if err != nil || caller.User() != c.want {
@@ -163,9 +167,11 @@ func TestLocalUsers(t *testing.T) {
 		{"REQDADM", User{Name: "bob", Groups: []string{"staff"}}, "", "bob"},
 		{"REQUIRED", User{Name: "bob", Groups: []string{"staff"}}, "", ""},
 	} {
-		s := newSite(t, "SET AUTHREC OBJTYPE(QMGR) GROUP('staff') AUTHADD(CONNECT)", "SET AUTHREC OBJTYPE(QMGR) GROUP('mqm') AUTHADD(CONNECT)",
+		s := newSite(t, "SET AUTHREC OBJTYPE(QMGR) GROUP('staff') AUTHADD(CONNECT)",
+			"SET AUTHREC OBJTYPE(QMGR) GROUP('mqm') AUTHADD(CONNECT)",
 			"ALTER AUTHINFO(SYSTEM.DEFAULT.AUTHINFO.IDPWOS) AUTHTYPE(IDPWOS) CHCKLOCL("+c.check+")")
-		caller, _, err := s.Admit(t.Context(), Attempt{Host: &c.host, Credentials: Credentials{c.login, "right"}, Report: s.report})
+		caller, _, err := s.Admit(t.Context(),
+			Attempt{Host: &c.host, Credentials: Credentials{c.login, "right"}, Report: s.report})
 		if (err != nil) != (c.want == "") || err == nil && caller.User() != c.want {
 			t.Errorf("%+v: %+v, %q", c, caller, s.log)
 		}

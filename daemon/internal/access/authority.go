@@ -42,8 +42,9 @@ const (
 	UseQueue = Browse | Get | Inquire | Put | PassAll | PassIdentity | Set | SetAll | SetIdentity
 )
 
-var authorityNames = strings.Fields("ALTUSR BROWSE CHG CLR CONNECT CRT DLT DSP GET INQ PUT PASSALL PASSID SET SETALL SETID " +
-	"CTRL CTRLX PUB SUB RESUME SYSTEM")
+var authorityNames = strings.Fields(
+	"ALTUSR BROWSE CHG CLR CONNECT CRT DLT DSP GET INQ PUT PASSALL PASSID SET SETALL SETID " +
+		"CTRL CTRLX PUB SUB RESUME SYSTEM")
 
 // Names returns the authorities as MQSC writes them.
 func (a Authority) Names() (names []string) {
@@ -155,7 +156,8 @@ func (p *policy) lacks(id identity, object catalog.Key, missing Authority) *Refu
 	if object == p.self() {
 		what, profile = "the queue manager", ""
 	}
-	refusal := &Refusal{Message: msgNoAuthority, Cause: fmt.Sprintf("%s lacks %s on %s", user, strings.Join(missing.Names(), ","), what)}
+	refusal := &Refusal{Message: msgNoAuthority,
+		Cause: fmt.Sprintf("%s lacks %s on %s", user, strings.Join(missing.Names(), ","), what)}
 	// The new record will hide the user's generic one, so it must repeat what that allows.
 	own, deciding := p.held(holder{object.Family, principal, id.user}, object.Name)
 	if deciding != "" && object != p.self() {

@@ -68,7 +68,8 @@ func (c *Caller) MayAdminister(what string) error {
 	if c.IsAdministrator() {
 		return nil
 	}
-	refusal := &Refusal{Message: msgNoAuthority, Cause: fmt.Sprintf("%s is for administrators, and %s is not one", what, mqsc.Quote(c.user))}
+	refusal := &Refusal{Message: msgNoAuthority,
+		Cause: fmt.Sprintf("%s is for administrators, and %s is not one", what, mqsc.Quote(c.user))}
 	switch {
 	case CheckName(c.user) != nil:
 	case c.host != nil:

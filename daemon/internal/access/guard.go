@@ -31,7 +31,8 @@ type Guard struct {
 
 // NewGuard reads the definitions. The owner of dataRoot is an administrator.
 func NewGuard(definitions Definitions, dataRoot string) *Guard {
-	g := &Guard{definitions: definitions, passwords: newVerifier(), policy: newPolicy(definitions.Name(), privilegedNames(dataRoot))}
+	g := &Guard{definitions: definitions, passwords: newVerifier(),
+		policy: newPolicy(definitions.Name(), privilegedNames(dataRoot))}
 	for _, family := range policyFamilies {
 		for _, o := range definitions.Objects(family) {
 			g.policy.set(o.Key(), o)

@@ -63,7 +63,8 @@ func TestOpening(t *testing.T) {
 
 func TestAnAlternateUserNeedsAuthority(t *testing.T) {
 	s := newSite(t, "SET AUTHREC OBJTYPE(QUEUE) PROFILE(Q) PRINCIPAL('bob') AUTHADD(PUT)")
-	opening := Opening{Object: catalog.QLocal.Key("Q"), Options: mq.OpenOutput | mq.OpenAlternateUser, AlternateUser: "bob"}
+	opening := Opening{Object: catalog.QLocal.Key("Q"), Options: mq.OpenOutput | mq.OpenAlternateUser,
+		AlternateUser: "bob"}
 	for user, allowed := range map[string]bool{"app": false, "admin": true} {
 		if refusal := s.policy.permitOpen(s.policy.identify(user, true), opening); (refusal == nil) != allowed {
 			t.Errorf("%s: %+v", user, refusal)

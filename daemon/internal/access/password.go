@@ -27,7 +27,8 @@ const (
 var hashEncoding = base64.RawStdEncoding
 
 func formatHash(salt, key []byte) string {
-	return hashPrefix + fmt.Sprintf(hashCost, hashMemory, hashPasses) + "$" + hashEncoding.EncodeToString(salt) + "$" + hashEncoding.EncodeToString(key)
+	return hashPrefix + fmt.Sprintf(hashCost, hashMemory,
+		hashPasses) + "$" + hashEncoding.EncodeToString(salt) + "$" + hashEncoding.EncodeToString(key)
 }
 
 func hashPassword(password string) string {
@@ -60,7 +61,8 @@ var accountName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}$`)
 // CheckName says why a stored user or group cannot have a name. Those that pass are safe in a shell.
 func CheckName(name string) error {
 	if !accountName.MatchString(name) {
-		return fmt.Errorf("%.80q is not a name of up to 64 of A-Z a-z 0-9 _ . @ - that starts with a letter, a digit or _", name)
+		return fmt.Errorf("%.80q is not a name of up to 64 of A-Z a-z 0-9 _ . @ - that starts with a letter, a digit or _",
+			name)
 	}
 	return nil
 }

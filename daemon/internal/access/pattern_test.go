@@ -33,7 +33,8 @@ func TestAddressPatterns(t *testing.T) {
 			}
 		}
 	}
-	for _, bad := range strings.Fields("host.example.com *.example.com 192.0.2 192.0.2.256 192.0.2.9-1 19*.0.2.1 1.2.3.4.5 10.0.0.0/8 2001::* 1::2::3 1..*") {
+	for _, bad := range strings.Fields("host.example.com *.example.com 192.0.2 192.0.2.256 192.0.2.9-1 19*.0.2.1 " +
+		"1.2.3.4.5 10.0.0.0/8 2001::* 1::2::3 1..*") {
 		if _, err := parseAddressPattern(bad); err == nil {
 			t.Errorf("%s was accepted", bad)
 		}
@@ -68,7 +69,8 @@ func TestEveryStoredAuthorityHasItsBit(t *testing.T) {
 	if stored := catalog.AuthRec.Attr("AUTHLIST").Words[1:]; !slices.Equal(everything.Names(), stored) {
 		t.Errorf("%v, and records hold %v", everything.Names(), stored)
 	}
-	if got := (AlternateUser | Create | Put | SetIdentity | System).Names(); strings.Join(got, " ") != "ALTUSR CRT PUT SETID SYSTEM" {
+	if got := (AlternateUser | Create | Put | SetIdentity | System).Names(); strings.Join(got,
+		" ") != "ALTUSR CRT PUT SETID SYSTEM" {
 		t.Error(got)
 	}
 }

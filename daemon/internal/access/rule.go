@@ -66,7 +66,8 @@ func newRule(record *catalog.Object) *rule {
 func CheckRule(record *catalog.Object) error {
 	for _, user := range append(record.List("USERLIST"), record.Text("CLNTUSER")) {
 		if strings.Contains(user, "*") && (user != anyAdministrator || record.Text("TYPE") != blockUser) {
-			return fmt.Errorf("the user %.80q would match nobody: a user's name cannot be generic, apart from %s in USERLIST", user, anyAdministrator)
+			return fmt.Errorf("the user %.80q would match nobody: a user's name cannot be generic, apart from %s in USERLIST",
+				user, anyAdministrator)
 		}
 	}
 	return newRule(record).unreadable

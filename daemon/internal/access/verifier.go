@@ -24,7 +24,8 @@ const (
 
 var (
 	errWrongPassword = errors.New("the password is wrong")
-	errTooManyTries  = errors.New("too many wrong passwords for this user have come from this address, so this one was not checked")
+	errTooManyTries  = errors.New(
+		"too many wrong passwords for this user have come from this address, so this one was not checked")
 )
 
 // A verifier checks passwords at a bounded cost. It remembers a keyed digest of each user's right

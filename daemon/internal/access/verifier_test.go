@@ -16,7 +16,8 @@ func TestHashes(t *testing.T) {
 	if !fitsHash("sesame", hash) || fitsHash("Sesame", hash) || fitsHash("", decoyHash) || hash == hashPassword("sesame") {
 		t.Error(hash)
 	}
-	for _, bad := range []string{"", "sesame", hash[:len(hash)-4], strings.Replace(hash, "t=2", "t=0", 1), strings.Replace(hash, "m=", "m=99999", 1)} {
+	for _, bad := range []string{"", "sesame", hash[:len(hash)-4], strings.Replace(hash, "t=2", "t=0", 1),
+		strings.Replace(hash, "m=", "m=99999", 1)} {
 		if fitsHash("sesame", bad) {
 			t.Errorf("%q fits", bad)
 		}

@@ -25,7 +25,8 @@ func (p Pass) User() string { return p.user }
 
 // LogIn checks the password of an HTTP client, whatever CONNAUTH asks of channels, and that it may Visit.
 // A refusal must be kept from the client for the delay.
-func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials, report Reporter) (pass Pass, delay time.Duration, err error) {
+func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials,
+	report Reporter) (pass Pass, delay time.Duration, err error) {
 	if g.Screen(address, report) != nil {
 		return Pass{}, 0, ErrBlocked
 	}
@@ -53,7 +54,8 @@ func (g *Guard) Visit(address netip.Addr, pass Pass, report Reporter) (*Caller, 
 		switch v.identity = p.identify(pass.user, true); {
 		case v.refusal != nil:
 		case pass.hash == "" || p.hashOf(pass.user) != pass.hash:
-			v.refusal = &Refusal{Message: msgBadPassword, Cause: "user " + mqsc.Quote(pass.user) + " has been removed or given a new password since it logged in"}
+			v.refusal = &Refusal{Message: msgBadPassword,
+				Cause: "user " + mqsc.Quote(pass.user) + " has been removed or given a new password since it logged in"}
 		default:
 			v.refusal = p.permit(v.identity, p.self(), Connect)
 			mayConnect = v.refusal == nil
@@ -66,7 +68,8 @@ func (g *Guard) Visit(address netip.Addr, pass Pass, report Reporter) (*Caller, 
 	case err != nil:
 		return nil, err
 	}
-	return &Caller{guard: g, identity: v.identity, report: report, origin: []any{"user", v.user, "address", address.String(), "channel", "HTTP"}}, nil
+	return &Caller{guard: g, identity: v.identity, report: report,
+		origin: []any{"user", v.user, "address", address.String(), "channel", "HTTP"}}, nil
 }
 
 // CouldOpen reports whether the caller has the authority to open a queue, and logs nothing. It is for

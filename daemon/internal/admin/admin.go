@@ -83,7 +83,8 @@ type Executor struct {
 
 // New returns the executor for qm, having defined the default objects that this release has and
 // qm never had. Call it before admitting applications. It starts no listener or service.
-func New(ctx context.Context, qm *qmgr.QueueManager, network Network, services Services, parts Parts) (*Executor, error) {
+func New(ctx context.Context, qm *qmgr.QueueManager, network Network, services Services,
+	parts Parts) (*Executor, error) {
 	e := &Executor{
 		Parts: parts, defs: &definitions{qm, time.Now}, network: network, services: services,
 		started: time.Now(), changing: make(chan struct{}, 1),

@@ -18,12 +18,14 @@ func nested(depth int) (v any) {
 }
 
 func part(handle, id uint32, size int) []byte {
-	return codec.AppendFrame(nil, codec.TypeAMQP, 0, codec.Composite(codec.Transfer, handle, id, []byte{0}, nil, nil, true), make([]byte, size))
+	return codec.AppendFrame(nil, codec.TypeAMQP, 0,
+		codec.Composite(codec.Transfer, handle, id, []byte{0}, nil, nil, true), make([]byte, size))
 }
 
 func unfinishedMessages() (frames []byte) {
 	for handle := uint32(10); handle < 20; handle++ {
-		frames = slices.Concat(frames, frame(codec.Attach, "put", handle, asSender, nil, nil, nil, codec.Composite(codec.Target, "Q")), part(handle, handle, 60000))
+		frames = slices.Concat(frames, frame(codec.Attach, "put", handle, asSender, nil, nil, nil,
+			codec.Composite(codec.Target, "Q")), part(handle, handle, 60000))
 	}
 	return frames
 }
@@ -36,7 +38,8 @@ var badFrames = []struct {
 	{[]byte{0, 0, 0, 0, 2, 0, 0, 0}, []string{"framing-error"}},
 	{[]byte{0, 0, 0, 8, 2, 1, 0, 0}, []string{"framing-error", "type 1"}},
 	{[]byte{0, 0, 0, 9, 2, 0, 0, 0, 0x01}, []string{"decode-error", "not a format code"}},
-	{[]byte{0, 0, 0, 20, 2, 0, 0, 0, 0, 0x53, 0x13, 0xd0, 0, 0, 0, 4, 0xff, 0xff, 0xff, 0xff}, []string{"decode-error", "count"}},
+	{[]byte{0, 0, 0, 20, 2, 0, 0, 0, 0, 0x53, 0x13, 0xd0, 0, 0, 0, 4, 0xff, 0xff, 0xff, 0xff},
+		[]string{"decode-error", "count"}},
 	{frame(codec.Flow, nested(1000)), []string{"decode-error", "nested"}},
 	{frame(codec.Detach, "one"), []string{"decode-error", "field handle"}},
 	{frame(codec.Attach, nil, getLink, asSender), []string{"decode-error", "name is missing"}},
@@ -48,7 +51,8 @@ var badFrames = []struct {
 	{frame(codec.Transfer, putLink, uint32(9)), []string{"invalid-field", "delivery-tag"}},
 	{frame(codec.Transfer, putLink, uint32(9), make([]byte, maxTag+1)), []string{"invalid-field", "delivery-tag"}},
 	{append(part(putLink, 9, 1), frame(codec.Transfer, putLink, nil, []byte{1})...), []string{"delivery-tag"}},
-	{frame(codec.Transfer, putLink, uint32(9), []byte{0}, nil, nil, nil, uint8(settleSecond)), []string{"rcv-settle-mode"}},
+	{frame(codec.Transfer, putLink, uint32(9), []byte{0}, nil, nil, nil, uint8(settleSecond)),
+		[]string{"rcv-settle-mode"}},
 	{attachDynamic(codec.Map{codec.Symbol("lifetime-policy"), uint32(1)}), []string{"invalid-field", "lifetime-policy"}},
 	{attachDynamic(codec.Map{codec.Symbol("supported-dist-modes"), uint32(0)}), []string{"supported-dist-modes"}},
 	{frame(codec.Attach, "again", putLink, asSender), []string{"handle-in-use"}},
@@ -74,7 +78,8 @@ func TestABadFrameCostsOnlyItsConnection(t *testing.T) {
 
 func TestABadMessageCostsOnlyItselfOrItsLink(t *testing.T) {
 	p := newRig(t).connect()
-	for _, payload := range [][]byte{value(nested(1000)), {0xa1, 1, 'x'}, slices.Concat(value("two"), value("bodies")), value("cut")[:5]} {
+	for _, payload := range [][]byte{value(nested(1000)), {0xa1, 1, 'x'}, slices.Concat(value("two"), value("bodies")),
+		value("cut")[:5]} {
 		p.write(p.transfer(putLink, nil, payload))
 		p.says(p.expect(codec.Disposition), "amqp:decode-error")
 	}
@@ -132,7 +137,8 @@ func FuzzConnection(f *testing.F) {
 		f.Add(bad.frames[:min(len(bad.frames), 400)])
 	}
 	seed := &peer{}
-	f.Add(slices.Concat(seed.transfer(putLink, nil, value("a")), seed.transfer(coordinatorLink, nil, value(codec.Composite(codec.Declare))),
+	f.Add(slices.Concat(seed.transfer(putLink, nil, value("a")),
+		seed.transfer(coordinatorLink, nil, value(codec.Composite(codec.Declare))),
 		frame(codec.Attach, "get", getLink, asReceiver, nil, nil, codec.Composite(codec.Source, "Q")),
 		frame(codec.Flow, nil, window, uint32(0), window, getLink, nil, uint32(1)), acceptFirst(nil), frame(codec.End)))
 	f.Fuzz(func(t *testing.T, frames []byte) {

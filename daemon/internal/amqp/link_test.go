@@ -15,7 +15,8 @@ func TestATemporaryQueueGoesWithItsLinkWhateverItsModel(t *testing.T) {
 	r.ok(r.qm.Define(t.Context(), catalog.New(catalog.QModel, "LASTING").With("DEFTYPE", "PERMDYN"), false))
 	r.alter(catalog.AMQP.Key("APP"), "TMPMODEL", "LASTING")
 	p := r.connect()
-	p.write(frame(codec.Attach, "replies", getLink, asReceiver, nil, nil, codec.Composite(codec.Source, nil, nil, nil, nil, true)))
+	p.write(frame(codec.Attach, "replies", getLink, asReceiver, nil, nil,
+		codec.Composite(codec.Source, nil, nil, nil, nil, true)))
 	answer := &p.expect(codec.Attach).Fields
 	answer.Skip(5)
 	source := must(readTerminus(answer.Next()))

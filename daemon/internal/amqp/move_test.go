@@ -10,7 +10,8 @@ import (
 
 func toQM2(force bool) balance.Move {
 	return balance.Move{
-		Member: "QM2", Addresses: []string{"replica(1414)", "active(1414)"}, Endpoints: map[string]string{"amqp:APP": "active:5673"}, Force: force,
+		Member: "QM2", Addresses: []string{"replica(1414)", "active(1414)"},
+		Endpoints: map[string]string{"amqp:APP": "active:5673"}, Force: force,
 	}
 }
 
@@ -51,7 +52,8 @@ func TestAMoveWaitsUntilNothingIsUnsettled(t *testing.T) {
 
 func TestAMoveWaitsForAReplyUnlessItIsForced(t *testing.T) {
 	p := newRig(t).connect()
-	p.write(frame(codec.Attach, "replies", getLink, asReceiver, nil, nil, codec.Composite(codec.Source, nil, nil, nil, nil, true)))
+	p.write(frame(codec.Attach, "replies", getLink, asReceiver, nil, nil,
+		codec.Composite(codec.Source, nil, nil, nil, nil, true)))
 	in := &p.expect(codec.Attach).Fields
 	in.Skip(5)
 	replyTo := must(readTerminus(in.Next())).address
@@ -67,7 +69,8 @@ func TestASubscriberStays(t *testing.T) {
 	p.put(nil, "held")
 	p.take()
 	outcome := p.moveWhenFree()
-	p.write(frame(codec.Attach, "news", uint32(7), asReceiver, nil, nil, codec.Composite(codec.Source, "topic://news")), acceptFirst(nil))
+	p.write(frame(codec.Attach, "news", uint32(7), asReceiver, nil, nil, codec.Composite(codec.Source, "topic://news")),
+		acceptFirst(nil))
 	if why := <-outcome; why != balance.NoRedirect {
 		t.Fatalf("the move that had begun ends with %q", why)
 	}
@@ -95,9 +98,11 @@ func TestOnlyAClientThatAsksIsMoved(t *testing.T) {
 	}{
 		{"ORDERS" + generated, qpidJMS, nil, balance.None}, {"ORDERS" + generated, qpidJMS, false, balance.NoRedirect},
 		{"ID" + generated, qpidJMS, nil, balance.NotReconnectable}, {"ORDERS:1", qpidJMS, nil, balance.NotReconnectable},
-		{"ORDERS" + generated[1:], qpidJMS, nil, balance.None}, {"ORDERS" + generated, "other", nil, balance.NotReconnectable}, {"x", "other", true, balance.None},
+		{"ORDERS" + generated[1:], qpidJMS, nil, balance.None},
+		{"ORDERS" + generated, "other", nil, balance.NotReconnectable}, {"x", "other", true, balance.None},
 	} {
-		if got := obstacle(test.container, test.product, codec.Append(nil, codec.Map{"dynamically-balanced", test.wanted})); got != test.want {
+		if got := obstacle(test.container, test.product,
+			codec.Append(nil, codec.Map{"dynamically-balanced", test.wanted})); got != test.want {
 			t.Errorf("%v: got %q", test, got)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 // takeUpTo is take for a link that has more credit, and carries no message over 1,000 bytes.
 func (p *peer) takeUpTo(credit uint32) {
 	p.Helper()
-	p.write(frame(codec.Attach, "get", getLink, asReceiver, nil, nil, codec.Composite(codec.Source, "Q"), nil, nil, nil, nil, uint64(1000)),
+	p.write(frame(codec.Attach, "get", getLink, asReceiver, nil, nil, codec.Composite(codec.Source, "Q"), nil, nil, nil,
+		nil, uint64(1000)),
 		frame(codec.Flow, nil, window, uint32(0), window, getLink, nil, credit))
 	p.expect(codec.Transfer)
 }
@@ -40,7 +41,8 @@ func TestAnAnswerToADispositionIsShort(t *testing.T) {
 	p.put(nil, "kept")
 	p.take()
 	notes := codec.Map{codec.Symbol("x-opt-padding"), make([]byte, 60000)}
-	p.write(frame(codec.Disposition, asReceiver, uint32(0), nil, false, codec.Composite(codec.Modified, true, false, notes)))
+	p.write(
+		frame(codec.Disposition, asReceiver, uint32(0), nil, false, codec.Composite(codec.Modified, true, false, notes)))
 	in := &p.expect(codec.Disposition).Fields
 	in.Skip(4)
 	if state := in.Next(); len(state) > 100 || readOutcome(state) != (outcome{kind: codec.Modified, failed: true}) {
@@ -61,7 +63,8 @@ func TestLinksThatCannotSendHoldABoundedAmount(t *testing.T) {
 			p.ok(q.Put(t.Context(), &md, 0, make([]byte, size)))
 		}
 		for handle := getLink; handle < getLink+links; handle++ {
-			p.write(frame(codec.Attach, "get", handle, asReceiver, nil, nil, codec.Composite(codec.Source, "Q", nil, nil, nil, nil, nil, mode)),
+			p.write(frame(codec.Attach, "get", handle, asReceiver, nil, nil,
+				codec.Composite(codec.Source, "Q", nil, nil, nil, nil, nil, mode)),
 				frame(codec.Flow, nil, uint32(0), uint32(0), window, handle, nil, uint32(1)))
 			p.expect(codec.Attach)
 		}

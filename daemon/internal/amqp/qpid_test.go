@@ -53,7 +53,8 @@ func TestAListenerThatThrowsReachesTheThreshold(t *testing.T) {
 	p := newRig(t).withBackoutQueue("3").connect()
 	p.prefetch("good", "poison")
 	good, poison := p.receives("good"), p.receives("poison")
-	p.write(frame(codec.Disposition, asReceiver, good, nil, true, accepted), frame(codec.Disposition, asReceiver, poison, nil, true, released))
+	p.write(frame(codec.Disposition, asReceiver, good, nil, true, accepted),
+		frame(codec.Disposition, asReceiver, poison, nil, true, released))
 	for range 2 {
 		p.settle(p.receives("poison"), released)
 	}
@@ -95,7 +96,8 @@ func TestAClientWithStaleCopiesIsMadeToReconnect(t *testing.T) {
 
 // makeTemporaryQueue gives the connection something that a reconnection would lose.
 func (p *peer) makeTemporaryQueue() {
-	p.write(frame(codec.Attach, "temporary", uint32(9), asSender, nil, nil, nil, codec.Composite(codec.Target, nil, nil, nil, nil, true)))
+	p.write(frame(codec.Attach, "temporary", uint32(9), asSender, nil, nil, nil,
+		codec.Composite(codec.Target, nil, nil, nil, nil, true)))
 	p.expect(codec.Flow)
 }
 

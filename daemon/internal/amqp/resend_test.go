@@ -21,7 +21,8 @@ func (p *peer) sends(want codec.Descriptor, texts ...string) {
 
 func (p *peer) sendsTo(link uint32, to string, want codec.Descriptor, text string) {
 	p.Helper()
-	p.write(p.transfer(link, nil, append(codec.Append(nil, codec.Composite(codec.Properties, someUUID+text, nil, codec.Optional(to))), value(text)...)))
+	p.write(p.transfer(link, nil,
+		append(codec.Append(nil, codec.Composite(codec.Properties, someUUID+text, nil, codec.Optional(to))), value(text)...)))
 	if got, _ := p.outcome(); got != want {
 		p.Fatalf("the outcome of %q is %#x, want %#x", text, uint64(got), uint64(want))
 	}
@@ -120,12 +121,14 @@ func TestOnlyAMessageThatIsUniqueAndWhollyTheSameIsTakenForAResend(t *testing.T)
 		{"an id of the type uuid", both(composite(codec.Properties, codec.UUID{1})), true},
 		{"an id and a time", both(created(uint64(1), 1e12)), true},
 		{"properties in another order", after(application("a", "1", "b", "2"), application("b", "2", "a", "1")), true},
-		{"another delivery count", before(composite(codec.Header, true), composite(codec.Header, true, nil, nil, nil, uint32(1))), true},
+		{"another delivery count",
+			before(composite(codec.Header, true), composite(codec.Header, true, nil, nil, nil, uint32(1))), true},
 		{"an id that anyone may use again", both(counted), false},
 		{"such an id and a time of zero", both(created("order-1", 0)), false},
 		{"a time and no id", both(created(nil, 1e12)), false},
 		{"another time", [2][][]byte{{created(uint64(1), 1e12)}, {created(uint64(1), 1e12+1)}}, false},
-		{"another correlation id", [2][][]byte{{unique}, {composite(codec.Properties, someUUID, nil, nil, nil, nil, "c")}}, false},
+		{"another correlation id",
+			[2][][]byte{{unique}, {composite(codec.Properties, someUUID, nil, nil, nil, nil, "c")}}, false},
 		{"another property", after(application("order", "1001"), application("order", "1002")), false},
 		{"another annotation", before(note("1"), note("2")), false},
 		{"another priority", before(composite(codec.Header, true, uint8(1)), composite(codec.Header, true, uint8(2))), false},

@@ -43,7 +43,8 @@ func must[T any](value T, err error) T {
 
 func newRig(t testing.TB) *rig {
 	r, root, st := &rig{TB: t}, t.TempDir(), store.New()
-	log := ha.Config{QueueManager: "QM1", Dir: filepath.Join(root, "log"), ExtentPages: 256, PrimaryExtents: 3, SecondaryExtents: 60}
+	log := ha.Config{QueueManager: "QM1", Dir: filepath.Join(root, "log"), ExtentPages: 256, PrimaryExtents: 3,
+		SecondaryExtents: 60}
 	r.ok(ha.Create(log))
 	node := must(ha.Open(log, st))
 	r.qm = must(qmgr.New(t.Context(), st, must(node.Await(t.Context())), qmgr.Options{Name: "QM1", DataRoot: root}))
@@ -59,7 +60,8 @@ func newRig(t testing.TB) *rig {
 	r.alter(catalog.QMgr.Key("QM1"), "CONNAUTH")
 	channel := catalog.New(catalog.AMQP, "APP").With("LOCLADDR", "127.0.0.1").With("PORT", "0").With("MAXMSGL", "100000")
 	r.ok(r.qm.Define(t.Context(), channel.WithStarted(true), false))
-	r.ok(r.qm.Define(t.Context(), catalog.New(catalog.QLocal, "Q").With("DEFPSIST", "YES").With("MAXDEPTH", "9999999"), false))
+	r.ok(r.qm.Define(t.Context(),
+		catalog.New(catalog.QLocal, "Q").With("DEFPSIST", "YES").With("MAXDEPTH", "9999999"), false))
 	r.server.Open()
 	r.address = r.server.ports["APP"].listener.Addr().String()
 	return r
@@ -74,7 +76,8 @@ func (r *rig) ok(err error) {
 
 func (r *rig) alter(key catalog.Key, attr string, items ...string) {
 	r.Helper()
-	r.ok(r.qm.Update(r.Context(), key, func(old *catalog.Object) (*catalog.Object, error) { return old.With(attr, items...), nil }))
+	r.ok(r.qm.Update(r.Context(), key,
+		func(old *catalog.Object) (*catalog.Object, error) { return old.With(attr, items...), nil }))
 }
 
 func (r *rig) eventually(what string, condition func() bool) {
@@ -192,7 +195,8 @@ func within(transaction []byte, outcome any) any {
 func (p *peer) transfer(handle uint32, transaction, payload []byte) []byte {
 	p.nextID++
 	return codec.AppendFrame(nil, codec.TypeAMQP, 0,
-		codec.Composite(codec.Transfer, handle, p.nextID-1, []byte{0}, uint32(0), false, false, nil, within(transaction, nil)), payload)
+		codec.Composite(codec.Transfer, handle, p.nextID-1, []byte{0}, uint32(0), false, false, nil,
+			within(transaction, nil)), payload)
 }
 
 // outcome waits for the answer to the last transfer.

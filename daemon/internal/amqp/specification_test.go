@@ -199,7 +199,8 @@ func TestAnyoneSendsToATemporaryDestinationAndOnlyItsMakerReceives(t *testing.T)
 
 		maker.write(receive, frame(codec.Flow, nil, window, uint32(0), window, getLink, nil, uint32(1)))
 		maker.expect(codec.Attach)
-		other.write(frame(codec.Attach, "to", otherLink, asSender, nil, nil, nil, codec.Composite(codec.Target, node.address)),
+		other.write(
+			frame(codec.Attach, "to", otherLink, asSender, nil, nil, nil, codec.Composite(codec.Target, node.address)),
 			other.transfer(otherLink, nil, value("reply")))
 		maker.expect(codec.Transfer)
 

@@ -61,7 +61,8 @@ func TestATransactionTakesEffectWhollyOrNotAtAll(t *testing.T) {
 func (p *peer) beginPut(transaction []byte, body string) {
 	p.nextID++
 	p.write(codec.AppendFrame(nil, codec.TypeAMQP, 0,
-		codec.Composite(codec.Transfer, putLink, p.nextID-1, []byte{0}, nil, nil, true, nil, within(transaction, nil)), value(body)))
+		codec.Composite(codec.Transfer, putLink, p.nextID-1, []byte{0}, nil, nil, true, nil, within(transaction, nil)),
+		value(body)))
 }
 
 func TestAPutThatOutlastsItsTransactionJoinsNoOther(t *testing.T) {

@@ -93,7 +93,8 @@ func TestAnInstanceThatComesBackIsNotSentThereAtOnce(t *testing.T) {
 // FuzzNote checks that whatever a member reports, no more is given away than is there.
 func FuzzNote(f *testing.F) {
 	f.Add([]byte(`{"apps":{"app":{"all":-9223372036854775808,"movable":7,"ask":{"member":"QM1","id":1}}}}`))
-	f.Add([]byte(`{"draining":true,"apps":{"x":{"all":9223372036854775807,"movable":9223372036854775807}},"served":["Q"]}`))
+	f.Add([]byte(
+		`{"draining":true,"apps":{"x":{"all":9223372036854775807,"movable":9223372036854775807}},"served":["Q"]}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		var n note
 		if json.Unmarshal(body, &n) != nil {

@@ -115,6 +115,7 @@ func TestAPublishedChannelKeepsTheLocalSecuritySettings(t *testing.T) {
 		With("CONNAME", "127.0.0.1(2)").With("SSLCIPH", "ANY_TLS13").With("SSLPEER", "CN=A"))
 	o := c.Sender("TO.A")
 	if o.Text("CONNAME") != "127.0.0.1(1)" || o.Text("SSLCIPH") != "ANY_TLS13" || o.Text("SSLPEER") != "CN=A" {
-		t.Errorf("the sender has CONNAME(%s) SSLCIPH(%s) SSLPEER(%s)", o.Text("CONNAME"), o.Text("SSLCIPH"), o.Text("SSLPEER"))
+		t.Errorf("the sender has CONNAME(%s) SSLCIPH(%s) SSLPEER(%s)",
+			o.Text("CONNAME"), o.Text("SSLCIPH"), o.Text("SSLPEER"))
 	}
 }

@@ -81,7 +81,8 @@ func parseSearch(text string) ([]match, error) {
 	copy(blanks[:], text+strings.Repeat(" ", len(blanks)))
 	switch {
 	case len(text) > len(zeros) || zeros.IsZero():
-		return nil, badRequest("An id has 48 hexadecimal digits, not all zero. A correlation id may also be text of up to 24 bytes.")
+		return nil, badRequest(
+			"An id has 48 hexadecimal digits, not all zero. A correlation id may also be text of up to 24 bytes.")
 	case zeros == blanks:
 		return []match{{correlID: zeros}}, nil
 	}
@@ -90,7 +91,8 @@ func parseSearch(text string) ([]match, error) {
 
 func browseNext(ctx context.Context, handle *qmgr.Handle, m match) (msg qmgr.Message, found bool, err error) {
 	msg, err = handle.Get(ctx, qmgr.GetRequest{
-		Options: browseOptions, MaxLength: browseLength, Match: mq.MatchMsgID | mq.MatchCorrelID, MsgID: m.msgID, CorrelID: m.correlID,
+		Options: browseOptions, MaxLength: browseLength, Match: mq.MatchMsgID | mq.MatchCorrelID, MsgID: m.msgID,
+		CorrelID: m.correlID,
 	})
 	switch {
 	case errors.Is(err, mq.NoMsgAvailable):
@@ -154,7 +156,8 @@ func (p *page) fill(ctx context.Context, handle *qmgr.Handle, m match) error {
 			p.More = true
 		default:
 			described := describe(md, msg.Body, msg.Length)
-			p.Messages = append(p.Messages, listedMessage{described, referTo(&msg), described.Dead != nil && md.Format == header.FormatDeadLetter})
+			p.Messages = append(p.Messages,
+				listedMessage{described, referTo(&msg), described.Dead != nil && md.Format == header.FormatDeadLetter})
 		}
 	}
 	return nil

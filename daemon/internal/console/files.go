@@ -19,7 +19,8 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 
 // mediaTypes does not depend on the host's table, as package mime's would.
 var mediaTypes = map[string]string{
-	".html": "text/html; charset=utf-8", ".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
+	".html": "text/html; charset=utf-8", ".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8",
+	".svg": "image/svg+xml",
 }
 
 func serveFile(w http.ResponseWriter, r *http.Request) {

@@ -35,8 +35,9 @@ var uses = []struct {
 
 func describeHandle(conn qmgr.ConnStatus, h qmgr.HandleStatus) handle {
 	described := handle{
-		Application: conn.ApplName, User: conn.UserID, Channel: conn.Channel, Address: conn.Address, ProcessID: conn.ProcessID,
-		OpenedAs: h.Name, Waiting: h.Waiting, Uncommitted: conn.Uncommitted,
+		Application: conn.ApplName, User: conn.UserID, Channel: conn.Channel, Address: conn.Address,
+		ProcessID: conn.ProcessID,
+		OpenedAs:  h.Name, Waiting: h.Waiting, Uncommitted: conn.Uncommitted,
 	}
 	for _, use := range uses {
 		if h.Options&use.options != 0 {
@@ -70,7 +71,8 @@ func (c *console) handles(w http.ResponseWriter, r *rest.Request) error {
 		}
 	}
 	list.Cut(maxRows)
-	c.Logger.Info("TRK8114I: The console has shown who has a queue open.", append(r.Caller.Origin(), "queue", request.Queue)...)
+	c.Logger.Info("TRK8114I: The console has shown who has a queue open.",
+		append(r.Caller.Origin(), "queue", request.Queue)...)
 	rest.WriteJSON(w, http.StatusOK, list)
 	return nil
 }

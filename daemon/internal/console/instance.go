@@ -64,7 +64,8 @@ func (c *console) switchOver(w http.ResponseWriter, r *rest.Request) error {
 	}
 	// A closed tab must not leave a switch half done.
 	if refusal := c.Switch(context.WithoutCancel(r.Context()), r.User, request.To); refusal != nil {
-		return &rest.Error{Status: http.StatusConflict, ID: "TRK9409E", Message: "The switch has failed: " + refusal.Message + ".", Action: "See which instances are in sync."}
+		return &rest.Error{Status: http.StatusConflict, ID: "TRK9409E",
+			Message: "The switch has failed: " + refusal.Message + ".", Action: "See which instances are in sync."}
 	}
 	rest.WriteJSON(w, http.StatusOK, map[string]string{"active": c.Status().Active})
 	return nil

@@ -98,7 +98,8 @@ func formatValue(value any) string {
 func (m *message) setBody(data []byte, set ccsid.Set) {
 	m.Shown = len(data)
 	text, err := set.Decode(data)
-	for err != nil && len(data) < m.Length && m.Shown > max(0, len(data)-utf8.UTFMax+1) { // the cut may have split a character
+	// the cut may have split a character
+	for err != nil && len(data) < m.Length && m.Shown > max(0, len(data)-utf8.UTFMax+1) {
 		m.Shown--
 		text, err = set.Decode(data[:m.Shown])
 	}

@@ -20,7 +20,8 @@ func TestBodiesAreTextOrADump(t *testing.T) {
 		{"EBCDIC", "\x83\x81\x86\x51", "café", 1047, 4},
 		{"UTF-16", "h\x00\xe9\x00", "hé", 1200, 4},
 		{"an unknown set", "abc", "00000000  61 62 63 ", 943, 3},
-		{"a character across the cut", "a" + strings.Repeat("é", maxShown), "a" + strings.Repeat("é", maxShown/2-1), mq.CCSIDUTF8, maxShown - 1},
+		{"a character across the cut", "a" + strings.Repeat("é", maxShown), "a" + strings.Repeat("é", maxShown/2-1),
+			mq.CCSIDUTF8, maxShown - 1},
 		{"half a character at the end", "caf\xe9", "00000000  63 61 66 e9 ", mq.CCSIDUTF8, 4},
 		{"control characters", strings.Repeat("\x1b", 9000), "00000000  1b 1b ", mq.CCSIDUTF8, maxDumped},
 	} {
@@ -48,7 +49,8 @@ func TestDeadLettersSayWhy(t *testing.T) {
 	} {
 		md, data := deadLetter(t, reason)
 		m := describe(md, data, len(data))
-		if m.Dead.Words != want || m.Destination != "Q on QM2" || m.Body != "body" || m.Length != 4 || m.Properties["colour"] != "red" {
+		if m.Dead.Words != want || m.Destination != "Q on QM2" || m.Body != "body" || m.Length != 4 ||
+			m.Properties["colour"] != "red" {
 			t.Errorf("reason %d gives %+v and %+v", reason, m, m.Dead)
 		}
 	}

@@ -84,7 +84,8 @@ func (c *console) move(w http.ResponseWriter, r *rest.Request) error {
 		return err
 	}
 	err = conn.Commit(context.WithoutCancel(ctx))
-	c.audit(r, err, "TRK8112I: A message has been moved from the console.", "TRK8113I: A message may have been moved from the console.",
+	c.audit(r, err, "TRK8112I: A message has been moved from the console.",
+		"TRK8113I: A message may have been moved from the console.",
 		"from", request.Queue, "to", address(target.Name, target.QMgr), "messageId", msg.Descriptor.MsgID.String())
 	if err != nil {
 		return err
@@ -110,7 +111,8 @@ func take(ctx context.Context, source *qmgr.Handle, wanted reference) (qmgr.Mess
 		}
 	}
 	msg, err := source.Get(ctx, qmgr.GetRequest{
-		Options: mq.GetUnderCursor | mq.GetSyncpoint | mq.GetPropertiesAsRFH2 | mq.GetFailIfQuiescing, MaxLength: mq.MaxMessageLength,
+		Options:   mq.GetUnderCursor | mq.GetSyncpoint | mq.GetPropertiesAsRFH2 | mq.GetFailIfQuiescing,
+		MaxLength: mq.MaxMessageLength,
 	})
 	if errors.Is(err, mq.NoMsgUnderCursor) {
 		return msg, errGone

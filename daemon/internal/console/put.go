@@ -33,7 +33,8 @@ func (c *console) put(w http.ResponseWriter, r *rest.Request) error {
 	}
 	target := qmgr.Target{Type: mq.ObjectQueue, Name: request.Queue}
 	err = conn.Put1(r.Context(), target, &md, mq.PutNoSyncpoint|mq.PutFailIfQuiescing, []byte(request.Text))
-	c.audit(r, err, "TRK8110I: A test message has been put from the console.", "TRK8111I: A test message may have been put from the console.",
+	c.audit(r, err, "TRK8110I: A test message has been put from the console.",
+		"TRK8111I: A test message may have been put from the console.",
 		"queue", request.Queue, "messageId", md.MsgID.String())
 	if err != nil {
 		return err

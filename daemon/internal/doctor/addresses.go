@@ -72,7 +72,8 @@ func (s *Survey) checkFloatingIP(paths layout.QueueManager, settings *config.Que
 		if address, err := floating.Find(ip.Address, ip.Interface); err != nil {
 			s.fault("FloatingIP", err.Error(), "mend the stanza in "+paths.Ini())
 		} else if address.LinkDown() {
-			s.fault("FloatingIP Interface", fmt.Sprintf("the link for %s is down", address), "bring it up, or check its cable and switch port")
+			s.fault("FloatingIP Interface", fmt.Sprintf("the link for %s is down", address),
+				"bring it up, or check its cable and switch port")
 		}
 	}
 }
@@ -93,7 +94,9 @@ func (s *Survey) checkMembers(ctx context.Context, group *config.NativeHA) {
 	}
 	for _, member := range loopback {
 		if remote {
-			s.fault("ReplicationAddress", fmt.Sprintf("%s, of instance %q, is a loopback address here, which other hosts cannot reach", hostOf(member.Address), member.Name),
+			s.fault("ReplicationAddress",
+				fmt.Sprintf("%s, of instance %q, is a loopback address here, which other hosts cannot reach",
+					hostOf(member.Address), member.Name),
 				"give the name its real address in /etc/hosts, or write that address in qm.ini")
 		}
 	}
@@ -107,16 +110,19 @@ func (s *Survey) checkPorts(ctx context.Context, ports []config.Port, beside par
 		ips, _ := config.LookUp(ctx, cmp.Or(host, "127.0.0.1")) // A name without an address is not this host's either.
 		switch own := slices.IndexFunc(ips, isLocal); {
 		case clash >= 0:
-			s.fault(p.Setting, fmt.Sprintf("%s is also the port of %s", shown, ports[clash].Setting), "give one of them another port")
+			s.fault(p.Setting, fmt.Sprintf("%s is also the port of %s", shown, ports[clash].Setting),
+				"give one of them another port")
 		case own < 0:
 			s.fault(p.Setting, shown+" is not an address of this host", "write one that \"ip address\" shows")
 		case beside == activePartner && p.Setting == config.ListenerSetting: // Only the active instance opens it.
 		case slices.ContainsFunc(held, p.Overlaps):
 		case !answers(ctx, net.JoinHostPort(ips[own].Unmap().String(), portOf(p.Address))):
 		case beside != noPartner && p.Setting != config.ListenerSetting:
-			s.fault(p.Setting, shown+" is in use, and the other instance runs on this host too", "give each instance its own port, in a file that crtmqm -ii names")
+			s.fault(p.Setting, shown+" is in use, and the other instance runs on this host too",
+				"give each instance its own port, in a file that crtmqm -ii names")
 		default:
-			s.fault(p.Setting, "another program listens on "+shown, "end the program that \"ss -ltnp\" shows there, or choose another port")
+			s.fault(p.Setting, "another program listens on "+shown,
+				"end the program that \"ss -ltnp\" shows there, or choose another port")
 		}
 	}
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/troika-mq/troika/internal/control"
 )
 
-// maxSkew matters to put times, to certificates, and to expiry after all hosts have rebooted. Elections do not compare clocks.
+// maxSkew matters to put times, to certificates, and to expiry after all hosts have rebooted. Elections do not compare
+// clocks.
 const maxSkew = time.Second
 
 // The keys of Survey.Shared.
@@ -76,7 +77,8 @@ func Diagnose(queueManager string, visits []Visit) (d control.Diagnosis) {
 			answered = append(answered, v)
 		} else {
 			v.Host = hostOf(v.Address)
-			v.fault("ReplicationAddress", fmt.Sprintf("it cannot be asked at %s from %s (%v)", config.FormatAddress(v.Address), visits[0].Host, v.Err),
+			v.fault("ReplicationAddress",
+				fmt.Sprintf("it cannot be asked at %s from %s (%v)", config.FormatAddress(v.Address), visits[0].Host, v.Err),
 				fmt.Sprintf("run troika doctor %s there, start the instance, and open that port in the firewalls", queueManager))
 		}
 	}
@@ -102,8 +104,10 @@ func Diagnose(queueManager string, visits []Visit) (d control.Diagnosis) {
 }
 
 func (v Visit) summary() string {
-	return fmt.Sprintf("%s on %s: release %s, %s, %s, %d MB free, sync %v, %d open files", cmp.Or(v.Instance, "the instance"), v.Host,
-		v.Shared[release], v.Shared[architecture], cmp.Or(v.Disk.FileSystem, "no file system"), v.Disk.Free>>20, round(v.Disk.Sync), v.OpenFiles)
+	return fmt.Sprintf("%s on %s: release %s, %s, %s, %d MB free, sync %v, %d open files",
+		cmp.Or(v.Instance, "the instance"), v.Host,
+		v.Shared[release], v.Shared[architecture], cmp.Or(v.Disk.FileSystem, "no file system"), v.Disk.Free>>20,
+		round(v.Disk.Sync), v.OpenFiles)
 }
 
 // standard returns the visit that most others agree with, or else the first.
@@ -131,7 +135,8 @@ func compareSettings(visits []*Visit) {
 		right := standard(visits, agree)
 		for _, v := range visits {
 			if !agree(v, right) {
-				v.fault(rule.setting, fmt.Sprintf("it is %s, and %s for instance %q", v.Shared[rule.setting], right.Shared[rule.setting], right.Instance), rule.remedy)
+				v.fault(rule.setting, fmt.Sprintf("it is %s, and %s for instance %q",
+					v.Shared[rule.setting], right.Shared[rule.setting], right.Instance), rule.remedy)
 			}
 		}
 	}
@@ -158,7 +163,8 @@ func adviseOnGroup(queueManager string, visits []*Visit) {
 		common = min(common, v.Format.Highest)
 	}
 	if slices.ContainsFunc(visits[1:], func(v *Visit) bool { return v.Host == here.Host }) {
-		here.advise("NativeHAInstance", "another instance is on this host too, so its failure would stop the group", "give each instance a host of its own")
+		here.advise("NativeHAInstance", "another instance is on this host too, so its failure would stop the group",
+			"give each instance a host of its own")
 	}
 	if level := here.Format.Level; level != 0 && level < common {
 		here.advise("format level", fmt.Sprintf("it is %d, and every instance reads %d", level, common),

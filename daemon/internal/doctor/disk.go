@@ -38,7 +38,8 @@ type Disk struct {
 var fileSystems = map[uint32]string{
 	unix.EXT4_SUPER_MAGIC: "ext4", unix.XFS_SUPER_MAGIC: "xfs", unix.BTRFS_SUPER_MAGIC: "btrfs", 0x2fc12fc1: "zfs",
 	unix.TMPFS_MAGIC: "tmpfs", unix.RAMFS_MAGIC: "ramfs", unix.OVERLAYFS_SUPER_MAGIC: "overlay",
-	unix.NFS_SUPER_MAGIC: "nfs", unix.CIFS_SUPER_MAGIC: "cifs", unix.SMB2_SUPER_MAGIC: "cifs", unix.V9FS_MAGIC: "9p", unix.FUSE_SUPER_MAGIC: "fuse",
+	unix.NFS_SUPER_MAGIC: "nfs", unix.CIFS_SUPER_MAGIC: "cifs", unix.SMB2_SUPER_MAGIC: "cifs", unix.V9FS_MAGIC: "9p",
+	unix.FUSE_SUPER_MAGIC: "fuse",
 }
 
 // measuring admits one measurement at a time, so that a hung disk holds only one goroutine.
@@ -73,7 +74,8 @@ func (d *Disk) measure(dir string) error {
 	if err := unix.Statfs(dir, &stat); err != nil {
 		return err
 	}
-	d.Free, d.Size = int64(stat.Bavail)*int64(stat.Bsize), int64(stat.Blocks)*int64(stat.Bsize) //nolint:unconvert // not on every architecture
+	d.Free, d.Size = int64(stat.Bavail)*int64(stat.Bsize),
+		int64(stat.Blocks)*int64(stat.Bsize) //nolint:unconvert // not on every architecture
 	if d.FileSystem = fileSystems[uint32(stat.Type)]; d.FileSystem == "" {
 		d.FileSystem = fmt.Sprintf("type %#x", stat.Type)
 	}
@@ -122,7 +124,8 @@ func nameless(dir string) (*os.File, error) {
 func (s *Survey) checkDisk(subject Subject) {
 	d, dir := s.Disk, subject.Paths.LogDir
 	if d.Fault != "" {
-		s.fault("log directory", dir+" cannot be written and synced: "+d.Fault, "check its mount, its space, and that the owner of the data root owns it")
+		s.fault("log directory", dir+" cannot be written and synced: "+d.Fault,
+			"check its mount, its space, and that the owner of the data root owns it")
 	}
 	if d.FileSystem == "" {
 		return
@@ -131,18 +134,22 @@ func (s *Survey) checkDisk(subject Subject) {
 	log := subject.Settings.Log
 	switch needed := int64(log.PrimaryFiles+log.SecondaryFiles+spareExtents) * int64(log.FilePages) * disk.PageSize; {
 	case d.Free < needed:
-		s.fault("free space", fmt.Sprintf("%s has %d MB free, and the log alone may need %d MB more", dir, d.Free>>20, needed>>20),
+		s.fault("free space",
+			fmt.Sprintf("%s has %d MB free, and the log alone may need %d MB more", dir, d.Free>>20, needed>>20),
 			"enlarge the file system, delete other files on it, or take messages off the deepest queues")
 	case d.Free < d.Size/10:
-		s.advise("free space", fmt.Sprintf("%s has %d MB free, less than a tenth of its file system", dir, d.Free>>20), "make room before queues grow")
+		s.advise("free space", fmt.Sprintf("%s has %d MB free, less than a tenth of its file system", dir, d.Free>>20),
+			"make room before queues grow")
 	}
 	measured := fmt.Sprintf("a sync in %s takes %v, and at worst %v", dir, round(d.Sync), round(d.WorstSync))
 	switch {
 	case s.Instance != "" && d.Sync > subject.HeartbeatTimeout/4:
 		s.fault("sync latency", measured+", which risks needless elections",
-			fmt.Sprintf("use a faster disk, or raise HeartbeatTimeout above %d on all three instances", 4*d.WorstSync.Milliseconds()))
+			fmt.Sprintf("use a faster disk, or raise HeartbeatTimeout above %d on all three instances",
+				4*d.WorstSync.Milliseconds()))
 	case d.Sync > slowSync:
-		s.advise("sync latency", measured+", and every commit waits for one", "use an SSD, or a disk that the log has to itself")
+		s.advise("sync latency", measured+", and every commit waits for one",
+			"use an SSD, or a disk that the log has to itself")
 	}
 }
 

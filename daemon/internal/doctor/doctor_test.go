@@ -21,7 +21,8 @@ func soundGroup() (visits []Visit) {
 	now := time.Now()
 	for _, name := range []string{"a", "b", "c"} {
 		visits = append(visits, Visit{Address: "host-" + name + ":9414", Asked: now, Answered: now, Survey: Survey{
-			Instance: name, Host: "host-" + name, Running: true, Began: now, Ended: now, Shared: sharedOf(subject), Format: control.Format{Level: 1, Highest: 1},
+			Instance: name, Host: "host-" + name, Running: true, Began: now, Ended: now, Shared: sharedOf(subject),
+			Format: control.Format{Level: 1, Highest: 1},
 		}})
 		visits[len(visits)-1].Shared[dataPath], visits[len(visits)-1].Shared[logPath] = "/data", "/log"
 		visits[len(visits)-1].Shared[floatingIP] = "192.0.2.100/24"
@@ -130,10 +131,12 @@ func TestPorts(t *testing.T) {
 	}
 	defer taken.Close()
 	var s Survey
-	s.checkPorts(t.Context(), []config.Port{{Setting: "taken", Address: taken.Addr().String()}, {Setting: "twice", Address: ":" + portOf(taken.Addr().String())}}, noPartner)
+	s.checkPorts(t.Context(), []config.Port{{Setting: "taken", Address: taken.Addr().String()},
+		{Setting: "twice", Address: ":" + portOf(taken.Addr().String())}}, noPartner)
 	expect(t, s.Findings, "taken", "twice")
 
-	for beside, want := range map[partner][]string{activePartner: {"Web Address"}, standbyPartner: {config.ListenerSetting, "Web Address"}} {
+	for beside, want := range map[partner][]string{activePartner: {"Web Address"},
+		standbyPartner: {config.ListenerSetting, "Web Address"}} {
 		s = Survey{}
 		for _, setting := range []string{config.ListenerSetting, "Web Address"} {
 			s.checkPorts(t.Context(), []config.Port{{Setting: setting, Address: taken.Addr().String()}}, beside)

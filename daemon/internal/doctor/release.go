@@ -66,9 +66,12 @@ func (s *Survey) checkRelease(subject Subject, next program) {
 	const setting = "installed release"
 	switch level := max(subject.Format.Level, installer.RecordedLevel(subject.Paths)); {
 	case next.err != nil:
-		s.fault(setting, "the program has been replaced, and the new one does not run: "+next.err.Error(), "install Troika again before the instance is restarted")
+		s.fault(setting, "the program has been replaced, and the new one does not run: "+next.err.Error(),
+			"install Troika again before the instance is restarted")
 	case next.highest < level:
-		s.fault(setting, fmt.Sprintf("the next start will fail: %s is installed, which reads format level %d, and the log has level %d", next.release, next.highest, level),
+		s.fault(setting,
+			fmt.Sprintf("the next start will fail: %s is installed, which reads format level %d, and the log has level %d",
+				next.release, next.highest, level),
 			"install a release that reads that level, and do not restart the instance until then")
 	case next.replaced && next.release != version.Number:
 		s.advise(setting, fmt.Sprintf("%s is installed, and the instance runs %s", next.release, version.Number),

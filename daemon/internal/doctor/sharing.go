@@ -55,16 +55,19 @@ func (s *Survey) checkSharing(subject Subject) {
 		judged[mount.Point] = true
 		s.judgeMount(dir, mount, subject.Settings.HangTimeout)
 		if err := lease.Probe(dir, func(string) {}); err != nil {
-			s.fault(sharingSetting, err.Error(), "export it with rw and sync, give mqm the same ids on all hosts, and try amqmfsck -v")
+			s.fault(sharingSetting, err.Error(),
+				"export it with rw and sync, give mqm the same ids on all hosts, and try amqmfsck -v")
 		}
 	}
 	switch active, standby, err := lease.HoldersWithin(subject.Paths.DataDir, holdersPatience); {
 	case err != nil:
 		s.fault(sharingSetting, "its locks cannot be read: "+err.Error(), "check the server and the way to it")
 	case active != nil && !active.PermitsStandby:
-		s.advise("standby", fmt.Sprintf("the active instance on %s permits none", active.Host), "start both instances with strmqm -x")
+		s.advise("standby", fmt.Sprintf("the active instance on %s permits none", active.Host),
+			"start both instances with strmqm -x")
 	case active != nil && standby == nil:
-		s.fault("standby", fmt.Sprintf("none is running, so nothing takes over from %s", active.Host), "run strmqm -x "+subject.Paths.Name+" on the other host")
+		s.fault("standby", fmt.Sprintf("none is running, so nothing takes over from %s", active.Host),
+			"run strmqm -x "+subject.Paths.Name+" on the other host")
 	}
 }
 
@@ -73,12 +76,15 @@ func (s *Survey) judgeMount(dir string, mount lease.Mount, hangTimeout time.Dura
 	case err != nil:
 		s.fault(sharingSetting, err.Error(), "end the instance, and mount it anew")
 	case !mount.NFS():
-		s.advise(sharingSetting, fmt.Sprintf("%s is on %s, and only NFSv4 is tested between hosts", dir, mount.Type), "use NFSv4, mounted with "+lease.RightOptions)
+		s.advise(sharingSetting, fmt.Sprintf("%s is on %s, and only NFSv4 is tested between hosts", dir, mount.Type),
+			"use NFSv4, mounted with "+lease.RightOptions)
 	case hangTimeout < 2*mount.Lease:
-		s.advise("HangTimeout", fmt.Sprintf("it is %v, and with a lease of %v a restart of the NFS server may take longer", hangTimeout, mount.Lease),
+		s.advise("HangTimeout", fmt.Sprintf("it is %v, and with a lease of %v a restart of the NFS server may take longer",
+			hangTimeout, mount.Lease),
 			"raise it in the SharedStorage stanza")
 	case mount.Lease > slowLease:
-		s.advise("NFS lease", fmt.Sprintf("it is %v, and the standby waits that long after the active host has died", mount.Lease),
+		s.advise("NFS lease",
+			fmt.Sprintf("it is %v, and the standby waits that long after the active host has died", mount.Lease),
 			"lower lease-time in the server's nfs.conf, if its other clients allow")
 	}
 }

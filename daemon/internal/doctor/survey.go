@@ -54,7 +54,8 @@ type Survey struct {
 
 // Take surveys this host.
 func Take(ctx context.Context, subject Subject) Survey {
-	s := Survey{Instance: subject.Format.Instance, Running: subject.Status != nil, Began: time.Now(), Format: subject.Format, Shared: sharedOf(subject)}
+	s := Survey{Instance: subject.Format.Instance, Running: subject.Status != nil, Began: time.Now(),
+		Format: subject.Format, Shared: sharedOf(subject)}
 	s.Host, _ = os.Hostname() // A finding has the instance's name too.
 	s.checkState(subject)
 	s.checkIni(subject)
@@ -76,7 +77,8 @@ func (s *Survey) fault(setting, problem, remedy string) { s.find(false, setting,
 func (s *Survey) advise(setting, problem, remedy string) { s.find(true, setting, problem, remedy) }
 
 func (s *Survey) find(advice bool, setting, problem, remedy string) {
-	s.Findings = append(s.Findings, control.Finding{Advice: advice, Instance: s.Instance, Host: s.Host, Setting: setting, Problem: problem, Remedy: remedy})
+	s.Findings = append(s.Findings, control.Finding{Advice: advice, Instance: s.Instance, Host: s.Host, Setting: setting,
+		Problem: problem, Remedy: remedy})
 }
 
 func sharedOf(subject Subject) map[string]string {
@@ -85,8 +87,9 @@ func sharedOf(subject Subject) map[string]string {
 		release: version.Number, architecture: runtime.GOARCH,
 		installation: layout.InstallationPath(), dataPath: subject.Paths.DataDir, logPath: subject.Paths.LogDir,
 		filePages: fmt.Sprint(settings.Log.FilePages), primaryFiles: fmt.Sprint(settings.Log.PrimaryFiles),
-		secondaryFiles: fmt.Sprint(settings.Log.SecondaryFiles), heartbeat: fmt.Sprint(subject.HeartbeatTimeout.Milliseconds()),
-		secureOnly: fmt.Sprint(settings.SecureOnly), floatingIP: "not set", clientPort: "not set",
+		secondaryFiles: fmt.Sprint(settings.Log.SecondaryFiles),
+		heartbeat:      fmt.Sprint(subject.HeartbeatTimeout.Milliseconds()),
+		secureOnly:     fmt.Sprint(settings.SecureOnly), floatingIP: "not set", clientPort: "not set",
 	}
 	if settings.FloatingIP != nil {
 		values[floatingIP] = settings.FloatingIP.Address.String()
@@ -111,7 +114,8 @@ func (s *Survey) checkState(subject Subject) {
 	case status.Waiting != "":
 		s.fault("state", "the instance is waiting: "+status.Waiting, "mend that, and follow it with troika ha status "+name)
 	default:
-		s.fault("state", "the instance is not in sync, and could not take over", "wait for it, and follow it with troika ha status "+name)
+		s.fault("state", "the instance is not in sync, and could not take over",
+			"wait for it, and follow it with troika ha status "+name)
 	}
 	for _, member := range status.Members {
 		if !member.Connected {
@@ -135,7 +139,8 @@ func (s *Survey) checkIni(subject Subject) {
 	values := sharedOf(next)
 	for _, rule := range shared {
 		if now, then := s.Shared[rule.setting], values[rule.setting]; now != then {
-			s.advise(rule.setting, fmt.Sprintf("qm.ini now has %s, and the instance runs with %s", then, now), "restart the instance when troika ha safe-to-stop agrees")
+			s.advise(rule.setting, fmt.Sprintf("qm.ini now has %s, and the instance runs with %s", then, now),
+				"restart the instance when troika ha safe-to-stop agrees")
 		}
 	}
 }
@@ -151,10 +156,12 @@ func limit(resource int) uint64 {
 func (s *Survey) checkLimits(openFiles, fileSize uint64) {
 	if s.OpenFiles = openFiles; openFiles < leastOpenFiles {
 		s.find(!s.Running, "open file limit", fmt.Sprintf("it is %d, and each connection and log file needs one", openFiles),
-			fmt.Sprintf("raise LimitNOFILE in the unit, or ulimit -Hn, to at least %d, and restart the instance", leastOpenFiles))
+			fmt.Sprintf("raise LimitNOFILE in the unit, or ulimit -Hn, to at least %d, and restart the instance",
+				leastOpenFiles))
 	}
 	if fileSize != unix.RLIM_INFINITY {
-		s.find(!s.Running, "file size limit", fmt.Sprintf("it is %d bytes, and a write beyond it ends the instance", fileSize),
+		s.find(!s.Running, "file size limit",
+			fmt.Sprintf("it is %d bytes, and a write beyond it ends the instance", fileSize),
 			"set LimitFSIZE=infinity in the unit, or ulimit -f unlimited, and restart the instance")
 	}
 }

@@ -61,7 +61,8 @@ func (s *Survey) checkFloatingIsFree(ctx context.Context, settings *config.Queue
 	for _, member := range settings.NativeHA.Members {
 		ips, _ := config.LookUp(ctx, hostOf(member.Address)) // checkMembers reports a name without an address.
 		if slices.ContainsFunc(ips, func(ip netip.Addr) bool { return ip.Unmap() == floating }) {
-			s.fault("FloatingIP", fmt.Sprintf("%s is the address of instance %q", floating, member.Name), "choose an address that no host has")
+			s.fault("FloatingIP", fmt.Sprintf("%s is the address of instance %q", floating, member.Name),
+				"choose an address that no host has")
 		}
 	}
 }

@@ -35,7 +35,8 @@ func TestUsersTextCannotForgeAnEntry(t *testing.T) {
 	log.Logger().With("a", 1).WithGroup("g").Warn("é\n"+rule, "user", "x\r\x1b[2J\u202e\xff")
 
 	want := `é\n` + rule + ` a(1) g.user(x\r\x1b[2J\u202e\xff)` + "\n"
-	if text := content(t, path); !strings.HasSuffix(text, "Severity(Warning)\n\n"+want+rule+"\n") || strings.Count(text, "QMgr(QM1)") != 1 {
+	if text := content(t, path); !strings.HasSuffix(text, "Severity(Warning)\n\n"+want+rule+"\n") ||
+		strings.Count(text, "QMgr(QM1)") != 1 {
 		t.Errorf("the file holds:\n%s", text)
 	}
 	if text := console.String(); !strings.HasSuffix(text, "Z W "+want) || strings.Count(text, "\n") != 1 {

@@ -18,7 +18,8 @@ func TestTheJournalGetsFieldsAndTheConsoleWhatItRefuses(t *testing.T) {
 	defer log.Close()
 	var refusal error
 	log.journal = func(_ string, priority journal.Priority, fields map[string]string) error {
-		if priority != journal.PriWarning || fields["TROIKA_MESSAGE"] != "AMQ3221E" || fields["TROIKA_QMGR"] != "QM1" || fields["TROIKA_PEER_NAME"] != "beta" {
+		if priority != journal.PriWarning || fields["TROIKA_MESSAGE"] != "AMQ3221E" || fields["TROIKA_QMGR"] != "QM1" ||
+			fields["TROIKA_PEER_NAME"] != "beta" {
 			t.Errorf("priority %d, fields %q", priority, fields)
 		}
 		return refusal

@@ -21,7 +21,8 @@ func TestChannelInstancesWithTheSameLabelsAreOneSeries(t *testing.T) {
 		{Name: "IN", Type: "RCVR", State: "RUNNING", Partner: "B", Messages: 4},
 	}, nil)
 	messages, states := p.byName["ibmmq_channel_messages"].GetMetric(), p.byName["ibmmq_channel_status"].GetMetric()
-	if len(messages) != 2 || messages[0].GetCounter().GetValue() != 3 || states[0].GetGauge().GetValue() != 8 || messages[0].GetLabel()[4].GetValue() != "A\uFFFD" {
+	if len(messages) != 2 || messages[0].GetCounter().GetValue() != 3 || states[0].GetGauge().GetValue() != 8 ||
+		messages[0].GetLabel()[4].GetValue() != "A\uFFFD" {
 		t.Fatal(messages, states)
 	}
 }
@@ -30,7 +31,8 @@ func TestElectionsAreCountedOnceAndOnlySinceTheStart(t *testing.T) {
 	start := time.Now()
 	e, later := elections{since: start}, start.Add(time.Second)
 	history := []control.Election{{Term: 1, Time: start.Add(-time.Hour)}, {Term: 4, Time: later}, {Term: 5, Time: later}}
-	if first, again, next := e.count(history[:2]), e.count(history[:2]), e.count(history[2:]); first != 1 || again != 1 || next != 2 {
+	if first, again, next := e.count(history[:2]), e.count(history[:2]), e.count(history[2:]); first != 1 ||
+		again != 1 || next != 2 {
 		t.Fatal(first, again, next)
 	}
 }
@@ -42,7 +44,8 @@ func TestASilentFileSystemLeavesOutOnlyItsOwnMetrics(t *testing.T) {
 		m.disk.answer = unanswered
 		w := httptest.NewRecorder()
 		m.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
-		if page := w.Body.String(); !strings.Contains(page, `ibmmq_qmgr_status{qmgr="QM1"} 4`) || strings.Contains(page, "file_system") || m.disk.answer != unanswered {
+		if page := w.Body.String(); !strings.Contains(page, `ibmmq_qmgr_status{qmgr="QM1"} 4`) ||
+			strings.Contains(page, "file_system") || m.disk.answer != unanswered {
 			t.Fatal(page)
 		}
 	})

@@ -86,7 +86,8 @@ func (r *rig) churn(ctx context.Context) {
 		for i, queue := range []string{h.Name(), h.Name(), "SCRATCH", "SCRATCH", "SCRATCH"} {
 			md := descriptor(int32(oneIf(i > 2)))
 			md.Expiry, md.Report, md.ReplyToQ = 1, mq.ReportExpiration*int32(i%2), "NOWHERE"
-			if err := other.Put1(r.Context(), queueNamed(queue), md, mq.PutSyncpoint*mq.PutOptions(oneIf(i == 0)), nil); err != nil {
+			if err := other.Put1(r.Context(), queueNamed(queue), md, mq.PutSyncpoint*mq.PutOptions(oneIf(i == 0)),
+				nil); err != nil {
 				r.Error(err)
 			}
 		}

@@ -59,7 +59,8 @@ func (c *contender) contend(endsTenure bool) {
 			return
 		}
 		c.administer()
-		target := Target{Type: mq.ObjectQueue, Name: []string{c.name(), c.name(), "TEMPDYN", "PERMDYN"}[c.IntN(4)], DynamicName: c.name()}
+		target := Target{Type: mq.ObjectQueue, Name: []string{c.name(), c.name(), "TEMPDYN", "PERMDYN"}[c.IntN(4)],
+			DynamicName: c.name()}
 		if c.handle, err = c.conn.Open(target, openAll); err == nil {
 			for range c.IntN(12) {
 				c.call()
@@ -99,7 +100,8 @@ func (c *contender) administer() {
 func (c *contender) call() {
 	switch ctx, h := c.Context(), c.handle; c.IntN(8) {
 	case 0, 1, 2, 3:
-		md := asking([]int32{0, mq.ReportCOAWithFullData, mq.ReportCODWithFullData, mq.ReportExpirationWithFullData | mq.ReportExceptionWithFullData}[c.IntN(4)])
+		md := asking([]int32{0, mq.ReportCOAWithFullData, mq.ReportCODWithFullData,
+			mq.ReportExpirationWithFullData | mq.ReportExceptionWithFullData}[c.IntN(4)])
 		md.ReplyToQ, md.Persistence, md.Expiry = c.name(), c.Int32N(2), 1+c.Int32N(300)
 		_ = h.Put(ctx, md, mq.PutSyncpoint*mq.PutOptions(c.IntN(2)), []byte(strings.Repeat("x", c.IntN(2)*3*testMaxRecord)))
 	case 4, 5:

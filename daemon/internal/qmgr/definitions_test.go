@@ -18,7 +18,8 @@ func TestDefinitions(t *testing.T) {
 	r.fails(r.m.Define(ctx, catalog.New(catalog.QLocal, "Q"), false), mq.ObjectAlreadyExists)
 	r.fails(r.m.Define(ctx, catalog.New(catalog.QAlias, "Q"), true), mq.ObjectTypeError)
 	r.fails(r.m.Define(ctx, catalog.New(catalog.QMgr, "QM2"), true), mq.ObjectNameError)
-	r.fails(r.m.Define(ctx, catalog.New(catalog.QLocal, "R").With("DESCR", strings.Repeat("x", testMaxRecord)), true), mq.ResourceProblem)
+	r.fails(r.m.Define(ctx, catalog.New(catalog.QLocal, "R").With("DESCR", strings.Repeat("x", testMaxRecord)), true),
+		mq.ResourceProblem)
 	r.fails(r.m.Delete(ctx, catalog.QMgr.Key("QM1"), true), mq.ObjectTypeError)
 	r.fails(r.m.Delete(ctx, catalog.QLocal.Key("R"), true), mq.UnknownObjectName)
 	r.ok(r.m.Define(ctx, catalog.New(catalog.QAlias, "A"), false))
@@ -26,7 +27,8 @@ func TestDefinitions(t *testing.T) {
 	channel := catalog.SvrConn.Key("SYSTEM.DEF.SVRCONN")
 	r.ok(r.m.Delete(ctx, channel, false))
 	r.failOver()
-	if !slices.Equal(changed, []string{"A", channel.Name}) || r.m.Object(channel) != nil || r.m.Objects(catalog.Queues)[0].Name() != "A" {
+	if !slices.Equal(changed, []string{"A", channel.Name}) || r.m.Object(channel) != nil ||
+		r.m.Objects(catalog.Queues)[0].Name() != "A" {
 		t.Fatalf("changed %q, channel %v", changed, r.m.Object(channel))
 	}
 }
@@ -91,7 +93,8 @@ func TestInquire(t *testing.T) {
 	r := newRig(t, "MAXDEPTH=7", "BOQNAME=POISON")
 	h := r.open()
 	r.put(h, mq.PutSyncpoint, "a")
-	integers, texts, err := h.Inquire([]mq.Selector{mq.SelectMaxDepth, mq.SelectBackoutQueue, mq.SelectCurrentDepth, mq.SelectQueueName})
+	integers, texts, err := h.Inquire(
+		[]mq.Selector{mq.SelectMaxDepth, mq.SelectBackoutQueue, mq.SelectCurrentDepth, mq.SelectQueueName})
 	if r.ok(err); !slices.Equal(integers, []int32{7, 1}) || !slices.Equal(texts, []string{"POISON", "Q"}) {
 		t.Fatal(integers, texts)
 	}

@@ -43,7 +43,8 @@ func TestATemporaryQueueNeedsNoLogAndGoesWithItsCreator(t *testing.T) {
 	r.fails(errorOf(r.tryGet(other, 0)), mq.QDeleted)
 	r.fails(r.tryPut(other, 0, ""), mq.QDeleted)
 	again := r.openModel(r.connect(), name)
-	r.fails(errorOf(r.connect().Open(Target{Type: mq.ObjectQueue, Name: "MODEL", DynamicName: name}, openAll)), mq.ObjectAlreadyExists)
+	r.fails(errorOf(r.connect().Open(Target{Type: mq.ObjectQueue, Name: "MODEL", DynamicName: name}, openAll)),
+		mq.ObjectAlreadyExists)
 	r.ok(other.c.Commit(t.Context()))
 	r.ok(other.Close(0))
 	r.fails(errorOf(r.tryGet(again, 0)), mq.NoMsgAvailable)
@@ -63,10 +64,12 @@ func TestBadUsesOfAModel(t *testing.T) {
 	r := newRig(t)
 	r.defineObject(catalog.QModel, "MODEL")
 	for _, name := range []string{"", "A*B", "A B", strings.Repeat("A", 33) + "*", strings.Repeat("A", 49)} {
-		r.fails(errorOf(r.connect().Open(Target{Type: mq.ObjectQueue, Name: "MODEL", DynamicName: name}, openAll)), mq.DynamicQNameError)
+		r.fails(errorOf(r.connect().Open(Target{Type: mq.ObjectQueue, Name: "MODEL", DynamicName: name}, openAll)),
+			mq.DynamicQNameError)
 	}
 	r.fails(r.connect().Put1(t.Context(), queueNamed("MODEL"), descriptor(mq.NotPersistent), 0, nil), mq.QTypeError)
-	r.fails(errorOf(r.connect().Open(queueNamed(r.openModel(r.connect(), "*").Name()), mq.OpenInputShared)), mq.ObjectInUse)
+	r.fails(errorOf(r.connect().Open(queueNamed(r.openModel(r.connect(), "*").Name()), mq.OpenInputShared)),
+		mq.ObjectInUse)
 	r.fails(r.open().Close(mq.CloseDeletePurge), mq.OptionNotValidForType)
 }
 
@@ -99,7 +102,8 @@ func TestAnAliasHasItsOwnDefaultsAndInhibits(t *testing.T) {
 	h := r.openOn(r.connect(), "A")
 	r.ok(h.Put(t.Context(), descriptor(mq.PersistenceAsQueue), 0, nil))
 	r.fails(errorOf(r.tryGet(h, 0)), mq.GetInhibited)
-	if md := r.browse("Q")[0].Descriptor; md.Priority != 7 || md.Persistence != mq.Persistent || md.Expiry != 50 || h.ResolvedName() != "Q" {
+	if md := r.browse("Q")[0].Descriptor; md.Priority != 7 || md.Persistence != mq.Persistent || md.Expiry != 50 ||
+		h.ResolvedName() != "Q" {
 		t.Fatalf("%+v on %s", md, h.ResolvedName())
 	}
 	r.define("Q", "PUT=DISABLED")
@@ -141,7 +145,8 @@ func TestAGetByIDOnATemporaryQueueTakesNothingFromAnother(t *testing.T) {
 		r.ok(err)
 		r.putNonPersistent(h, 0, "another reply")
 		for _, match := range []mq.MatchOptions{mq.MatchMsgID, mq.MatchCorrelID} {
-			r.fails(errorOf(h.Get(t.Context(), GetRequest{Match: match, MsgID: id, CorrelID: id, MaxLength: 99})), mq.NoMsgAvailable)
+			r.fails(errorOf(h.Get(t.Context(), GetRequest{Match: match, MsgID: id, CorrelID: id, MaxLength: 99})),
+				mq.NoMsgAvailable)
 		}
 		r.ok(h.Close(0))
 	}

@@ -78,8 +78,10 @@ func TestSettingTheClockAgesNoMessage(t *testing.T) {
 			r.moveTo(h.heard)
 			r.moveTo(h)
 		}, 40 * time.Minute},
-		"a failover to a host that is behind": {func(r *rig, h *fakeHost) { r.moveTo(r.bootHost("second", -day, h)) }, 50 * time.Minute},
-		"a reboot":                            {func(r *rig, _ *fakeHost) { r.moveTo(r.bootHost("again", 0, nil)) }, 50 * time.Minute},
+		"a failover to a host that is behind": {func(r *rig, h *fakeHost) { r.moveTo(r.bootHost("second", -day, h)) },
+			50 * time.Minute},
+		"a reboot": {func(r *rig, _ *fakeHost) { r.moveTo(r.bootHost("again", 0, nil)) },
+			50 * time.Minute},
 		"a step forward that outlasts a reboot": {func(r *rig, h *fakeHost) {
 			r.setClock(h, day)
 			r.moveTo(r.bootHost("again", day, nil))

@@ -16,7 +16,8 @@ func TestGetIsRefusedWithIBMsReason(t *testing.T) {
 	r := newRig(t)
 	h := r.open()
 	r.put(h, 0, "a")
-	for _, opts := range []mq.GetOptions{mq.GetLock, getProperties, getSync, getBrowse, mq.GetBrowseNext | mq.GetSyncpoint} {
+	for _, opts := range []mq.GetOptions{mq.GetLock, getProperties, getSync, getBrowse,
+		mq.GetBrowseNext | mq.GetSyncpoint} {
 		r.fails(errorOf(r.tryGet(h, opts)), mq.OptionsError)
 	}
 	r.fails(errorOf(h.Get(t.Context(), GetRequest{Match: mq.MatchToken})), mq.MatchOptionsError)
@@ -84,7 +85,8 @@ func TestWaitersAreServedInTheirOrder(t *testing.T) {
 	r := newRig(t)
 	picky := r.open()
 	reply := background(func() error {
-		return errorOf(picky.Get(t.Context(), GetRequest{Options: mq.GetWait, Wait: -1, Match: mq.MatchCorrelID, CorrelID: mq.ID{1}}))
+		return errorOf(
+			picky.Get(t.Context(), GetRequest{Options: mq.GetWait, Wait: -1, Match: mq.MatchCorrelID, CorrelID: mq.ID{1}}))
 	})
 	r.awaitWaiters(1)
 	var results []<-chan error

@@ -128,7 +128,8 @@ func (x *model) relaxStep(*modelApp) bool {
 		return false
 	}
 	before := q.modelAttributes
-	q.noPuts, q.noGets, q.maxDepth, q.maxLength, q.fifo, q.capExpiry = false, false, q.usualDepth(), modelMaxLength, false, 0
+	q.noPuts, q.noGets, q.maxDepth, q.maxLength, q.fifo, q.capExpiry = false, false, q.usualDepth(),
+		modelMaxLength, false, 0
 	if q.modelAttributes == before {
 		return false
 	}

@@ -89,7 +89,8 @@ func (x *model) lastReport(u *modelUnit, k modelReport, about *modelMessage) boo
 
 // giveUp dead-letters or discards a message that cannot go where it should, and reports the exception.
 // It returns false, having done nothing, if the message would be lost.
-func (x *model) giveUp(u *modelUnit, to Destination, reason mq.Reason, msg *modelMessage, useDeadLetterQueue bool) bool {
+func (x *model) giveUp(u *modelUnit, to Destination, reason mq.Reason, msg *modelMessage,
+	useDeadLetterQueue bool) bool {
 	if msg.md.Report&mq.ReportDiscardMessage != 0 {
 		return x.lastReport(u, reportException(reason), msg)
 	}

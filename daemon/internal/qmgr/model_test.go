@@ -129,7 +129,8 @@ func TestRandomFeaturesMatchTheModel(t *testing.T) {
 
 func newModel(t *testing.T, seed uint64) *model {
 	// Without the default queues, the model's are all that there are.
-	initial := slices.DeleteFunc(catalog.Defaults("QM1"), func(o *catalog.Object) bool { return o.Type() == catalog.QLocal })
+	initial := slices.DeleteFunc(catalog.Defaults("QM1"),
+		func(o *catalog.Object) bool { return o.Type() == catalog.QLocal })
 	x := &model{rand: rand.New(rand.NewPCG(seed, 0))}
 	t.Cleanup(func() {
 		if t.Failed() {

@@ -70,13 +70,15 @@ func TestPropertyControl(t *testing.T) {
 		kept              bool
 	}{
 		{"COMPAT", "colour", 0, true}, {"COMPAT", "other.colour", 0, false}, {"ALL", "other.colour", 0, true},
-		{"NONE", "colour", 0, false}, {"NONE", "colour", mq.GetPropertiesAsRFH2, true}, {"ALL", "colour", mq.GetNoProperties, false},
+		{"NONE", "colour", 0, false}, {"NONE", "colour", mq.GetPropertiesAsRFH2, true},
+		{"ALL", "colour", mq.GetNoProperties, false},
 	} {
 		r := newRig(t, "PROPCTL="+c.control)
 		h := r.open()
 		r.putWith(h, header.Properties{c.property: "red"}, "body")
 		msg, err := h.Get(t.Context(), GetRequest{Options: c.opts, MaxLength: len("body")})
-		if r.fails(err, mq.TruncatedMsgFailed*mq.Reason(oneIf(c.kept))); (string(msg.Body) == "body") == c.kept || len(r.browse("Q")) != oneIf(c.kept) {
+		if r.fails(err, mq.TruncatedMsgFailed*mq.Reason(oneIf(c.kept))); (string(msg.Body) == "body") == c.kept ||
+			len(r.browse("Q")) != oneIf(c.kept) {
 			t.Errorf("%+v gives %q", c, msg.Body)
 		}
 	}
@@ -168,11 +170,14 @@ func TestInquireAndSet(t *testing.T) {
 		want      string
 		reason    mq.Reason
 	}{
-		{mq.ObjectQueue, "A", []mq.Selector{mq.SelectQueueType, mq.SelectCurrentDepth, mq.SelectBaseQueue}, "[3 -1] [MISSING]", mq.SelectorNotForType},
+		{mq.ObjectQueue, "A", []mq.Selector{mq.SelectQueueType, mq.SelectCurrentDepth, mq.SelectBaseQueue},
+			"[3 -1] [MISSING]", mq.SelectorNotForType},
 		{mq.ObjectQueue, "FAR", []mq.Selector{mq.SelectQueueType, mq.SelectRemoteQueue}, "[6] [THERE]", mq.None},
 		{mq.ObjectProcess, "P", []mq.Selector{mq.SelectApplType, mq.SelectApplID}, "[6] [/bin/app]", mq.None},
-		{mq.ObjectNamelist, "N", []mq.Selector{mq.SelectNameCount, mq.SelectNames}, fmt.Sprintf("[2] [%-48s%-48s]", "A", "B"), mq.None},
-		{mq.ObjectQueueManager, "", []mq.Selector{mq.SelectPlatform, mq.SelectSyncpoint, mq.SelectQMgrID}, "[3 1] [QM1_ID]", mq.None},
+		{mq.ObjectNamelist, "N", []mq.Selector{mq.SelectNameCount, mq.SelectNames},
+			fmt.Sprintf("[2] [%-48s%-48s]", "A", "B"), mq.None},
+		{mq.ObjectQueueManager, "", []mq.Selector{mq.SelectPlatform, mq.SelectSyncpoint, mq.SelectQMgrID},
+			"[3 1] [QM1_ID]", mq.None},
 	} {
 		h, err := r.connect().Open(Target{Type: c.typ, Name: c.name}, mq.OpenInquire)
 		r.ok(err)
@@ -204,7 +209,8 @@ func TestConnectionsAreShownAndStopped(t *testing.T) {
 	r.ok(err)
 	r.put(r.openOn(c, "Q"), mq.PutSyncpoint, "a")
 	s := r.m.ConnStatuses()[0]
-	if s.Uncommitted != 1 || s.Handles[0].Name != "Q" || !r.m.StopConnection(s.ID) || !stopped || r.m.StopConnection(s.ID) {
+	if s.Uncommitted != 1 || s.Handles[0].Name != "Q" || !r.m.StopConnection(s.ID) || !stopped ||
+		r.m.StopConnection(s.ID) {
 		t.Fatalf("%+v, stopped %t", s, stopped)
 	}
 	r.keepsOnlyDefinitions()

@@ -136,7 +136,8 @@ func TestAPoisonMessageCanAskToBeDiscardedAndReported(t *testing.T) {
 	r.m.sweep()
 	r.holds()
 	r.queueHolds("DEAD")
-	if md := r.get(r.openOn(r.connect(), "REPORTS"), 0, "poison").Descriptor; md.Feedback != int32(mq.BackoutThresholdReached) {
+	if md := r.get(r.openOn(r.connect(), "REPORTS"), 0,
+		"poison").Descriptor; md.Feedback != int32(mq.BackoutThresholdReached) {
 		t.Fatalf("%+v", md)
 	}
 }

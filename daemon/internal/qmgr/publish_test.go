@@ -93,7 +93,8 @@ func TestAResentPublicationIsDroppedAfterAFailover(t *testing.T) {
 	for range 2 {
 		h, md := r.openTopic("news"), descriptor(mq.Persistent)
 		md.MsgID = mq.ID{1}
-		r.ok(h.c.Deduplicate("link").PutAsync(t.Context(), h, 0, md, 0, []byte("once"), func() [32]byte { return [32]byte{2} }))
+		r.ok(h.c.Deduplicate("link").PutAsync(t.Context(), h, 0, md, 0, []byte("once"),
+			func() [32]byte { return [32]byte{2} }))
 		r.ok(r.confirms(h.c, 1)[0].Err)
 		r.failOver()
 	}

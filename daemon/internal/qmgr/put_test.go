@@ -227,7 +227,8 @@ func TestEveryLengthAroundTheRecordLimitSurvives(t *testing.T) {
 	name := strings.Repeat("N", mq.NameLength)
 	md := mq.Descriptor{
 		MsgType: 999_999_999, Expiry: -1, Feedback: 999_999_999, Encoding: -1 << 31, CCSID: -1 << 31, Format: name[:8],
-		Priority: 9, Persistence: mq.Persistent, ReplyToQ: name, ReplyToQMgr: name, UserID: name[:12], AccountingToken: [32]byte{1},
+		Priority: 9, Persistence: mq.Persistent, ReplyToQ: name, ReplyToQMgr: name, UserID: name[:12],
+		AccountingToken:  [32]byte{1},
 		ApplIdentityData: name[:32], PutApplType: -1 << 31, PutApplName: name[:28], PutTime: time.Unix(1<<33, 0).UTC(),
 		ApplOriginData: name[:4], GroupID: mq.ID{1}, MsgSeqNumber: -1 << 31, Offset: -1 << 31, OriginalLength: -1 << 31,
 	}

@@ -29,11 +29,13 @@ func TestAReportsDescriptor(t *testing.T) {
 	want := *md
 	want.Report, want.MsgType, want.Feedback, want.Expiry = 0, mq.MsgTypeReport, mq.FeedbackCOA, 90
 	want.MsgID, want.CorrelID, want.ReplyToQ, want.ReplyToQMgr = got.MsgID, md.MsgID, "", "QM1"
-	want.PutApplType, want.PutApplName, want.OriginalLength, want.CCSID = mq.ApplTypeQMgr, "QM1", int32(len(data)), mq.CCSIDUTF8
+	want.PutApplType, want.PutApplName, want.OriginalLength, want.CCSID = mq.ApplTypeQMgr, "QM1",
+		int32(len(data)), mq.CCSIDUTF8
 	if got != want || got.MsgID == md.MsgID {
 		t.Fatalf("got  %+v\nwant %+v", got, want)
 	}
-	r.fails(errorOf(h.Get(t.Context(), GetRequest{Options: mq.GetAcceptTruncated | mq.GetNoProperties})), mq.TruncatedMsgAccepted)
+	r.fails(errorOf(h.Get(t.Context(), GetRequest{Options: mq.GetAcceptTruncated | mq.GetNoProperties})),
+		mq.TruncatedMsgAccepted)
 	r.get(reports, 0, string(data))
 
 	md = asking(mq.ReportCOA | mq.ReportPassMsgID | mq.ReportPassCorrelID | 0x10)

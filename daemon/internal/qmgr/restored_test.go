@@ -25,7 +25,8 @@ func TestARestoreHoldsEachSenderThatHasAnApplicationsMessage(t *testing.T) {
 		r.define(name, "USAGE=XMITQ")
 		r.defineObject(catalog.Sender, "TO."+name, "XMITQ="+name)
 	}
-	for _, to := range []Destination{{"Q", "WAITING"}, {"Q", "DOUBTING"}, {ClusterCommandQueue, "REPOSITORY"}, {"Q", "FULL"}} {
+	for _, to := range []Destination{{"Q", "WAITING"}, {"Q", "DOUBTING"}, {ClusterCommandQueue, "REPOSITORY"},
+		{"Q", "FULL"}} {
 		r.m.lock()
 		c := r.m.ConnectInternal("test")
 		md := descriptor(mq.Persistent)
@@ -37,7 +38,8 @@ func TestARestoreHoldsEachSenderThatHasAnApplicationsMessage(t *testing.T) {
 		r.m.unlock()
 		r.ok(err)
 	}
-	r.ok(r.takes("DOUBTING", ClusterTransmitQueue, "x").Prepare(t.Context(), "B", store.Batch{ID: 1, Sequence: 1, Count: 1}))
+	r.ok(r.takes("DOUBTING", ClusterTransmitQueue, "x").Prepare(t.Context(), "B",
+		store.Batch{ID: 1, Sequence: 1, Count: 1}))
 	r.ok(r.m.HoldSenders())
 	if got, want := r.m.HeldSenders(), []string{"DOUBTING", "TO.FULL", "WAITING"}; !slices.Equal(got, want) {
 		t.Errorf("%q are held, want %q", got, want)

@@ -249,7 +249,8 @@ func (r *rig) keepsOnlyDefinitions() {
 	r.log.resume()
 	const define, window = 2, 12
 	for _, lsn := range r.log.active.keptLSNs() {
-		if data, _ := r.log.Read(lsn); data[0] != define && (data[0] != window || !bytes.Contains(data, []byte("*DELIVERED"))) {
+		if data, _ := r.log.Read(lsn); data[0] != define &&
+			(data[0] != window || !bytes.Contains(data, []byte("*DELIVERED"))) {
 			r.Fatalf("record %d of type %d is still kept", lsn, data[0])
 		}
 	}

@@ -125,7 +125,8 @@ func TestAClientThatAcknowledgesNothingIsBounded(t *testing.T) {
 		r.ok(putter.Put(r.Context(), descriptor(mq.NotPersistent), 0, body))
 		r.ok(errorOf(r.tryGet(h, 0)))
 	}
-	if _, known = r.resume(2, 20, 0); len(known.List) != maxGotBytes/size+2 || known.Forgotten != uint64(20-len(known.List)) {
+	if _, known = r.resume(2, 20, 0); len(known.List) != maxGotBytes/size+2 ||
+		known.Forgotten != uint64(20-len(known.List)) {
 		t.Fatalf("%d outcomes after %d", len(known.List), known.Forgotten)
 	}
 }

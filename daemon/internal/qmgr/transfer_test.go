@@ -38,7 +38,8 @@ func (f *fakeCluster) Choose(c Choice) (Route, error) {
 
 func newClusterRig(t *testing.T, members ...string) (*rig, *fakeCluster) {
 	r, f := newRig(t), &fakeCluster{members: members, turn: -1}
-	_ = r.m.Define(t.Context(), catalog.New(catalog.QLocal, ClusterTransmitQueue).With("USAGE", "XMITQ"), false) // it may be a default
+	// it may be a default
+	_ = r.m.Define(t.Context(), catalog.New(catalog.QLocal, ClusterTransmitQueue).With("USAGE", "XMITQ"), false)
 	r.m.SetCluster(f)
 	return r, f
 }
@@ -88,7 +89,8 @@ func TestRerouteMovesNeitherBoundNorDoubtedMessages(t *testing.T) {
 	r, f := newClusterRig(t, "X")
 	free := r.output("CQ", mq.OpenBindNotFixed)
 	r.put(free, 0, "arrived", "doubted")
-	r.ok(r.takes("X", ClusterTransmitQueue, "arrived", "doubted").Prepare(t.Context(), "X", store.Batch{ID: 1, Sequence: 2, Count: 2}))
+	r.ok(r.takes("X", ClusterTransmitQueue, "arrived", "doubted").Prepare(t.Context(), "X",
+		store.Batch{ID: 1, Sequence: 2, Count: 2}))
 	r.put(r.output("CQ", 0), 0, "bound")
 	r.put(free, 0, "free1", "free2")
 
@@ -151,11 +153,13 @@ func TestWhatNamesItsQueueManagerIsNotForwarded(t *testing.T) {
 	in := r.connect().Receive(store.ChannelKey{Role: store.Receiving, Name: "C", Partner: "X"}, true)
 	md := descriptor(mq.Persistent)
 	md.Priority, md.MsgFlags = 0, unboundFlag
-	r.ok(in.Deliver(t.Context(), &Transfer{Destination: Destination{"PINNED", "QM1"}, Descriptor: *md, Body: []byte("pinned")}))
+	r.ok(in.Deliver(t.Context(),
+		&Transfer{Destination: Destination{"PINNED", "QM1"}, Descriptor: *md, Body: []byte("pinned")}))
 	md.Report, md.ReplyToQ, md.ReplyToQMgr = mq.ReportCOAWithFullData, "CQ", "QM1"
 	r.ok(in.Deliver(t.Context(), &Transfer{Destination: Destination{"Q", "QM1"}, Descriptor: *md, Body: []byte("report")}))
 	md.Report = 0
-	r.ok(in.Deliver(t.Context(), &Transfer{Destination: Destination{"CQ", "QM1"}, Descriptor: *md, Body: []byte("unbound")}))
+	r.ok(in.Deliver(t.Context(),
+		&Transfer{Destination: Destination{"CQ", "QM1"}, Descriptor: *md, Body: []byte("unbound")}))
 	r.ok(in.Commit(t.Context(), store.Batch{ID: 1, Sequence: 3, Count: 3}))
 	f.members = []string{"X"}
 	_, err := r.m.Forward(t.Context(), "CQ", 9, func(string, int) bool { return true })
@@ -169,7 +173,8 @@ func TestAChannelsGetIsNoDelivery(t *testing.T) {
 	r.define("B", "USAGE=XMITQ")
 	md := descriptor(mq.Persistent)
 	md.Report, md.ReplyToQ = mq.ReportCOD, "Q"
-	body := header.AddTransmission(md, header.Transmission{Queue: "IN", QMgr: "B", Descriptor: *descriptor(mq.Persistent)}, []byte("wrapped"))
+	body := header.AddTransmission(md, header.Transmission{Queue: "IN", QMgr: "B", Descriptor: *descriptor(mq.Persistent)},
+		[]byte("wrapped"))
 	r.ok(r.connect().Put1(t.Context(), queueNamed("B"), md, 0, body))
 	r.ok(r.takes("A.B", "B", "wrapped").Prepare(t.Context(), "B", store.Batch{ID: 1, Sequence: 1, Count: 1}))
 	r.ok(r.m.Clear(t.Context(), "Q"))

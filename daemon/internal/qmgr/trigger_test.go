@@ -36,7 +36,8 @@ func (r *triggerRig) triggered(want int) {
 		msg, err := r.tryGet(r.monitor, 0)
 		r.ok(err)
 		got, err := header.DecodeTrigger(&msg.Descriptor, msg.Body)
-		if r.ok(err); got != (header.Trigger{Queue: "Q", Process: "P", TriggerData: "data", ApplType: 6, ApplID: "/bin/app", UserData: "user"}) {
+		if r.ok(err); got != (header.Trigger{Queue: "Q", Process: "P", TriggerData: "data", ApplType: 6, ApplID: "/bin/app",
+			UserData: "user"}) {
 			r.Fatalf("%+v", got)
 		}
 	}

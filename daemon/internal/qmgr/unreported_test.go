@@ -55,7 +55,8 @@ func TestAChannelDiscardsAMessageOnlyWhenItsReportIsSafe(t *testing.T) {
 			r := newRig(t)
 			block(r)
 			in := r.connect().Receive(store.ChannelKey{Role: store.Receiving, Name: "C", Partner: "X"}, false)
-			transfer := &Transfer{Destination: Destination{"NONE", "QM1"}, Descriptor: *asking(returnToSender), Body: []byte("payment")}
+			transfer := &Transfer{Destination: Destination{"NONE", "QM1"}, Descriptor: *asking(returnToSender),
+				Body: []byte("payment")}
 			rules := Undeliverable{DeadLetters: true, DiscardNonPersistent: true}
 			r.fails(in.Dispose(transfer, mq.UnknownObjectName, rules), mq.UnknownObjectName)
 

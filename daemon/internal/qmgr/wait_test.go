@@ -50,7 +50,8 @@ func TestACommitEndsOneAwaitForEachOfItsMessagesWithOneID(t *testing.T) {
 		for range cap(ended) {
 			h := r.open()
 			go func() {
-				ended <- h.Await(t.Context(), GetRequest{Options: mq.GetWait, Wait: -1, Match: mq.MatchCorrelID, CorrelID: mq.ID{1}})
+				ended <- h.Await(t.Context(),
+					GetRequest{Options: mq.GetWait, Wait: -1, Match: mq.MatchCorrelID, CorrelID: mq.ID{1}})
 			}()
 		}
 		synctest.Wait()
@@ -78,11 +79,13 @@ func TestThoseWhoWaitForAnIDComeFirst(t *testing.T) {
 		for _, w := range []struct {
 			name            string
 			msgID, correlID mq.ID
-		}{{name: "any"}, {"both", mq.ID{1}, mq.ID{2}}, {"message id", mq.ID{1}, mq.ID{}}, {"correlation id", mq.ID{}, mq.ID{2}}} {
+		}{{name: "any"}, {"both", mq.ID{1}, mq.ID{2}}, {"message id", mq.ID{1}, mq.ID{}}, {"correlation id",
+			mq.ID{}, mq.ID{2}}} {
 			h := r.open()
 			go func() {
 				_, err := h.Get(t.Context(), GetRequest{
-					Options: mq.GetWait, Wait: -1, MaxLength: 100, Match: mq.MatchMsgID | mq.MatchCorrelID, MsgID: w.msgID, CorrelID: w.correlID,
+					Options: mq.GetWait, Wait: -1, MaxLength: 100, Match: mq.MatchMsgID | mq.MatchCorrelID, MsgID: w.msgID,
+					CorrelID: w.correlID,
 				})
 				if err == nil {
 					served <- w.name
@@ -94,7 +97,8 @@ func TestThoseWhoWaitForAnIDComeFirst(t *testing.T) {
 		for _, step := range []struct {
 			msgID, correlID mq.ID
 			want            string
-		}{{mq.ID{1}, mq.ID{3}, "message id"}, {mq.ID{3}, mq.ID{2}, "correlation id"}, {mq.ID{1}, mq.ID{2}, "both"}, {mq.ID{1}, mq.ID{2}, "any"}} {
+		}{{mq.ID{1}, mq.ID{3}, "message id"}, {mq.ID{3}, mq.ID{2}, "correlation id"}, {mq.ID{1}, mq.ID{2}, "both"}, {mq.ID{1},
+			mq.ID{2}, "any"}} {
 			r.putWithIDs(h, step.msgID, step.correlID)
 			if got := <-served; got != step.want {
 				t.Fatalf("%s was served in place of %s", got, step.want)

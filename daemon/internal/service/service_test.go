@@ -98,7 +98,8 @@ func TestServerWaitsForOpenAndRunsOnce(t *testing.T) {
 
 func TestDismissRunsTheStopCommand(t *testing.T) {
 	r := newRig(t)
-	defined := []*catalog.Object{define("S", "SERVTYPE", "SERVER", "CONTROL", "QMGR", "STARTCMD", "sleep", "STARTARG", "60",
+	defined := []*catalog.Object{define("S", "SERVTYPE", "SERVER", "CONTROL", "QMGR", "STARTCMD", "sleep",
+		"STARTARG", "60",
 		"STOPCMD", "sh", "STOPARG", `-c "echo $0; kill $0" +MQ_SERVER_PID+`)}
 	r.Open(defined)
 	pid := r.Running()[0].PID
@@ -139,7 +140,8 @@ func TestProgramsDoNotRunAsRoot(t *testing.T) {
 		want = account.Uid
 	}
 	r := newRig(t)
-	r.Open([]*catalog.Object{define("S", "CONTROL", "QMGR", "STARTCMD", "sh", "STARTARG", `-c "id -u; stat -c %u $0" +MQ_DATA_PATH+out`)})
+	r.Open([]*catalog.Object{define("S", "CONTROL", "QMGR", "STARTCMD", "sh", "STARTARG",
+		`-c "id -u; stat -c %u $0" +MQ_DATA_PATH+out`)})
 	if got := r.output(2); got != want+"\n"+want {
 		t.Errorf("the program and its file belong to %q, not %s", got, want)
 	}

@@ -107,7 +107,8 @@ func TestCheckIndexesFindsEachKindOfDamage(t *testing.T) {
 		q := r.defineQueue()
 		r.Attach(r)
 		for i := range 3 {
-			head := Head{QueueID: 1, MsgID: numbered(i), CorrelID: numbered(0), Expires: 5, GroupPosition: GroupPosition{Sequence: 1}}
+			head := Head{QueueID: 1, MsgID: numbered(i), CorrelID: numbered(0), Expires: 5,
+				GroupPosition: GroupPosition{Sequence: 1}}
 			r.must(AppendMessage(nil, CallID{}, &head, &plainDescriptor))
 		}
 		r.check()

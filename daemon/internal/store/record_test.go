@@ -18,13 +18,15 @@ var (
 	idsHex     = "01" + strings.Repeat("00", 23) + "02" + strings.Repeat("00", 23)
 
 	plainDescriptor = mq.Descriptor{
-		MsgType: 8, Expiry: -1, Encoding: 0x222, CCSID: 1208, Persistence: 1, PutApplType: 6, MsgSeqNumber: 1, OriginalLength: -1,
-		MsgID: mq.ID{1}, CorrelID: mq.ID{2},
+		MsgType: 8, Expiry: -1, Encoding: 0x222, CCSID: 1208, Persistence: 1, PutApplType: 6, MsgSeqNumber: 1,
+		OriginalLength: -1,
+		MsgID:          mq.ID{1}, CorrelID: mq.ID{2},
 	}
 	fullDescriptor = mq.Descriptor{
 		Priority: 1, Persistence: 0, CCSID: 3, Encoding: 4, PutApplType: 5, MsgType: 6, Expiry: 7, Report: 8, Feedback: 9,
 		MsgSeqNumber: 10, Offset: 11, MsgFlags: 12, OriginalLength: -13,
-		Format: "a", UserID: "b", PutApplName: "c", ReplyToQ: "d", ReplyToQMgr: "e", ApplIdentityData: "f", ApplOriginData: "g",
+		Format: "a", UserID: "b", PutApplName: "c", ReplyToQ: "d", ReplyToQMgr: "e", ApplIdentityData: "f",
+		ApplOriginData:  "g",
 		AccountingToken: [32]byte{3}, GroupID: mq.ID{4}, PutTime: time.Unix(1, 0).UTC(), MsgID: mq.ID{1}, CorrelID: mq.ID{2},
 	}
 	plainHead    = Head{QueueID: 1, Length: 2, MsgID: mq.ID{1}, CorrelID: mq.ID{2}}
@@ -32,7 +34,8 @@ var (
 		QueueID: 1, MsgID: mq.ID{1}, CorrelID: mq.ID{2}, Expires: 1000, ExpiryReport: true,
 		GroupPosition: GroupPosition{Group: mq.ID{4}, Sequence: 3, Last: true},
 	}
-	chunkedHead = Head{QueueID: 1, Lane: 9, Staged: true, Length: 1000, MsgID: mq.ID{1}, CorrelID: mq.ID{2}, Chunks: []ha.LSN{2, 3}}
+	chunkedHead = Head{QueueID: 1, Lane: 9, Staged: true, Length: 1000, MsgID: mq.ID{1}, CorrelID: mq.ID{2},
+		Chunks: []ha.LSN{2, 3}}
 )
 
 // These bytes are in users' logs, so they never change.
@@ -43,8 +46,10 @@ var golden = []struct {
 	want    record
 }{
 	{"begin", AppendBegin(nil, 1), "0100 01", record{typ: typeBegin, level: 1}},
-	{"define", AppendDefine(nil, 1, catalog.New(catalog.QLocal, "Q")), "0200 01 0106514c4f43414c015100", record{typ: typeDefine, queueID: 1}},
-	{"delete", AppendDelete(nil, catalog.QLocal.Key("Q")), "0300 055155455545 0151", record{typ: typeDelete, key: catalog.QLocal.Key("Q")}},
+	{"define", AppendDefine(nil, 1, catalog.New(catalog.QLocal, "Q")), "0200 01 0106514c4f43414c015100",
+		record{typ: typeDefine, queueID: 1}},
+	{"delete", AppendDelete(nil, catalog.QLocal.Key("Q")), "0300 055155455545 0151",
+		record{typ: typeDelete, key: catalog.QLocal.Key("Q")}},
 	{"clear", AppendClear(nil, 1), "0400 01", record{typ: typeClear, queueID: 1}},
 	{
 		"message", append(AppendMessage(nil, someCaller, &plainHead, &plainDescriptor), "hi"...),

@@ -34,9 +34,11 @@ func TestRefusals(t *testing.T) {
 			client.ErrChannelNotAvailable, "MAXINST allows", ""},
 		"MAXINSTC": {func(r *rig, _ *string, _ *client.Options) { r.alter(app, "MAXINSTC", "0") },
 			client.ErrChannelNotAvailable, "MAXINSTC allows", ""},
-		"name":    {func(_ *rig, name *string, _ *client.Options) { *name = "QM2" }, client.ErrQueueManagerName, "", ""},
-		"standby": {func(r *rig, _ *string, o *client.Options) { o.ConnName = connName(r.address[1]) }, client.ErrStandby, "", ""},
-		"ending":  {func(r *rig, _ *string, _ *client.Options) { r.server().Quiesce(r.ctx, false) }, client.ErrQuiescing, "", ""},
+		"name": {func(_ *rig, name *string, _ *client.Options) { *name = "QM2" }, client.ErrQueueManagerName, "", ""},
+		"standby": {func(r *rig, _ *string, o *client.Options) { o.ConnName = connName(r.address[1]) },
+			client.ErrStandby, "", ""},
+		"ending": {func(r *rig, _ *string, _ *client.Options) { r.server().Quiesce(r.ctx, false) },
+			client.ErrQuiescing, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)

@@ -72,11 +72,13 @@ func TestUnitsMatchingAndInquiry(t *testing.T) {
 func TestErrorsCarryTheReasonAndTheCause(t *testing.T) {
 	a := newRig(t).connect(client.Options{})
 	_, err := a.Open(a.ctx, "MISSING", everything)
-	if e, ok := errors.AsType[*client.Error](err); !ok || e.Reason != 2085 || e.Op != "open" || !strings.Contains(e.Detail, "MISSING") {
+	if e, ok := errors.AsType[*client.Error](err); !ok || e.Reason != 2085 || e.Op != "open" ||
+		!strings.Contains(e.Detail, "MISSING") {
 		t.Fatalf("%#v", err)
 	}
 	a.alter(catalog.QLocal.Key("Q"), "MAXDEPTH", "1")
-	first, second := must(a.q.PutAsync(a.ctx, text("1"), client.PutOptions{})), must(a.q.PutAsync(a.ctx, text("2"), client.PutOptions{}))
+	first, second := must(a.q.PutAsync(a.ctx, text("1"), client.PutOptions{})),
+		must(a.q.PutAsync(a.ctx, text("2"), client.PutOptions{}))
 	<-second.Done()
 	_, err = second.Wait(a.ctx)
 	a.fails(err, client.ErrQueueFull)

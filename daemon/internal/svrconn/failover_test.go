@@ -29,7 +29,8 @@ func TestWaitingGetsSurviveAFailover(t *testing.T) {
 	r.failOver()
 	putter := r.connect(client.Options{})
 	for i, done := range waiting {
-		must(putter.q.Put(r.ctx, &client.Message{Body: []byte(strconv.Itoa(i)), CorrelID: client.ID{byte(i + 1)}}, client.PutOptions{}))
+		must(putter.q.Put(r.ctx, &client.Message{Body: []byte(strconv.Itoa(i)), CorrelID: client.ID{byte(i + 1)}},
+			client.PutOptions{}))
 		r.ok(<-done)
 	}
 	putter.holds("2")
@@ -38,7 +39,8 @@ func TestWaitingGetsSurviveAFailover(t *testing.T) {
 func TestALostConnectionFreesItsUnitAndItsWait(t *testing.T) {
 	r := newRig(t)
 	y := r.relay()
-	a, other := r.connect(client.Options{ConnName: connName(y.Address), Reconnect: client.ReconnectOff}), r.connect(client.Options{})
+	a, other := r.connect(client.Options{ConnName: connName(y.Address), Reconnect: client.ReconnectOff}),
+		r.connect(client.Options{})
 	a.put(client.PutOptions{}, "held")
 	must(a.q.Get(r.ctx, client.GetOptions{Syncpoint: true}))
 	done := background(func() error { _, err := a.q.Get(r.ctx, client.GetOptions{Wait: client.WaitForever}); return err })
@@ -94,7 +96,8 @@ func TestAHungAddressHoldsUpNoOther(t *testing.T) {
 	var cancel context.CancelFunc
 	r.ctx, cancel = context.WithTimeout(r.ctx, 4500*time.Millisecond)
 	defer cancel()
-	a := r.connect(client.Options{ConnName: connName(hung.Addr().String(), dead.Addr().String(), r.address[1], r.address[0])})
+	a := r.connect(
+		client.Options{ConnName: connName(hung.Addr().String(), dead.Addr().String(), r.address[1], r.address[0])})
 	if a.Address() != connName(r.address[0]) {
 		t.Fatal(a.Address())
 	}
@@ -151,7 +154,8 @@ func TestChannelInstancesAreListedAndEnded(t *testing.T) {
 		list[0].Heartbeat != 300*time.Second || list[0].BytesReceived == 0 {
 		t.Fatalf("%+v", list)
 	}
-	if other, own := a.server().EndChannel("OTHER", "", StopForce), a.server().EndChannel("APP", "", StopForce); other != 0 || own != 1 {
+	if other, own := a.server().EndChannel("OTHER", "", StopForce),
+		a.server().EndChannel("APP", "", StopForce); other != 0 || own != 1 {
 		t.Fatal(other, own)
 	}
 	a.eventually("the instance has ended", func() bool { return len(a.server().Instances()) == 0 })

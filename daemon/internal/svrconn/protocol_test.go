@@ -27,7 +27,8 @@ type peer struct {
 func (r *rig) dial() *peer {
 	conn := must(net.Dial("tcp", r.address[r.active]))
 	r.ok(conn.SetDeadline(time.Now().Add(patience)))
-	p := &peer{rig: r, conn: conn, in: wire.NewReader(conn, mq.MaxMessageLength), out: wire.NewWriter(conn), maxMessage: 4 << 20}
+	p := &peer{rig: r, conn: conn, in: wire.NewReader(conn, mq.MaxMessageLength), out: wire.NewWriter(conn),
+		maxMessage: 4 << 20}
 	r.Cleanup(p.out.Close)
 	return p
 }
@@ -69,7 +70,8 @@ func (p *peer) expect(conversation uint32, t wire.Type, parts ...coder) wire.Fra
 }
 
 // call makes a call whose reply has the request's structures, and checks its reason.
-func (p *peer) call(conversation uint32, t wire.Type, handle wire.Handle, want mq.Reason, tail []byte, parts ...coder) (wire.Handle, []byte) {
+func (p *peer) call(conversation uint32, t wire.Type, handle wire.Handle, want mq.Reason, tail []byte,
+	parts ...coder) (wire.Handle, []byte) {
 	p.Helper()
 	api := &wire.API{Handle: handle}
 	parts = append([]coder{api}, parts...)
@@ -93,8 +95,10 @@ func (p *peer) negotiate() {
 	in := f.Decoder()
 	id.Code(&in)
 	const wantErrors = wire.BadLevel | wire.BadSegmentSize | wire.BadMessageSize
-	if f.Flags != wire.FlagError || f.Order != wire.LittleEndian || id.Errors[0]&^wire.BadHeartbeat != wantErrors || id.Refused != [3]uint8{0, 0, 0x08} ||
-		id.Level != 17 || id.MessageSize != p.maxMessage || id.Conversations != 10 || id.QueueManagerID != "QM1_ID" || wire.IsTroika(id.Product) {
+	if f.Flags != wire.FlagError || f.Order != wire.LittleEndian || id.Errors[0]&^wire.BadHeartbeat != wantErrors ||
+		id.Refused != [3]uint8{0, 0, 0x08} ||
+		id.Level != 17 || id.MessageSize != p.maxMessage || id.Conversations != 10 || id.QueueManagerID != "QM1_ID" ||
+		wire.IsTroika(id.Product) {
 		p.Fatalf("counter-offer %+v with flags %#x", id, f.Flags)
 	}
 	id.Errors, id.Refused, id.Product = [2]uint8{}, [3]uint8{}, "MQJM09030500"
@@ -120,7 +124,8 @@ func (p *peer) login(conversation uint32) wire.Handle {
 func queueOD() *wire.OD { return &wire.OD{Version: 4, Type: mq.ObjectQueue, Name: "Q"} }
 
 func putOf(body []byte, options mq.PutOptions) *wire.Put {
-	return &wire.Put{MD: wire.MD{Version: 1, Descriptor: mq.NewDescriptor()}, PMO: wire.PMO{Version: 3, Options: options}, Length: int32(len(body))}
+	return &wire.Put{MD: wire.MD{Version: 1, Descriptor: mq.NewDescriptor()}, PMO: wire.PMO{Version: 3, Options: options},
+		Length: int32(len(body))}
 }
 
 func getOf(length int32, options mq.GetOptions) *wire.Get {
@@ -169,8 +174,10 @@ func TestSharedConversationsInBigEndian(t *testing.T) {
 	}
 	p.send(0, wire.TypeSocketAction, nil, &wire.SocketAction{Conversation: 3, Kind: wire.ActionEnd})
 
-	q := &inquiry{Inquire: wire.Inquire{Selectors: []mq.Selector{mq.SelectQueueName, mq.SelectCurrentDepth}, IntegerCount: 2, TextLength: 100}}
-	if _, names := p.call(1, wire.TypeInquire, first, mq.None, nil, q); len(q.Integers) != 1 || q.Integers[0] != 1 || string(names) != "Q"+strings.Repeat(" ", 47) {
+	q := &inquiry{Inquire: wire.Inquire{Selectors: []mq.Selector{mq.SelectQueueName, mq.SelectCurrentDepth},
+		IntegerCount: 2, TextLength: 100}}
+	if _, names := p.call(1, wire.TypeInquire, first, mq.None, nil, q); len(q.Integers) != 1 || q.Integers[0] != 1 ||
+		string(names) != "Q"+strings.Repeat(" ", 47) {
 		t.Fatalf("%v, %q", q.Integers, names)
 	}
 	get = getOf(1<<20, 0)
@@ -199,7 +206,8 @@ func TestBadInputCostsThatConnectionOnly(t *testing.T) {
 		"a long greeting":  {raw("TSH \x00\x00\x70\x00"), "longer than the channel allows (4060"},
 		"a call first":     {func(p *peer) { p.send(0, wire.TypeCommit, nil, &wire.API{}) }, "before the initial data"},
 		"no MQCONN":        {func(p *peer) { p.negotiate(); p.send(1, wire.TypeCommit, nil, &wire.API{}) }, "outside MQCONN"},
-		"an extension":     {func(p *peer) { p.negotiate(); p.login(1); p.send(1, wire.TypeCommand, []byte("X")) }, "is not served"},
+		"an extension": {func(p *peer) { p.negotiate(); p.login(1); p.send(1, wire.TypeCommand, []byte("X")) },
+			"is not served"},
 		"a short put": {func(p *peer) {
 			p.negotiate()
 			p.send(1, wire.TypePut, []byte("x"), &wire.API{Handle: p.login(1)}, putOf([]byte("claimed"), 0))
@@ -261,7 +269,8 @@ func FuzzRequests(f *testing.F) {
 	seed(wire.TypePut, api, putOf(nil, mq.PutSyncpoint))
 	seed(wire.TypePut1, api, queueOD(), putOf(nil, mq.PutSyncpoint))
 	seed(wire.TypeGet, api, getOf(100, mq.GetWait))
-	seed(wire.TypeInquire, api, &inquiry{Inquire: wire.Inquire{Selectors: []mq.Selector{3, 2016}, IntegerCount: -1, TextLength: 7}})
+	seed(wire.TypeInquire, api,
+		&inquiry{Inquire: wire.Inquire{Selectors: []mq.Selector{3, 2016}, IntegerCount: -1, TextLength: 7}})
 	seed(wire.TypeClose, api, new(word))
 	seed(wire.TypePutAsync, &wire.PutAsync{Handle: 2, Options: mq.PutSyncpoint, Descriptor: mq.NewDescriptor()})
 	seed(wire.TypeConsume, &wire.Consume{Handle: 2, Window: 1})
@@ -269,13 +278,15 @@ func FuzzRequests(f *testing.F) {
 	seed(wire.TypeAwait, &wire.Await{Handle: 2, WaitMillis: -1})
 	seed(wire.TypeSocketAction, &wire.SocketAction{Conversation: 1, Kind: wire.ActionEnd})
 	seed(wire.TypeSPI, api, &wire.SPI{Verb: wire.VerbOpen}, openingOf(queueOD(), mq.OpenBrowse))
-	seed(wire.TypeRequestMessages, &wire.MessageRequest{Handle: 2, Options: mq.GetWait, Flags: wire.RequestOne | wire.RequestSelection})
+	seed(wire.TypeRequestMessages,
+		&wire.MessageRequest{Handle: 2, Options: mq.GetWait, Flags: wire.RequestOne | wire.RequestSelection})
 	seed(0xA3, &wire.XA{})
 	base := newRig(f)
 	f.Fuzz(func(t *testing.T, kind uint8, body []byte) {
 		r := &rig{TB: t, address: base.address}
 		p := r.dial()
-		id := wire.ID{Level: 13, Capabilities: [3]uint8{wire.Cap1MQI}, SegmentSize: wire.MaxSegment, MessageSize: 1 << 20, Channel: "APP", Product: wire.Product}
+		id := wire.ID{Level: 13, Capabilities: [3]uint8{wire.Cap1MQI}, SegmentSize: wire.MaxSegment, MessageSize: 1 << 20,
+			Channel: "APP", Product: wire.Product}
 		p.send(1, wire.TypeID, nil, &id)
 		p.expect(1, wire.TypeID)
 		p.send(1, wire.TypeHello, nil, &wire.Hello{Version: 1, Features: wire.BaseFeatures &^ wire.FeatureLiveness})

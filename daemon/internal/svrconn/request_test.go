@@ -72,9 +72,11 @@ func TestAHandleKeepsItsSelection(t *testing.T) {
 	p, handle := r.foreigner()
 	selecting := requestOf(handle, 0)
 	selecting.Flags |= wire.RequestSelection
-	selecting.Selection = wire.Selection{Index: 5, MDVersion: 2, Match: mq.MatchMsgID | mq.MatchCorrelID, CorrelID: mq.ID{7}}
+	selecting.Selection = wire.Selection{Index: 5, MDVersion: 2, Match: mq.MatchMsgID | mq.MatchCorrelID,
+		CorrelID: mq.ID{7}}
 	first, second := p.receives(selecting, "one"), p.receives(requestOf(handle, 0), "two")
-	if first.ResolvedName != "Q" || second.ResolvedName != "" || second.Index != 2 || second.Selection != 5 || first.Token == second.Token {
+	if first.ResolvedName != "Q" || second.ResolvedName != "" || second.Index != 2 || second.Selection != 5 ||
+		first.Token == second.Token {
 		t.Fatalf("%+v\n%+v", first, second)
 	}
 	p.isRefused(requestOf(handle, 0), mq.NoMsgAvailable)

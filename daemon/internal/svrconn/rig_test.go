@@ -74,10 +74,12 @@ func newLimitedRig(t testing.TB, sockets, pending int) *rig {
 	ctx, cancel := context.WithTimeout(context.Background(), 4*patience)
 	t.Cleanup(cancel)
 	r := &rig{TB: t, ctx: ctx, root: t.TempDir(), id: "QM1_ID"}
-	r.config = ha.Config{QueueManager: "QM1", Dir: filepath.Join(r.root, "log"), ExtentPages: 256, PrimaryExtents: 3, SecondaryExtents: 60}
+	r.config = ha.Config{QueueManager: "QM1", Dir: filepath.Join(r.root, "log"), ExtentPages: 256, PrimaryExtents: 3,
+		SecondaryExtents: 60}
 	r.ok(ha.Create(r.config))
 	for i := range r.servers {
-		config := listener.Config{Logger: slog.New(slog.NewTextHandler(&r.log, nil)), MaxSockets: sockets, MaxPending: pending}
+		config := listener.Config{Logger: slog.New(slog.NewTextHandler(&r.log, nil)), MaxSockets: sockets,
+			MaxPending: pending}
 		s := New(Config{DataRoot: r.root, Acceptor: listener.New(config)})
 		l := must(net.Listen("tcp", "127.0.0.1:0"))
 		r.servers[i], r.address[i] = s, l.Addr().String()
@@ -135,7 +137,8 @@ func (r *rig) fails(err, want error) {
 
 func (r *rig) alter(key catalog.Key, attr string, items ...string) {
 	r.Helper()
-	r.ok(r.qm.Update(r.ctx, key, func(old *catalog.Object) (*catalog.Object, error) { return old.With(attr, items...), nil }))
+	r.ok(r.qm.Update(r.ctx, key,
+		func(old *catalog.Object) (*catalog.Object, error) { return old.With(attr, items...), nil }))
 }
 
 func (r *rig) eventually(what string, condition func() bool) {

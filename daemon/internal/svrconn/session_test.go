@@ -56,7 +56,8 @@ type member struct {
 }
 
 func (m *member) work(ctx context.Context, round int) error {
-	message := &client.Message{Body: fmt.Appendf(nil, "%d %d", m.setSequence, round), Properties: map[string]any{"member": m.setSequence}}
+	message := &client.Message{Body: fmt.Appendf(nil, "%d %d", m.setSequence, round),
+		Properties: map[string]any{"member": m.setSequence}}
 	if _, err := m.q.Put(ctx, message, client.PutOptions{}); err != nil {
 		return err
 	}
@@ -85,7 +86,8 @@ func TestSessionsResumeAndLeaveNothingBehind(t *testing.T) {
 	}
 	r.defineModel()
 	empty := r.footprint()
-	conn := must(client.Connect(r.ctx, "QM1", client.Options{ConnName: connName(r.address[:]...), Channel: "APP", SilenceLimit: patience}))
+	conn := must(client.Connect(r.ctx, "QM1",
+		client.Options{ConnName: connName(r.address[:]...), Channel: "APP", SilenceLimit: patience}))
 	defer conn.Close()
 	var members []*member
 	for setSequence := range sessions {
@@ -97,7 +99,8 @@ func TestSessionsResumeAndLeaveNothingBehind(t *testing.T) {
 		}
 		session := must(conn.Session(r.ctx))
 		m := &member{setSequence: setSequence, reply: must(session.Open(r.ctx, "MODEL", everything))}
-		m.q = must(session.Open(r.ctx, queue, client.OpenOptions{Input: true, Output: true, Selector: fmt.Sprint("member = ", setSequence)}))
+		m.q = must(session.Open(r.ctx, queue,
+			client.OpenOptions{Input: true, Output: true, Selector: fmt.Sprint("member = ", setSequence)}))
 		m.consumer = must(m.q.Consume(r.ctx, client.ConsumeOptions{}))
 		members = append(members, m)
 	}
@@ -190,7 +193,8 @@ func TestSessionsStayOnOneQueueManager(t *testing.T) {
 func TestAVanishedClientIsDroppedWhateverHBINTIs(t *testing.T) {
 	r := newRig(t)
 	y := r.relay()
-	a, other := r.connect(client.Options{ConnName: connName(y.Address), SilenceLimit: time.Hour}), r.connect(client.Options{Reconnect: client.ReconnectOff})
+	a, other := r.connect(client.Options{ConnName: connName(y.Address), SilenceLimit: time.Hour}),
+		r.connect(client.Options{Reconnect: client.ReconnectOff})
 	other.put(client.PutOptions{}, "held")
 	must(a.q.Get(r.ctx, client.GetOptions{Syncpoint: true}))
 	y.Deafen()

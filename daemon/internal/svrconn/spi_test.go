@@ -20,7 +20,8 @@ type opening struct {
 func (o *opening) Code(c *wire.Codec) { o.SPIOpen.Code(c, o.sent); o.sent = true }
 
 func openingOf(od *wire.OD, options mq.OpenOptions) *opening {
-	return &opening{SPIOpen: wire.SPIOpen{BlockVersion: 2, Version: wire.LPOOVersion, Options: options, OD: *od, PolicyLength: 10240}}
+	return &opening{SPIOpen: wire.SPIOpen{BlockVersion: 2, Version: wire.LPOOVersion, Options: options, OD: *od,
+		PolicyLength: 10240}}
 }
 
 func (p *peer) spiOpen(od *wire.OD, options mq.OpenOptions, want mq.Reason) (wire.Handle, *wire.SPIOpen) {
@@ -38,7 +39,8 @@ func TestSPIOpen(t *testing.T) {
 	r.alter(catalog.QLocal.Key("Q"), "PROPCTL", "FORCE")
 	a := r.connect(client.Options{})
 	for _, colour := range []string{"blue", "red"} {
-		must(a.q.Put(r.ctx, &client.Message{Body: []byte(colour), Properties: map[string]any{"colour": colour}}, client.PutOptions{}))
+		must(a.q.Put(r.ctx, &client.Message{Body: []byte(colour), Properties: map[string]any{"colour": colour}},
+			client.PutOptions{}))
 	}
 	p, _ := r.foreigner()
 	var verbs wire.SPIVerbs
@@ -50,12 +52,14 @@ func TestSPIOpen(t *testing.T) {
 	od := queueOD()
 	od.Selection = "colour = 'red'"
 	handle, reply := p.spiOpen(od, mq.OpenInputShared|mq.OpenOutput, mq.None)
-	if want := (wire.Defaults{Persistence: 1, PutResponse: 1, PropertyControl: 3}); reply.Defaults != want || reply.OD.ResolvedQueueManager != "QM1" {
+	if want := (wire.Defaults{Persistence: 1, PutResponse: 1, PropertyControl: 3}); reply.Defaults != want ||
+		reply.OD.ResolvedQueueManager != "QM1" {
 		t.Fatalf("%+v", reply)
 	}
 	p.receives(requestOf(handle, mq.GetNoProperties), "red")
 
-	if handle, reply = p.spiOpen(&wire.OD{Version: 2, Type: mq.ObjectQueue, Name: "NONE"}, mq.OpenOutput, mq.UnknownObjectName); handle != wire.NoHandle || reply.Defaults != wire.NoDefaults {
+	if handle, reply = p.spiOpen(&wire.OD{Version: 2, Type: mq.ObjectQueue, Name: "NONE"}, mq.OpenOutput,
+		mq.UnknownObjectName); handle != wire.NoHandle || reply.Defaults != wire.NoDefaults {
 		t.Fatalf("%d, %+v", handle, reply)
 	}
 }
@@ -72,7 +76,8 @@ func TestCallsThatAreNotServedFailAndAreLogged(t *testing.T) {
 	xa := wire.XA{Resource: 9}
 	p.send(1, 0xA3, nil, &xa)
 	p.expect(1, 0xB3, &xa)
-	if api.Reason != mq.FunctionNotSupported || xa != (wire.XA{Result: wire.XAResourceError, Resource: 9}) || !r.log.has("verb=7") || !r.log.has("call=XA") {
+	if api.Reason != mq.FunctionNotSupported || xa != (wire.XA{Result: wire.XAResourceError, Resource: 9}) ||
+		!r.log.has("verb=7") || !r.log.has("call=XA") {
 		t.Fatal(api, xa, r.log.String())
 	}
 	p.call(1, wire.TypePut, handle, mq.None, nil, putOf(nil, 0))
@@ -109,7 +114,8 @@ func TestConnectionsWithOneTagAreOneInstance(t *testing.T) {
 			t.Fatalf("%+v", in)
 		}
 	}
-	if want := fmt.Sprintf("MQCT%sQM1_IDjms\x00", sizes[3]); len(sizes) != 3 || !bytes.HasPrefix(generated[:], []byte(want)) {
+	if want := fmt.Sprintf("MQCT%sQM1_IDjms\x00", sizes[3]); len(sizes) != 3 ||
+		!bytes.HasPrefix(generated[:], []byte(want)) {
 		t.Fatalf("%v, %q", sizes, generated)
 	}
 }

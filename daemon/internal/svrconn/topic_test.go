@@ -111,11 +111,13 @@ func TestAPublicationWhoseAnswerAFailoverLoses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			y := r.relay()
-			p, watcher := r.connect(client.Options{ConnName: connName(y.Address, r.address[1])}).publishing(), r.connect(client.Options{})
+			p, watcher := r.connect(client.Options{ConnName: connName(y.Address, r.address[1])}).publishing(),
+				r.connect(client.Options{})
 			y.Deafen()
 			var id client.ID
 			done := background(func() error {
-				confirm := must(p.topic.PutAsync(r.ctx, &client.Message{Body: []byte("m"), Persistence: c.persistence}, client.PutOptions{Syncpoint: c.inUnit}))
+				confirm := must(p.topic.PutAsync(r.ctx, &client.Message{Body: []byte("m"), Persistence: c.persistence},
+					client.PutOptions{Syncpoint: c.inUnit}))
 				var committed, err error
 				if c.inUnit {
 					committed = p.Commit(r.ctx)
@@ -157,7 +159,8 @@ func TestWorkOnACopyInMemoryIsNotSaidToBeBackedOut(t *testing.T) {
 			y := r.relay()
 			a, watcher := r.connect(client.Options{ConnName: connName(y.Address, r.address[1])}), r.connect(client.Options{})
 			news := must(a.Subscribe(r.ctx, "news", client.SubscribeOptions{}))
-			must(must(a.OpenTopic(r.ctx, "news", client.TopicOptions{})).Put(r.ctx, &client.Message{Persistence: client.Persistent}, client.PutOptions{}))
+			must(must(a.OpenTopic(r.ctx, "news", client.TopicOptions{})).Put(r.ctx,
+				&client.Message{Persistence: client.Persistent}, client.PutOptions{}))
 			remove := take(a, news)
 			y.Deafen()
 			done := background(remove)

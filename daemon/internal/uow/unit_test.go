@@ -86,7 +86,8 @@ func (r *rig) apply() int {
 
 func (r *rig) reserve(s *Stream, persistent, staged bool, length int) *Reservation {
 	md := mq.NewDescriptor()
-	res := &Reservation{Queue: r.queue, Persistent: persistent, Head: store.Head{QueueID: 1, Staged: staged, Length: length}}
+	res := &Reservation{Queue: r.queue, Persistent: persistent,
+		Head: store.Head{QueueID: 1, Staged: staged, Length: length}}
 	res.Encode(nil, store.CallID{}, &md, make([]byte, length))
 	r.ok(s.ReserveUnlocking(context.Background(), res, nil))
 	return res
@@ -136,7 +137,8 @@ func TestAUnitCanBeEndedOnAnotherStream(t *testing.T) {
 			u := first.Begin()
 			u.Get(r.queue.Take(r.queue.Messages.First(store.Match{})))
 			// The second put has both staged, and the log has yet to apply that.
-			r.ok(u.Put(r.reserve(first, false, true, 2), r.reserve(first, true, true, MaxBuffered), r.reserve(first, false, true, 3)))
+			r.ok(u.Put(r.reserve(first, false, true, 2), r.reserve(first, true, true, MaxBuffered),
+				r.reserve(first, false, true, 3)))
 			u.MoveTo(second)
 			want := []int{1}
 			if commit {

@@ -32,8 +32,9 @@ func TestHealth(t *testing.T) {
 		"replica": {nil, control.Status{State: control.Replica, Members: group, InSync: true}, [3]int{200, 503, 200}},
 		"behind":  {nil, control.Status{State: control.Replica, Members: group}, [3]int{200, 503, 503}},
 		"ending":  {nil, control.Status{State: control.Quiescing, Members: group, InSync: true}, [3]int{200, 503, 503}},
-		"held":    {nil, control.Status{State: control.Running, Restored: control.Restoration{Held: true}}, [3]int{200, 503, 200}},
-		"stuck":   {errors.New("stuck"), control.Status{State: control.Running}, [3]int{503, 503, 503}},
+		"held": {nil, control.Status{State: control.Running, Restored: control.Restoration{Held: true}},
+			[3]int{200, 503, 200}},
+		"stuck": {errors.New("stuck"), control.Status{State: control.Running}, [3]int{503, 503, 503}},
 	} {
 		for n, path := range []string{"/healthz", "/readyz", "/syncz"} {
 			for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodOptions} {
@@ -48,7 +49,8 @@ func TestHealth(t *testing.T) {
 
 func TestALargeBodyIsRefused(t *testing.T) {
 	w := httptest.NewRecorder()
-	newServer(nil, control.Status{}).answer(w, httptest.NewRequest(http.MethodGet, "/healthz", strings.NewReader(strings.Repeat("x", MaxBody+1))))
+	newServer(nil, control.Status{}).answer(w,
+		httptest.NewRequest(http.MethodGet, "/healthz", strings.NewReader(strings.Repeat("x", MaxBody+1))))
 	if w.Code != http.StatusRequestEntityTooLarge {
 		t.Errorf("got %d", w.Code)
 	}
@@ -64,7 +66,8 @@ func (c *closable) Close() error { c.closed = true; return nil }
 func TestTheOldestConnectionThatIsNotKeptGivesWay(t *testing.T) {
 	s := newServer(nil, control.Status{})
 	keep := func(conn net.Conn) bool {
-		return s.Keep(httptest.NewRequestWithContext(context.WithValue(t.Context(), connKey{}, conn), http.MethodGet, "/", nil))
+		return s.Keep(
+			httptest.NewRequestWithContext(context.WithValue(t.Context(), connKey{}, conn), http.MethodGet, "/", nil))
 	}
 	conns := make([]closable, maxConnections+1)
 	for n := range conns {

@@ -50,7 +50,8 @@ func TestGuardParallelAppend_AnEarlyAnswerCountsOnlyWhenRaftAsks(t *testing.T) {
 	if match := a.Progress(5, "b#1").Match; match != 7 {
 		t.Errorf("the replica counts up to %d", match)
 	}
-	if again, err := b.reachesRaft(t, a.appendTo("b#1", following(commands(8, 9)))); again != nil || err != nil || a.Progress(5, "b#1").Match != 9 {
+	if again, err := b.reachesRaft(t, a.appendTo("b#1", following(commands(8, 9)))); again != nil || err != nil ||
+		a.Progress(5, "b#1").Match != 9 {
 		t.Errorf("got %v, %v and %+v", again, err, a.Progress(5, "b#1"))
 	}
 }

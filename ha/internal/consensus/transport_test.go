@@ -178,7 +178,8 @@ func TestGuardNoBackoff_ReplicationWaitsOutAbsenceAndRefusals(t *testing.T) {
 func TestGuardCheckedCommitIndex_CommitIndexStopsAtWhatWasChecked(t *testing.T) {
 	a, b := newPair(t)
 	start(t, a, b)
-	command, _ := b.reachesRaft(t, a.appendTo("b#1", &raft.AppendEntriesRequest{PrevLogEntry: 7, Entries: []*raft.Log{{Index: 8}}, LeaderCommitIndex: 20}))
+	command, _ := b.reachesRaft(t, a.appendTo("b#1",
+		&raft.AppendEntriesRequest{PrevLogEntry: 7, Entries: []*raft.Log{{Index: 8}}, LeaderCommitIndex: 20}))
 	if got := command.(*raft.AppendEntriesRequest).LeaderCommitIndex; got != 8 {
 		t.Errorf("raft may commit up to %d", got)
 	}
@@ -195,7 +196,8 @@ func TestTrafficOnlyWithinTheGroup(t *testing.T) {
 		a, b := newPair(t)
 		alter(a, b)
 		start(t, a, b)
-		if command, err := b.reachesRaft(t, a.voteOf("b#1", &raft.RequestVoteRequest{})); command != nil || !errors.Is(err, peer.ErrUnreachable) {
+		if command, err := b.reachesRaft(t, a.voteOf("b#1", &raft.RequestVoteRequest{})); command != nil ||
+			!errors.Is(err, peer.ErrUnreachable) {
 			t.Errorf("%s: got %v, %v", name, command, err)
 		}
 	}
@@ -207,7 +209,8 @@ func TestGuardLeaderOnlyTimeoutNow_OnlyTheLeaderMayOrderAnElection(t *testing.T)
 		b.leader = leader
 		start(t, a, b)
 		command, _ := b.reachesRaft(t, func() error {
-			return a.TimeoutNow("b#1", "b#1", &raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ID: []byte("a#1")}}, &raft.TimeoutNowResponse{})
+			return a.TimeoutNow("b#1", "b#1", &raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ID: []byte("a#1")}},
+				&raft.TimeoutNowResponse{})
 		})
 		if (command != nil) != want {
 			t.Errorf("under leader %q, raft got %v", leader, command)
@@ -223,7 +226,8 @@ func TestGuardTornTailVote_DoubtBlocksVotesBothWays(t *testing.T) {
 		for index, want := range map[uint64]bool{8: false, 9: true} {
 			vote, _ := b.reachesRaft(t, a.voteOf("b#1", &raft.RequestVoteRequest{LastLogTerm: 3, LastLogIndex: index}))
 			preVote, _ := b.reachesRaft(t, func() error {
-				return a.RequestPreVote("b#1", "b#1", &raft.RequestPreVoteRequest{LastLogTerm: 3, LastLogIndex: index}, &raft.RequestPreVoteResponse{})
+				return a.RequestPreVote("b#1", "b#1", &raft.RequestPreVoteRequest{LastLogTerm: 3, LastLogIndex: index},
+					&raft.RequestPreVoteResponse{})
 			})
 			if (vote != nil) != want || (preVote != nil) != want {
 				t.Errorf("with %s in doubt and a log to %d, raft got %v and %v", doubter, index, vote, preVote)
@@ -250,7 +254,8 @@ func TestSurvivorWithTheLongerLogStandsAfterTheOther(t *testing.T) {
 	for deadline := time.Now().Add(patience); !b.network.Peers()["gone"].Gone && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}
-	_, _ = b.reachesRaft(t, a.voteOf("b#1", &raft.RequestVoteRequest{Term: 6, LastLogTerm: 5, LastLogIndex: 8, LeadershipTransfer: true}))
+	_, _ = b.reachesRaft(t,
+		a.voteOf("b#1", &raft.RequestVoteRequest{Term: 6, LastLogTerm: 5, LastLogIndex: 8, LeadershipTransfer: true}))
 	if _, ok := within(t, b.Consumer()).Command.(*raft.TimeoutNowRequest); !ok {
 		t.Error("it did not stand")
 	}
@@ -262,7 +267,8 @@ func TestGuardRedundantSnapshot_CheckpointThatIsAlreadyHeldIsNotInstalled(t *tes
 	start(t, a, b)
 	var response raft.InstallSnapshotResponse
 	command, err := b.reachesRaft(t, func() error {
-		return a.InstallSnapshot("b#1", "b#1", &raft.InstallSnapshotRequest{Term: 5, LastLogTerm: 4, LastLogIndex: 9, Size: 4}, &response, strings.NewReader("data"))
+		return a.InstallSnapshot("b#1", "b#1", &raft.InstallSnapshotRequest{Term: 5, LastLogTerm: 4, LastLogIndex: 9,
+			Size: 4}, &response, strings.NewReader("data"))
 	})
 	if command != nil || err != nil || !response.Success {
 		t.Errorf("got %v, %v, %+v", command, err, response)

@@ -41,9 +41,10 @@ func TestPlan(t *testing.T) {
 		want  []Span
 		more  bool
 	}{
-		"dense extents stay":       {[]*View{extent(1, 9*mb)}, nil, false},
-		"so does the log":          {[]*View{extent(1, mb), extent(10, mb)}, []Span{{0, 1}}, false},
-		"neighbours go together":   {[]*View{extent(1, mb), extent(2, mb), extent(3, 9*mb), extent(4, mb)}, []Span{{0, 2}, {3, 4}}, false},
+		"dense extents stay": {[]*View{extent(1, 9*mb)}, nil, false},
+		"so does the log":    {[]*View{extent(1, mb), extent(10, mb)}, []Span{{0, 1}}, false},
+		"neighbours go together": {[]*View{extent(1, mb), extent(2, mb), extent(3, 9*mb), extent(4, mb)},
+			[]Span{{0, 2}, {3, 4}}, false},
 		"light files are taken in": {[]*View{file(5 * mb), file(mb), extent(1, mb)}, []Span{{1, 3}}, false},
 		"the budget ends a round":  {[]*View{extent(1, 7*mb), extent(2, 7*mb), extent(3, 7*mb)}, []Span{{0, 2}}, true},
 	} {

@@ -17,7 +17,8 @@ func TestALaterProtocolIsRefusedByName(t *testing.T) {
 
 func FuzzHello(f *testing.F) {
 	var b bytes.Buffer
-	_ = writeMessage(&b, hello{MinVersion: 1, MaxVersion: 1, From: Identity{QueueManager: "QM", Instance: "a", Group: "G"}, To: "b#1"})
+	_ = writeMessage(&b,
+		hello{MinVersion: 1, MaxVersion: 1, From: Identity{QueueManager: "QM", Instance: "a", Group: "G"}, To: "b#1"})
 	f.Add(b.Bytes())
 	f.Fuzz(func(t *testing.T, message []byte) {
 		var h hello

@@ -19,7 +19,8 @@ import (
 func listenAs(t *testing.T, name, other, stem string) *Network {
 	t.Helper()
 	config := Config{
-		Listen: "127.0.0.1:0", Peers: map[string]string{other: ""}, Silence: patience, Changed: func() {}, CipherSpec: pki.AnyCipher,
+		Listen: "127.0.0.1:0", Peers: map[string]string{other: ""}, Silence: patience, Changed: func() {},
+		CipherSpec: pki.AnyCipher,
 		Self: func() Report {
 			return Report{Identity: Identity{QueueManager: "QM", Instance: name, ID: name + "#1", Group: "G"}}
 		},
@@ -82,7 +83,8 @@ func TestOnlyAPeersOwnCertificateIsTaken(t *testing.T) {
 				t.Errorf("the %s side should say %q, and has %+v", side, want, p)
 			}
 		}
-		if _, err := b.open(t.Context(), b.credential(), "a", a.listener.Addr().String(), hello{To: "a#1"}); !errors.As(err, new(refusal)) {
+		if _, err := b.open(t.Context(), b.credential(), "a", a.listener.Addr().String(), hello{To: "a#1"}); !errors.As(err,
+			new(refusal)) {
 			t.Errorf("raft traffic with %q: %v", want, err)
 		}
 	}
@@ -101,7 +103,8 @@ func TestACallerWithNoCertificateOrAnExpiredOneLearnsNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		var w welcome
-		err = errors.Join(writeMessage(conn, hello{MinVersion: 1, MaxVersion: 1, From: Identity{QueueManager: "QM", Instance: "b"}}), readMessage(conn, &w))
+		err = errors.Join(writeMessage(conn,
+			hello{MinVersion: 1, MaxVersion: 1, From: Identity{QueueManager: "QM", Instance: "b"}}), readMessage(conn, &w))
 		if err != nil || !strings.Contains(w.Refusal, want) || readMessage(conn, new(Report)) == nil {
 			t.Errorf("want %q and no report, got %+v (%v)", want, w, err)
 		}
@@ -111,7 +114,8 @@ func TestACallerWithNoCertificateOrAnExpiredOneLearnsNothing(t *testing.T) {
 
 func TestAnEndedProcessIsSeenThroughTLS(t *testing.T) {
 	ca := pkitest.New(t, "CA")
-	a, b := meet(t, ca.Write("", ca.Issue(pki.QueueManagerTemplate("QM", "a", nil))), ca.Write("", ca.Issue(pki.QueueManagerTemplate("QM", "b", nil))))
+	a, b := meet(t, ca.Write("", ca.Issue(pki.QueueManagerTemplate("QM", "a", nil))),
+		ca.Write("", ca.Issue(pki.QueueManagerTemplate("QM", "b", nil))))
 	await(t, a, "b", func(p Peer) bool { return p.Up })
 	b.Close()
 	await(t, a, "b", func(p Peer) bool { return p.Gone })
@@ -131,7 +135,8 @@ func TestWithoutTLSOnlyConfiguredAddressesAreAnswered(t *testing.T) {
 	if !admits("192.0.2.2", "b") || !admits("127.0.0.9", "c") || !admits("192.0.2.2", "misnamed") {
 		t.Error("a peer's address is refused")
 	}
-	if admits("192.0.2.3", "b") || admits("127.0.0.1", "b") || admits("192.0.2.2", "c") || admits("192.0.2.3", "misnamed") {
+	if admits("192.0.2.3", "b") || admits("127.0.0.1", "b") || admits("192.0.2.2", "c") ||
+		admits("192.0.2.3", "misnamed") {
 		t.Error("another address is admitted")
 	}
 	answer = "192.0.2.3"

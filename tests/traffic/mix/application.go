@@ -102,7 +102,8 @@ func (a *application) send(
 }
 
 // expect gets a message in the unit of work, and fails unless that is the one wanted.
-func expect(ctx context.Context, from *client.Queue, options client.GetOptions, want ledger.Message) (*client.Message, error) {
+func expect(ctx context.Context, from *client.Queue, options client.GetOptions,
+	want ledger.Message) (*client.Message, error) {
 	options.Syncpoint = true
 	message, err := from.Get(ctx, options)
 	if err != nil {
@@ -115,7 +116,8 @@ func expect(ctx context.Context, from *client.Queue, options client.GetOptions, 
 }
 
 // take is expect in a unit of its own.
-func (a *application) take(ctx context.Context, from *client.Queue, options client.GetOptions, want ledger.Message) error {
+func (a *application) take(ctx context.Context, from *client.Queue, options client.GetOptions,
+	want ledger.Message) error {
 	return a.transact(ctx, func() error {
 		_, err := expect(ctx, from, options, want)
 		return err

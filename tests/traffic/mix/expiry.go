@@ -29,7 +29,8 @@ func (x *expiring) produce(ctx context.Context) error {
 	}
 	m, err := a.send(ctx, x.lasting.queue, "brief", func(m ledger.Message, message *client.Message) {
 		message.Expiry, message.CorrelID = time.Duration(1+a.random.IntN(8))*100*time.Millisecond, idOf(m)
-		message.Report, message.ReplyToQueue = client.ReportExpiryWithFullData|client.ReportPassCorrelID, x.expired.queue.Name()
+		message.Report, message.ReplyToQueue = client.ReportExpiryWithFullData|client.ReportPassCorrelID,
+			x.expired.queue.Name()
 	})
 	if err == nil {
 		x.expired.due = append(x.expired.due, m)

@@ -21,7 +21,8 @@ var ids = feature{
 type byID struct{ backlog }
 
 func (x *byID) produce(ctx context.Context) error {
-	return x.add(ctx, "id", func(m ledger.Message, message *client.Message) { message.ID, message.CorrelID = idOf(m), idOf(m) })
+	return x.add(ctx, "id",
+		func(m ledger.Message, message *client.Message) { message.ID, message.CorrelID = idOf(m), idOf(m) })
 }
 
 func (x *byID) consume(ctx context.Context, all bool) error {

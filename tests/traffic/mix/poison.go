@@ -30,7 +30,8 @@ type poisoned struct {
 }
 
 func (x *poisoned) produce(ctx context.Context) error {
-	m, err := x.moved.send(ctx, x.source, "poison", func(m ledger.Message, message *client.Message) { message.CorrelID = idOf(m) })
+	m, err := x.moved.send(ctx, x.source, "poison",
+		func(m ledger.Message, message *client.Message) { message.CorrelID = idOf(m) })
 	if err == nil {
 		x.moved.due = append(x.moved.due, m)
 	}

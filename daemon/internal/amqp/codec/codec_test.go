@@ -10,8 +10,10 @@ import (
 )
 
 var scalars = []any{
-	nil, true, false, uint8(1), uint16(300), uint32(7), uint32(70000), uint64(0), uint64(1 << 40), int8(-1), int16(-300), int32(-5), int64(-1 << 40),
-	float32(1.5), -2.5, time.UnixMilli(1700000000123), UUID{1, 2}, []byte{0, 255}, "тройка", strings.Repeat("long", 100), Symbol("amqp"),
+	nil, true, false, uint8(1), uint16(300), uint32(7), uint32(70000), uint64(0), uint64(1 << 40), int8(-1), int16(-300),
+	int32(-5), int64(-1 << 40),
+	float32(1.5), -2.5, time.UnixMilli(1700000000123), UUID{1, 2}, []byte{0, 255}, "тройка", strings.Repeat("long", 100),
+	Symbol("amqp"),
 }
 
 func TestValuesComeBack(t *testing.T) {
@@ -29,7 +31,8 @@ func TestValuesComeBack(t *testing.T) {
 }
 
 func TestFormsThatOnlyOthersWrite(t *testing.T) {
-	for encoded, want := range map[string]any{"\x54\xff": int32(-1), "\x55\x80": int64(-128), "\x43": uint32(0), "\x56\x01": true, "\xb3\x00\x00\x00\x01a": Symbol("a")} {
+	for encoded, want := range map[string]any{"\x54\xff": int32(-1), "\x55\x80": int64(-128), "\x43": uint32(0),
+		"\x56\x01": true, "\xb3\x00\x00\x00\x01a": Symbol("a")} {
 		if v, _, err := Split([]byte(encoded)); err != nil || v.Scalar() != want {
 			t.Errorf("%q gives %v, %v", encoded, v.Scalar(), err)
 		}
@@ -37,7 +40,8 @@ func TestFormsThatOnlyOthersWrite(t *testing.T) {
 	if d, _ := Value("\x00\xa3\x0eamqp:open:list\x45").Composite(); d != Open {
 		t.Errorf("a descriptor by name gives %#x", d)
 	}
-	if array := Value("\xf0\x00\x00\x00\x0f\x00\x00\x00\x02\xb3\x00\x00\x00\x01a\x00\x00\x00\x01b"); !array.Has("b") || array.Has("c") {
+	if array := Value("\xf0\x00\x00\x00\x0f\x00\x00\x00\x02\xb3\x00\x00\x00\x01a\x00\x00\x00\x01b"); !array.Has("b") ||
+		array.Has("c") {
 		t.Error("a wide array of symbols is misread")
 	}
 	if _, _, err := Split([]byte("\xf0\x00\x00\x00\x05\xff\xff\xff\xff\x40")); err != nil {

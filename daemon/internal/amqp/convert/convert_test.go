@@ -54,8 +54,9 @@ func full() *amqp.Message {
 		Header:      &amqp.MessageHeader{Durable: true, Priority: 7, TTL: time.Minute},
 		Annotations: amqp.Annotations{"x-opt-mine": "kept", "x-opt-jms-dest": int8(0), "x-opt-jms-reply-to": int8(2)},
 		Properties: &amqp.MessageProperties{
-			MessageID: strings.Repeat("long", 20), To: new("Q"), Subject: new("order"), ReplyTo: new("queue://QM2/REPLY"), CorrelationID: []byte{1},
-			ContentType: new("a/b"), ContentEncoding: new("gzip"), AbsoluteExpiryTime: &at, CreationTime: &at,
+			MessageID: strings.Repeat("long", 20), To: new("Q"), Subject: new("order"), ReplyTo: new("queue://QM2/REPLY"),
+			CorrelationID: []byte{1},
+			ContentType:   new("a/b"), ContentEncoding: new("gzip"), AbsoluteExpiryTime: &at, CreationTime: &at,
 			GroupID: new("g"), GroupSequence: new(uint32(2)), ReplyToGroupID: new("r"),
 		},
 		ApplicationProperties: map[string]any{
@@ -71,8 +72,10 @@ func TestAnAMQPReceiverGetsWhatWasSent(t *testing.T) {
 	md, data := store(full())
 	equal(t, deliver(t, md, data), full())
 	for _, sent := range []*amqp.Message{
-		{Data: [][]byte{{0, 255}}}, {Value: []byte{1}}, {Value: int32(3)}, {Value: []any{"a", int64(1)}}, {Sequence: [][]any{{true}, {"b"}}},
-		{Value: map[string]any{"a \"b\"": " c\r\n", "n": 2.5, "none": nil}}, {Value: map[string]any{"deep": map[string]any{"x": "y"}}},
+		{Data: [][]byte{{0, 255}}}, {Value: []byte{1}}, {Value: int32(3)}, {Value: []any{"a", int64(1)}},
+		{Sequence: [][]any{{true}, {"b"}}},
+		{Value: map[string]any{"a \"b\"": " c\r\n", "n": 2.5, "none": nil}},
+		{Value: map[string]any{"deep": map[string]any{"x": "y"}}},
 		{Value: map[string]any{"control": "\x01"}}, {Value: ""}, {Header: &amqp.MessageHeader{}},
 	} {
 		md, data := store(sent)
@@ -84,12 +87,15 @@ func TestAnAMQPReceiverGetsWhatWasSent(t *testing.T) {
 func TestAnMQProgramGetsADescriptorAndProperties(t *testing.T) {
 	md, data := store(full())
 	properties, body, err := header.TakeProperties(&md, data)
-	equal(t, []any{err, string(body), md.Format, md.Persistence, md.Priority, md.Expiry, md.MsgType, md.ReplyToQ, md.ReplyToQMgr, md.CorrelID},
+	equal(t, []any{err, string(body), md.Format, md.Persistence, md.Priority, md.Expiry, md.MsgType, md.ReplyToQ,
+		md.ReplyToQMgr, md.CorrelID},
 		[]any{nil, "text", "MQSTR", int32(1), int32(7), int32(600), int32(mq.MsgTypeRequest), "REPLY", "QM2", mq.ID{1}})
-	equal(t, []any{properties["colour"], properties["u"], properties["JMSType"], properties["JMSDestination"], properties["mqps.Top"]},
+	equal(t, []any{properties["colour"], properties["u"], properties["JMSType"], properties["JMSDestination"],
+		properties["mqps.Top"]},
 		[]any{"<grey>", int64(4), "order", "queue:///Q", nil})
 
-	md, data = store(&amqp.Message{Data: [][]byte{[]byte("in "), []byte("two")}, Properties: &amqp.MessageProperties{MessageID: qpidID}})
+	md, data = store(
+		&amqp.Message{Data: [][]byte{[]byte("in "), []byte("two")}, Properties: &amqp.MessageProperties{MessageID: qpidID}})
 	equal(t, []any{string(data), md.Format, md.Persistence}, []any{"in two", "", int32(mq.PersistenceAsQueue)})
 }
 
@@ -114,7 +120,8 @@ func TestAnyStoredMessageCanBeDelivered(t *testing.T) {
 }
 
 func TestIDsSurviveAnMQProgramThatCopiesThem(t *testing.T) {
-	for _, id := range []any{qpidID, "0f8fad5b-d9cb-469f-a165-70867728950e", "order-1", uint64(0), codec.UUID{9}, bytes.Repeat([]byte{0xF4}, 24)} {
+	for _, id := range []any{qpidID, "0f8fad5b-d9cb-469f-a165-70867728950e", "order-1", uint64(0), codec.UUID{9},
+		bytes.Repeat([]byte{0xF4}, 24)} {
 		packed, exact := packID(id)
 		equal(t, []any{unpackID(packed), exact}, []any{id, true})
 	}
@@ -135,7 +142,8 @@ func TestSelectorsFindPackedIDs(t *testing.T) {
 	md.MsgID, _ = packID(uint64(7))
 	md.CorrelID, _ = packID(qpidID)
 	for text, want := range map[string]bool{
-		"JMSCorrelationID='" + qpidID + "'": true, "JMSCorrelationID <> '" + qpidID + "'": false, "JMSCorrelationID = 'other'": false,
+		"JMSCorrelationID='" + qpidID + "'": true, "JMSCorrelationID <> '" + qpidID + "'": false,
+		"JMSCorrelationID = 'other'":       false,
 		"JMSMessageID = 'ID:AMQP_ULONG:7'": true, "'JMSMessageID = ''x''' LIKE 'JMS%'": true,
 	} {
 		if got := must(selector.Parse(Selector(text))).Matches(&md, nil); got != want {

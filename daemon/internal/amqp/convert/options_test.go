@@ -20,9 +20,11 @@ func storeAt(address string, m *amqp.Message) (md mq.Descriptor, data []byte, er
 }
 
 func TestTheOptionsOfAnAddressOverruleTheMessage(t *testing.T) {
-	md, data, err := storeAt("queue:///Q?targetClient=1&priority=2&persistence=1&expiry=0&CCSID=500&readAheadAllowed=1", full())
+	md, data, err := storeAt("queue:///Q?targetClient=1&priority=2&persistence=1&expiry=0&CCSID=500&readAheadAllowed=1",
+		full())
 	equal(t, []any{md.Format, md.CCSID, md.Priority, md.Persistence, md.Expiry, string(data), err},
-		[]any{mq.FormatString, int32(500), int32(2), int32(mq.NotPersistent), int32(mq.ExpiryUnlimited), "\xa3\x85\xa7\xa3", nil})
+		[]any{mq.FormatString, int32(500), int32(2), int32(mq.NotPersistent), int32(mq.ExpiryUnlimited),
+			"\xa3\x85\xa7\xa3", nil})
 	equal(t, deliver(t, md, data).Value, "text")
 
 	md, _, err = storeAt("topic://a/b?priority=-1&persistence=-2&expiry=1500", full())
@@ -30,7 +32,8 @@ func TestTheOptionsOfAnAddressOverruleTheMessage(t *testing.T) {
 		[]any{header.FormatRFH2, int32(mq.PriorityAsQueue), int32(mq.Persistent), int32(15), nil})
 	equal(t, ParseAddress("topic://why?not=this", false), Address{Topic: true, Name: "why?not=this"})
 
-	for _, wrong := range []string{"targetClient=2", "priority=high", "CCSID=9999", "CCSID=819", "mdWriteEnabled=true", "x"} {
+	for _, wrong := range []string{"targetClient=2", "priority=high", "CCSID=9999", "CCSID=819",
+		"mdWriteEnabled=true", "x"} {
 		if _, _, err := storeAt("queue:///Q?"+wrong, &amqp.Message{Value: "€"}); err == nil {
 			t.Errorf("%s is accepted", wrong)
 		}
@@ -54,7 +57,8 @@ func TestTextThatCannotBeConvertedSaysWhatItIs(t *testing.T) {
 	md := mq.NewDescriptor()
 	md.Format, md.CCSID = mq.FormatString, 943
 	m := deliver(t, md, []byte("plain"))
-	equal(t, []any{m.GetData(), m.Annotations["x-opt-mq-format"], m.Annotations["x-opt-mq-ccsid"]}, []any{[]byte("plain"), "MQSTR", int32(943)})
+	equal(t, []any{m.GetData(), m.Annotations["x-opt-mq-format"], m.Annotations["x-opt-mq-ccsid"]},
+		[]any{[]byte("plain"), "MQSTR", int32(943)})
 }
 
 func FuzzOptions(f *testing.F) {

@@ -12,7 +12,8 @@ import (
 func subject(customer any) Subject {
 	md := mq.NewDescriptor()
 	md.Format, md.Priority = mq.FormatString, 7
-	body, _ := header.AddProperties(&md, header.Properties{"customer": customer, "amount": int32(500)}, []byte("B,rest of the body"))
+	body, _ := header.AddProperties(&md, header.Properties{"customer": customer, "amount": int32(500)},
+		[]byte("B,rest of the body"))
 	return Subject{Queue: "PAY", Data: "C", Descriptor: &md, Body: body, BodyLimit: 6}
 }
 
@@ -60,7 +61,8 @@ func TestExpressions(t *testing.T) {
 		`properties.no > 1 ? "A" : "B"`: "invalid operation",
 	} {
 		got, err := decide(compile(t, source), subject("ann"), candidates)
-		if len(want) > 1 && (err == nil || !strings.Contains(err.Error(), want)) || len(want) <= 1 && (err != nil || got != want) {
+		if len(want) > 1 && (err == nil || !strings.Contains(err.Error(), want)) ||
+			len(want) <= 1 && (err != nil || got != want) {
 			t.Errorf("%s gave %q and %v, want %s", source, got, err, want)
 		}
 	}
@@ -83,7 +85,8 @@ func TestCostlyAndWrongExpressionsAreRefused(t *testing.T) {
 		`find(candidates, sticky(#.qmgr, candidates) == #)`: "inside a loop",
 		strings.Repeat("data+", 150) + "data":               "nodes",
 	} {
-		if _, err := CompileExit(source); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+		if _, err := CompileExit(source); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "\n") {
 			t.Errorf("%.60s: got %v, want %q", source, err, want)
 		}
 	}
@@ -120,7 +123,8 @@ func FuzzExit(f *testing.F) {
 }
 
 func BenchmarkSticky(b *testing.B) {
-	exit, s, candidates := compile(b, `sticky(properties.customer, candidates)`), subject("ann"), three(func(_, _, _ *Candidate) {})
+	exit, s, candidates := compile(b, `sticky(properties.customer, candidates)`), subject("ann"),
+		three(func(_, _, _ *Candidate) {})
 	for b.Loop() {
 		_, _ = exit.Choose(s, candidates, []int{0, 1, 2}, []int{0, 1, 2})
 	}

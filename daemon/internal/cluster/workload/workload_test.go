@@ -8,7 +8,8 @@ import (
 
 // three returns equal instances on A, B and C, as change leaves them.
 func three(change func(a, b, c *Candidate)) []Candidate {
-	all := []Candidate{{QMgr: "A", Channel: "TO.A", Weight: 50}, {QMgr: "B", Channel: "TO.B", Weight: 50}, {QMgr: "C", Channel: "TO.C", Weight: 50}}
+	all := []Candidate{{QMgr: "A", Channel: "TO.A", Weight: 50}, {QMgr: "B", Channel: "TO.B", Weight: 50},
+		{QMgr: "C", Channel: "TO.C", Weight: 50}}
 	change(&all[0], &all[1], &all[2])
 	return all
 }
@@ -35,26 +36,45 @@ func TestTheRulesInTheirOrder(t *testing.T) {
 		{name: "round robin", change: func(a, b, c *Candidate) {}, want: "ABCABC"},
 		{name: "local first", change: func(a, b, c *Candidate) { b.Channel = "" }, want: "BBBBBB", whyNotA: "CLWLUSEQ"},
 		{name: "local as any", change: func(a, b, c *Candidate) { b.Channel = "" }, anyInstance: true, want: "ABCABC"},
-		{name: "rank before local", change: func(a, b, c *Candidate) { a.Channel, c.QueueRank = "", 1 }, want: "CCCCCC", whyNotA: "queue CLWLRANK is 0"},
-		{name: "channel rank before queue rank", change: func(a, b, c *Candidate) { a.QueueRank, b.ChannelRank = 9, 1 }, want: "BBBBBB", whyNotA: "channel CLWLRANK"},
-		{name: "rank ignores health", change: func(a, b, c *Candidate) { b.ChannelRank, b.Health = 1, Halted }, want: "BBBBBB"},
-		{name: "rank before inhibited", change: func(a, b, c *Candidate) { a.QueueRank, a.PutInhibited = 1, true }, want: "", whyNotA: "PUT(DISABLED)"},
-		{name: "inhibited before local", change: func(a, b, c *Candidate) { a.Channel, a.PutInhibited = "", true }, want: "BCBCBC", whyNotA: "PUT(DISABLED)"},
-		{name: "local before suspension", change: func(a, b, c *Candidate) { a.Channel, a.Suspended = "", true }, want: "AAAAAA"},
-		{name: "suspension before health", change: func(a, b, c *Candidate) { a.Suspended, b.Health, c.Health = true, Retrying, Halted }, want: "BBBBBB", whyNotA: "suspended"},
-		{name: "all suspended", change: func(a, b, c *Candidate) { a.Suspended, b.Suspended, c.Suspended = true, true, true }, want: "ABCABC"},
-		{name: "health before priority", change: func(a, b, c *Candidate) { a.ChannelPriority, a.Health = 9, Retrying }, want: "BCBCBC", whyNotA: "retrying"},
-		{name: "net priority within a member", change: func(a, b, c *Candidate) { b.QMgr, b.NetPriority, b.Weight = "A", 1, 25 }, want: "CACCAC", whyNotA: "NETPRTY"},
-		{name: "channel priority before queue's", change: func(a, b, c *Candidate) { a.QueuePriority, c.ChannelPriority = 9, 1 }, want: "CCCCCC", whyNotA: "channel CLWLPRTY"},
-		{name: "queue priority", change: func(a, b, c *Candidate) { b.QueuePriority, c.QueuePriority = 2, 2 }, want: "BCBCBC", whyNotA: "queue CLWLPRTY"},
+		{name: "rank before local", change: func(a, b, c *Candidate) { a.Channel, c.QueueRank = "", 1 }, want: "CCCCCC",
+			whyNotA: "queue CLWLRANK is 0"},
+		{name: "channel rank before queue rank", change: func(a, b, c *Candidate) { a.QueueRank, b.ChannelRank = 9, 1 },
+			want: "BBBBBB", whyNotA: "channel CLWLRANK"},
+		{name: "rank ignores health", change: func(a, b, c *Candidate) { b.ChannelRank, b.Health = 1, Halted },
+			want: "BBBBBB"},
+		{name: "rank before inhibited", change: func(a, b, c *Candidate) { a.QueueRank, a.PutInhibited = 1, true }, want: "",
+			whyNotA: "PUT(DISABLED)"},
+		{name: "inhibited before local", change: func(a, b, c *Candidate) { a.Channel, a.PutInhibited = "", true },
+			want: "BCBCBC", whyNotA: "PUT(DISABLED)"},
+		{name: "local before suspension", change: func(a, b, c *Candidate) { a.Channel, a.Suspended = "", true },
+			want: "AAAAAA"},
+		{name: "suspension before health", change: func(a, b, c *Candidate) {
+			a.Suspended, b.Health, c.Health = true, Retrying, Halted
+		}, want: "BBBBBB", whyNotA: "suspended"},
+		{name: "all suspended", change: func(a, b, c *Candidate) { a.Suspended, b.Suspended, c.Suspended = true, true, true },
+			want: "ABCABC"},
+		{name: "health before priority", change: func(a, b, c *Candidate) { a.ChannelPriority, a.Health = 9, Retrying },
+			want: "BCBCBC", whyNotA: "retrying"},
+		{name: "net priority within a member", change: func(a, b, c *Candidate) {
+			b.QMgr, b.NetPriority, b.Weight = "A", 1, 25
+		}, want: "CACCAC", whyNotA: "NETPRTY"},
+		{name: "channel priority before queue's", change: func(a, b, c *Candidate) {
+			a.QueuePriority, c.ChannelPriority = 9, 1
+		}, want: "CCCCCC", whyNotA: "channel CLWLPRTY"},
+		{name: "queue priority", change: func(a, b, c *Candidate) { b.QueuePriority, c.QueuePriority = 2, 2 }, want: "BCBCBC",
+			whyNotA: "queue CLWLPRTY"},
 		{name: "most recently used", change: func(a, b, c *Candidate) {}, mostRecent: 2, want: "ABABAB"},
-		{name: "weights", change: func(a, b, c *Candidate) { a.Weight, b.Weight, c.Weight = 10, 20, 30 }, want: "CBACBC", whyNotA: "10 of every 60"},
-		{name: "shunned local", change: func(a, b, c *Candidate) { a.Channel, a.Avoid = "", "idle" }, want: "BCBCBC", whyNotA: "idle"},
-		{name: "health before shunning", change: func(a, b, c *Candidate) { a.Avoid, b.Health, c.Health = "idle", Retrying, Retrying }, want: "AAAAAA"},
+		{name: "weights", change: func(a, b, c *Candidate) { a.Weight, b.Weight, c.Weight = 10, 20, 30 }, want: "CBACBC",
+			whyNotA: "10 of every 60"},
+		{name: "shunned local", change: func(a, b, c *Candidate) { a.Channel, a.Avoid = "", "idle" }, want: "BCBCBC",
+			whyNotA: "idle"},
+		{name: "health before shunning",
+			change: func(a, b, c *Candidate) { a.Avoid, b.Health, c.Health = "idle", Retrying, Retrying }, want: "AAAAAA"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			var ch Chooser
-			req := Request{Candidates: three(test.change), PreferLocal: !test.anyInstance, MostRecent: test.mostRecent, Explain: true}
+			req := Request{Candidates: three(test.change), PreferLocal: !test.anyInstance, MostRecent: test.mostRecent,
+				Explain: true}
 			traced := ch.Choose(&req)
 			for i, reason := range traced.Reasons {
 				if reason == "" || i == 0 && !strings.Contains(reason, test.whyNotA) {

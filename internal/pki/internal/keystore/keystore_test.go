@@ -24,7 +24,8 @@ func must[T any](value T, err error) T {
 // written returns a file from an independent encoder, and the certificate and key in it.
 func written(encoder *pkcs12.Encoder, password string) (file, certificate, key []byte) {
 	private := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	certificate = must(x509.CreateCertificate(rand.Reader, new(x509.Certificate), new(x509.Certificate), private.Public(), private))
+	certificate = must(
+		x509.CreateCertificate(rand.Reader, new(x509.Certificate), new(x509.Certificate), private.Public(), private))
 	file = must(encoder.WithIterations(2).Encode(private, must(x509.ParseCertificate(certificate)), nil, password))
 	return file, certificate, must(x509.MarshalPKCS8PrivateKey(private))
 }
