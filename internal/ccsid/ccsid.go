@@ -1,12 +1,14 @@
 // Package ccsid converts text between the character sets that MQ names by number.
 //
-// The conversion of a message is exact or it fails: no character is ever replaced. The package also reads users' text
+// A conversion fails rather than put a substitute in the place of a character. The package also reads users' text
 // files, for every parser.
 package ccsid
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -43,29 +45,29 @@ const (
 type definition struct {
 	family family
 	table  encoding.Encoding // nil for UTF-8 and UTF-16
-	labels string            // its names in HTTP and MIME, as normalize spells them
+	labels string            // its names in HTTP and MIME beside its number, as normalize spells them
 }
 
 var definitions = map[int32]definition{
-	mq.CCSIDUTF8: {ascii, nil, "utf8 usascii ascii"},
+	mq.CCSIDUTF8: {ascii, nil, "utf8 usascii ascii ansix341968"},
 	UTF16:        {wide, nil, ""},
 	13488:        {wide, nil, ""},
 	17584:        {wide, nil, ""},
 	367:          {ascii, nil, ""},
-	Latin1:       {ascii, charmap.ISO8859_1, "iso88591 latin1 l1 ibm819 cp819"},
+	Latin1:       {ascii, charmap.ISO8859_1, "iso88591 iso885911987 88591 latin1 l1"},
 	912:          {ascii, charmap.ISO8859_2, "iso88592 latin2"},
 	923:          {ascii, charmap.ISO8859_15, "iso885915 latin9"},
-	1250:         {ascii, charmap.Windows1250, "windows1250 cp1250"},
-	1251:         {ascii, charmap.Windows1251, "windows1251 cp1251"},
-	1252:         {ascii, charmap.Windows1252, "windows1252 cp1252"},
+	1250:         {ascii, charmap.Windows1250, "windows1250"},
+	1251:         {ascii, charmap.Windows1251, "windows1251"},
+	1252:         {ascii, charmap.Windows1252, "windows1252"},
 	5348:         {ascii, charmap.Windows1252, ""},
-	437:          {ascii, charmap.CodePage437, "ibm437 cp437"},
-	850:          {ascii, charmap.CodePage850, "ibm850 cp850"},
-	858:          {ascii, charmap.CodePage858, "ibm00858 ibm858 cp858"},
-	37:           {ebcdic, charmap.CodePage037, "ibm037 ibm37 cp037 cp37 ebcdiccpus"},
-	500:          {ebcdic, codePage500{}, "ibm500 cp500 ebcdiccpbe ebcdiccpch"},
-	1047:         {ebcdic, charmap.CodePage1047, "ibm1047 cp1047"},
-	1140:         {ebcdic, charmap.CodePage1140, "ibm01140 ibm1140 cp1140 cp01140 ccsid01140"},
+	437:          {ascii, charmap.CodePage437, ""},
+	850:          {ascii, charmap.CodePage850, ""},
+	858:          {ascii, charmap.CodePage858, ""},
+	37:           {ebcdic, charmap.CodePage037, "ebcdiccpus"},
+	500:          {ebcdic, codePage500{}, "ebcdiccpbe ebcdiccpch"},
+	1047:         {ebcdic, charmap.CodePage1047, ""},
+	1140:         {ebcdic, charmap.CodePage1140, ""},
 }
 
 // Named returns the set that a charset label names, in any case and with any punctuation.
@@ -77,6 +79,12 @@ func Named(label string) (Set, bool) {
 	case "utf16le":
 		return Set{UTF16, mq.EncodingNative}, true
 	}
+	if parts := numberedLabel.FindStringSubmatch(label); parts != nil {
+		id, _ := strconv.Atoi(parts[1]) // The pattern has only digits.
+		if set := (Set{int32(id), mq.EncodingNative}); set.Known() && !set.Wide() {
+			return set, true
+		}
+	}
 	for id, d := range definitions {
 		if slices.Contains(strings.Fields(d.labels), label) {
 			return Set{id, mq.EncodingNative}, true
@@ -85,9 +93,12 @@ func Named(label string) (Set, bool) {
 	return Set{}, false
 }
 
-func normalize(label string) string {
-	return strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(label))
-}
+// numberedLabel matches the labels that give a CCSID, such as IBM-037 and cp1208.
+var numberedLabel = regexp.MustCompile(`^x?(?:ibm|cp|ccsid)0*(\d{1,5})$`)
+
+var punctuation = regexp.MustCompile(`[-_ .:]`)
+
+func normalize(label string) string { return punctuation.ReplaceAllString(strings.ToLower(label), "") }
 
 // Known reports whether text can be converted from and to the set.
 func (s Set) Known() bool {
@@ -118,8 +129,17 @@ func (s Set) table(mark unicode.BOMPolicy) encoding.Encoding {
 	}
 }
 
-// Decode returns text in UTF-8, which may be data itself.
+// Decode returns text in UTF-8, which may be data itself. EBCDIC's new line, with which mainframes end
+// their lines, becomes a line feed, as it does by default in IBM MQ.
 func (s Set) Decode(data []byte) ([]byte, error) {
+	text, err := s.decodeExactly(data)
+	if err == nil && s.EBCDIC() {
+		text = bytes.ReplaceAll(text, []byte("\u0085"), []byte("\n"))
+	}
+	return text, err
+}
+
+func (s Set) decodeExactly(data []byte) ([]byte, error) {
 	if !s.Known() {
 		return nil, mq.Errorf(mq.SourceCCSIDError, "text in CCSID %d cannot be converted", s.CCSID)
 	}
@@ -129,11 +149,22 @@ func (s Set) Decode(data []byte) ([]byte, error) {
 	}
 	if table != nil {
 		// A decoder writes U+FFFD for what is no character.
-		if text, err := table.NewDecoder().Bytes(data); err == nil && !bytes.ContainsRune(text, utf8.RuneError) {
+		text, err := table.NewDecoder().Bytes(data)
+		if err == nil && (!bytes.ContainsRune(text, utf8.RuneError) || s.Wide() && spellsInUTF16(data, text)) {
 			return text, nil
 		}
 	}
 	return nil, mq.Errorf(mq.NotConverted, "the data is not text in CCSID %d", s.CCSID)
+}
+
+// spellsInUTF16 reports whether data is text in either byte order, with or without a mark. If so, any
+// U+FFFD in text is the sender's own.
+func spellsInUTF16(data, text []byte) bool {
+	return slices.ContainsFunc([]unicode.Endianness{unicode.BigEndian, unicode.LittleEndian},
+		func(order unicode.Endianness) bool {
+			marked, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes(text)
+			return err == nil && (bytes.Equal(data, marked) || bytes.Equal(data, marked[2:]))
+		})
 }
 
 // Encode returns UTF-8 text in the set. The result may be text itself.
@@ -160,7 +191,11 @@ func Convert(data []byte, from, to Set) ([]byte, error) {
 	if from.Same(to) {
 		return data, nil
 	}
-	text, err := from.Decode(data)
+	decode := from.Decode
+	if to.EBCDIC() { // It has a new line of its own.
+		decode = from.decodeExactly
+	}
+	text, err := decode(data)
 	if err != nil {
 		return nil, err
 	}

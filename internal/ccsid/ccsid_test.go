@@ -48,6 +48,7 @@ func TestNoCharacterIsReplaced(t *testing.T) {
 		{"€", 1208, 819, mq.NotConverted}, {"€", 1208, 500, mq.NotConverted}, {"€", 1208, 1140, 0},
 		{"é", 1208, 367, mq.NotConverted},
 		{"\xff", 1208, 819, mq.NotConverted}, {"\x81", 1252, 1208, mq.NotConverted},
+		{"\xfd\xff", 1200, 1208, 0}, {"\xfe\xff\xff\xfd", 1200, 1208, 0}, {"\xfd\xff\x00\xd8", 1200, 1208, mq.NotConverted},
 		{"odd", 1200, 1208, mq.NotConverted}, {"\x00\xd8a\x00", 1200, 1208, mq.NotConverted},
 		{"a", 9999, 1208, mq.SourceCCSIDError}, {"a", 1208, 9999, mq.TargetCCSIDError},
 	} {
@@ -63,10 +64,21 @@ func TestAByteOrderMarkOverrulesTheEncoding(t *testing.T) {
 	}
 }
 
+func TestAMainframesNewLineBecomesALineFeed(t *testing.T) {
+	for to, want := range map[int32]string{1208: "A\nB\n", 850: "A\nB\n", 1252: "A\nB\n", 37: "\xc1\x15\xc2\x25"} {
+		got, err := Convert([]byte("\xc1\x15\xc2\x25"), Set{1047, big}, Set{to, little})
+		if err != nil || string(got) != want {
+			t.Errorf("in CCSID %d: got %q, %v", to, got, err)
+		}
+	}
+}
+
 func TestLabels(t *testing.T) {
 	for label, want := range map[string]Set{
 		"UTF8": UTF8, "ISO_8859-1": {819, little}, "Windows-1252": {1252, little}, "IBM-037": {37, little},
 		"IBM01140": {1140, little}, "UTF-16": {1200, big}, "utf-16LE": {1200, little}, "klingon": {}, "": {},
+		"IBM-1208": UTF8, "x-IBM850": {850, little}, "Cp1252": {1252, little}, "ISO_8859-1:1987": {819, little},
+		"ANSI_X3.4-1968": UTF8, "cp1200": {}, "IBM943": {},
 	} {
 		if got, known := Named(label); got != want || known != (want != Set{}) {
 			t.Errorf("%q names %v", label, got)
@@ -78,7 +90,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add([]byte("\xc1\x4a\x15"), int32(500))
 	f.Fuzz(func(t *testing.T, data []byte, id int32) {
 		set := Set{id, little}
-		text, err := set.Decode(data)
+		text, err := set.decodeExactly(data)
 		if err != nil || set.Wide() || id == 367 {
 			return
 		}

@@ -99,6 +99,25 @@ func TestSplitLeavesNoFolderInTheBody(t *testing.T) {
 	}
 }
 
+func TestHeadersAreReadInAnEBCDICThatHasNoConversion(t *testing.T) {
+	md, data, letter := layered(t, mq.FormatString, "text")
+	data, err := Convert(&md, data, mainframe)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const german = 273
+	md.CCSID = german
+	got, data, err := TakeDeadLetter(&md, data)
+	if err != nil || got.DestQ != letter.DestQ || md.Format != FormatRFH2 {
+		t.Fatalf("got %+v before %q, %v", got, md.Format, err)
+	}
+	md.CCSID = german
+	properties, _, body := Split(&md, data)
+	if properties["colour"] != "café" || md.Format != mq.FormatString || string(body) != "\xa3\x85\xa7\xa3" {
+		t.Errorf("got %v, and %q in format %q", properties, body, md.Format)
+	}
+}
+
 func FuzzConvert(f *testing.F) {
 	md, data, _ := layered(f, mq.FormatString, "text")
 	f.Add(md.Format, md.CCSID, md.Encoding, data)

@@ -28,6 +28,7 @@ const (
 const (
 	ccsidInherit  = -2 // what follows a header is in the header's own character set
 	contentLength = 16
+	ebcdicA       = 0xC1
 	stampLayout   = "20060102150405.00"
 )
 
@@ -101,7 +102,12 @@ type reader struct {
 }
 
 func readerOf(c content, data []byte) reader {
-	return reader{data, orderOf(c.encoding), narrow(c.set())}
+	set := narrow(c.set())
+	if !set.Known() && len(data) > 0 && data[0] >= ebcdicA {
+		// The structure's id is in EBCDIC, whose national code pages write the characters of names alike.
+		set.CCSID = 500
+	}
+	return reader{data, orderOf(c.encoding), set}
 }
 
 func (r *reader) take(n int) []byte {
@@ -115,7 +121,7 @@ func (r *reader) int() int32 { return int32(r.order.Uint32(r.take(4))) }
 // text reads a field that ends at its first NUL or its trailing blanks.
 func (r *reader) text(width int) string {
 	field, _, _ := bytes.Cut(r.take(width), []byte{0})
-	if text, err := r.set.Decode(field); err == nil { // the names in an unknown set are still ASCII
+	if text, err := r.set.Decode(field); err == nil { // or else its names are taken to be ASCII
 		field = text
 	}
 	return string(bytes.TrimRight(field, " "))

@@ -236,7 +236,7 @@ func (in *inbound) takeBody() []byte {
 
 // textSet returns the character set of a content type that is text.
 func textSet(contentType string) (ccsid.Set, bool) {
-	if !strings.HasPrefix(contentType, "text/") {
+	if !strings.HasPrefix(strings.ToLower(contentType), "text/") {
 		return ccsid.Set{}, false
 	}
 	_, parameters, _ := mime.ParseMediaType(contentType)

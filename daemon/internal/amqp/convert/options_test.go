@@ -61,6 +61,11 @@ func TestTextThatCannotBeConvertedSaysWhatItIs(t *testing.T) {
 		[]any{[]byte("plain"), "MQSTR", int32(943)})
 }
 
+func TestAContentTypeIsReadInAnyCase(t *testing.T) {
+	set, isText := textSet("Text/Plain; Charset=IBM-500")
+	equal(t, []any{set.CCSID, isText}, []any{int32(500), true})
+}
+
 func FuzzOptions(f *testing.F) {
 	f.Add("queue://QM/Q?targetClient=1&CCSID=1200&encoding=273")
 	f.Fuzz(func(t *testing.T, address string) {
