@@ -9,6 +9,9 @@ import (
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/cmd/internal/cli"
+	"github.com/troika-mq/troika/internal/ccsid"
+	"github.com/troika-mq/troika/internal/header"
+	"github.com/troika-mq/troika/internal/mq"
 )
 
 const (
@@ -57,7 +60,11 @@ func (s *sample) printMessages(ctx context.Context, wait time.Duration) error {
 		case sameMessage(m, inDoubt):
 			inDoubt = nil
 		default:
-			if err := s.printf("message <%s>\n", m.Body); err != nil {
+			text, unconverted := textToPrint(m)
+			if unconverted != nil {
+				fmt.Fprintf(s.call.Stderr, "Warning: message %v is printed as it is: %v\n", m.ID, unconverted)
+			}
+			if err := s.printf("message <%s>\n", text); err != nil {
 				return fmt.Errorf("a message stays on the queue, since it could not be printed: %w", err)
 			}
 		}
@@ -69,6 +76,18 @@ func (s *sample) printMessages(ctx context.Context, wait time.Duration) error {
 			return s.failed("MQCMIT", err)
 		}
 	}
+}
+
+// textToPrint returns a message's body without an MQRFH2, and in UTF-8 if its format has a conversion.
+// An error says why text has stayed in its own character set.
+func textToPrint(m *client.Message) ([]byte, error) {
+	md := mq.Descriptor{Format: m.Format, CCSID: int32(m.CCSID), Encoding: int32(m.Encoding)}
+	_, _, body := header.Split(&md, m.Body)
+	text, err := header.Convert(&md, body, ccsid.UTF8)
+	if errors.Is(err, mq.FormatError) {
+		return text, nil
+	}
+	return text, err
 }
 
 func sameMessage(a, b *client.Message) bool {
