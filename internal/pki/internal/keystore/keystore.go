@@ -2,8 +2,10 @@
 // PKCS#12, PKCS#7, encrypted PKCS#8 and Java's JKS. It only reads, and leaves the certificates and
 // keys themselves to crypto/x509.
 //
-// The Go libraries for PKCS#12 each take one shape of file, in strict DER. A repository that has
-// several keys beside its authorities, or that IBM's tools exported, has none of those shapes.
+// No Go library can do this. In go-pkcs12, DecodeChain takes one key, and neither it nor
+// DecodeTrustStore returns labels. ToPEM does, but it is deprecated and wants exactly two safes. All
+// three take only strict DER, which IBM's tools do not write. Its key derivation and its RC2 are not
+// exported, and x/crypto/pkcs12 is an older, frozen copy of it. The tests read what go-pkcs12 writes.
 package keystore
 
 import (

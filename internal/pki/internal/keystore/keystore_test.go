@@ -91,6 +91,12 @@ func TestLimits(t *testing.T) {
 	if _, err := Read(slow, "pw"); err == nil || !strings.Contains(err.Error(), "iterations") {
 		t.Error(err)
 	}
+	if err := newSecret("pw").spend(maxKeyIterations+1, 32, 32); err == nil {
+		t.Error("one key may take the iterations of a whole file")
+	}
+	if s := newSecret("pw"); s.spend(maxKeyIterations, 64, 20) != nil || s.spend(maxKeyIterations, 32, 20) == nil {
+		t.Error("a key of several digests does not count for each")
+	}
 }
 
 func FuzzRead(f *testing.F) {

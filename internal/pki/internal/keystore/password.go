@@ -19,9 +19,12 @@ const (
 	oidPBKDF2   = "1.2.840.113549.1.5.12"
 	oidHMACSHA1 = "1.2.840.113549.2.7"
 
-	// maxIterations bounds the work on one file to some seconds. Tools use 600,000 for a key at most.
-	maxIterations = 20_000_000
-	maxKeyLength  = 64
+	// These bound the work on one key to a second or two, and on one file to some seconds. Tools use
+	// 600,000 iterations for a key at most.
+	maxKeyIterations  = 2_000_000
+	maxFileIterations = 10_000_000
+
+	maxKeyLength = 64
 )
 
 // hashes has each hash under its own identifier and under that of its HMAC.
@@ -67,14 +70,18 @@ func newSecret(password string) *secret {
 	return &secret{text: password, wide: toUTF16(password + "\x00")}
 }
 
-func (s *secret) spend(iterations int) error {
+// spend counts the work for a key of this length, in which each digest takes all the iterations.
+func (s *secret) spend(iterations, length, digestSize int) error {
 	if iterations < 1 {
 		return errDamaged
 	}
-	if iterations > maxIterations-s.iterations {
-		return fmt.Errorf("its keys take over %d iterations to derive: export it with fewer", maxIterations)
+	if iterations > maxKeyIterations {
+		return fmt.Errorf("a key in it takes over %d iterations to derive: export it with fewer", maxKeyIterations)
 	}
-	s.iterations += iterations
+	s.iterations += iterations * ((length + digestSize - 1) / digestSize)
+	if s.iterations > maxFileIterations {
+		return fmt.Errorf("its keys take over %d iterations to derive: export it with fewer", maxFileIterations)
+	}
 	return nil
 }
 
@@ -87,10 +94,10 @@ const (
 
 // derive is the key derivation of RFC 7292, appendix B.2.
 func (s *secret) derive(newHash func() hash.Hash, purpose byte, salt []byte, iterations, length int) ([]byte, error) {
-	if err := s.spend(iterations); err != nil {
+	h := newHash()
+	if err := s.spend(iterations, length, h.Size()); err != nil {
 		return nil, err
 	}
-	h := newHash()
 	size := h.BlockSize()
 	input := slices.Concat(fillBlocks(salt, size), fillBlocks(s.wide, size))
 	var key []byte
@@ -141,7 +148,7 @@ func (s *secret) pbkdf2(function value, length int) ([]byte, error) {
 		return nil, errDamaged
 	}
 	iterations := parameters.at(1).integer()
-	if err := s.spend(iterations); err != nil {
+	if err := s.spend(iterations, length, hashes[hashID]().Size()); err != nil {
 		return nil, err
 	}
 	return pbkdf2.Key(hashes[hashID], s.text, parameters.at(0).bytes(), iterations, length)
