@@ -36,8 +36,9 @@ func (m *member) handOver(ctx context.Context, to, reason string) error {
 	m.transitions.Lock()
 	defer m.transitions.Unlock()
 	n.writer.Load().finish(ctx)
-	err = await(ctx, m.raft.TransferLeadership(successor))
-	// Raft reports success on any loss of the lead, so wait to see who has it.
+	// Raft reports success on any loss of the lead, and a time-out while a slow successor is still
+	// being elected. So wait to see who has the lead.
+	reported := await(ctx, m.raft.TransferLeadership(successor))
 	for err == nil {
 		switch _, leader := m.raft.Following(); {
 		case leader == successor || to == "" && leader != "" && leader != m.id:
@@ -47,7 +48,7 @@ func (m *member) handOver(ctx context.Context, to, reason string) error {
 		default:
 			select {
 			case <-ctx.Done():
-				err = ctx.Err()
+				err = cmp.Or(reported, ctx.Err())
 			case <-time.After(time.Millisecond):
 			}
 		}
