@@ -105,8 +105,8 @@ func listeners(number int) (addresses []net.IP) {
 	if err != nil {
 		return nil
 	}
-	v4, _ := proc.NetTCP()
-	v6, _ := proc.NetTCP6()
+	v4, _ := proc.NetTCP()  //nolint:staticcheck // its successor needs netlink, and this runs once
+	v6, _ := proc.NetTCP6() //nolint:staticcheck // likewise
 	for _, socket := range append(v4, v6...) {
 		if socket.St == listening && socket.LocalPort == uint64(number) {
 			addresses = append(addresses, socket.LocalAddr)

@@ -13,10 +13,10 @@ func TestARelativeDelayFollowsThePutTimes(t *testing.T) {
 		t.Fatal(err)
 	}
 	start := time.Unix(1e9, 0)
-	for _, step := range []struct{ put, now, want time.Duration }{{0, 0, 0}, {10, 1, 4}, {20, 5, 5}, {4, 11, 0},
-		{6, 11, 1}} {
-		m := &client.Message{PutTime: start.Add(step.put * time.Second)}
-		if got := d.before(m, start.Add(step.now*time.Second)); got != step.want*time.Second {
+	seconds := func(n int) time.Duration { return time.Duration(n) * time.Second }
+	for _, step := range []struct{ put, now, want int }{{0, 0, 0}, {10, 1, 4}, {20, 5, 5}, {4, 11, 0}, {6, 11, 1}} {
+		m := &client.Message{PutTime: start.Add(seconds(step.put))}
+		if got := d.before(m, start.Add(seconds(step.now))); got != seconds(step.want) {
 			t.Errorf("%+v: %v", step, got)
 		}
 	}

@@ -74,8 +74,8 @@ func (d *Disk) measure(dir string) error {
 	if err := unix.Statfs(dir, &stat); err != nil {
 		return err
 	}
-	d.Free, d.Size = int64(stat.Bavail)*int64(stat.Bsize),
-		int64(stat.Blocks)*int64(stat.Bsize) //nolint:unconvert // not on every architecture
+	block := int64(stat.Bsize) //nolint:unconvert // not on every architecture
+	d.Free, d.Size = int64(stat.Bavail)*block, int64(stat.Blocks)*block
 	if d.FileSystem = fileSystems[uint32(stat.Type)]; d.FileSystem == "" {
 		d.FileSystem = fmt.Sprintf("type %#x", stat.Type)
 	}

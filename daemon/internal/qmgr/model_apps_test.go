@@ -180,7 +180,7 @@ func (x *model) put(app *modelApp, q *modelQueue, msg *modelMessage, inUnit bool
 		case x.diskRefuses(msg):
 			reason = mq.QSpaceNotAvailable
 		default:
-			x.offer(u, q, msg)
+			_ = x.offer(u, q, msg) // the queue has been asked already
 			x.reportArrival(u, msg)
 		}
 	})

@@ -23,7 +23,7 @@ func (x *model) addWaiting() {
 	x.onSettle = append(x.onSettle, w.check)
 	x.onFailover = append(x.onFailover, func() {
 		if w.h != nil {
-			<-w.result
+			<-w.result //nolint:errcheck // it ends with the tenure
 			w.end()
 		}
 	})
@@ -36,7 +36,7 @@ func (w *modelWaiter) waitStep(app *modelApp) bool {
 		}
 		w.note("%s stops waiting", w.h.name)
 		w.cancel()
-		<-w.result
+		<-w.result //nolint:errcheck // it has been cancelled
 		w.end()
 		return true
 	}

@@ -95,7 +95,7 @@ func FuzzProperties(f *testing.F) {
 		}
 		write := func(properties header.Properties) []string {
 			lines, _ := writeProperties(properties, math.MaxInt)
-			return lines[propertyHeader]
+			return lines[propertyHeader] //nolint:staticcheck // scripts look for it in lower case
 		}
 		written := write(properties)
 		again, err := readProperties(written)

@@ -64,7 +64,8 @@ func readPKCS12(file value, password string) ([]Entry, error) {
 }
 
 func checkMAC(mac value, content []byte, password *secret) (err error) {
-	algorithm, key := mac.at(0, 0), []byte(nil)
+	var key []byte
+	algorithm := mac.at(0, 0)
 	hashID := algorithm.at(0).oid()
 	if hashID == oidPBMAC1 { // RFC 9579
 		hashID = algorithm.at(1, 1, 0).oid()
