@@ -274,19 +274,31 @@ func (k *Consumer) resolve(a *resumeReport) {
 	}
 	k.answer(done, nil)
 	for len(k.settling) > 0 {
-		d := k.settling[0]
-		err := a.checkNoEffect(d.sequence, true)
-		gone := d.volatile && d.sequence <= a.Doubtful
-		if d.requeued && a.outcomes != nil {
-			err = nil // the loss of the link has requeued it anyway
-		} else if err == nil && !gone {
-			err = failure(ErrBackedOut,
-				"the connection was lost before the acknowledgement took effect, so the message is back on the queue")
-		}
+		err := settlementOutcome(k.settling[0], a)
 		k.queue.conn.noteDoubt(err)
 		k.answer(1, err)
 	}
 	if k.stopped {
 		delete(k.queue.conn.consumers.byID, k.id)
+	}
+}
+
+// settlementOutcome is for an Ack or Requeue of which the report says nothing.
+func settlementOutcome(d *Delivery, a *resumeReport) error {
+	if d.requeued && a.outcomes != nil {
+		return nil // the loss of the link has requeued it anyway
+	}
+	if err := a.checkNoEffect(d.sequence, true); err != nil {
+		return err
+	}
+	switch {
+	case !d.volatile || d.sequence > a.Doubtful:
+		return failure(ErrBackedOut,
+			"the connection was lost before the acknowledgement took effect, so the message is back on the queue")
+	case a.Flags&wire.ResumedReloaded != 0:
+		return failure(ErrCallInterrupted,
+			"it may or may not have taken effect: if the queue has NPMCLASS(HIGH), the message may come again")
+	default:
+		return nil // the message has gone with the instance
 	}
 }

@@ -90,7 +90,7 @@ var structures = []struct {
 	{&Move{ID: 1, Flags: MoveForce, WaitMillis: 1 << 40, QueueManager: "QM2"}, 64},
 	{&Stay{ID: 1, Reason: StayNoRoute}, 8},
 	{&Resume{Last: 9, Received: 7}, 16},
-	{&Resumed{Forgotten: 7, Doubtful: 9}, 16},
+	{&Resumed{Forgotten: 7, Doubtful: 9, Flags: ResumedReloaded}, 17},
 	{&Outcome{Kind: OutcomeDone, Descriptor: mq.Descriptor{MsgID: mq.ID{1}}}, 28},
 	{&Outcome{Kind: OutcomeGot, Descriptor: fullDescriptor}, 207},
 	{&PutAsync{Handle: 2, Options: 4, Descriptor: mq.NewDescriptor()}, 27},

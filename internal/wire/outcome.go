@@ -19,15 +19,22 @@ func (r *Resume) Code(c *Codec) {
 
 // A Resumed says how complete the Outcomes before it were.
 //
-//	0 forgotten (8)   8 doubtful (8)
+//	0 forgotten (8)   8 doubtful (8)   16 flags (1), which may be absent
 type Resumed struct {
 	Forgotten uint64 // of a call up to this one, the lack of an Outcome says nothing
 	Doubtful  uint64 // likewise, but only for non-persistent messages
+	Flags     uint8
 }
+
+// ResumedReloaded says that the instance has taken over some non-persistent messages from the last active one.
+const ResumedReloaded = 1
 
 func (r *Resumed) Code(c *Codec) {
 	c.u64(&r.Forgotten)
 	c.u64(&r.Doubtful)
+	if c.more(1) {
+		c.u8(&r.Flags)
+	}
 }
 
 // An OutcomeKind says what a call has done.

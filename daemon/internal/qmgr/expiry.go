@@ -181,7 +181,9 @@ func (sw *sweeper) expireUnlocking(q *queue, t uow.Taken, msg *Message) {
 	switch {
 	case sw.stopped() != nil:
 	case err != nil:
-		sw.keepUnreported(q, t, err)
+		sw.warn("An expired message stays on its queue until it can be returned to its sender. "+
+			"Make room on its reply-to queue, or give the queue manager a DEADQ that takes it.", "queue", q.name, "cause", err)
+		sw.keepUnreported(q, t)
 	default:
 		sw.stream.Commit(store.CallID{}, []uow.Taken{t}, report)
 		sw.counters.expired++

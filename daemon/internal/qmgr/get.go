@@ -356,11 +356,11 @@ func (g *get) settleUnlocking(msg *Message, refusal error) (<-chan struct{}, err
 	return c.stream.CaughtUp(), nil
 }
 
-// keepMark logs a backout count of one for a message that is only marked as redelivered. A session that
-// asks for the message again after its removal is given the count, and not the mark.
+// keepMark logs the mark of a message that may have it only from a delivery window, which says nothing
+// of a message that has been removed. Its session may yet ask for it again.
 func (g *get) keepMark() {
 	if g.callID.Keep && g.entry.Redelivered && g.entry.Backouts == 0 {
-		g.h.c.stream.Append(store.AppendBackouts(nil, g.taken.LSN, 1))
+		g.h.c.stream.Append(store.AppendBackouts(nil, g.taken.LSN, 0))
 	}
 }
 

@@ -229,3 +229,36 @@ func TestAMarkFollowsAMessageThatIsForwarded(t *testing.T) {
 		t.Errorf("the application sees the flags %#x", flags)
 	}
 }
+
+func TestAGetOfAMarkedMessageKeepsTheMarkAndCountsNoBackout(t *testing.T) {
+	// cutShort gets a marked message, and fails over when so many of the get's two records are committed.
+	cutShort := func(committed int) *rig {
+		r := newRig(t, "BOTHRESH=1", "BOQNAME=BACKOUT")
+		r.define("BACKOUT")
+		r.put(r.open(), 0, "a")
+		r.get(r.open(), mq.GetSyncpoint, "a")
+		r.failOver()
+		h, _ := r.resume(1, 0, 0)
+		r.log.holdBack()
+		result := background(func() error { return errorOf(r.tryGet(h, 0)) })
+		r.eventually(func() bool { return r.log.uncommitted() == 2 })
+		r.log.commit(committed)
+		r.log.replica.restore()
+		r.failOver()
+		<-result
+		return r
+	}
+	r := cutShort(1)
+	r.counts(1)
+	k := r.consume(r.open())
+	if batch, err := k.NextUpTo(t.Context(), nil, 1, false); len(batch) != 1 {
+		t.Fatalf("the mark has counted toward BOTHRESH: %v", err)
+	}
+
+	r = cutShort(2)
+	h, known := r.resume(1, 1, 0)
+	got, ok, err := h.c.Got(&known.List[0])
+	if r.ok(err); !ok || got.Descriptor.BackoutCount != 1 {
+		t.Fatalf("its getter is given it again with the count %d", got.Descriptor.BackoutCount)
+	}
+}

@@ -76,6 +76,8 @@ type Outcomes struct {
 	Forgotten uint64
 	// Doubtful is likewise, but only for calls that touched no persistent message.
 	Doubtful uint64
+	// Reloaded says that some non-persistent messages have outlasted the last tenure, by NPMCLASS(HIGH).
+	Reloaded bool
 }
 
 // Resume has the outcomes of the connection's calls remembered, and returns those of its session's
@@ -103,6 +105,7 @@ func (c *Conn) Resume(last, received uint64) (Outcomes, error) {
 	m.journal.Append(store.AppendSession(nil, store.OpenSession, id, last))
 	var known Outcomes
 	err := m.journal.AwaitUnlocking(func() { known = s.outcomes(m.store.Session(id)) })
+	known.Reloaded = m.journal.Reloaded()
 	return known, err
 }
 

@@ -157,11 +157,10 @@ func (sw *sweeper) disposeUnlocking(r sweepItem) {
 	case err != nil && r.poison:
 		_ = sw.unreadable(r.q, entry.LSN, err) // That logs it.
 		sw.setAside(r.q, t)
-	case err != nil:
-		sw.warn("An expired message cannot be read from the log, so it goes without its report.",
-			"queue", r.q.name, "cause", err)
-		sw.stream.Commit(store.CallID{}, []uow.Taken{t})
-		sw.counters.expired++
+	case err != nil: // Only its descriptor could say whether it may go without its report.
+		sw.warn("An expired message stays on its queue until it can be read from the log for its report.",
+			"queue", r.q.name, "lsn", entry.LSN, "cause", err)
+		sw.keepUnreported(r.q, t)
 	case !r.poison || sw.expiry.expired(&entry):
 		sw.expireUnlocking(r.q, t, &msg)
 	case r.rejected || r.q.poisoned(entry.Backouts):
@@ -287,9 +286,7 @@ func (rs *reserver) expiryReportUnlocking(original *Message) (*uow.Reservation, 
 }
 
 // keepUnreported leaves an expired message held until retrySetAside.
-func (sw *sweeper) keepUnreported(q *queue, t uow.Taken, cause error) {
-	sw.warn("An expired message stays on its queue until it can be returned to its sender. "+
-		"Make room on its reply-to queue, or give the queue manager a DEADQ that takes it.", "queue", q.name, "cause", cause)
+func (sw *sweeper) keepUnreported(q *queue, t uow.Taken) {
 	t.Disown()
 	q.unreported = append(q.unreported, sw.store.Bookmark(t.Ref))
 	sw.withUnreported[q] = struct{}{}

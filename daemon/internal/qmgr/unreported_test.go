@@ -1,10 +1,12 @@
 package qmgr
 
 import (
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
+	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -99,4 +101,23 @@ func TestAnExpiredMessageStaysUntilItCanBeReturned(t *testing.T) {
 	r.ok(r.m.Clear(t.Context(), "Q"))
 	r.hasDepth(0)
 	r.keepsOnlyDefinitions()
+}
+
+func TestAnExpiredMessageStaysUntilItCanBeRead(t *testing.T) {
+	r := withDeadLetterQueue(newRig(t, "CAPEXPRY=1"))
+	md := asking(mq.ReportExpirationWithFullData)
+	md.ReplyToQ = "DEAD"
+	r.ok(r.open().Put(t.Context(), md, 0, []byte("payment")))
+	r.log.with(func() { r.log.onRead = func(ha.LSN) error { return syscall.EMFILE } })
+	r.clock.advance(time.Second)
+	r.m.sweep()
+	r.holds()
+	r.hasDepth(1)
+
+	r.clock.advance(retryInterval)
+	r.m.sweep()
+	r.hasDepth(0)
+	if reports := r.browse("DEAD"); len(reports) != 1 || string(reports[0].Body) != "payment" {
+		t.Fatalf("the reports are %+v", reports)
+	}
 }

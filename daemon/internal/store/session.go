@@ -150,8 +150,9 @@ func (a applier) commitTracked(lsn ha.LSN, rec *record) error {
 			return a.commit(lsn, rec)
 		}
 		e := a.Entry(ref) // Its backout count may be ahead of the log's.
-		got = &Got{Entry{LSN: e.LSN, Length: e.Length, Backouts: a.backouts[ref].count, Expires: e.Expires}, a.chunks[ref]}
+		got = &Got{Entry{LSN: e.LSN, Length: e.Length, Expires: e.Expires}, a.chunks[ref]}
 		if count, ok := a.backouts[ref]; ok {
+			got.Backouts = max(count.count, 1) // as a reader is shown a mark
 			a.retention.Drop(count.lsn)
 		}
 		a.remove(ref, alreadyKept{})

@@ -227,7 +227,11 @@ func (v *conversation) resume(f *wire.Frame) error {
 	}
 	answer := v.begin(wire.TypeResult, f.Sequence)
 	wire.Word(answer, new(mq.Reason))
-	(&wire.Resumed{Forgotten: known.Forgotten, Doubtful: known.Doubtful}).Code(answer)
+	resumed := wire.Resumed{Forgotten: known.Forgotten, Doubtful: known.Doubtful}
+	if known.Reloaded {
+		resumed.Flags = wire.ResumedReloaded
+	}
+	resumed.Code(answer)
 	out.End(nil)
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/client"
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/tests/rig/relay"
 )
 
@@ -112,5 +113,30 @@ func (a *app) expect(m *client.Message, body string, id client.ID) {
 	a.Helper()
 	if string(m.Body) != body || m.ID != id {
 		a.Fatalf("got %q with id %v, want %q with id %v", m.Body, m.ID, body, id)
+	}
+}
+
+// An Ack of a message in memory writes no record, so the next instance cannot tell whether it arrived.
+func TestAnUnansweredAckIsInDoubtIfMessagesWereKept(t *testing.T) {
+	for class, want := range map[string]client.Reason{"NORMAL": 0, "HIGH": client.ErrCallInterrupted} {
+		t.Run(class, func(t *testing.T) {
+			r := newRig(t)
+			y := r.relay()
+			a := r.connect(client.Options{ConnName: connName(y.Address, r.address[1]), SilenceLimit: patience})
+			for range 2 {
+				must(a.q.Put(r.ctx, &client.Message{Persistence: client.NotPersistent}, client.PutOptions{}))
+			}
+			d := must(must(a.q.Consume(r.ctx, client.ConsumeOptions{})).Next(r.ctx))
+			r.alter(catalog.QLocal.Key("Q"), "NPMCLASS", class)
+			y.Deafen()
+			r.ok(d.Ack())
+			r.eventually("the Ack arrives", func() bool { return r.status().Gets == 1 })
+			must(r.qm.SaveMessages(r.ctx))
+			r.failOver()
+			y.Cut()
+			if err := d.Wait(r.ctx); client.ReasonOf(err) != want {
+				t.Fatalf("the outcome is %v, want reason %d", err, want)
+			}
+		})
 	}
 }

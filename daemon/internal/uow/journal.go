@@ -65,6 +65,7 @@ type Journal struct {
 	refusal           error // why no more records are appended
 	attached          bool  // it is the store's observer
 	unflushed         bool
+	reloaded          bool
 	appended, applied ha.LSN
 	pending           fifo.Queue[completion]
 	removed           uint64

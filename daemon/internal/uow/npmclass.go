@@ -122,6 +122,7 @@ func (s *saver) append(ctx context.Context, head, body []byte) error {
 func (j *Journal) Reload() error {
 	j.Lock()
 	saved, savedLSNs := j.store.Saved()
+	j.reloaded = len(saved) > 0
 	j.Unlock()
 	var messages []store.Saved
 	var lsns []ha.LSN
@@ -145,3 +146,6 @@ func (j *Journal) Reload() error {
 	}
 	return j.AwaitUnlocking(func() { j.store.Reload(messages) })
 }
+
+// Reloaded reports whether the tenure began with saved messages.
+func (j *Journal) Reloaded() bool { return j.reloaded }
