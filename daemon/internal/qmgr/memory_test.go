@@ -110,3 +110,28 @@ func TestAStalledSubscribersDeadLettersLeaveMemoryForOthers(t *testing.T) {
 		r.get(healthy, mq.GetNoProperties, body)
 	}
 }
+
+func TestASubscriberIsNotBlamedForWhatIsNotYetCommitted(t *testing.T) {
+	r := newRigWithLittleMemory(t)
+	r.subscribe(r.connect(), Subscription{Topic: "logs"})
+	r.flood("logs")
+	healthy, publisher := r.subscribe(r.connect(), Subscription{Topic: "orders"}), r.openTopic("orders")
+	body := string(make([]byte, 1000))
+	r.putVolatile(publisher, mq.PutSyncpoint, body)
+	r.ok(publisher.c.Backout(t.Context()))
+	r.putVolatile(publisher, 0, "earlier")
+
+	var refusal error
+	accepted := -1
+	for ; refusal == nil && accepted < testMemory/len(body); accepted++ {
+		refusal = publisher.Put(t.Context(), descriptor(mq.NotPersistent), mq.PutSyncpoint, []byte(body))
+	}
+	r.fails(refusal, mq.StorageNotAvailable)
+	r.ok(publisher.c.Commit(t.Context()))
+	r.putVolatile(publisher, 0, "missed, since the backlog is its own")
+	r.get(healthy, mq.GetNoProperties, "earlier")
+	for range accepted {
+		r.get(healthy, mq.GetNoProperties, body)
+	}
+	r.fails(errorOf(r.tryGet(healthy, 0)), mq.NoMsgAvailable)
+}

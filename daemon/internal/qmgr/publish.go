@@ -218,7 +218,7 @@ func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 		}
 		o.volatile = way.q.Messages.Temporary()
 		if o.volatile || !p.persistent() {
-			refusal = m.quota.RoomInMemory(way.q.Queue, 0, uow.SubscriberWeight)
+			refusal = m.quota.RoomForSubscriber(way.q.Queue)
 		}
 		if refusal == nil {
 			reserved, refusal = c.reserver.reserveOnPathUnlocking(&way, &o.Message, 0)

@@ -22,6 +22,7 @@ type Queue struct {
 	listener        Listener
 	incoming, taken int
 	reserved        int64 // its part of Quota.reserved
+	inUnits         int64 // the memory of its puts that are not yet committed
 	puts, gets      uint64
 	arrivals        [mq.MaxPriority + 1]func()
 }
@@ -42,6 +43,9 @@ func (q *Queue) Uncommitted() int { return q.incoming + q.taken }
 
 // Committed counts the puts and gets that were committed in this tenure.
 func (q *Queue) Committed() (puts, gets uint64) { return q.puts, q.gets }
+
+// memory is what the queue's non-persistent messages take or have reserved.
+func (q *Queue) memory() int64 { return q.Messages.VolatileBytes() + q.reserved }
 
 func (q *Queue) arrive(lane uint8) {
 	q.puts++

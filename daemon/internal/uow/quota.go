@@ -66,8 +66,24 @@ func (q *Quota) SetClaim(c *Claim, bytes int64) {
 
 // RoomInMemory says why a queue takes no non-persistent message that needs so many bytes, or returns nil.
 func (q *Quota) RoomInMemory(queue *Queue, bytes int64, weight float64) error {
+	return q.roomBeside(queue, queue.memory(), bytes, weight)
+}
+
+// RoomForSubscriber says why a subscription's queue takes no further copy in memory, or returns nil. A subscriber cannot
+// read what is not yet committed, so that does not count against it: too much of it is ErrMemoryFull.
+func (q *Quota) RoomForSubscriber(queue *Queue) error {
+	if err := q.roomBeside(queue, queue.memory()-queue.inUnits, 0, SubscriberWeight); err != nil {
+		return err
+	}
+	if q.RoomInMemory(queue, 0, QueueWeight) != nil {
+		return ErrMemoryFull
+	}
+	return nil
+}
+
+func (q *Quota) roomBeside(queue *Queue, held, bytes int64, weight float64) error {
 	_, used := q.Used()
-	free, held := q.memoryLimit-used, queue.Messages.VolatileBytes()+queue.reserved
+	free := q.memoryLimit - used
 	switch share := weight * float64(free) * float64(free) / float64(q.memoryLimit); {
 	case float64(held) > share:
 		return mq.Errorf(mq.StorageNotAvailable,

@@ -38,8 +38,9 @@ type Unit struct {
 }
 
 type destination struct {
-	queue *Queue
-	lane  uint8
+	queue  *Queue
+	lane   uint8
+	memory int64 // zero if the put is persistent
 }
 
 // Begin returns an empty unit that works on this stream. It needs no lock.
@@ -104,11 +105,14 @@ func (u *Unit) buffer(reservations []*Reservation) (mustStage bool) {
 		if r == nil {
 			continue
 		}
-		u.destinations = append(u.destinations, destination{r.Queue, r.Head.Lane})
-		u.buffered = append(u.buffered, *r)
+		d := destination{queue: r.Queue, lane: r.Head.Lane}
 		if r.Persistent {
 			u.bufferedBytes += int64(len(r.record))
+		} else {
+			d.memory = r.Memory()
+			d.queue.inUnits += d.memory
 		}
+		u.destinations, u.buffered = append(u.destinations, d), append(u.buffered, *r)
 		if r.NeedsChunks() {
 			u.stream.quota.SetClaim(&u.claim, u.claim.bytes+int64(r.Head.Length))
 			mustStage = true
@@ -180,6 +184,7 @@ func (u *Unit) finishCommit() {
 	u.stream.Then(func() {
 		u.stream.journal.store.Release(u.volatiles)
 		for _, d := range u.destinations {
+			d.queue.inUnits -= d.memory
 			d.queue.arrive(d.lane)
 		}
 	})
@@ -194,6 +199,9 @@ func (u *Unit) BackOut() {
 	s.Then(func() {
 		for _, ref := range u.volatiles {
 			s.journal.store.RemoveVolatile(ref)
+		}
+		for _, d := range u.destinations {
+			d.queue.inUnits -= d.memory
 		}
 	})
 	for _, d := range u.destinations[:len(u.destinations)-len(u.buffered)] {
