@@ -12,6 +12,7 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/qmgrtest"
+	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/mq"
@@ -190,5 +191,30 @@ func TestASenderInDoubtResendsOnlyWhatDidNotArrive(t *testing.T) {
 	}
 	if err := r.Resolve(t.Context(), sender, true); !errors.Is(err, ErrActive) {
 		t.Fatalf("RESOLVE on a running channel gave %v", err)
+	}
+}
+
+func TestANewSenderLeavesWhatARestoreHoldsForAnother(t *testing.T) {
+	port := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer port.Close()
+	r := newRig(t, catalog.New(catalog.Sender, "OLD").With("XMITQ", "PEER"),
+		catalog.New(catalog.QLocal, "PEER").With("USAGE", "XMITQ"))
+	conn := must(r.qm.Connect(qmgr.Identity{}))
+	defer conn.Close()
+	target := qmgr.Target{Type: mq.ObjectQueue, Name: "Q", QMgr: "PEER"}
+	r.ok(conn.Put1(t.Context(), target, new(persistent()), mq.PutNoSyncpoint, []byte("paid")))
+	r.ok(r.qm.HoldSenders())
+
+	sender := catalog.New(catalog.Sender, "C").With("XMITQ", "PEER").With("SHORTTMR", "1").
+		With("CONNAME", config.FormatAddress(port.Addr().String()))
+	r.ok(r.qm.Define(t.Context(), sender, false))
+	r.ok(r.Start(t.Context(), sender))
+	l := r.answerSender(port, wire.Batch{ID: 9})
+	if err := l.next(new(wire.Frame)); err == nil || !strings.Contains(err.Error(), "TRK9410W") {
+		t.Fatalf("the new sender was not held: %v", err)
+	}
+	must(r.qm.ChannelStates().Update(qmgr.SenderKey("OLD"), func(state *store.Channel) { state.Flags = 0 }))
+	if body, _ := r.takeMessage(r.answerSender(port, wire.Batch{ID: 9})); body != "paid" {
+		t.Fatalf("it then sent %q", body)
 	}
 }

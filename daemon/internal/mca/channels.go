@@ -210,6 +210,21 @@ func (c *Channels) restored(name string) bool {
 	return c.qm.ChannelStates().Get(qmgr.SenderKey(name)).Flags&store.ChannelRestored != 0
 }
 
+// checkQueueNotHeld keeps a sender from the messages that a restore holds for another on the same transmission queue.
+// A cluster sender takes only those that bear its name.
+func (c *Channels) checkQueueNotHeld(sender *catalog.Object) error {
+	if sender.Type() == catalog.ClusterSender {
+		return nil
+	}
+	for _, name := range c.qm.HeldSenders() {
+		held := c.qm.Object(catalog.Sender.Key(name))
+		if held != nil && held.Type() != catalog.ClusterSender && held.Text("XMITQ") == sender.Text("XMITQ") {
+			return fmt.Errorf("%w. The channel to reset is %s, which has the same transmission queue", ErrRestored, name)
+		}
+	}
+	return nil
+}
+
 func (c *Channels) idle(name string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -129,6 +129,9 @@ func (s *sender) resync(ctx context.Context) error {
 			return err
 		}
 	}
+	if mismatch == nil {
+		mismatch = s.c.checkQueueNotHeld(s.o)
+	}
 	if mismatch != nil {
 		return refusal(wire.StatusSequence, "%v", mismatch)
 	}
