@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/layout"
 )
 
@@ -64,9 +65,25 @@ func (s BackupSeries) CheckRoom(bytes int64) error {
 // Scratch makes a directory for checking a backup, which the caller removes.
 func (s BackupSeries) Scratch() (string, error) { return os.MkdirTemp(s.Dir, workPrefix) }
 
-// Prune deletes all but so many of the newest backups, and what crashes have left. The backup at
-// latest stays whatever the clock said of the others. It returns the backups that it has deleted.
+// Sweep removes what crashed backups have left, which may take the room of the next.
+func (s BackupSeries) Sweep() error {
+	entries, err := os.ReadDir(s.Dir)
+	for _, entry := range entries {
+		if abandoned(entry) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// Prune deletes all but so many of the backups up to the one at latest, and returns those that it has
+// deleted. Later ones stay, so two runs at once cannot delete each other's. So do those of another
+// queue manager of the same name, which may be all that is left of it.
 func (s BackupSeries) Prune(keep int, latest string) (deleted []string, err error) {
+	id, err := backupOf(latest)
+	if err != nil {
+		return nil, err
+	}
 	entries, err := os.ReadDir(s.Dir)
 	if err != nil {
 		return nil, err
@@ -74,10 +91,11 @@ func (s BackupSeries) Prune(keep int, latest string) (deleted []string, err erro
 	var earlier []string // oldest first
 	for _, entry := range entries {
 		path := filepath.Join(s.Dir, entry.Name())
-		if s.holds(entry.Name()) && path != latest {
+		if !entry.Type().IsRegular() || !s.holds(entry.Name()) || path >= latest {
+			continue
+		}
+		if theirs, err := backupOf(path); err == nil && theirs == id {
 			earlier = append(earlier, path)
-		} else if abandoned(entry) {
-			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
 	deleted = earlier[:max(len(earlier)-(keep-1), 0)]
@@ -85,6 +103,17 @@ func (s BackupSeries) Prune(keep int, latest string) (deleted []string, err erro
 		err = errors.Join(err, os.Remove(path))
 	}
 	return deleted, err
+}
+
+// backupOf returns the id of the queue manager whose backup is at path.
+func backupOf(path string) (id string, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	info, err := ha.ReadBackupInfo(file)
+	return info.ID, err
 }
 
 func abandoned(entry os.DirEntry) bool {

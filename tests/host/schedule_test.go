@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/troika-mq/troika/daemon"
 	"github.com/troika-mq/troika/tests/rig"
@@ -46,11 +47,13 @@ func TestAScheduledBackupIsTakenOnceAndOldOnesGo(t *testing.T) {
 	g.MQSC("DEFINE QLOCAL(KEPT) DEFPSIST(YES) REPLACE")
 	dir := t.TempDir()
 	strangers := []string{"QM1-monday.backup", "QM10-20200101T000000Z.backup"}
-	for _, name := range append([]string{"QM1-20200101T000000Z.backup", "QM1-20200102T000000Z.backup"}, strangers...) {
-		must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
-	}
 	hosts := g.Settled()
 	active, replica := hosts[0], hosts[1]
+	for _, name := range strangers {
+		must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
+	}
+	await(t, replica, "backup QM1 "+dir+"/QM1-20200101T000000Z.backup", 0)
+	await(t, active, "backup QM1 "+dir+"/QM1-20200102T000000Z.backup", 0)
 	if value := lastBackup(t, replica); value != "" {
 		t.Errorf("without a schedule the metric is %s", value)
 	}
@@ -87,6 +90,33 @@ func TestAScheduledBackupIsTakenOnceAndOldOnesGo(t *testing.T) {
 		must(t, os.WriteFile(path, content, 0o600))
 		if daemon.CheckBackup(t.Context(), path, t.TempDir()) == nil {
 			t.Errorf("damaged backup %d passes the check", n)
+		}
+	}
+}
+
+func TestRetentionDeletesOnlyEarlierBackupsOfTheSameQueueManager(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	path := func(year string) string { return filepath.Join(dir, "QM1-"+year+"0101T000000Z.backup") }
+	namesake := rig.Start(t, rig.Options{CreateFlags: smallLog}).Settled()[0]
+	await(t, namesake, "backup QM1 "+path("2001"), 0)
+	active := rig.Start(t, rig.Options{CreateFlags: smallLog}).Settled()[0]
+	for _, year := range []string{"2002", "2003", "2999"} {
+		await(t, active, "backup QM1 "+path(year), 0)
+	}
+	must(t, os.WriteFile(path("2004"), []byte("not a backup"), 0o600))
+	must(t, os.Symlink(path("2003"), path("2005")))
+	remains := filepath.Join(dir, ".troika-backup-1")
+	must(t, os.Mkdir(remains, 0o700))
+	must(t, os.Chtimes(remains, time.Time{}, time.Now().Add(-48*time.Hour)))
+
+	await(t, active, "scheduled-backup --keep 2 QM1 "+dir, 0, "passed a trial restore")
+	for name, stays := range map[string]bool{
+		path("2001"): true, path("2002"): false, path("2003"): true, path("2004"): true, path("2005"): true,
+		path("2999"): true, remains: false,
+	} {
+		if _, err := os.Lstat(name); (err == nil) != stays {
+			t.Errorf("%s should stay: %t, and looking for it gives %v", filepath.Base(name), stays, err)
 		}
 	}
 }

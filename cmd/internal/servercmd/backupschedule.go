@@ -3,6 +3,7 @@ package servercmd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -24,7 +25,7 @@ var scheduledBackup = cli.Command{
 	UsageCode:      exitBadParameter,
 	HandlesSignals: true,
 	Help: `The timer troika-backup@QMGR runs it on every host, so a group is backed up once. A backup gets its
-name only after a trial restore, and only then are older ones deleted.`,
+name only after a trial restore, and only then are older ones of the same queue manager deleted.`,
 	Run: runScheduledBackup,
 }
 
@@ -60,6 +61,9 @@ func runScheduledBackup(ctx context.Context, call *cli.Call) error {
 	}
 	series := installer.BackupSeries{QM: qm, Dir: operands[1]}
 	now := time.Now()
+	if err := series.Sweep(); err != nil {
+		fmt.Fprintf(call.Stderr, "Warning: %v.\n", err)
+	}
 	if err := series.CheckRoom(status.Log.LiveBytes); err != nil {
 		return fileFailure(err)
 	}
