@@ -22,6 +22,9 @@ var (
 func RefuseIBM(qm layout.QueueManager) error {
 	path := ibmFile(qm)
 	if path == "" {
+		path = ibmFileOfStanza(qm)
+	}
+	if path == "" {
 		return nil
 	}
 	return fmt.Errorf("queue manager '%s' %w, as %s shows. Troika cannot open its files, and has changed none. "+

@@ -60,6 +60,17 @@ func (h *Host) Locate(root layout.Root, name string) (layout.QueueManager, error
 	return qm, nil
 }
 
+// StatedDir returns where the Prefix and Directory of a queue manager's stanza put its data. IBM MQ goes
+// by them, and Troika by the data root and the name.
+func (h *Host) StatedDir(qm layout.QueueManager) string {
+	for _, s := range h.file.all("QueueManager") {
+		if s.value("Name") == qm.Name && filepath.IsAbs(s.value("Prefix")) && s.value("Directory") != "" {
+			return filepath.Join(s.value("Prefix"), "qmgrs", s.value("Directory"))
+		}
+	}
+	return qm.HostDir()
+}
+
 // Stanza returns the settings of a queue manager's stanza in mqs.ini.
 func Stanza(qm layout.QueueManager) []Attribute {
 	settings := []Attribute{{Name: "Name", Value: qm.Name}, {Name: "Directory", Value: qm.Directory},

@@ -193,6 +193,14 @@ func TestWhatIBMHasLeftIsRecognisedAndUntouched(t *testing.T) {
 			"qmgrs/QM1/amqalchk.fil": "checkpoint"},
 		"shared storage": {"mqs.ini": stanza + "   DataPath=ROOT/share/QM1\n", "share/QM1/qm.ini": "Log:\n",
 			"share/QM1/qmstatus.ini": "status"},
+		"another prefix": {"mqs.ini": "QueueManager:\n   Name=QM1\n   Prefix=ROOT/ha\n   Directory=QM1\n",
+			"ha/qmgrs/QM1/amqalchk.fil": "checkpoint", "sockets/QM1/socket": ""},
+		"another directory": {"mqs.ini": "QueueManager:\n   Name=QM1\n   Prefix=ROOT\n   Directory=QM1.000\n",
+			"qmgrs/QM1.000/amqalchk.fil": "checkpoint"},
+		"a data path below the root": {"mqs.ini": stanza + "   DataPath=ROOT/qmgrs/QM1\n",
+			"qmgrs/QM1/amqalchk.fil": "checkpoint", "sockets/QM1/socket": ""},
+		"storage that is not mounted": {"mqs.ini": stanza + "   DataPath=ROOT/share/QM1\n",
+			"sockets/@SYSTEM/socket": "", "sockets/QM1/socket": ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newEstate(t)
