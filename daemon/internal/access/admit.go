@@ -24,8 +24,8 @@ type Partner struct {
 	Subject, Issuer pki.Name
 }
 
-// A verdict is the outcome of an attempt to connect.
-type verdict struct {
+// A decision is the outcome of an attempt to connect.
+type decision struct {
 	identity
 	rule     *rule     // the one that refused, or else the mapping rule that applied; may be nil
 	warnings []Refusal // what rules with WARN(YES) would have done
@@ -43,7 +43,7 @@ const (
 )
 
 // block records that a rule refuses, and reports whether that stands.
-func (v *verdict) block(r *rule, refusal Refusal) bool {
+func (v *decision) block(r *rule, refusal Refusal) bool {
 	if r.warns() {
 		refusal.Message, refusal.Remedy = msgWouldBlock, ""
 		v.warnings = append(v.warnings, refusal)
@@ -65,7 +65,7 @@ func (p *policy) ranked(chosen func(*rule) bool) (rules []*rule) {
 }
 
 // screen applies BLOCKADDR.
-func (p *policy) screen(address netip.Addr) (v verdict) {
+func (p *policy) screen(address netip.Addr) (v decision) {
 	for _, r := range p.ranked(func(r *rule) bool { return r.kind == blockAddress }) {
 		if item := r.blockedItem(address); item != "" {
 			v.block(r, Refusal{msgBlockedAddress, fmt.Sprintf("%s lists %s", r, mqsc.Quote(item)),
@@ -78,17 +78,17 @@ func (p *policy) screen(address netip.Addr) (v verdict) {
 // checkChannel applies the mapping rules and BLOCKUSER. login is the user whose password has been
 // accepted, if any. The identity is, from the weakest up: the asserted user, the channel's MCAUSER,
 // the adopted login, and a rule's MCAUSER. As in MQ, naming nobody is asserting mqm.
-func (p *policy) checkChannel(partner *Partner, login string) (v verdict) {
+func (p *policy) checkChannel(partner *Partner, login string) (v decision) {
 	seen := partner.User
 	v.identity = p.identify(cmp.Or(partner.MCAUser, partner.User, administrators), false)
 	if login != "" && p.connAuth.adopts {
 		seen, v.identity = login, p.identify(login, true)
 	}
 	for _, r := range p.ranked(func(r *rule) bool { return r.maps(partner, seen) }) {
-		if r.shutsOut() && v.block(r, shutOut(r, partner, seen, v.user, login != "")) {
+		if r.deniesAccess() && v.block(r, explainNoAccess(r, partner, seen, v.user, login != "")) {
 			return v
 		}
-		if r.shutsOut() {
+		if r.deniesAccess() {
 			continue
 		}
 		if v.rule = r; r.Text("USERSRC") == "MAP" {
@@ -112,8 +112,8 @@ func (p *policy) checkChannel(partner *Partner, login string) (v verdict) {
 // serialNumber is the part of a subject that changes when a certificate is renewed.
 var serialNumber = regexp.MustCompile(`^SERIALNUMBER=[0-9A-Fa-f:]+,`)
 
-// shutOut explains USERSRC(NOACCESS). Its remedy is the narrowest rule that outranks r.
-func shutOut(r *rule, partner *Partner, user, identity string, hasPassword bool) Refusal {
+// explainNoAccess explains USERSRC(NOACCESS). Its remedy is the narrowest rule that outranks r.
+func explainNoAccess(r *rule, partner *Partner, user, identity string, hasPassword bool) Refusal {
 	refusal := Refusal{Message: msgBlocked, Cause: r.String() + " has USERSRC(NOACCESS)"}
 	if r.unreadable != nil {
 		refusal.Cause = fmt.Sprintf("%s cannot be enforced: %v", r, r.unreadable)
@@ -185,9 +185,9 @@ func (p *policy) checksPasswordOf(partner *Partner) bool {
 }
 
 // admitRemote makes every decision about a remote client that follows the check of its password.
-func (p *policy) admitRemote(partner *Partner, login string) verdict {
+func (p *policy) admitRemote(partner *Partner, login string) decision {
 	if err := p.connAuth.unusable; err != nil {
-		return verdict{refusal: &Refusal{msgBlocked, err.Error(),
+		return decision{refusal: &Refusal{msgBlocked, err.Error(),
 			"ALTER QMGR CONNAUTH(" + catalog.IDPWOS.Template() + "), then REFRESH SECURITY TYPE(CONNAUTH)"}}
 	}
 	v := p.checkChannel(partner, login)
@@ -204,7 +204,7 @@ func (p *policy) admitRemote(partner *Partner, login string) verdict {
 }
 
 // admitLocal does the same for a user of this host.
-func (p *policy) admitLocal(host User, login string) (v verdict) {
+func (p *policy) admitLocal(host User, login string) (v decision) {
 	v.identity = identity{user: host.Name, host: &host, administrator: host.Administrator}
 	if login != "" && p.connAuth.adopts {
 		v.identity = p.identify(login, true)

@@ -71,17 +71,18 @@ func TestWhichRuleDecides(t *testing.T) {
 		if p.QueueManager = c.queueManager; c.user == "" {
 			p.MCAUser = "mca"
 		}
-		got := s.Try(p)
+		got := s.RunCheck(p)
 		cause, refused := strings.CutPrefix(c.want, "!")
 		if refused != (got.Refusal != nil) || refused && !strings.Contains(got.Refusal.Cause, cause) ||
 			!refused && got.User != c.want {
 			t.Errorf("%+v: user %q, refusal %+v", c, got.User, got.Refusal)
 		} else if refused {
-			if s.run(got.Refusal.Remedy); s.Try(p).Refusal != nil {
+			if s.run(got.Refusal.Remedy); s.RunCheck(p).Refusal != nil {
 				t.Errorf("%+v: %s does not help", c, got.Refusal.Remedy)
 			}
 		}
-		if s = newSite(t, append(rules[:len(rules):len(rules)], "ALTER QMGR CHLAUTH(DISABLED)")...); s.Try(p).Refusal != nil {
+		s = newSite(t, append(rules[:len(rules):len(rules)], "ALTER QMGR CHLAUTH(DISABLED)")...)
+		if s.RunCheck(p).Refusal != nil {
 			t.Errorf("%+v: refused by rules that are disabled", c)
 		}
 	}

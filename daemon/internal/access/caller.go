@@ -33,8 +33,8 @@ func (c *Caller) IsAdministrator() bool {
 	return c.administrator && (c.host != nil || decide(c.guard, func(p *policy) bool { return p.administers(c.identity) }))
 }
 
-func (c *Caller) check(decision func(*policy) *Refusal) error {
-	return c.report.verdict(verdict{refusal: decide(c.guard, decision)})
+func (c *Caller) check(evaluate func(*policy) *Refusal) error {
+	return c.report.decision(decision{refusal: decide(c.guard, evaluate)})
 }
 
 // MayOpen checks an open.

@@ -85,10 +85,10 @@ func (g *Guard) Refresh() error {
 }
 
 // decide runs a function of the policy.
-func decide[T any](g *Guard, decision func(*policy) T) T {
+func decide[T any](g *Guard, evaluate func(*policy) T) T {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	return decision(g.policy)
+	return evaluate(g.policy)
 }
 
 // HashPassword returns what is stored of a new password.
@@ -128,27 +128,27 @@ func (g *Guard) GroupAuthority(name string, object catalog.Key) Authority {
 	})
 }
 
-// A Trial is what the channel authentication records make of a partner.
-type Trial struct {
+// A RunCheckResult is what the channel authentication records make of a partner.
+type RunCheckResult struct {
 	// Rule is the record that decides, or nil if none does.
 	Rule    *catalog.Object
 	User    string
 	Refusal *Refusal
 }
 
-// Try applies the channel authentication records, and nothing else, as MATCH(RUNCHECK) does.
-func (g *Guard) Try(partner *Partner) Trial {
-	v := decide(g, func(p *policy) verdict {
+// RunCheck applies the channel authentication records, and nothing else, as MATCH(RUNCHECK) does.
+func (g *Guard) RunCheck(partner *Partner) RunCheckResult {
+	v := decide(g, func(p *policy) decision {
 		if v := p.screen(partner.Address); v.refusal != nil {
 			return v
 		}
 		return p.checkChannel(partner, "")
 	})
-	trial := Trial{User: v.user, Refusal: v.refusal}
+	result := RunCheckResult{User: v.user, Refusal: v.refusal}
 	if v.rule != nil {
-		trial.Rule = v.rule.Object
+		result.Rule = v.rule.Object
 	}
-	return trial
+	return result
 }
 
 // Governs reports whether an authority record's profile applies to an object's name.

@@ -22,8 +22,8 @@ func (report Reporter) refusal(r *Refusal) {
 	}
 }
 
-// verdict logs a verdict, and returns what the client is told.
-func (report Reporter) verdict(v verdict) error {
+// decision logs a decision, and returns what the client is told.
+func (report Reporter) decision(v decision) error {
 	for _, warning := range v.warnings {
 		report.refusal(&warning)
 	}
@@ -47,7 +47,7 @@ type Attempt struct {
 
 // Screen applies BLOCKADDR to a new socket, before anything is read from it.
 func (g *Guard) Screen(address netip.Addr, report Reporter) error {
-	return report.verdict(decide(g, func(p *policy) verdict { return p.screen(address) }))
+	return report.decision(decide(g, func(p *policy) decision { return p.screen(address) }))
 }
 
 // Admit returns the client's authority, or mq.NotAuthorized, or ctx's error. A refusal must be kept
@@ -61,20 +61,20 @@ func (g *Guard) Admit(ctx context.Context, a Attempt) (caller *Caller, delay tim
 		}
 		login = a.Credentials.User
 	}
-	v := decide(g, func(p *policy) verdict {
+	v := decide(g, func(p *policy) decision {
 		// Every refusal of a login is late, or a quick one would say that the password was right.
 		if login != "" {
 			delay = p.connAuth.failDelay
 		}
 		switch {
 		case refusal != nil:
-			return verdict{refusal: refusal}
+			return decision{refusal: refusal}
 		case a.Host != nil:
 			return p.admitLocal(*a.Host, login)
 		}
 		return p.admitRemote(a.Partner, login)
 	})
-	if err := a.Report.verdict(v); err != nil {
+	if err := a.Report.decision(v); err != nil {
 		return nil, delay, err
 	}
 	caller = &Caller{guard: g, identity: v.identity, report: a.Report, origin: []any{"user", v.user, "address", "local"}}
@@ -125,7 +125,7 @@ func (g *Guard) checkPassword(ctx context.Context, a Attempt) (*Refusal, error) 
 		}
 		return decoyHash
 	})
-	switch err := g.passwords.verify(ctx, trial{a.origin(), user}, a.Credentials.Password, hash); {
+	switch err := g.passwords.verify(ctx, loginKey{a.origin(), user}, a.Credentials.Password, hash); {
 	case err == nil:
 		return nil, nil
 	case !errors.Is(err, errWrongPassword) && !errors.Is(err, errTooManyTries):

@@ -10,18 +10,18 @@ func (g *Guard) AdmitQueueManager(partner *Partner, report Reporter) (*Caller, e
 	if partner.QueueManager == "" {
 		return nil, mq.NotAuthorized // it would pass for a client
 	}
-	return g.callerOf(partner, report, decide(g, func(p *policy) verdict { return p.admitQueueManager(partner) }))
+	return g.callerOf(partner, report, decide(g, func(p *policy) decision { return p.admitQueueManager(partner) }))
 }
 
-func (g *Guard) callerOf(partner *Partner, report Reporter, v verdict) (*Caller, error) {
-	if err := report.verdict(v); err != nil || v.user == "" {
+func (g *Guard) callerOf(partner *Partner, report Reporter, v decision) (*Caller, error) {
+	if err := report.decision(v); err != nil || v.user == "" {
 		return nil, err
 	}
 	origin := []any{"user", v.user, "address", partner.Address.String(), "channel", partner.Channel}
 	return &Caller{guard: g, identity: v.identity, report: report, origin: origin}, nil
 }
 
-func (p *policy) admitQueueManager(partner *Partner) verdict {
+func (p *policy) admitQueueManager(partner *Partner) decision {
 	if v := p.screen(partner.Address); v.refusal != nil {
 		return v
 	}
@@ -38,7 +38,7 @@ func (p *policy) admitQueueManager(partner *Partner) verdict {
 
 // ChannelUser is AdmitQueueManager for a channel that this end has called, to which no record applies.
 func (g *Guard) ChannelUser(partner *Partner, report Reporter) (*Caller, error) {
-	return g.callerOf(partner, report, decide(g, func(p *policy) (v verdict) {
+	return g.callerOf(partner, report, decide(g, func(p *policy) (v decision) {
 		if partner.MCAUser != "" {
 			v.identity = p.identify(partner.MCAUser, false)
 			v.refusal = p.permit(v.identity, p.self(), Connect)

@@ -75,7 +75,7 @@ func CheckRule(record *catalog.Object) error {
 
 func (r *rule) warns() bool { return r.Bool("WARN") }
 
-func (r *rule) shutsOut() bool { return r.Text("USERSRC") == "NOACCESS" || r.unreadable != nil }
+func (r *rule) deniesAccess() bool { return r.Text("USERSRC") == "NOACCESS" || r.unreadable != nil }
 
 // blockedItem returns the item of ADDRLIST that matches an address, or "".
 func (r *rule) blockedItem(address netip.Addr) string {
@@ -113,7 +113,7 @@ func compareRules(a, b *rule) int {
 		a.issuer.Compare(b.issuer),
 		compareNames(a.Text("QMNAME"), b.Text("QMNAME")),
 		a.address.compare(b.address),
-		cmp.Compare(rank(a.shutsOut()), rank(b.shutsOut())),
+		cmp.Compare(rank(a.deniesAccess()), rank(b.deniesAccess())),
 		strings.Compare(a.Name(), b.Name()))
 }
 

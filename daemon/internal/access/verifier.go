@@ -37,9 +37,9 @@ type verifier struct {
 	slots chan struct{}
 
 	mu       sync.Mutex
-	proven   map[string]proof     // by user
-	failures map[trial]time.Time  // when all will be forgiven
-	lines    map[string]*hashLine // by origin
+	proven   map[string]proof       // by user
+	failures map[loginKey]time.Time // when all will be forgiven
+	queues   map[string]*hashQueue  // by origin
 }
 
 type proof struct {
@@ -47,10 +47,10 @@ type proof struct {
 	digest []byte
 }
 
-type trial struct{ origin, user string }
+type loginKey struct{ origin, user string }
 
-// A hashLine lets one origin wait for one slot at a time, so that it cannot crowd out the others.
-type hashLine struct {
+// A hashQueue lets one origin wait for one slot at a time, so that it cannot crowd out the others.
+type hashQueue struct {
 	turn    chan struct{}
 	waiting int
 }
@@ -58,14 +58,14 @@ type hashLine struct {
 func newVerifier() *verifier {
 	v := &verifier{
 		now: time.Now, fits: fitsHash, slots: make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), maxHashing)),
-		proven: map[string]proof{}, failures: map[trial]time.Time{}, lines: map[string]*hashLine{},
+		proven: map[string]proof{}, failures: map[loginKey]time.Time{}, queues: map[string]*hashQueue{},
 	}
 	_, _ = rand.Read(v.key[:]) // it never fails
 	return v
 }
 
 // verify returns nil if password fits hash.
-func (v *verifier) verify(ctx context.Context, t trial, password, hash string) error {
+func (v *verifier) verify(ctx context.Context, t loginKey, password, hash string) error {
 	mac := hmac.New(sha256.New, v.key[:])
 	mac.Write([]byte(password))
 	offered := proof{hash, mac.Sum(nil)}
@@ -99,7 +99,7 @@ func (v *verifier) verify(ctx context.Context, t trial, password, hash string) e
 
 // recall gives the outcome if that is known without a slow hash. A wrong password counts at once,
 // since a guesser need not wait for its refusal.
-func (v *verifier) recall(t trial, offered proof) (known bool, err error) {
+func (v *verifier) recall(t loginKey, offered proof) (known bool, err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	switch right := v.proven[t.user]; {
@@ -115,11 +115,11 @@ func (v *verifier) recall(t trial, offered proof) (known bool, err error) {
 }
 
 // fail needs mu.
-func (v *verifier) fail(t trial) {
+func (v *verifier) fail(t loginKey) {
 	now := v.now()
 	if len(v.failures) >= maxFailures {
-		maps.DeleteFunc(v.failures, func(_ trial, forgiven time.Time) bool { return forgiven.Before(now) })
-		maps.DeleteFunc(v.failures, func(trial, time.Time) bool { return len(v.failures) > maxFailures*3/4 })
+		maps.DeleteFunc(v.failures, func(_ loginKey, forgiven time.Time) bool { return forgiven.Before(now) })
+		maps.DeleteFunc(v.failures, func(loginKey, time.Time) bool { return len(v.failures) > maxFailures*3/4 })
 	}
 	if v.failures[t].Before(now) {
 		v.failures[t] = now
@@ -130,12 +130,12 @@ func (v *verifier) fail(t trial) {
 // await waits until origin may compute a hash.
 func (v *verifier) await(ctx context.Context, origin string) (release func(), err error) {
 	v.mu.Lock()
-	line := v.lines[origin]
-	if line == nil {
-		line = &hashLine{turn: make(chan struct{}, 1)}
-		v.lines[origin] = line
+	queue := v.queues[origin]
+	if queue == nil {
+		queue = &hashQueue{turn: make(chan struct{}, 1)}
+		v.queues[origin] = queue
 	}
-	line.waiting++
+	queue.waiting++
 	v.mu.Unlock()
 	var taken []chan struct{}
 	release = func() {
@@ -144,11 +144,11 @@ func (v *verifier) await(ctx context.Context, origin string) (release func(), er
 		}
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		if line.waiting--; line.waiting == 0 {
-			delete(v.lines, origin)
+		if queue.waiting--; queue.waiting == 0 {
+			delete(v.queues, origin)
 		}
 	}
-	for _, token := range []chan struct{}{line.turn, v.slots} {
+	for _, token := range []chan struct{}{queue.turn, v.slots} {
 		select {
 		case token <- struct{}{}:
 			taken = append(taken, token)

@@ -40,15 +40,16 @@ func TestACrowdCostsOneHashForEachUser(t *testing.T) {
 	var clients sync.WaitGroup
 	for n := range 1000 {
 		clients.Go(func() {
-			if err := v.verify(t.Context(), trial{fmt.Sprint(n % 50), fmt.Sprint(n % users)}, "right", "right"); err != nil {
+			key := loginKey{fmt.Sprint(n % 50), fmt.Sprint(n % users)}
+			if err := v.verify(t.Context(), key, "right", "right"); err != nil {
 				t.Error(err)
 			}
 		})
 	}
-	if clients.Wait(); hashes.Load() != users || len(v.lines) > 0 {
-		t.Errorf("%d hashes, and %d lines are left", hashes.Load(), len(v.lines))
+	if clients.Wait(); hashes.Load() != users || len(v.queues) > 0 {
+		t.Errorf("%d hashes, and %d queues are left", hashes.Load(), len(v.queues))
 	}
-	if err := v.verify(t.Context(), trial{"0", "0"}, "right", "changed"); !errors.Is(err, errWrongPassword) {
+	if err := v.verify(t.Context(), loginKey{"0", "0"}, "right", "changed"); !errors.Is(err, errWrongPassword) {
 		t.Errorf("the old password: %v", err)
 	}
 }
@@ -59,7 +60,7 @@ func TestGuessingIsSlow(t *testing.T) {
 	v.fits = func(password, hash string) bool { hashes++; return password == hash }
 	try := func(origin, password string, want error) {
 		t.Helper()
-		if err := v.verify(t.Context(), trial{origin, "app"}, password, "right"); !errors.Is(err, want) {
+		if err := v.verify(t.Context(), loginKey{origin, "app"}, password, "right"); !errors.Is(err, want) {
 			t.Fatalf("%s from %s: got %v, want %v", password, origin, err, want)
 		}
 	}

@@ -23,7 +23,7 @@ type Pass struct{ user, hash string }
 // User returns whose pass it is.
 func (p Pass) User() string { return p.user }
 
-// LogIn checks the password of an HTTP client, whatever CONNAUTH asks of channels, and that it may Visit.
+// LogIn checks the password of an HTTP client, whatever CONNAUTH asks of channels, and that it may connect.
 // A refusal must be kept from the client for the delay.
 func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials,
 	report Reporter) (pass Pass, delay time.Duration, err error) {
@@ -36,8 +36,8 @@ func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials
 	if err != nil {
 		return Pass{}, 0, err
 	}
-	if err = report.verdict(verdict{refusal: refusal}); err == nil {
-		_, err = g.Visit(address, pass, report)
+	if err = report.decision(decision{refusal: refusal}); err == nil {
+		_, err = g.AdmitSession(address, pass, report)
 	}
 	if err != nil {
 		return Pass{}, decide(g, func(p *policy) time.Duration { return p.connAuth.failDelay }), err
@@ -45,11 +45,11 @@ func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials
 	return pass, 0, nil
 }
 
-// Visit returns the authority of an HTTP client that has logged in, or mq.NotAuthorized. BLOCKADDR
+// AdmitSession returns the authority of an HTTP client that has logged in, or mq.NotAuthorized. BLOCKADDR
 // applies, and the user needs CONNECT. The other rules name channels, and HTTP has none.
-func (g *Guard) Visit(address netip.Addr, pass Pass, report Reporter) (*Caller, error) {
+func (g *Guard) AdmitSession(address netip.Addr, pass Pass, report Reporter) (*Caller, error) {
 	mayConnect := true
-	v := decide(g, func(p *policy) verdict {
+	v := decide(g, func(p *policy) decision {
 		v := p.screen(address)
 		switch v.identity = p.identify(pass.user, true); {
 		case v.refusal != nil:
@@ -62,7 +62,7 @@ func (g *Guard) Visit(address netip.Addr, pass Pass, report Reporter) (*Caller, 
 		}
 		return v
 	})
-	switch err := report.verdict(v); {
+	switch err := report.decision(v); {
 	case !mayConnect:
 		return nil, ErrNoConnect
 	case err != nil:

@@ -63,16 +63,16 @@ func (h securityCommands) runCheck(c *mqsc.Command) *mqsc.Result {
 	if channel := h.qm.Object(catalog.SvrConn.Key(c.Name)); channel != nil {
 		partner.MCAUser = channel.Text("MCAUSER")
 	}
-	trial := h.qm.Guard().Try(partner)
+	checked := h.qm.Guard().RunCheck(partner)
 	r := newReport(c, "AMQ8878I", "Display channel authentication record details.", asksForNothing(c))
-	if trial.Rule != nil {
-		r.show(ruleRow(trial.Rule))
+	if checked.Rule != nil {
+		r.show(ruleRow(checked.Rule))
 	}
 	result := &mqsc.Result{Outcome: mqsc.Succeeded, Messages: r.messages}
-	outcome := mqsc.Message{ID: "AMQ9783I", Text: "Channel will run using MCAUSER(" + mqsc.Quote(trial.User) + ")."}
-	if trial.Refusal != nil {
-		outcome = mqsc.Message{ID: idBlocked, Text: "The channel would be blocked: " + trial.Refusal.Cause + ".",
-			Detail: []string{"To allow it: " + trial.Refusal.Remedy}}
+	outcome := mqsc.Message{ID: "AMQ9783I", Text: "Channel will run using MCAUSER(" + mqsc.Quote(checked.User) + ")."}
+	if checked.Refusal != nil {
+		outcome = mqsc.Message{ID: idBlocked, Text: "The channel would be blocked: " + checked.Refusal.Cause + ".",
+			Detail: []string{"To allow it: " + checked.Refusal.Remedy}}
 	}
 	result.Messages = append(result.Messages, outcome)
 	return result

@@ -9,8 +9,8 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// A death is why a message became a dead letter.
-type death struct {
+// A deadLetterReason is why a message became a dead letter.
+type deadLetterReason struct {
 	Words string    `json:"words"`
 	Code  string    `json:"code"`
 	By    string    `json:"by"`
@@ -52,8 +52,8 @@ var causes = map[mq.Reason]string{
 	applTypeError:              "The trigger monitor cannot start that type of program",
 }
 
-func explain(h header.DeadLetter) *death {
-	d := &death{Code: h.Reason.Error(), By: h.PutApplName, Time: h.PutTime}
+func explain(h header.DeadLetter) *deadLetterReason {
+	d := &deadLetterReason{Code: h.Reason.Error(), By: h.PutApplName, Time: h.PutTime}
 	// A reason's name is the next best thing to a sentence.
 	name := strings.TrimPrefix(h.Reason.String(), "MQRC_")
 	fallback := "The put failed: " + strings.ToLower(strings.ReplaceAll(name, "_", " "))

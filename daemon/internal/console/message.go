@@ -31,7 +31,7 @@ type message struct {
 	Backouts    int32             `json:"backouts"`
 	ReplyTo     string            `json:"replyTo,omitempty"`
 	Destination string            `json:"destination,omitempty"` // of a dead letter, or on a transmission queue
-	Dead        *death            `json:"dead,omitempty"`
+	Dead        *deadLetterReason `json:"dead,omitempty"`
 	Properties  map[string]string `json:"properties"`
 	// Length is that of the body, without headers. Body has its first Shown bytes, as a dump if Binary.
 	Length int    `json:"length"`

@@ -110,9 +110,9 @@ func (v Visit) summary() string {
 		round(v.Disk.Sync), v.OpenFiles)
 }
 
-// standard returns the visit that most others agree with, or else the first.
-func standard(visits []*Visit, agree func(a, b *Visit) bool) *Visit {
-	friends := func(v *Visit) (n int) {
+// majority returns the visit that most others agree with, or else the first.
+func majority(visits []*Visit, agree func(a, b *Visit) bool) *Visit {
+	agreeing := func(v *Visit) (n int) {
 		for _, other := range visits {
 			if agree(v, other) {
 				n++
@@ -120,7 +120,7 @@ func standard(visits []*Visit, agree func(a, b *Visit) bool) *Visit {
 		}
 		return n
 	}
-	return slices.MaxFunc(visits, func(a, b *Visit) int { return cmp.Compare(friends(a), friends(b)) })
+	return slices.MaxFunc(visits, func(a, b *Visit) int { return cmp.Compare(agreeing(a), agreeing(b)) })
 }
 
 func compareSettings(visits []*Visit) {
@@ -132,7 +132,7 @@ func compareSettings(visits []*Visit) {
 				rule.setting == clientPort && a.Shared[floatingIP] == "not set" ||
 				rule.setting == logPath && a.Shared[dataPath] != b.Shared[dataPath]
 		}
-		right := standard(visits, agree)
+		right := majority(visits, agree)
 		for _, v := range visits {
 			if !agree(v, right) {
 				v.fault(rule.setting, fmt.Sprintf("it is %s, and %s for instance %q",
@@ -144,7 +144,7 @@ func compareSettings(visits []*Visit) {
 
 func compareClocks(visits []*Visit) {
 	agree := func(a, b *Visit) bool { return (a.skew() - b.skew()).Abs() <= maxSkew }
-	right := standard(visits, agree)
+	right := majority(visits, agree)
 	for _, v := range visits {
 		if !agree(v, right) {
 			skew, way := v.skew()-right.skew(), "ahead of"

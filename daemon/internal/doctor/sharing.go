@@ -11,8 +11,8 @@ const (
 	sharingSetting = "shared file system"
 	// slowLease is the longest lease that draws no advice. A dead host's queue manager is down that long.
 	slowLease = 30 * time.Second
-	// holdersPatience bounds the look at the locks.
-	holdersPatience = 5 * time.Second
+	// holdersTimeout bounds the look at the locks.
+	holdersTimeout = 5 * time.Second
 )
 
 // A partner is the other instance of a multi-instance queue manager, if it runs on this host.
@@ -29,7 +29,7 @@ func (s *Survey) partnerHere(subject Subject) partner {
 	if !subject.Paths.Shared {
 		return noPartner
 	}
-	active, standby, _ := lease.HoldersWithin(subject.Paths.DataDir, holdersPatience) // checkSharing reports that.
+	active, standby, _ := lease.HoldersWithin(subject.Paths.DataDir, holdersTimeout) // checkSharing reports that.
 	switch {
 	case active != nil && active.Host == s.Host:
 		return activePartner
@@ -40,26 +40,26 @@ func (s *Survey) partnerHere(subject Subject) partner {
 	}
 }
 
-// checkSharing judges the shared storage of a multi-instance queue manager, as this host has it.
+// checkSharing checks the shared storage of a multi-instance queue manager, as this host has it.
 func (s *Survey) checkSharing(subject Subject) {
-	judged := map[string]bool{}
+	checked := map[string]bool{}
 	for _, dir := range []string{subject.Paths.DataDir, subject.Paths.LogDir} {
 		mount, err := lease.MountOf(dir)
 		if err != nil {
 			s.fault(sharingSetting, err.Error(), "mount it on this host at the same path as on the other")
 			continue
 		}
-		if judged[mount.Point] {
+		if checked[mount.Point] {
 			continue
 		}
-		judged[mount.Point] = true
-		s.judgeMount(dir, mount, subject.Settings.HangTimeout)
+		checked[mount.Point] = true
+		s.checkMount(dir, mount, subject.Settings.HangTimeout)
 		if err := lease.Probe(dir, func(string) {}); err != nil {
 			s.fault(sharingSetting, err.Error(),
 				"export it with rw and sync, give mqm the same ids on all hosts, and try amqmfsck -v")
 		}
 	}
-	switch active, standby, err := lease.HoldersWithin(subject.Paths.DataDir, holdersPatience); {
+	switch active, standby, err := lease.HoldersWithin(subject.Paths.DataDir, holdersTimeout); {
 	case err != nil:
 		s.fault(sharingSetting, "its locks cannot be read: "+err.Error(), "check the server and the way to it")
 	case active != nil && !active.PermitsStandby:
@@ -71,7 +71,7 @@ func (s *Survey) checkSharing(subject Subject) {
 	}
 }
 
-func (s *Survey) judgeMount(dir string, mount lease.Mount, hangTimeout time.Duration) {
+func (s *Survey) checkMount(dir string, mount lease.Mount, hangTimeout time.Duration) {
 	switch err := mount.Check(); {
 	case err != nil:
 		s.fault(sharingSetting, err.Error(), "end the instance, and mount it anew")

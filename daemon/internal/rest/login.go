@@ -55,7 +55,7 @@ func (a *API) authenticate(r *Request) (err error) {
 	if r.Tenure == nil {
 		return nil
 	}
-	if r.Caller, err = r.QM.Guard().Visit(r.Address, pass, a.reporter(r, r.User)); err != nil {
+	if r.Caller, err = r.QM.Guard().AdmitSession(r.Address, pass, a.reporter(r, r.User)); err != nil {
 		a.sessions.end(a.token(r))
 		return errNoLogin
 	}

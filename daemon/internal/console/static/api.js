@@ -13,11 +13,11 @@ export class Failure extends Error {
   get inDoubt() { return this.status === 0 || this.status === 502 || this.status === 504; }
 }
 
-async function request(method, path, patience, body) {
+async function request(method, path, timeout, body) {
   const headers = {'Content-Type': 'application/json', 'ibm-mq-rest-csrf-token': 'console'};
   let response, text;
   try {
-    response = await fetch(path, {method, headers, body: body && JSON.stringify(body), signal: AbortSignal.timeout(patience)});
+    response = await fetch(path, {method, headers, body: body && JSON.stringify(body), signal: AbortSignal.timeout(timeout)});
     text = await response.text();
   } catch {
     throw new Failure(0);

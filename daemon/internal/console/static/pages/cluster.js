@@ -6,7 +6,7 @@ import {colours, map, mostMembers} from '../parts/map.js';
 import {table} from '../parts/table.js';
 import {card, channelState, cutShort, empty, noAuthority, pill} from '../parts/widgets.js';
 
-const verdicts = {YES: ['good', 'balanced'], NO: ['warn', 'not balanced'], UNKNOWN: ['warn', 'unknown'], NOTAPPLIC: ['idle', 'does not apply']};
+const balanceStates = {YES: ['good', 'balanced'], NO: ['warn', 'not balanced'], UNKNOWN: ['warn', 'unknown'], NOTAPPLIC: ['idle', 'does not apply']};
 const remarks = {HIGH: ' high', LOW: ' low'};
 
 function pictures({members, applications}) {
@@ -23,7 +23,7 @@ const share = s => h('span', {class: `share ${remarks[s.state] ? 'warn' : ''}`},
 
 const applicationTable = ({items}) => table([
   {title: 'Application', cell: a => h('bdi', {class: `legend app-${Math.min(items.indexOf(a), colours)}`}, a.name)},
-  {title: 'Balance', cell: a => pill(...verdicts[a.balanced] ?? verdicts.UNKNOWN)},
+  {title: 'Balance', cell: a => pill(...balanceStates[a.balanced] ?? balanceStates.UNKNOWN)},
   {title: 'Where', cell: a => a.shares.map(share)},
   {title: 'Instances', numeric: true, cell: a => count(a.count)},
   {title: 'Movable', minor: true, numeric: true, cell: a => count(a.movable)},
