@@ -101,3 +101,15 @@ func TestResourcesObeyLoginsAuthorityAndLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestABlockedAddressLearnsNothingOfAPassword(t *testing.T) {
+	t.Parallel()
+	g := startSingle(t, "")
+	visitor{t, g.Active(), "viewer"}.want("overview", nil, 401, "The password is right")
+	visitor{t, g.Active(), "nobody"}.want("overview", nil, 401, "Check the name and password")
+	g.MQSC("ALTER QMGR CHLAUTH(ENABLED)\nSET CHLAUTH('*') TYPE(BLOCKADDR) ADDRLIST('127.0.0.1')\n")
+	refusal := visitor{t, g.Active(), "nobody"}.want("overview", nil, 401, "admits nobody from this address")
+	for _, user := range []string{"admin", "viewer"} {
+		visitor{t, g.Active(), user}.want("overview", nil, 401, "^"+regexp.QuoteMeta(refusal)+"$")
+	}
+}

@@ -267,3 +267,33 @@ func TestMovesAcrossAKillLoseAndRepeatNothing(t *testing.T) {
 	}
 	wantBodies(t, conn, deadQueue, left...)
 }
+
+// A publication that nobody subscribes to is discarded.
+func TestAMoveToATopicIsRefused(t *testing.T) {
+	t.Parallel()
+	g := startSingle(t, deadScript+"DEFINE TOPIC(NEWS) TOPICSTR('news')\n"+
+		"DEFINE QALIAS(TO.NEWS) TARGET(NEWS) TARGTYPE(TOPIC)\n")
+	conn, admin := connect(t, g, "shop"), visitor{t, g.Active(), "admin"}
+	put(t, conn, deadQueue, deadLetter(t, text("letter"), "ORDERS"))
+	admin.want("move", admin.move(admin.deadLetters()[0], "TO.NEWS"), 400, "alias of a topic")
+	wantBodies(t, conn, deadQueue, "dead letter")
+}
+
+func TestTheOutcomeOfAMoveIsTrueForEitherPersistence(t *testing.T) {
+	t.Parallel()
+	g := startSingle(t, deadScript+"DEFINE QLOCAL(FULL) MAXDEPTH(0)\n")
+	conn, admin := connect(t, g, "shop"), visitor{t, g.Active(), "admin"}
+	for _, m := range []*client.Message{text("letter"), {Body: []byte("letter"), Persistence: client.NotPersistent}} {
+		m.Properties = map[string]any{"a": 1, "b": "two", "c": true, "d": 4.5} // Their order must not change the digest.
+		put(t, conn, deadQueue, deadLetter(t, m, "ORDERS"))
+		letter := admin.deadLetters()[0]
+		refused, done := admin.move(letter, "FULL"), admin.move(letter, "")
+		admin.want("move", refused, 503, "MQRC_Q_FULL")
+		admin.want("outcome", object{"ticket": refused["ticket"]}, 200, `^\{"done":false\}`)
+		admin.want("move", done, 200, "")
+		admin.want("move", done, 502, "has been used")
+		admin.want("outcome", object{"ticket": done["ticket"]}, 200, `^\{"done":true\}`)
+		wantBodies(t, conn, "ORDERS", "letter")
+		wantBodies(t, conn, deadQueue)
+	}
+}

@@ -150,3 +150,17 @@ func TestOneClickIsOneMessage(t *testing.T) {
 	wantBodies(t, conn, "ORDERS", "once", "then", "")
 	wantBodies(t, conn, "APP.ORDERS")
 }
+
+func TestAnOutcomeThatComesLateStaysUntilItIsDismissed(t *testing.T) {
+	g := startSingle(t, "DEFINE QLOCAL(ORDERS)\n")
+	b := logInAt(t, g, "admin", "queues/ORDERS")
+	b.holdPut("answer")
+	b.putText("late")
+	b.awaitHold()
+	b.evaluate("window.release()")
+	b.see("#notices", "The test message was put on ORDERS")
+	b.see("#put", "^Put$")
+	b.putText("prompt")
+	b.see(".message", "late.*prompt")
+	b.see("#notices", "was put on ORDERS.*was put on ORDERS")
+}

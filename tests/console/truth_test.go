@@ -139,3 +139,13 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	g.MQSC("ALTER QLOCAL(SHUT) GET(ENABLED)\n")
 	b.see("main", "no message to browse")
 }
+
+func TestALoginInAnotherTabClosesTheLastUsersDialog(t *testing.T) {
+	g := startSingle(t, viewerScript)
+	b := logInAt(t, g, "admin", "queues/PAYROLL")
+	b.activate("#who")
+	b.see("dialog", "PAYROLL")
+	b.evaluate(`void import("./api.js").then(api => api.logIn("viewer", "viewerviewer"))`) // Tabs share the cookie.
+	b.see(".masthead", " viewer")
+	b.see("dialog", "^$")
+}

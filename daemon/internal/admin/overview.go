@@ -107,7 +107,8 @@ func (h summarizer) addQueues(w *overview.Work, shown func(catalog.Key) bool, li
 func (h summarizer) addChannels(w *overview.Work, shown func(catalog.Key) bool) {
 	active := h.activeChannels()
 	for _, o := range h.qm.Objects(catalog.Channels) {
-		if active[o.Name()] == nil && !strings.HasPrefix(o.Name(), "SYSTEM.") {
+		// A SYSTEM channel is left out while it is idle, but one that has been stopped is waiting to be started.
+		if active[o.Name()] == nil && (o.Stopped() || !strings.HasPrefix(o.Name(), "SYSTEM.")) {
 			stopped := o.Stopped() || o.Type() == catalog.AMQP
 			active[o.Name()] = []overview.Channel{{Name: o.Name(), Type: string(o.Type()),
 				State: either(stopped, "STOPPED", "INACTIVE")}}

@@ -56,7 +56,7 @@ func (h queueStatusCommands) displayHandles(c *mqsc.Command, r *report) *mqsc.Re
 	for _, s := range h.qm.ConnStatuses() {
 		for _, handle := range s.Handles {
 			queue := cmp.Or(handle.ResolvedName, handle.Name)
-			if handle.Type == mq.ObjectQueue && mqsc.Matches(c.Name, queue) && (wanted == 0 || handle.Options&wanted != 0) {
+			if handle.OnQueueHere() && mqsc.Matches(c.Name, queue) && (wanted == 0 || handle.Options&wanted != 0) {
 				rows = append(rows, row{identity: []mqsc.Field{field("QUEUE", queue), field("TYPE", "HANDLE")},
 					fields: handleFields(s, handle)})
 			}

@@ -65,7 +65,7 @@ func (c *console) handles(w http.ResponseWriter, r *rest.Request) error {
 	var list overview.List[handle]
 	for _, conn := range r.QM.ConnStatuses() {
 		for _, h := range conn.Handles {
-			if h.Type == mq.ObjectQueue && h.ResolvedName == request.Queue {
+			if h.OnQueueHere() && h.ResolvedName == request.Queue {
 				list.Add(describeHandle(conn, h))
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/rest"
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -39,6 +40,21 @@ type moveRequest struct {
 	KeepHeader bool
 }
 
+func (m *moveRequest) check() error {
+	switch {
+	case m.To != "":
+		return checkQueueName(m.To)
+	case m.KeepHeader:
+		return badRequest("A retry does not keep the dead-letter header.")
+	}
+	return nil
+}
+
+func isTopicAlias(qm *qmgr.QueueManager, name string) bool {
+	o := qm.Object(catalog.QAlias.Key(name))
+	return o != nil && o.Type() == catalog.QAlias && o.Text("TARGTYPE") == "TOPIC"
+}
+
 var errGone = &rest.Error{Status: http.StatusNotFound, ID: "TRK9404E", Reason: mq.NoMsgAvailable,
 	Message: "The message is no longer on the queue, or an application is getting it.", Action: "Browse again."}
 
@@ -49,12 +65,8 @@ func (c *console) move(w http.ResponseWriter, r *rest.Request) error {
 	if err := r.ReadJSON(&request); err != nil {
 		return err
 	}
-	if request.To != "" {
-		if err := checkQueueName(request.To); err != nil {
-			return err
-		}
-	} else if request.KeepHeader {
-		return badRequest("A retry does not keep the dead-letter header.")
+	if err := request.check(); err != nil {
+		return err
 	}
 	conn, err := c.redeem(r, request.Ticket)
 	if err != nil {
@@ -77,6 +89,10 @@ func (c *console) move(w http.ResponseWriter, r *rest.Request) error {
 	}
 	if (target.QMgr == "" || target.QMgr == c.Name) && r.QM.ResolvedName(target.Name) == source.ResolvedName() {
 		return badRequest("The message is on that queue already.")
+	}
+	// A publication is discarded if nobody subscribes, so only a retry may go to a topic.
+	if request.To != "" && isTopicAlias(r.QM, request.To) {
+		return badRequest("That is an alias of a topic, and a message can be moved only to a queue.")
 	}
 	conn.PassContextFrom(source)
 	err = conn.Put1(ctx, target, &msg.Descriptor, mq.PutSyncpoint|mq.PutPassAllContext|mq.PutFailIfQuiescing, msg.Body)

@@ -29,10 +29,14 @@ type HandleStatus struct {
 	Type               mq.ObjectType
 	Name, ResolvedName string
 	Options            mq.OpenOptions
+	Remote             bool // ResolvedName is a queue of another queue manager
 	Exclusive          bool // its input is
 	Waiting            bool // a get or consumer is waiting for a message
 	Consuming          bool
 }
+
+// OnQueueHere reports whether the handle is one of a queue of this queue manager.
+func (h HandleStatus) OnQueueHere() bool { return h.Type == mq.ObjectQueue && !h.Remote }
 
 // ConnStatuses returns the state of every connection, oldest first.
 func (m *QueueManager) ConnStatuses() []ConnStatus {
@@ -43,6 +47,7 @@ func (m *QueueManager) ConnStatuses() []ConnStatus {
 		for h := range c.handles {
 			s.Handles = append(s.Handles, HandleStatus{
 				Type: h.typ, Name: h.Name(), ResolvedName: h.ResolvedName(), Options: h.opts,
+				Remote:    h.remote != nil && h.remote.resolved.QMgr != "" && h.remote.resolved.QMgr != m.opts.Name,
 				Exclusive: h.opts&openInput != 0 && h.q.exclusive, Waiting: len(h.waiting) > 0, Consuming: h.consumer != nil,
 			})
 		}

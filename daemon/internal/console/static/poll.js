@@ -4,6 +4,7 @@ import * as api from './api.js';
 import {moment} from './format.js';
 import * as history from './history.js';
 import {becameActive} from './parts/banner.js';
+import {closeDialogs} from './parts/dialog.js';
 import {notify} from './parts/notices.js';
 import {settleAll} from './requests.js';
 import {route} from './route.js';
@@ -65,7 +66,7 @@ function endSession(failure, here) {
   const {view} = state;
   if (view) state.ended = {instance: view.instance, started: view.started};
   Object.assign(state, {view: null, failure, here: here ?? state.here, successor: null});
-  if (view) document.querySelectorAll('dialog').forEach(dialog => dialog.close());
+  if (view) closeDialogs();
 }
 
 // Looks now, and then goes on looking. An answer that a later look has overtaken is dropped.
@@ -73,13 +74,13 @@ export async function look() {
   clearTimeout(timer);
   const mine = ++latest, began = performance.now(), asked = question();
   const answer = await api.overview(asked).catch(failure => failure);
-  const stranger = answer.status === 401 || answer.reasonCode === 2059; // the instance does not know the session
-  const here = stranger ? await api.instance().catch(() => null) : null;
+  const noSession = answer.status === 401 || answer.reasonCode === 2059; // the instance does not know the session
+  const here = noSession ? await api.instance().catch(() => null) : null;
   if (mine !== latest) return;
   // A queue manager that is slow to answer is asked less often.
   const pause = answer.status === 401 ? loggedOutInterval : Math.max(interval, answer instanceof Error ? 0 : 4 * (performance.now() - began));
   timer = setTimeout(() => document.hidden || look(), Math.min(pause, longestInterval));
-  if (stranger) {
+  if (noSession) {
     endSession(answer, here);
   } else if (!(answer instanceof Error)) {
     await accept({...answer, search: asked.search});

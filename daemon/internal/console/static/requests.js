@@ -18,9 +18,9 @@ onForget(() => unsettled.clear());
 
 const was = ({verb, where}, not = '') => `${subjects[verb]} was ${not}${verb}${where ? ` ${where}` : ''}`;
 
-function tellDone(request, {messageId}) {
+function tellDone(key, request, {messageId}) {
   const link = messageId && request.queue && {text: 'Show it', href: queueLink(request.queue, {id: messageId})};
-  notify('done', {tone: 'good', headline: `${sentence(was(request))}${request.time ? ` at ${moment(request.time)}` : ''}.`, id: messageId, link});
+  notify(key, {tone: 'good', headline: `${sentence(was(request))}${request.time ? ` at ${moment(request.time)}` : ''}.`, id: messageId, link});
 }
 
 function tellNotDone(key, request) {
@@ -49,7 +49,7 @@ async function settle(ticket, request) {
   request.asking = false;
   if (!outcome || !unsettled.delete(ticket)) return;
   withdraw(ticket);
-  if (outcome.done) tellDone(request, outcome);
+  if (outcome.done) tellDone(ticket, request, outcome); // it replaces a warning, so no later action removes it
   else if (outcome.forgotten) tellUnknown(ticket, request, 'The queue manager has no record of the request. Browse the queue.');
   else if (outcome.failedOver && !request.persistent) tellUnknown(ticket, request, 'It was not persistent, so if no application got it before the failover, it is gone.');
   else tellNotDone(ticket, request);
@@ -77,7 +77,7 @@ export async function perform(request, send) {
   }
   if (state.user !== user) return false;
   if (outcome) {
-    tellDone(request, outcome);
+    tellDone('done', request, outcome);
     showEffect();
   } else if (!ticket) {
     tellNotDone('not sent', request);

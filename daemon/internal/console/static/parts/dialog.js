@@ -1,6 +1,11 @@
 // Modal dialogs. The browser keeps focus inside, and gives it back at the end.
 
 import {h} from '../dom.js';
+import {onForget} from '../state.js';
+
+export const closeDialogs = () => document.querySelectorAll('dialog').forEach(box => box.close());
+
+onForget(closeDialogs);
 
 // With a verb it asks, and resolves to the fields of its content if the user chose that, or else to null.
 // Focus starts on the harmless button, unless a field asks for it.
