@@ -2,6 +2,7 @@ package qmgr
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/troika-mq/troika/internal/catalog"
@@ -58,6 +59,39 @@ func TestOnlyStalledSubscribersMissPublications(t *testing.T) {
 			}
 			r.putVolatile(r.open(), 0, "unrelated")
 		})
+	}
+}
+
+func TestStalledSubscribersMakeRoomForOneThatIsBrieflyBehind(t *testing.T) {
+	r := newRigWithLittleMemory(t)
+	for i := range 5 {
+		topic := fmt.Sprint("LOGS", i)
+		r.subscribe(r.connect(), Subscription{Topic: topic})
+		r.flood(topic)
+	}
+	healthy, publisher := r.subscribe(r.connect(), Subscription{Topic: "orders"}), r.openTopic("orders")
+	burst := slices.Repeat([]string{string(make([]byte, testMemory/80))}, 6)
+	r.put(publisher, 0, burst...)
+	for _, body := range burst {
+		r.get(healthy, mq.GetNoProperties, body)
+	}
+}
+
+func TestCopiesThatMustNotBeMissedAreNeverTakenBack(t *testing.T) {
+	r := newRigWithLittleMemory(t)
+	r.defineObject(catalog.Topic, "AUDIT", "TOPICSTR=audit", "NPMSGDLV=ALL")
+	slow, publisher := r.subscribe(r.connect(), Subscription{Topic: "audit"}), r.openTopic("audit")
+	body, confirmed := make([]byte, 1000), 0
+	for publisher.Put(t.Context(), descriptor(mq.NotPersistent), 0, body) == nil {
+		confirmed++
+	}
+	for i := range 3 {
+		topic := fmt.Sprint("LOGS", i)
+		r.subscribe(r.connect(), Subscription{Topic: topic})
+		r.flood(topic)
+	}
+	for range max(confirmed, 1) {
+		r.get(slow, mq.GetNoProperties, string(body))
 	}
 }
 

@@ -25,6 +25,7 @@ type publication struct {
 	properties   header.Properties // with the topic string
 	bare         Message           // without properties
 	withTopic    Message           // with them
+	deliveryRule string            // its topic's PMSGDLV or NPMSGDLV
 	copies       []subscriberCopy
 	reservations []*uow.Reservation
 }
@@ -170,9 +171,9 @@ func (p *publication) reserveAllUnlocking() error {
 	var claim uow.Claim
 	m.quota.SetClaim(&claim, logged)
 	defer m.quota.SetClaim(&claim, 0)
-	rule := p.h.publisher.rules.Text("NPMSGDLV")
+	p.deliveryRule = p.h.publisher.rules.Text("NPMSGDLV")
 	if p.persistent() {
-		rule = p.h.publisher.rules.Text("PMSGDLV")
+		p.deliveryRule = p.h.publisher.rules.Text("PMSGDLV")
 	}
 	for i := range p.copies {
 		o := &p.copies[i]
@@ -190,7 +191,7 @@ func (p *publication) reserveAllUnlocking() error {
 		if sharedShortage(refusal) {
 			return refusal
 		}
-		if rule == "ALL" || rule == "ALLDUR" && o.to.durable {
+		if p.mustReach(o.to) {
 			return mq.Errorf(mq.PublicationFailure, "nobody has received it, since subscription %.60q cannot: %v",
 				o.terms.title(), refusal)
 		}
@@ -199,6 +200,17 @@ func (p *publication) reserveAllUnlocking() error {
 		o.to = nil
 	}
 	return nil
+}
+
+// mustReach reports whether the publication fails if this subscription cannot have it.
+func (p *publication) mustReach(s *subscription) bool {
+	return p.deliveryRule == "ALL" || p.deliveryRule == "ALLDUR" && s.durable
+}
+
+// mayBeMissed reports whether a copy that its queue refused would simply be gone.
+func (p *publication) mayBeMissed(s *subscription) bool {
+	deadLettered := p.persistent() && p.h.c.m.limits.Load().deadLetterQueue != "" && p.h.publisher.rules.Bool("USEDLQ")
+	return !p.mustReach(s) && !deadLettered
 }
 
 // reserveUnlocking reserves a copy for its destination or, failing that, for the dead-letter queue.
@@ -218,7 +230,10 @@ func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 		}
 		o.volatile = way.q.Messages.Temporary()
 		if o.volatile || !p.persistent() {
-			refusal = m.quota.RoomForSubscriber(way.q.Queue)
+			refusal = m.queues.roomForCopy(way.q)
+			if refusal == nil {
+				m.queues.noteCopy(way.q, p.mayBeMissed(o.to))
+			}
 		}
 		if refusal == nil {
 			reserved, refusal = c.reserver.reserveOnPathUnlocking(&way, &o.Message, 0)

@@ -54,6 +54,7 @@ type queue struct {
 	oldest                   putTime // as OldestAge last read it
 	activity                 QueueActivity
 	triggerState
+	backlogState
 
 	emptying chan struct{} // is closed when a Clear or Delete has been applied
 	sealed   bool          // the record of that Clear or Delete has been appended

@@ -24,6 +24,7 @@ type queueTable struct {
 	byMessages map[*store.Queue]*queue
 	aliases    map[string]*alias
 	deleted    []*queue // temporary queues that units of work still refer to
+	backlogs   backlogs
 }
 
 // local returns the local queue with this name, or nil.

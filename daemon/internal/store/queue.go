@@ -273,3 +273,19 @@ func (q *Queue) DeleteTemporary() {
 	delete(q.store.temporaryQueues, q)
 	q.store.freeSlot(q)
 }
+
+// LastVolatile returns available non-persistent messages from the end of the queue, until they cost so many bytes. It
+// never returns the first message of a lane.
+func (q *Queue) LastVolatile(bytes int64) (refs []Ref) {
+	s := q.store
+	for i := range q.lanes {
+		l := &q.lanes[i]
+		for ref := l.tail; ref != l.head && bytes > 0; ref = s.nodes.at(ref).prev {
+			if n := s.nodes.at(ref); n.flags&isVolatile != 0 && n.available() {
+				refs = append(refs, ref)
+				bytes -= VolatileCost(s.volatiles[ref].record)
+			}
+		}
+	}
+	return refs
+}
