@@ -14,7 +14,7 @@ import (
 // maxDeclined bounds the messages that one consumer passes over.
 const maxDeclined = 10_000
 
-// settleWith takes deliveries out of the window and hands them to do, under the lock.
+// settleWith takes deliveries out of the window and hands them to do, under the lock, which do may release.
 func (k *Consumer) settleWith(tags []uint64, do func(...uow.Taken)) error {
 	k.h.c.m.lock()
 	defer k.h.c.m.unlock()

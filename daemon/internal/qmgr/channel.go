@@ -227,7 +227,9 @@ func (m *QueueManager) HoldSenders() error {
 			return err
 		}
 	}
-	return nil
+	m.lock()
+	defer m.unlock()
+	return m.stopped() // After a stop the queues may have seemed empty.
 }
 
 // HeldSenders names the channels that have store.ChannelRestored, in order.
@@ -245,7 +247,7 @@ func (cs *ChannelStates) doubtedEntries(queue string) (all []store.Entry) {
 	cs.lock()
 	defer cs.unlock()
 	for _, t := range cs.messagesInDoubt() {
-		if t.Ref != 0 && t.Queue.Messages.Name() == queue {
+		if cs.stopped() == nil && t.Ref != 0 && t.Queue.Messages.Name() == queue {
 			all = append(all, cs.store.Entry(t.Ref))
 		}
 	}
@@ -257,7 +259,7 @@ func (m *QueueManager) entries(queue string) (all []store.Entry) {
 	m.lock()
 	defer m.unlock()
 	messages := m.store.Queue(queue)
-	if messages == nil {
+	if m.stopped() != nil || messages == nil {
 		return nil
 	}
 	cursor := store.NewCursor(messages)

@@ -45,3 +45,11 @@ func TestARestoreHoldsEachSenderThatHasAnApplicationsMessage(t *testing.T) {
 		t.Errorf("%q are held, want %q", got, want)
 	}
 }
+
+func TestHoldingSendersFailsAfterAStop(t *testing.T) {
+	r := newRig(t)
+	r.m.Stop()
+	if err := r.m.HoldSenders(); mq.ReasonOf(err) != mq.QMgrStopping {
+		t.Errorf("a stopped queue manager answered %v", err)
+	}
+}
