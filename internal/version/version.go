@@ -10,7 +10,7 @@ const Product = "Troika"
 const CommandLevel = 940
 
 // Number is the release. A package build sets it with the linker's -X flag.
-var Number = "0.1.0"
+var Number = "0.1.1"
 
 // Level identifies the source that the binary was built from.
 func Level() string {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/installer"
+	"github.com/troika-mq/troika/internal/version"
 	"github.com/troika-mq/troika/tests/rig"
 )
 
@@ -30,11 +31,13 @@ func TestARollingUpgradeCanBeRolledBackUntilTheLevelIsRaised(t *testing.T) {
 	}
 	g.MQSC("DEFINE QLOCAL(KEPT) REPLACE")
 	alpha, beta, gamma := g.Instances[0], g.Instances[1], g.Instances[2]
-	await(t, alpha, "format QM1", 0, "is at format level 1", "'gamma' runs release 0.1.0, which reads up to level 2")
+	await(t, alpha, "format QM1", 0, "is at format level 1",
+		"'gamma' runs release "+version.Number+", which reads up to level 2")
 
 	restart(gamma, older)
 	for _, i := range g.Instances {
-		await(t, i, "format QM1 --raise", 77, `instance "gamma" runs release 0.1.0, which reads format level 1 and not 2`)
+		await(t, i, "format QM1 --raise", 77,
+			`instance "gamma" runs release `+version.Number+`, which reads format level 1 and not 2`)
 	}
 	await(t, gamma, "ha switch --to gamma QM1", 0)
 	gamma.Stop()
