@@ -46,6 +46,9 @@ func (l *lab) makeMistakes() {
 		{"queue_manager", "troika_floating_address", floatingIP, "troika_floating_address is not a variable"},
 		{"queue_manager", "troika_log_file_pages", 8192, "troika_log_file_pages is '8192', and QM1 was created with '4096'"},
 		{"install", "troika_repository_key", "", "set troika_allow_unsigned"},
+		{"install", "troika_administrators", []string{"deploy", "depoly"}, "holds 'depoly', and this host has no such user"},
+		{"site", "troika_mqsc_files", []string{"lost.mqsc"}, "Could not find or access 'lost.mqsc'"},
+		{"uninstall", "troika_queue_manager", "QN1", "There is no queue manager QN1"},
 	})
 }
 
@@ -66,7 +69,8 @@ func (l *lab) makeMoreMistakes() {
 	want(l.t, l.settled().run("echo 'DISPLAY QLOCAL(NEVER)' | runmqsc "+queueManager+" || :"), "AMQ8147E")
 }
 
-// addQueueManager tries the default ports for a second one: by Ansible, by crtmqm and in qm.ini.
+// addQueueManager tries the default ports for a second one: by Ansible, by crtmqm and in qm.ini. Then it
+// uninstalls that one.
 func (l *lab) addQueueManager() {
 	const taken = "belongs to queue manager 'QM1'"
 	l.refuseAll([]mistake{{"queue_manager", "troika_queue_manager", "QM2", "port 1414 " + taken}})
@@ -77,8 +81,13 @@ func (l *lab) addQueueManager() {
 	h.run(`crtmqm -lf 64 QM2; printf 'InstanceListener:\n Port=1414\n' >>/var/mqm/qmgrs/QM2/qm.ini`)
 	want(l.t, h.run("systemctl stop "+unit+"; strmqm QM2 || echo exit $?"), taken, "exit 39")
 	want(l.t, h.run("systemctl start troika@QM2 || systemctl show --value --property ActiveState troika@QM2"), "\nfailed")
-	h.run("systemctl start " + unit + "; dltmqm QM2; systemctl reset-failed troika@QM2")
+	h.run("systemctl start " + unit + "; systemctl reset-failed troika@QM2")
 	l.settled()
+
+	l.with(map[string]any{"troika_queue_manager": "QM2", "troika_delete_data": true}, func() {
+		l.unmoved(func() { want(l.t, l.play(true, "uninstall"), "The packages stay, because this host also has QM1") })
+	})
+	l.each("test ! -e /var/mqm/qmgrs/QM2; test -x /opt/mqm/bin/troika")
 }
 
 // putBack gives settings that pass every check, and with which no peer reaches the instance.

@@ -208,6 +208,9 @@ func (l *lab) backUpByTimer() {
 	}
 	page, _ := fetch("http://" + active.address() + ":9443/metrics")
 	want(l.t, page, `troika_backup_last_success_timestamp_seconds{qmgr="QM1"} 1.`)
+
+	active.run("chmod 750 /var/backups/troika/QM1; systemctl start " + service)
+	want(l.t, active.run("stat -c %U:%a /var/backups/troika/QM1"), "mqm:750")
 	l.traffic.AwaitWork(1)
 }
 

@@ -6,6 +6,7 @@ import base64
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
+from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 
 
@@ -16,7 +17,10 @@ class ActionModule(ActionBase):
         names = [s["name"] for s in scripts]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise AnsibleActionFail(f"Two MQSC scripts are named {repeated[0]}: rename one.")
-        return self._execute_module("troika.mq.mqsc", {**self._task.args, "scripts": scripts}, task_vars=task_vars)
+        args = {**self._task.args, "scripts": scripts}
+        if boolean(args.pop("only_read", False)):
+            return {"changed": False}
+        return self._execute_module("troika.mq.mqsc", args, task_vars=task_vars)
 
     def read(self, script: dict[str, str]) -> bytes:
         if "file" not in script:

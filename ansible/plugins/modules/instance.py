@@ -97,7 +97,8 @@ class Instance:
 
     def recover(self) -> str:
         """Follows a failed launch, and says what it has done."""
-        if self.settings and self.settings.block and self.settings.changed():
+        # A new instance has nothing to go back to. One that was made by hand has no block either, but it was running.
+        if self.settings and (self.settings.block or self.health != "stopped") and self.settings.changed():
             self.settings.put_back()
             fault = self.launch()
             return f"This host has its earlier settings back, but: {fault}" if fault else "This host runs with its earlier settings again."

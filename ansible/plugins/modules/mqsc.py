@@ -17,6 +17,7 @@ options:
     elements: dict
     required: true
   again: {description: Run the unchanged scripts too., type: bool, default: false}
+  only_read: {description: Read the scripts on the control node and run none., type: bool, default: false}
 """
 
 EXAMPLES = """

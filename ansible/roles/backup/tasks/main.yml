@@ -15,12 +15,8 @@
       ansible.builtin.set_fact:
         backup_name: "{{ troika_queue_manager }}-{{ now(utc=true, fmt='%Y%m%dT%H%M%SZ') }}"
 
-    # mqm passes through it to the scheduled backups.
     - name: Make the directory
-      ansible.builtin.file:
-        path: "{{ troika_backup_dir }}"
-        state: directory
-        mode: "0711"
+      ansible.builtin.import_tasks: directory.yml
 
     - name: Run troika backup
       ansible.builtin.command:

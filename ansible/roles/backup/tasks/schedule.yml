@@ -2,15 +2,30 @@
 - name: Keep the schedule
   when: troika_backup_schedule | length > 0
   block:
-    - name: Make the directories
+    - name: Make the directory
+      ansible.builtin.import_tasks: directory.yml
+
+    - name: Ask whether mqm can pass through it
+      ansible.builtin.command:
+        argv: [runuser, -u, mqm, --, test, -x, "{{ troika_backup_dir }}"]
+      register: backup_passage
+      changed_when: false
+      failed_when: false
+      check_mode: false
+
+    - name: Let mqm pass through it
       ansible.builtin.file:
-        path: "{{ item.key }}"
+        path: "{{ troika_backup_dir }}"
         state: directory
-        mode: "{{ item.value }}"
-      loop:
-        - {key: "{{ troika_backup_dir }}", value: "0711"}
-        - {key: "/etc/systemd/system/{{ troika_backup_unit }}.timer.d", value: "0755"}
-        - {key: "/etc/systemd/system/{{ troika_backup_unit }}.service.d", value: "0755"}
+        mode: go+x
+      when: backup_directory.stat.exists and backup_passage.rc != 0
+
+    - name: Make the directories for the timer's settings
+      ansible.builtin.file:
+        path: /etc/systemd/system/{{ troika_backup_unit }}.{{ item }}.d
+        state: directory
+        mode: "0755"
+      loop: [timer, service]
 
     - name: Keep the timer's settings
       ansible.builtin.template:

@@ -6,6 +6,7 @@
 
 - name: Look at the installation
   troika.mq.installation_info:
+    users: "{{ troika_administrators }}"
   register: install_before
 
 - name: Check what is to be installed

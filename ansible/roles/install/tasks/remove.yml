@@ -29,6 +29,3 @@
     - "{{ install_key }}"
     - "{{ install_copy }}"
     - /etc/troika/ca.pem
-    - /etc/systemd/system/{{ troika_unit }}.d/ansible.conf
-    - /etc/systemd/system/{{ troika_backup_unit }}.service.d/ansible.conf
-    - /etc/systemd/system/{{ troika_backup_unit }}.timer.d/ansible.conf

@@ -11,10 +11,9 @@
       when: not troika_restore_from_host | bool
       block:
         - name: Make the directory
-          ansible.builtin.file:
-            path: "{{ troika_backup_dir }}"
-            state: directory
-            mode: "0711"
+          ansible.builtin.import_role:
+            name: troika.mq.backup
+            tasks_from: directory.yml
 
         - name: Copy the backup
           ansible.builtin.copy:
