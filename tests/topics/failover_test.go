@@ -151,7 +151,7 @@ func TestDurableAndSharedSubscriptionsLoseAndRepeatNothingInFailovers(t *testing
 	t.Logf("%d publications, %d failovers", total, *failovers)
 }
 
-func TestAUniformClusterMovesPublishersAndNotSubscribers(t *testing.T) {
+func TestAUniformClusterMovesAPublisherOnlyWhenItLeavesNoSubscriber(t *testing.T) {
 	t.Parallel()
 	u := rig.CreateUniform(t, rig.UniformOptions{Options: rig.Options{Single: true}, Members: 2,
 		MQSC: "DEFINE QLOCAL(Q) REPLACE\nDEFINE SUB(S) TOPICSTR('news') DEST(Q) REPLACE"})
@@ -172,9 +172,14 @@ func TestAUniformClusterMovesPublishersAndNotSubscribers(t *testing.T) {
 	s.ok(errorOf(news.Put(s.ctx, text("before"), client.PutOptions{})))
 	u.Members[1].Start()
 	s.MQSC("SUSPEND QMGR CLUSTER(" + localgroup.ClusterName + ")")
+	s.shows("DISPLAY APSTATUS('subscriber') TYPE(LOCAL)", "IMMREASN(NOREDIRECT)")
+	s.shows("DISPLAY APSTATUS('publisher') TYPE(LOCAL)", "IMMREASN(NOREDIRECT)")
+	s.ok(errorOf(news.Put(s.ctx, text("suspended"), client.PutOptions{})))
+	s.holds(q, "before", "suspended")
+
+	s.ok(q.Close(s.ctx))
+	s.MQSC("DELETE SUB('mine')")
 	rig.Eventually(t, "the publisher moves", func() bool { return publisher.conn.QueueManager() == u.Members[1].Name })
-	s.shows("DISPLAY APSTATUS('subscriber') TYPE(LOCAL) WHERE(IMMCOUNT GT 0)", "IMMREASN(NOREDIRECT)")
 	s.ok(errorOf(news.Put(s.ctx, text("after"), client.PutOptions{})))
-	s.holds(q, "before")
 	s.holds(publisher.queue("Q"), "after")
 }

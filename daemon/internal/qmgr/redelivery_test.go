@@ -245,7 +245,7 @@ func TestAGetOfAMarkedMessageKeepsTheMarkAndCountsNoBackout(t *testing.T) {
 		r.log.commit(committed)
 		r.log.replica.restore()
 		r.failOver()
-		<-result
+		<-result //nolint:errcheck // it depends on how much was committed
 		return r
 	}
 	r := cutShort(1)

@@ -69,8 +69,8 @@ func (q *Quota) RoomInMemory(queue *Queue, bytes int64, weight float64) error {
 	return q.roomBeside(queue, queue.memory(), bytes, weight)
 }
 
-// RoomForSubscriber says why a subscription's queue takes no further copy in memory, or returns nil. A subscriber cannot
-// read what is not yet committed, so that does not count against it: too much of it is ErrMemoryFull.
+// RoomForSubscriber says why a subscription's queue takes no further copy in memory, or returns nil. A subscriber
+// cannot read what is not yet committed, so that does not count against it: too much of it is ErrMemoryFull.
 func (q *Quota) RoomForSubscriber(queue *Queue) error {
 	if err := q.roomBeside(queue, queue.memory()-queue.inUnits, 0, SubscriberWeight); err != nil {
 		return err
