@@ -140,6 +140,7 @@ func TestPrometheus(t *testing.T) {
 	put(t, open(t, conn, "ORDERS"), 8, client.Message{}, client.PutOptions{})
 	p.fires("QueueFilling")
 	work := open(t, conn, "WORK")
+	g.Active().Run("", "scheduled-backup", "QM1", t.TempDir())
 	p.checkQueries(func() {
 		put(t, work, 1, client.Message{}, client.PutOptions{})
 		_, err := work.Get(t.Context(), client.GetOptions{})

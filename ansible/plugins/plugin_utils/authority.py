@@ -151,7 +151,8 @@ class Authority:
     def issue(self, identity: Identity, public_key: Any, days: int) -> x509.Certificate:
         end = min(now() + timedelta(days=days), end_of(self.certificate))
         if end <= now():
-            raise AnsibleActionFail(f"The authority {self.certificate.subject.rfc4514_string()} has expired: change it, as docs/operate/tls.md describes.")
+            name = self.certificate.subject.rfc4514_string()
+            raise AnsibleActionFail(f"The authority {name} has expired: change it, as docs/operate/tls.md describes.")
         draft = (
             begin(identity.subject, self.certificate.subject, public_key, end)
             .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)

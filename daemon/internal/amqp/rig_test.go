@@ -41,7 +41,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newRig(t testing.TB) *rig {
+func newRig(t testing.TB) *rig { return newRigThatSettlesIn(t, 2*patience) }
+
+func newRigThatSettlesIn(t testing.TB, settleTimeout time.Duration) *rig {
 	r, root, st := &rig{TB: t}, t.TempDir(), store.New()
 	log := ha.Config{QueueManager: "QM1", Dir: filepath.Join(root, "log"), ExtentPages: 256, PrimaryExtents: 3,
 		SecondaryExtents: 60}
@@ -51,7 +53,7 @@ func newRig(t testing.TB) *rig {
 	r.server = New(r.qm, Config{
 		Logger: slog.New(slog.DiscardHandler), Settings: &config.QueueManager{}, Acceptor: listener.New(listener.Config{}),
 	})
-	r.server.leaveTimeout, r.server.settleTimeout = 2*patience, 2*patience
+	r.server.leaveTimeout, r.server.settleTimeout = 2*patience, settleTimeout
 	t.Cleanup(func() {
 		_ = node.Close()
 		r.server.Wait()

@@ -173,8 +173,7 @@ func TestADeliveryOutlastsADetachThatDoesNotClose(t *testing.T) {
 }
 
 func TestADetachedLinkHoldsItsDeliveriesForALimitedTime(t *testing.T) {
-	r := newRig(t)
-	r.server.settleTimeout = time.Millisecond
+	r := newRigThatSettlesIn(t, time.Millisecond)
 	p := r.connectAs("other")
 	p.put(nil, "request")
 	p.take()

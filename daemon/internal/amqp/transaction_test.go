@@ -78,8 +78,7 @@ func TestAPutThatOutlastsItsTransactionJoinsNoOther(t *testing.T) {
 }
 
 func TestACommitFailsIfWhatItAcceptsHasGoneBack(t *testing.T) {
-	r := newRig(t)
-	r.server.settleTimeout = 0
+	r := newRigThatSettlesIn(t, 0)
 	p := r.connect()
 	p.put(nil, "request")
 	p.takeUpTo(2)
