@@ -1,5 +1,6 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
+MVN ?= mvn --batch-mode --quiet
 
 # Every build tag that guards tests. Each has a target of its name.
 TAGS := console,faults,filesystems,interop,lab,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients
@@ -28,6 +29,13 @@ build:
 packages:
 	GO=$(GO) packaging/build.sh dist
 
+# The JMS provider's jars in dist/java. Needs a JDK of 17 or later, and Maven.
+.PHONY: jms
+jms:
+	$(MVN) -f jms/pom.xml -Dmaven.test.skip package
+	mkdir -p dist/java
+	cp jms/*/target/troika-*.[jr]ar dist/java/
+
 test:
 	$(GO) test ./...
 
@@ -35,7 +43,7 @@ test:
 race:
 	$(GO) test -race -timeout 20m $(RACE)
 
-# Needs golangci-lint v2, shellcheck, ansible-lint, flake8, mypy and npm.
+# Needs golangci-lint v2, shellcheck, ansible-lint, flake8, mypy, npm and Maven.
 lint:
 	@unformatted=$$(gofmt -l . | grep -v '^dist/'); [ -z "$$unformatted" ] || { echo "gofmt would change:" $$unformatted; exit 1; }
 	$(GO) vet -tags $(TAGS) ./...
@@ -47,6 +55,8 @@ lint:
 	npm install --silent --no-audit --no-fund --prefix dist/eslint eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0
 	NODE_PATH=dist/eslint/node_modules dist/eslint/node_modules/.bin/eslint
 	packaging/lint-ansible.sh
+	$(MVN) -f jms/pom.xml --non-recursive checkstyle:check
+	$(MVN) -f jms/pom.xml test-compile
 
 # The samples name other people's hosts, so their tests get a network namespace with no route out.
 # Needs unshare and ip, and root or user namespaces.
