@@ -12,6 +12,7 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/doctor"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/layout"
@@ -115,10 +116,23 @@ func (i *instance) survey(ctx context.Context, running bool) doctor.Survey {
 		subject.Repositories["Web KeyRepository"] = i.keys.repository(settings.Web.TLS, "")
 	}
 	if i.node.Load() != nil {
-		subject.Format = i.ownFormat()
+		subject.Format, subject.Closed = i.ownFormat(), i.closedChannels()
 		if qmgr, channels := i.keys.tlsDefinitions(); qmgr != nil && len(channels) > 0 {
 			subject.Repositories["SSLKEYR"] = i.keys.channelRepository(qmgr)
 		}
 	}
 	return doctor.Take(ctx, subject)
+}
+
+// closedChannels reads the store, so that an upgraded replica can warn of what it would refuse as the active.
+func (i *instance) closedChannels() []*catalog.Object {
+	lock := i.store.Mutex()
+	lock.Lock()
+	qmgr := i.store.Object(catalog.QMgr.Key(i.paths.Name))
+	channels, rules := i.store.Objects(catalog.Channels), i.store.Objects(catalog.ChlAuth.Family())
+	lock.Unlock()
+	if qmgr == nil || !qmgr.Bool("CHLAUTH") {
+		return nil
+	}
+	return catalog.ClosedChannels(channels, rules)
 }

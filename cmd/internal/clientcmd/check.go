@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/troika-mq/troika/cmd/internal/cli"
@@ -145,13 +147,14 @@ var severities = map[string]config.Severity{mqsc.IDRefusal: config.Refused, mqsc
 
 func checkScript(data []byte) (kind string, findings []config.Finding) {
 	script := mqsc.NewScript(mqsc.NewLineReader(bytes.NewReader(data)))
+	var partners mqsc.PartnerAudit
 	for commands := 0; ; commands++ {
 		statement, err := script.Next()
 		if err != nil || statement.Ends() {
 			if err != nil && !errors.Is(err, io.EOF) {
 				findings = append(findings, config.Position{}.Fault(err))
 			}
-			return "MQSC of " + counted(commands, "command"), findings
+			return "MQSC of " + counted(commands, "command"), append(findings, closedChannels(&partners)...)
 		}
 		at, result := config.Position{Line: statement.Line}, mqsc.Verify(statement.Text)
 		if statement.Err != nil {
@@ -161,6 +164,7 @@ func checkScript(data []byte) (kind string, findings []config.Finding) {
 			findings = append(findings, at.Findingf(config.Faulty, "%s", result.Cause()))
 			continue
 		}
+		partners.Add(statement.Line, statement.Text)
 		for _, m := range append(statement.Warnings, result.Messages...) {
 			severity, known := severities[m.ID]
 			if !known {
@@ -169,4 +173,15 @@ func checkScript(data []byte) (kind string, findings []config.Finding) {
 			findings = append(findings, at.Findingf(severity, "%s", m.Text))
 		}
 	}
+}
+
+// closedChannels only remarks, because another file may hold the rule.
+func closedChannels(audit *mqsc.PartnerAudit) (findings []config.Finding) {
+	closed := audit.Closed()
+	for _, line := range slices.Sorted(maps.Keys(closed)) {
+		cause, remedy := mqsc.ExplainClosed(closed[line])
+		findings = append(findings, config.Position{Line: line}.Findingf(config.Remark, "as far as this file shows, %s: %s",
+			cause, remedy))
+	}
+	return findings
 }

@@ -138,9 +138,13 @@ type RunCheckResult struct {
 
 // RunCheck applies the channel authentication records, and nothing else, as MATCH(RUNCHECK) does.
 func (g *Guard) RunCheck(partner *Partner) RunCheckResult {
+	channel := g.definitions.Object(catalog.Receiver.Key(partner.Channel))
 	v := decide(g, func(p *policy) decision {
 		if v := p.screen(partner.Address); v.refusal != nil {
 			return v
+		}
+		if partner.QueueManager != "" {
+			return p.checkPartner(partner, channel)
 		}
 		return p.checkChannel(partner, "")
 	})

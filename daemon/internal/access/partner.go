@@ -1,16 +1,22 @@
 package access
 
-import "github.com/troika-mq/troika/internal/mq"
+import (
+	"fmt"
 
-// AdmitQueueManager applies the channel authentication records to the other end of a message
-// channel, and returns the authority of what it sends. As in MQ, that is the queue manager's own,
-// for which the Caller is nil, unless the channel or a rule has an MCAUSER; and BLOCKUSER, CONNAUTH
-// and CHCKCLNT concern applications only.
-func (g *Guard) AdmitQueueManager(partner *Partner, report Reporter) (*Caller, error) {
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/mqsc"
+)
+
+// AdmitQueueManager decides on the caller of a message channel, which has passed that channel's TLS settings, and
+// returns the authority of what it sends. As in MQ, that is the queue manager's own, for which the Caller is nil,
+// unless the channel or a rule has an MCAUSER; and BLOCKUSER and CONNAUTH concern applications only.
+func (g *Guard) AdmitQueueManager(partner *Partner, channel *catalog.Object, report Reporter) (*Caller, error) {
 	if partner.QueueManager == "" {
 		return nil, mq.NotAuthorized // it would pass for a client
 	}
-	return g.callerOf(partner, report, decide(g, func(p *policy) decision { return p.admitQueueManager(partner) }))
+	v := decide(g, func(p *policy) decision { return p.admitQueueManager(partner, channel) })
+	return g.callerOf(partner, report, v)
 }
 
 func (g *Guard) callerOf(partner *Partner, report Reporter, v decision) (*Caller, error) {
@@ -21,18 +27,45 @@ func (g *Guard) callerOf(partner *Partner, report Reporter, v decision) (*Caller
 	return &Caller{guard: g, identity: v.identity, report: report, origin: origin}, nil
 }
 
-func (p *policy) admitQueueManager(partner *Partner) decision {
+func (p *policy) admitQueueManager(partner *Partner, channel *catalog.Object) decision {
 	if v := p.screen(partner.Address); v.refusal != nil {
 		return v
 	}
-	v := p.checkChannel(partner, "")
+	v := p.checkPartner(partner, channel)
 	switch mapped := v.rule != nil && v.rule.Text("USERSRC") == "MAP"; {
 	case v.refusal != nil:
 	case partner.MCAUser == "" && !mapped:
 		v.identity = identity{}
 	default:
 		v.refusal = p.permit(v.identity, p.self(), Connect)
+		if v.refusal == nil && channel.Type() == catalog.Server {
+			v.refusal = p.permit(v.identity, catalog.QLocal.Key(channel.Text("XMITQ")), Get)
+		}
 	}
+	return v
+}
+
+// checkPartner applies the mapping rules to a queue manager, and refuses one that nothing expressly admits. The
+// channel is nil if it has no definition.
+func (p *policy) checkPartner(partner *Partner, channel *catalog.Object) decision {
+	v := p.checkChannel(partner, "")
+	certified := channel != nil && channel.ChecksPartner() && len(partner.Subject) > 0
+	if v.refusal != nil || !p.checksRules || partner.MCAUser != "" || certified ||
+		v.rule != nil && v.rule.AdmitsPartners() {
+		return v
+	}
+	cause := "no CHLAUTH rule admits queue manager " + mqsc.Quote(partner.QueueManager)
+	if v.rule != nil {
+		cause = v.rule.String() + " asks for a password, which a queue manager cannot give"
+	}
+	match := fmt.Sprintf("TYPE(QMGRMAP) QMNAME(%s)", mqsc.Quote(partner.QueueManager))
+	if len(partner.Subject) > 0 {
+		match = fmt.Sprintf("TYPE(SSLPEERMAP) SSLPEER(%s)",
+			mqsc.Quote(serialNumber.ReplaceAllString(partner.Subject.String(), "")))
+	}
+	v.refusal = &Refusal{Message: msgBlocked, Cause: cause + ", and the channel has no SSLPEER and no MCAUSER",
+		Remedy: fmt.Sprintf("SET CHLAUTH(%s) %s ADDRESS('%s') USERSRC(CHANNEL) ACTION(REPLACE)",
+			mqsc.Quote(partner.Channel), match, partner.Address.Unmap().WithZone(""))}
 	return v
 }
 

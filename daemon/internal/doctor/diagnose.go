@@ -100,6 +100,7 @@ func Diagnose(queueManager string, visits []Visit) (d control.Diagnosis) {
 			d.Hosts = append(d.Hosts, v.summary())
 		}
 	}
+	d.Findings = withoutRepeats(d.Findings)
 	return d
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/layout"
@@ -34,6 +35,8 @@ type Subject struct {
 	Format control.Format
 	// Repositories holds the key repositories that it needs, by the setting that names each.
 	Repositories map[string]pki.Settings
+	// Closed holds the message channels that would refuse every partner.
+	Closed []*catalog.Object
 }
 
 // A Survey is what one instance says of itself and its host. It travels between releases as JSON.
@@ -62,6 +65,7 @@ func Take(ctx context.Context, subject Subject) Survey {
 	s.checkRelease(subject, installed(ctx, subject))
 	s.checkAddresses(ctx, subject)
 	s.checkKeys(subject)
+	s.checkChannels(subject.Closed)
 	s.Disk = measureDisk(ctx, subject.Paths.LogDir)
 	s.checkDisk(subject)
 	if subject.Paths.Shared && s.Disk.Fault == "" {

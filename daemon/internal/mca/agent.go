@@ -174,7 +174,7 @@ func (a *agent) transferMessages(l *link, o *catalog.Object, caller *access.Call
 	defer cancel(nil)
 	defer context.AfterFunc(a.forceCtx, func() { l.close(context.Cause(a.forceCtx)) })()
 	if sends(o.Type()) {
-		caller = nil // it reads only what its definition names
+		caller = nil // it reads only its transmission queue, for which a caller was checked when it was admitted
 	}
 	conn, err := a.c.connect(l, a.name, caller, a.force)
 	if err != nil {

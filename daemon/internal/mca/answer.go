@@ -71,7 +71,7 @@ func (c *Channels) admit(call *Call, l *link) (*access.Caller, error) {
 	if err := checkName(call.Offer.QueueManager); err != nil {
 		return nil, err
 	}
-	caller, err := c.qm.Guard().AdmitQueueManager(&call.Partner, call.Report)
+	caller, err := c.qm.Guard().AdmitQueueManager(&call.Partner, o, call.Report)
 	if err != nil {
 		return nil, refusal(wire.StatusSecurity,
 			"AMQ9777E: CHLAUTH or MCAUSER refuses this queue manager; the error log there says why")

@@ -1,0 +1,38 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/mqsc"
+)
+
+const (
+	closedSetting = "CHLAUTH"
+	// maxClosed keeps a survey within one message of the replication port.
+	maxClosed = 30
+)
+
+// checkChannels only advises on servers and requesters, which may always be the end that calls.
+func (s *Survey) checkChannels(closed []*catalog.Object) {
+	for _, o := range closed[:min(len(closed), maxClosed)] {
+		cause, remedy := mqsc.ExplainClosed(o)
+		s.find(o.Type() == catalog.Server || o.Type() == catalog.Requester, closedSetting, cause, remedy)
+	}
+	if more := len(closed) - maxClosed; more > 0 {
+		s.fault(closedSetting, fmt.Sprintf("%d more channels refuse every queue manager", more),
+			"mend those above, and run this again")
+	}
+}
+
+// withoutRepeats reports each channel once, although every instance has its definition.
+func withoutRepeats(findings []control.Finding) []control.Finding {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(findings, func(f control.Finding) bool {
+		repeat := f.Setting == closedSetting && seen[f.Problem]
+		seen[f.Problem] = true
+		return repeat
+	})
+}
