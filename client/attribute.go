@@ -1,12 +1,15 @@
 package client
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/mqi"
 	"github.com/troika-mq/troika/internal/wire"
 )
 
@@ -62,7 +65,7 @@ func (q *Queue) Inquire(ctx context.Context) (QueueInfo, error) {
 		mq.SelectTriggerData: &i.TriggerData, mq.SelectInitiationQueue: &i.InitiationQueue, mq.SelectProcessName: &i.Process,
 	})
 	i.Temporary = definition == temporaryDynamic
-	return i, callError("inquire", q.name, err)
+	return i, callError("inquire", q.Name(), err)
 }
 
 // QueueManagerInfo is what Conn.Inquire learns.
@@ -107,37 +110,22 @@ func (c *Conn) InquireNamelist(ctx context.Context, name string) ([]string, erro
 type attributes map[mq.Selector]any
 
 func (c *Conn) inquire(ctx context.Context, kind mq.ObjectType, name string, into attributes) error {
-	object, err := c.open(ctx, kind, name, OpenOptions{Inquire: true})
+	object, err := c.open(ctx, mqi.Target{Type: kind, Name: name}, name, OpenOptions{Inquire: true})
 	if err == nil {
-		err = errors.Join(object.inquire(ctx, into), object.Close(ctx))
+		err = object.inquire(ctx, into)
+		closeErr := object.Close(ctx)
+		err = cmp.Or(err, closeErr)
 	}
 	return callError("inquire", name, err)
 }
 
 func (q *Queue) inquire(ctx context.Context, into attributes) error {
-	const room = 256 * mq.NameLength // for the longest namelist
-	inquire := wire.Inquire{IntegerCount: int32(len(into)), TextLength: room}
-	for selector := range into {
-		inquire.Selectors = append(inquire.Selectors, selector)
-	}
-	k, err := q.conn.invoke(ctx, func(l *link, k *call) error {
-		if q.err == nil {
-			inquire.Code(q.conn.beginAPI(l, k, wire.TypeInquire, q.handle), false)
-			l.out.End(nil)
-		}
-		return q.err
-	})
-	if err != nil {
-		return err
-	}
-	in := k.decoder()
-	inquire.Code(&in, true)
-	text := in.Data(inquire.TextLength)
-	if in.Err() != nil || len(inquire.Selectors) != len(into) ||
-		!into.read(inquire.Selectors, inquire.Integers, string(text)) {
+	selectors := slices.Collect(maps.Keys(into))
+	answer, err := q.raw.Inquire(ctx, selectors)
+	if err == nil && !into.read(selectors, answer.Integers, string(answer.Text)) {
 		return failure(Reason(mq.UnexpectedError), "the reply lacks attributes")
 	}
-	return nil
+	return err
 }
 
 // read stores the values of a reply, and reports whether it had all of them.
@@ -184,16 +172,9 @@ type QueueSettings struct {
 func (q *Queue) Set(ctx context.Context, settings QueueSettings) error {
 	set, text, err := settings.request()
 	if err == nil {
-		_, err = q.conn.invoke(ctx, func(l *link, k *call) error {
-			if q.err == nil {
-				k.effect = idempotent
-				set.Code(q.conn.beginAPI(l, k, wire.TypeSet, q.handle), true)
-				l.out.End(text)
-			}
-			return q.err
-		})
+		err = q.raw.Set(ctx, set.Selectors, set.Integers, text)
 	}
-	return callError("set", q.name, err)
+	return callError("set", q.Name(), err)
 }
 
 func (s QueueSettings) request() (set wire.Inquire, text []byte, err error) {
@@ -214,7 +195,6 @@ func (s QueueSettings) request() (set wire.Inquire, text []byte, err error) {
 		set.Selectors, text = append(set.Selectors, mq.SelectTriggerData),
 			fmt.Appendf(nil, "%s%*s", *data, width-len(*data), "")
 	}
-	set.IntegerCount, set.TextLength = int32(len(set.Integers)), int32(len(text))
 	return set, text, nil
 }
 

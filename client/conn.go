@@ -1,205 +1,95 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"sync"
-	"time"
 
-	"github.com/troika-mq/troika/internal/wire"
+	"github.com/troika-mq/troika/internal/mqi"
 )
 
 // A Conn is a connection to a queue manager. It outlives the sockets that carry it: while it is
 // reconnecting, calls wait.
 type Conn struct {
-	dialer   *dialer
-	sessions *sessionGroup
-	// primary says that Connect made it, rather than Session.
-	primary bool
-	session [16]byte
-	stop    context.CancelFunc // ends a reconnection
-	ended   chan struct{}      // closed when run returns
-
-	// mu guards what follows, and the mutable fields of links, calls, queues and consumers.
-	mu           sync.Mutex
-	link         *link  // nil while reconnecting, and at the end
-	err          error  // why the connection has ended for good
-	closing      bool   // Close is waiting for outcomes
-	closeErr     error  // Close could not learn one
-	committing   int    // commits that are waiting for the unit's gets
-	changed      signal // link, err, closing or committing has changed
-	queueManager string
-	address      string
-	sequence     uint64
-	unit         unit
-	window       window
-	tracker      tracker
-	queues       queueSet
-	consumers    consumerSet
-	boundary     *boundary // while a move waits for one
+	raw *mqi.Conn
 }
 
 // Connect connects to the named queue manager. The names "" and "*" accept whichever answers, and
 // with Options.Local they mean the host's default one. The context bounds this call only.
 func Connect(ctx context.Context, queueManager string, opts Options) (*Conn, error) {
-	d, err := newDialer(queueManager, opts)
+	raw, err := mqi.Connect(ctx, queueManager, opts.raw())
 	if err != nil {
 		return nil, callError("connect", queueManager, err)
 	}
-	l, err := d.connect(ctx)
+	return wrapperOf(raw), nil
+}
+
+func wrapperOf(raw *mqi.Conn) *Conn {
+	c, _ := raw.Wrapper().(*Conn)
+	return c
+}
+
+func (o Options) raw() mqi.Options {
+	b := o.Balancing
+	raw := mqi.Options{
+		ConnName: o.ConnName, Channel: o.Channel, CCDTURL: o.CCDTURL, Local: o.Local, DataPath: o.DataPath,
+		TLS: o.TLS, KeyRepository: mqi.KeyRepository(o.KeyRepository),
+		User: o.User, Password: o.Password, PlainPassword: o.PlainPassword, AppName: o.AppName,
+		WaitForActive: o.WaitForActive, Reconnect: mqi.ReconnectMode(o.Reconnect), ReconnectTimeout: o.ReconnectTimeout,
+		SilenceLimit: o.SilenceLimit,
+		Balancing: mqi.Balancing{
+			Type: mqi.BalanceType(b.Type), Timeout: b.Timeout, Transactions: mqi.TransactionRule(b.Transactions), Stay: b.Stay,
+		},
+		Wrap: func(raw *mqi.Conn) any { return &Conn{raw} },
+	}
+	if o.OnEvent != nil {
+		raw.OnEvent = func(e mqi.Event) {
+			o.OnEvent(Event{
+				Kind: EventKind(e.Kind), Conn: wrapperOf(e.Conn), Err: callError("reconnect", e.From, e.Err),
+				Attempt: e.Attempt, Delay: e.Delay, Address: e.Address, MovingTo: e.MovingTo,
+			})
+		}
+	}
+	return raw
+}
+
+// Session makes another connection with the same options and connection tag. It has its own socket,
+// queues and unit of work, and is always on the same queue manager as c and c's other sessions.
+// Closing the connection that Connect returned closes its sessions. The context bounds this call only.
+func (c *Conn) Session(ctx context.Context) (*Conn, error) {
+	raw, err := c.raw.Session(ctx)
 	if err != nil {
-		return nil, callError("connect", queueManager, err)
+		return nil, callError("session", c.QueueManager(), err)
 	}
-	c := newConn(d, newSessionGroup(d.session))
-	c.primary, c.session = true, d.session
-	if all := d.Balancing.Type == BalanceRequestReply; all || d.Reconnect == ReconnectAny && !d.Balancing.Stay {
-		c.sessions.replies = newReplies(all)
-	}
-	c.sessions.hold(c, l)
-	return c, c.start(ctx, l)
-}
-
-func newConn(d *dialer, f *sessionGroup) *Conn {
-	return &Conn{
-		dialer: d, sessions: f, ended: make(chan struct{}), tracker: tracker{on: d.Reconnect != ReconnectOff},
-		queues: queueSet{}, consumers: consumerSet{byID: map[wire.ConsumerID]*Consumer{}},
-	}
-}
-
-// start puts the first link to use, unless the session group has been closed.
-func (c *Conn) start(ctx context.Context, l *link) error {
-	var life context.Context
-	life, c.stop = context.WithCancel(context.WithoutCancel(ctx))
-	c.link, c.queueManager, c.address = l, l.queueManager, l.address
-	joined := c.sessions.join(c)
-	go c.run(life, l)
-	if !joined {
-		err := c.close()
-		return cmp.Or(err, errClosed())
-	}
-	return nil
+	return wrapperOf(raw), nil
 }
 
 // QueueManager returns the name of the queue manager that the connection last reached.
-func (c *Conn) QueueManager() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.queueManager
-}
+func (c *Conn) QueueManager() string { return c.raw.QueueManager() }
 
 // Address returns the instance that the connection last reached: "host(port)", or a socket's path.
-func (c *Conn) Address() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.address
-}
-
-// outcomeTimeout is how long an outcome is waited for on behalf of a caller who is leaving.
-const outcomeTimeout = 10 * time.Second
+func (c *Conn) Address() string { return c.raw.Address() }
 
 // Close backs out an open unit of work and ends the connection, with the sessions of one that Connect
 // returned. It first waits, for up to 10 seconds and through a reconnection, for the outcome of the
 // calls under way, and returns ErrCallInterrupted if one stays unknown. It may be called again.
 func (c *Conn) Close() error {
-	if c.primary {
-		defer func() { <-c.ended }()
-		return c.sessions.close()
-	}
-	return c.close()
+	err := c.raw.Close()
+	return callError("close", c.QueueManager(), err)
 }
 
-func (c *Conn) close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), outcomeTimeout)
-	defer cancel()
-	c.mu.Lock()
-	if c.unusable() != nil {
-		c.mu.Unlock()
-		<-c.ended
-		return nil
-	}
-	c.closing = true
-	c.changed.raise()
-	for c.err == nil && c.tracker.busy() && ctx.Err() == nil {
-		_ = c.waitUnlocked(ctx, &c.tracker.idle)
-	}
-	if l := c.link; l != nil && c.err == nil {
-		l.cancelWaits(anyWait)
-		c.consumers.withdraw(l)
-		c.sendEmpty(l, &call{}, wire.TypeBackout) // MQDISC alone would commit
-		c.sendEmpty(l, &call{then: func(*call) { l.abort(c.err) }}, wire.TypeDisconnect)
-		l.out.FlushAsync()
-		defer context.AfterFunc(ctx, func() { l.abort(failure(ErrConnectionBroken, "no answer to the disconnect")) })()
-	}
-	c.end(errClosed())
-	c.mu.Unlock()
-	c.stop()
-	<-c.ended
-	return callError("close", c.queueManager, c.closeErr)
-}
+// Commit makes the puts and gets of the unit of work permanent. ErrBackedOut means that none of
+// them is, and ErrCallInterrupted, where the outcome cannot be learned, that all or none are. In
+// each case a new unit begins. An error that wraps only the context's leaves the unit open: call
+// Commit again, or Backout.
+//
+// There is no need to wait for the confirms of the unit's PutAsync calls: if one was refused, the
+// whole unit is backed out.
+func (c *Conn) Commit(ctx context.Context) error { return callError("commit", "", c.raw.Commit(ctx)) }
 
-// end ends the connection for good. The first cause stands.
-func (c *Conn) end(cause error) {
-	c.err = cmp.Or(c.err, cause)
-	c.changed.raise()
-	c.window.room.raise()
-	c.tracker.idle.raise()
-	for _, k := range c.consumers.byID {
-		k.arrived.raise()
-	}
-}
-
-// A signal wakes the goroutines that wait for a change made under Conn.mu. It costs nothing while
-// none does.
-type signal struct{ waiters chan struct{} }
-
-func (s *signal) channel() <-chan struct{} {
-	if s.waiters == nil {
-		s.waiters = make(chan struct{})
-	}
-	return s.waiters
-}
-
-func (s *signal) raise() {
-	if s.waiters != nil {
-		close(s.waiters)
-		s.waiters = nil
-	}
-}
-
-// waitUnlocked releases mu until s is raised or ctx ends.
-func (c *Conn) waitUnlocked(ctx context.Context, s *signal) error {
-	raised := s.channel()
-	c.mu.Unlock()
-	defer c.mu.Lock()
-	select {
-	case <-raised:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func errClosed() error { return failure(ErrConnectionClosed, "the connection was closed") }
-
-// unusable says why the connection takes no more calls.
-func (c *Conn) unusable() error {
-	if c.err == nil && c.closing {
-		return errClosed()
-	}
-	return c.err
-}
-
-// usable returns the link on which a call may be sent, waiting out a reconnection. It needs mu.
-func (c *Conn) usable(ctx context.Context) (*link, error) {
-	for {
-		if err := cmp.Or(c.unusable(), ctx.Err()); err != nil {
-			return nil, err
-		}
-		if c.link != nil && c.link.leaving == nil {
-			return c.link, nil
-		}
-		if err := c.waitUnlocked(ctx, &c.changed); err != nil {
-			return nil, err
-		}
-	}
+// Backout undoes the puts and gets of the unit of work. After a put or get returns ErrBackedOut,
+// the connection takes no more work in a unit until Backout or Commit is called.
+//
+// The context bounds only the wait for the queue manager's answer: the unit is backed out even if
+// the context has ended already, or the connection is being made again.
+func (c *Conn) Backout(ctx context.Context) error {
+	return callError("backout", "", c.raw.Backout(ctx))
 }

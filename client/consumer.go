@@ -1,256 +1,80 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/troika-mq/troika/internal/mq"
-	"github.com/troika-mq/troika/internal/wire"
+	"github.com/troika-mq/troika/internal/mqi"
 )
-
-const defaultPrefetch = 256
 
 // A Consumer is a stream of deliveries from one queue. It goes on through a reconnection, and what
 // was delivered but not acknowledged before then is delivered again. It takes no part in the
 // connection's unit of work.
 type Consumer struct {
-	queue    *Queue
-	id       wire.ConsumerID
-	prefetch int
-
-	link    *link // where it is running, or nil
-	err     error // why no more deliveries come
-	stopped bool
-	buffer  []*Delivery
-	head    int
-	taken   int    // body bytes that Next has returned since the last credit
-	seen    uint64 // the tag that Next last returned, on this link
-	inHand  int    // deliveries that Next has returned on this link, and that are not settled
-	arrived signal
-
-	// Settlements are counted in the order of their sending, across links.
-	sent, answered uint64
-	settling       []*Delivery // those between the two
-	reported       uint64      // how many a Flush has reported on
-	lastFailed     uint64
-	failure        error
-	progress       signal
+	queue *Queue
+	raw   *mqi.Consumer
 }
 
 // Consume starts a consumer on a queue that was opened for input. A Queue has one consumer at a
 // time, so open the queue again for another. The context bounds this call only.
 func (q *Queue) Consume(ctx context.Context, opts ConsumeOptions) (*Consumer, error) {
-	if opts.Prefetch < 0 || opts.Prefetch > wire.MaxWindow {
-		return nil, callError("consume", q.name,
-			failure(ErrOptions, "Prefetch is %d, not from 1 to %d", opts.Prefetch, wire.MaxWindow))
-	}
-	c := q.conn
-	k := &Consumer{queue: q, prefetch: cmp.Or(opts.Prefetch, defaultPrefetch)}
-	_, err := c.invoke(ctx, func(l *link, start *call) error {
-		if q.err != nil {
-			return q.err
-		}
-		c.consumers.lastID++
-		id := c.consumers.lastID
-		k.id, c.consumers.byID[id] = id, k
-		start.then = func(start *call) {
-			if start.err != nil {
-				k.detach()
-				delete(c.consumers.byID, id)
-			}
-		}
-		k.attach(l, start)
-		return nil
-	})
+	raw, err := q.raw.Consume(ctx, opts.Prefetch, q.receive)
 	if err != nil {
-		c.mu.Lock()
-		k.stop()
-		c.mu.Unlock()
-		return nil, callError("consume", q.name, err)
+		return nil, callError("consume", q.Name(), err)
 	}
-	return k, nil
+	return &Consumer{q, raw}, nil
 }
 
-func (k *Consumer) attach(l *link, start *call) {
-	k.link, k.seen = l, 0
-	consume := wire.Consume{Consumer: k.id, Handle: k.queue.handle, Window: uint32(k.prefetch)}
-	consume.Code(k.queue.conn.begin(l, start, wire.TypeConsume))
-	l.out.End(nil)
-}
-
-// detach forgets the deliveries of a link that is ending, since they return to the queue.
-func (k *Consumer) detach() { k.link, k.buffer, k.head, k.taken, k.inHand = nil, nil, 0, 0, 0 }
-
-func (k *Consumer) fail(cause error) {
-	k.err = cmp.Or(k.err, cause)
-	k.arrived.raise()
+func (q *Queue) receive(md *mq.Descriptor, data []byte) *mqi.Delivery {
+	d := &Delivery{queue: q}
+	d.fill(md, data, &d.priority, q.rawHeaders)
+	d.raw.Message = d
+	return &d.raw
 }
 
 // Next waits for the next delivery. It waits for ever if Prefetch deliveries are unacknowledged.
 // After any error but the context's, no more come.
 func (k *Consumer) Next(ctx context.Context) (*Delivery, error) {
-	c := k.queue.conn
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for heldInPhase := 0; ; {
-		err := cmp.Or(c.err, ctx.Err())
-		if err == nil && k.head < len(k.buffer) {
-			if c.mayBegin(newDelivery, &heldInPhase) {
-				return k.take(), nil
-			}
-			err = c.waitUnlocked(ctx, &c.changed)
-		} else if err = cmp.Or(err, k.err); err == nil {
-			err = c.waitUnlocked(ctx, &k.arrived)
-		}
-		if err != nil {
-			return nil, callError("consume", k.queue.name, err)
-		}
+	raw, err := k.raw.Next(ctx)
+	if err != nil {
+		return nil, callError("consume", k.queue.Name(), err)
 	}
-}
-
-func (k *Consumer) take() *Delivery {
-	d := k.buffer[k.head]
-	k.buffer[k.head], k.seen = nil, d.tag
-	k.inHand++
-	k.queue.conn.sessions.replies.arrived(k.queue, mq.ID(d.CorrelID), d.Feedback)
-	k.head++
-	if k.head > len(k.buffer)/2 {
-		rest := copy(k.buffer, k.buffer[k.head:])
-		clear(k.buffer[rest:])
-		k.buffer, k.head = k.buffer[:rest], 0
-	}
-	k.taken += d.size
-	if k.taken >= wire.InitialCredit/4 {
-		(&wire.Credit{Consumer: k.id, Bytes: uint32(k.taken)}).Code(k.link.begin(wire.TypeCredit, 0))
-		k.link.out.End(nil)
-		k.link.out.FlushAsync()
-		k.taken = 0
-	}
-	return d
+	d, _ := raw.Message.(*Delivery)
+	return d, nil
 }
 
 // Flush waits until every Ack and Requeue so far has its outcome. It fails if one of those since the
 // last Flush did: see Delivery.Wait.
 func (k *Consumer) Flush(ctx context.Context) error {
-	c := k.queue.conn
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return callError("flush", k.queue.name, k.flush(ctx))
-}
-
-func (k *Consumer) flush(ctx context.Context) error {
-	from, to := k.reported, k.sent
-	for k.answered < to {
-		if err := k.queue.conn.waitUnlocked(ctx, &k.progress); err != nil {
-			return &Error{Reason: ErrCallInterrupted, Detail: "acknowledgements are still under way", Err: err}
-		}
-	}
-	k.reported = max(k.reported, to)
-	if k.lastFailed > from {
-		return k.failure
-	}
-	return nil
-}
-
-// answer records the outcome of the oldest settlements that had none.
-func (k *Consumer) answer(count int, err error) {
-	for _, d := range k.settling[:count] {
-		d.answered, d.outcome = true, err
-		k.queue.conn.tracker.answer(d.sequence)
-	}
-	clear(k.settling[:count])
-	k.settling = k.settling[count:]
-	k.answered += uint64(count)
-	if err != nil && count > 0 {
-		if k.lastFailed <= k.reported || ReasonOf(k.failure) != ErrCallInterrupted { // an unknown outcome is never hidden
-			k.failure = err
-		}
-		k.lastFailed = k.answered
-	}
-	k.progress.raise()
+	return callError("flush", k.queue.Name(), k.raw.Flush(ctx))
 }
 
 // Close ends the stream, returns the unacknowledged messages to the queue, and does what Flush
 // does. The BackoutCount rises only of those that Next has returned. The consumer is closed whatever
 // the error. Close may be called again.
 func (k *Consumer) Close(ctx context.Context) error {
-	c := k.queue.conn
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	stopped := c.awaitRelease(ctx, k.stop())
-	flushed := k.flush(ctx)
-	return callError("close", k.queue.name, cmp.Or(flushed, stopped))
+	return callError("close", k.queue.Name(), k.raw.Close(ctx))
 }
 
-// stop ends the stream, and returns the call that tells the server, if one is needed. The consumer
-// stays known until then, since its settlements have yet to be answered.
-func (k *Consumer) stop() *call {
-	c, l := k.queue.conn, k.link
-	k.err, k.stopped = failure(ErrHandleClosed, "the consumer was closed"), true
-	k.arrived.raise()
-	k.detach()
-	if l == nil || c.err != nil {
-		if k.answered == k.sent {
-			delete(c.consumers.byID, k.id)
-		}
-		return nil
-	}
-	stop := &call{then: func(*call) { delete(c.consumers.byID, k.id) }}
-	k.sendStop(l, stop)
-	l.out.FlushAsync()
-	return stop
+// A Delivery is a message that stays on its queue, hidden from others, until it is acknowledged.
+type Delivery struct {
+	Message
+
+	queue    *Queue
+	raw      mqi.Delivery
+	priority int
 }
 
-func (k *Consumer) sendStop(l *link, stop *call) {
-	(&wire.Stop{Consumer: k.id, Seen: k.seen}).Code(k.queue.conn.begin(l, stop, wire.TypeStop))
-	l.out.End(nil)
-}
+// Ack removes the message from the queue. It does not wait: see Wait and Consumer.Flush. If the connection
+// has been lost since the delivery, it returns ErrBackedOut, and the message is delivered again.
+func (d *Delivery) Ack() error { return callError("ack", d.queue.Name(), d.raw.Ack()) }
 
-// A consumerSet holds a connection's consumers, and hands them what the server sends. It needs Conn.mu.
-type consumerSet struct {
-	byID   map[wire.ConsumerID]*Consumer
-	lastID wire.ConsumerID
-}
+// Requeue returns the message to its place on the queue, with its BackoutCount raised. It does not
+// wait, and its errors are those of Ack.
+func (d *Delivery) Requeue() error { return callError("requeue", d.queue.Name(), d.raw.Requeue()) }
 
-// withdraw stops the consumers on a link that is being left, so that what they have only prefetched
-// does not count as backed out.
-func (s *consumerSet) withdraw(l *link) {
-	for _, k := range s.byID {
-		if k.link == l {
-			k.sendStop(l, new(call))
-			k.detach()
-		}
-	}
-}
-
-func (s *consumerSet) delivered(l *link, f *wire.Frame, in *wire.Codec) error {
-	l.deliver.Code(in)
-	if in.Err() != nil {
-		return in.Err()
-	}
-	if k := s.byID[l.deliver.Consumer]; k != nil && k.link == l {
-		data := f.Keep(in.Bytes())
-		d := &Delivery{consumer: k, link: l, tag: l.deliver.Tag, size: len(data),
-			volatile: l.deliver.Flags&wire.DeliverInMemory != 0}
-		d.fill(&l.deliver.Descriptor, data, &d.priority, k.queue.options.RawHeaders)
-		k.buffer = append(k.buffer, d)
-		k.arrived.raise()
-	}
-	return nil
-}
-
-func (s *consumerSet) settled(l *link, in *wire.Codec) error {
-	var settled wire.Settled
-	settled.Code(in)
-	if in.Err() != nil {
-		return in.Err()
-	}
-	k, count := s.byID[settled.Consumer], uint64(settled.Count)
-	if k == nil || count > k.sent-k.answered {
-		return fmt.Errorf("%w: a confirmation of acknowledgements that were not sent", wire.ErrMalformed)
-	}
-	l.unsettled -= count
-	k.answer(int(count), refusal(settled.Reason, ""))
-	return nil
+// Wait returns the outcome of the delivery's Ack or Requeue, through a reconnection if need be.
+// After ErrBackedOut the message is delivered again. If ctx ends first, Wait can be called again.
+func (d *Delivery) Wait(ctx context.Context) error {
+	return callError("wait", d.queue.Name(), d.raw.Wait(ctx))
 }

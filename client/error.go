@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/mqi"
 )
 
 // A Reason is an MQRC reason code, with IBM's value. It is an error, so that
@@ -107,12 +108,12 @@ func (e *Error) Unwrap() []error {
 	return errs
 }
 
-// failure returns an error that has yet to be given its call: see named.
+// failure returns an error that has yet to be given its call: see callError.
 func failure(reason Reason, format string, args ...any) *Error {
 	return &Error{Reason: reason, Detail: fmt.Sprintf(format, args...)}
 }
 
-// fromInternal returns an error of the internal packages as one of this package's.
+// fromInternal returns an error of the formats' packages as one of this package's.
 func fromInternal(err error) error {
 	if e, ok := errors.AsType[*mq.Error](err); ok {
 		return &Error{Reason: Reason(e.Reason), Detail: e.Detail}
@@ -128,6 +129,8 @@ func callError(op, object string, err error) error {
 	e := Error{Err: err}
 	if known, ok := errors.AsType[*Error](err); ok {
 		e = *known
+	} else if raw, ok := errors.AsType[*mqi.Error](err); ok {
+		e = Error{Reason: Reason(raw.Reason), Detail: raw.Detail, Err: raw.Err}
 	}
 	e.Op, e.Object = op, object
 	return &e

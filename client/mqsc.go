@@ -4,9 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqsc"
-	"github.com/troika-mq/troika/internal/wire"
 )
 
 // An MQSCResult is the answer to one MQSC command.
@@ -21,22 +19,9 @@ type MQSCResult struct {
 // MQSC runs one command, such as "DEFINE QLOCAL(ORDERS)". If the queue manager rejects it, the error
 // is ErrCommandFailed and the result says why.
 func (c *Conn) MQSC(ctx context.Context, command string) (MQSCResult, error) {
-	if len(command) > wire.MaxCommand {
-		return MQSCResult{}, callError("mqsc", "",
-			failure(Reason(mq.DataLengthError), "the command is longer than %d bytes", wire.MaxCommand))
-	}
-	k, err := c.invoke(ctx, func(l *link, k *call) error {
-		k.effect = notIdempotent
-		c.begin(l, k, wire.TypeCommand)
-		l.out.End([]byte(command))
-		return nil
-	})
+	result, err := c.raw.Command(ctx, command)
 	if err != nil {
 		return MQSCResult{}, callError("mqsc", "", err)
-	}
-	result, err := mqsc.DecodeResult(k.reply)
-	if err != nil {
-		return MQSCResult{}, callError("mqsc", "", interrupted(err))
 	}
 	answer := MQSCResult{Lines: result.Lines(), SyntaxError: result.Outcome == mqsc.Malformed}
 	for _, m := range result.Messages {

@@ -224,9 +224,3 @@ const (
 
 var bindOptions = [...]mq.OpenOptions{BindOnOpen: mq.OpenBindOnOpen, BindNotFixed: mq.OpenBindNotFixed,
 	BindOnGroup: mq.OpenBindOnGroup}
-
-// A boundTo is the member that a handle's messages go to, and the id of the queue manager that chose it.
-type boundTo struct{ member, chooser string }
-
-// on returns the member that the handle keeps on a new link. Another queue manager chooses anew.
-func (b boundTo) on(l *link) string { return when(b.chooser == l.queueManagerID, b.member) }

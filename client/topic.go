@@ -6,6 +6,7 @@ import (
 
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/mqi"
 	"github.com/troika-mq/troika/internal/topic"
 	"github.com/troika-mq/troika/internal/wire"
 )
@@ -48,18 +49,11 @@ type SubscribeOptions struct {
 	RawHeaders bool
 }
 
-// A topicTarget is what a Queue has opened in the place of a queue.
-type topicTarget struct {
-	object, text string
-	subscribe    wire.Subscribe
-}
-
 // OpenTopic opens a topic, such as "prices/fruit". What is put on the result is published: it reaches
 // all the durable subscriptions that match or, after an error other than ErrCallInterrupted, none.
 // After OpenTopic, a uniform cluster moves the connection only if every member has the same subscriptions.
 func (c *Conn) OpenTopic(ctx context.Context, topicString string, opts TopicOptions) (*Queue, error) {
-	c.sessions.published.Store(true)
-	return c.openTopic(ctx, &topicTarget{object: opts.Object, text: topicString},
+	return c.openTopic(ctx, opts.Object, topicString, wire.Subscribe{},
 		OpenOptions{Output: true, Context: opts.Context, AlternateUser: opts.AlternateUser})
 }
 
@@ -72,46 +66,20 @@ func (c *Conn) OpenTopic(ctx context.Context, topicString string, opts TopicOpti
 func (c *Conn) Subscribe(ctx context.Context, topicString string, opts SubscribeOptions) (*Queue, error) {
 	flags := when(opts.Durable, wire.SubscribeDurable) | when(opts.Shared, wire.SubscribeShared) | when(opts.Replace,
 		wire.SubscribeReplace)
-	t := &topicTarget{opts.Object, topicString,
-		wire.Subscribe{Version: 1, Flags: flags, Queue: opts.Queue, Name: opts.Name}}
-	c.sessions.subscribed.Store(true)
-	return c.openTopic(ctx, t, OpenOptions{Input: true, Selector: opts.Selector, RawHeaders: opts.RawHeaders})
+	subscribe := wire.Subscribe{Version: 1, Flags: flags, Queue: opts.Queue, Name: opts.Name}
+	return c.openTopic(ctx, opts.Object, topicString, subscribe,
+		OpenOptions{Input: true, Selector: opts.Selector, RawHeaders: opts.RawHeaders})
 }
 
 // Unsubscribe removes a durable subscription that nobody has open, with the messages on its managed queue.
 func (c *Conn) Unsubscribe(ctx context.Context, name string) error {
-	t := &topicTarget{subscribe: wire.Subscribe{Version: 1, Flags: wire.SubscribeRemove, Name: name}}
-	if err := t.check(); err != nil {
-		return callError("unsubscribe", "", err)
-	}
-	q := Queue{kind: mq.ObjectTopic, topic: t, options: OpenOptions{Input: true}}
-	_, err := c.invoke(ctx, func(l *link, k *call) error {
-		k.effect = notIdempotent
-		q.codeOpen(c.beginAPI(l, k, wire.TypeOpen, 0), "", "", "")
-		l.out.End(nil)
-		return nil
-	})
-	return callError("unsubscribe", name, err)
+	err := c.raw.Unsubscribe(ctx, name)
+	return callError("unsubscribe", nameUnlessFaulty(name, err), err)
 }
 
-func (t *topicTarget) check() error {
-	switch {
-	case len(t.text) > topic.MaxLength:
-		return failure(ErrTopicString, "the topic string has %d bytes and the limit is %d", len(t.text), topic.MaxLength)
-	case len(t.subscribe.Name) > topic.MaxLength:
-		return failure(Reason(mq.SubNameError), "the name has %d bytes and the limit is %d",
-			len(t.subscribe.Name), topic.MaxLength)
-	default:
-		return checkNames(t.object, t.subscribe.Queue)
-	}
-}
-
-func (c *Conn) openTopic(ctx context.Context, t *topicTarget, opts OpenOptions) (*Queue, error) {
-	if err := cmp.Or(t.check(), opts.check()); err != nil {
-		return nil, callError("open", "", err)
-	}
-	name := cmp.Or(topic.Join(t.object, t.text), t.subscribe.Name)
-	return (&Queue{conn: c, kind: mq.ObjectTopic, name: name, options: opts, topic: t}).open(ctx)
+func (c *Conn) openTopic(ctx context.Context, object, text string, s wire.Subscribe, opts OpenOptions) (*Queue, error) {
+	t := mqi.Target{Type: mq.ObjectTopic, Name: object, TopicString: text, Subscribe: s}
+	return c.open(ctx, t, cmp.Or(topic.Join(object, text), s.Name), opts)
 }
 
 // Topic returns the topic string that a message was published to, or "" if it does not say.

@@ -34,7 +34,7 @@ func TestPrecedence(t *testing.T) {
 		{func() { t.Setenv("MQSERVER", "ENV/TCP/h") }, "ENV/TCP/h"},
 	} {
 		step.set()
-		if got := Locate(ini, layout.Root(root)); got.Server+got.Table != step.want {
+		if got := Locate(config.Process{}, ini, layout.Root(root)); got.Server+got.Table != step.want {
 			t.Errorf("got %+v, want %s", got, step.want)
 		}
 	}

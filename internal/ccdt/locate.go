@@ -21,9 +21,9 @@ type Source struct {
 }
 
 // Locate applies MQ's order of precedence to the environment and mqclient.ini.
-func Locate(ini *config.Client, root layout.Root) Source {
-	server, url := config.Environment("MQSERVER"), config.Environment("MQCCDTURL")
-	dir, file := config.Environment("MQCHLLIB"), config.Environment("MQCHLTAB")
+func Locate(p config.Process, ini *config.Client, root layout.Root) Source {
+	server, url := p.Setting("MQSERVER"), p.Setting("MQCCDTURL")
+	dir, file := p.Setting("MQCHLLIB"), p.Setting("MQCHLTAB")
 	table := join(cmp.Or(dir, ini.TableDir, string(root)), cmp.Or(file, ini.TableFile, defaultFile))
 	switch {
 	case server != "":
@@ -37,10 +37,21 @@ func Locate(ini *config.Client, root layout.Root) Source {
 	case ini.TableDir != "" || ini.TableFile != "":
 		return Source{Table: table, From: ini.Path}
 	}
-	if _, err := os.Stat(table); err == nil {
+	if _, err := os.Stat(p.Path(table)); err == nil {
 		return Source{Table: table, From: "the default of MQCHLLIB and MQCHLTAB"}
 	}
 	return Source{}
+}
+
+// Resolve returns the location at which this process finds the table that p means.
+func Resolve(p config.Process, location string) string {
+	switch scheme := schemeOf(location); {
+	case scheme == "":
+		return p.Path(location)
+	case scheme == "file" && p.Dir != "":
+		return p.Path(pathOf(location))
+	}
+	return location
 }
 
 // join leaves the slashes of a URL as they are.

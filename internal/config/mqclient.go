@@ -59,21 +59,12 @@ func (c *Client) Balancing(application string) Balancing {
 		cmp.Or(own.Options, c.defaults.Options)}
 }
 
-// Environment returns a variable without the quotes and line ends that an environment file leaves in.
-func Environment(name string) string {
-	value := strings.TrimSpace(os.Getenv(name))
-	if n := len(value); n > 1 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
-		return value[1 : n-1]
-	}
-	return value
-}
-
 // LoadClient reads the file that MQCLNTCF names, or else the first mqclient.ini of the working
 // directory, the data root and the home directory.
-func LoadClient(root layout.Root) (*Client, error) {
-	path := Environment("MQCLNTCF")
-	for _, dir := range []string{".", string(root), os.Getenv("HOME")} {
-		if candidate := filepath.Join(dir, "mqclient.ini"); path == "" {
+func LoadClient(p Process, root layout.Root) (*Client, error) {
+	path := p.Path(p.Setting("MQCLNTCF"))
+	for _, dir := range []string{".", string(root), p.Getenv("HOME")} {
+		if candidate := p.Path(filepath.Join(dir, "mqclient.ini")); path == "" {
 			if _, err := os.Stat(candidate); err == nil {
 				path = candidate
 			}

@@ -33,7 +33,7 @@ func loadClientText(t *testing.T, text string) (*Client, error) {
 		t.Fatal(err)
 	}
 	t.Setenv("MQCLNTCF", path)
-	return LoadClient("")
+	return LoadClient(Process{}, "")
 }
 
 func TestClientSettings(t *testing.T) {
@@ -77,14 +77,14 @@ func TestWhereTheClientsFileIsFound(t *testing.T) {
 		path := filepath.Join(dir, "mqclient.ini")
 		if dir == named {
 			t.Setenv("MQCLNTCF", path)
-			if _, err := LoadClient(layout.Root(root)); err == nil {
+			if _, err := LoadClient(Process{}, layout.Root(root)); err == nil {
 				t.Error("a missing MQCLNTCF is passed over")
 			}
 		}
 		if err := os.WriteFile(path, []byte("Channels:\nChannelDefinitionDirectory="+dir), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if c, err := LoadClient(layout.Root(root)); err != nil || c.TableDir != dir {
+		if c, err := LoadClient(Process{}, layout.Root(root)); err != nil || c.TableDir != dir {
 			t.Errorf("got %+v, %v; want the file of %s", c, err, dir)
 		}
 	}

@@ -31,8 +31,10 @@ const MaxNameLength = 48
 type Root string
 
 // FromEnvironment returns this process's data root as an absolute path.
-func FromEnvironment() Root {
-	dir := os.Getenv(RootVariable)
+func FromEnvironment() Root { return RootAt(os.Getenv(RootVariable)) }
+
+// RootAt returns the data root that a value of RootVariable names, as an absolute path.
+func RootAt(dir string) Root {
 	if dir == "" {
 		return DefaultRoot
 	}

@@ -31,14 +31,15 @@ var layers = []string{
 	"installer",
 	"ha",
 	"client",
+	"internal/mqi",
 	"internal",
 }
 
 // forbidden lists the imports that run downward but are still ruled out.
 var forbidden = []struct{ from, to, why string }{
-	{"daemon", "client", "the server does not use the client library"},
-	{"installer", "client", "the server does not use the client library"},
-	{"ha", "client internal/mq internal/catalog internal/wire", "the log knows nothing of queues"},
+	{"daemon", "client internal/mqi", "the server does not use the client library"},
+	{"installer", "client internal/mqi", "the server does not use the client library"},
+	{"ha", "client internal/mqi internal/mq internal/catalog internal/wire", "the log knows nothing of queues"},
 	{"daemon/internal/qmgr daemon/internal/uow daemon/internal/store", "internal/wire", "the core knows no protocol"},
 	{"tools", "daemon ha installer", "the tools use a queue manager from outside"},
 }

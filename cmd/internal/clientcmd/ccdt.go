@@ -107,11 +107,11 @@ func describeDraw(call *cli.Call, entries []ccdt.Channel) {
 // settingWarnings says what in this environment would override the table.
 func settingWarnings(entries []ccdt.Channel) (warnings []string) {
 	root := layout.FromEnvironment()
-	ini, err := config.LoadClient(root)
+	ini, err := config.LoadClient(config.Process{}, root)
 	if err != nil {
 		return []string{fmt.Sprintf("no client connects from here: %v", err)}
 	}
-	if source := ccdt.Locate(ini, root); source.Server != "" {
+	if source := ccdt.Locate(config.Process{}, ini, root); source.Server != "" {
 		warnings = append(warnings, source.From+" names a channel, which hides a table. Remove it.")
 	}
 	if ini.Reconnect == config.ReconnectNo || ini.Reconnect == config.ReconnectDisabled ||
