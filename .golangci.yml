@@ -31,6 +31,10 @@ linters:
     presets:
       - std-error-handling
     rules:
+      # The table of the MQI keeps C's names.
+      - linters: [staticcheck]
+        path: ^internal/cmqc/
+        text: ST1003
       # A test's raw string holds a script, a query or an expected answer, which a line break would change.
       - linters: [lll]
         path: ^tests/|_test\.go$|chart\.go$

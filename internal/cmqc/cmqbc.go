@@ -1,0 +1,66 @@
+package cmqc
+
+// The constants of cmqbc.h, for the administration interface, MQAI.
+const (
+	MQBL_NULL_TERMINATED = -1
+
+	MQCBO_NONE                   = 0
+	MQCBO_USER_BAG               = 0
+	MQCBO_ADMIN_BAG              = 1
+	MQCBO_COMMAND_BAG            = 16
+	MQCBO_SYSTEM_BAG             = 32
+	MQCBO_GROUP_BAG              = 64
+	MQCBO_LIST_FORM_ALLOWED      = 2
+	MQCBO_LIST_FORM_INHIBITED    = 0
+	MQCBO_REORDER_AS_REQUIRED    = 4
+	MQCBO_DO_NOT_REORDER         = 0
+	MQCBO_CHECK_SELECTORS        = 8
+	MQCBO_DO_NOT_CHECK_SELECTORS = 0
+
+	MQHA_FIRST      = 4001
+	MQHA_BAG_HANDLE = 4001
+	MQHA_LAST_USED  = 4001
+	MQHA_LAST       = 6000
+
+	MQHB_UNUSABLE_HBAG = -1
+	MQHB_NONE          = -2
+
+	MQIASY_FIRST             = -1
+	MQIASY_CODED_CHAR_SET_ID = -1
+	MQIASY_TYPE              = -2
+	MQIASY_COMMAND           = -3
+	MQIASY_MSG_SEQ_NUMBER    = -4
+	MQIASY_CONTROL           = -5
+	MQIASY_COMP_CODE         = -6
+	MQIASY_REASON            = -7
+	MQIASY_BAG_OPTIONS       = -8
+	MQIASY_VERSION           = -9
+	MQIASY_LAST_USED         = -9
+	MQIASY_LAST              = -2000
+
+	MQIND_NONE = -1
+	MQIND_ALL  = -2
+
+	MQIT_INTEGER = 1
+	MQIT_STRING  = 2
+	MQIT_BAG     = 3
+
+	MQITEM_INTEGER            = 1
+	MQITEM_STRING             = 2
+	MQITEM_BAG                = 3
+	MQITEM_BYTE_STRING        = 4
+	MQITEM_INTEGER_FILTER     = 5
+	MQITEM_STRING_FILTER      = 6
+	MQITEM_INTEGER64          = 7
+	MQITEM_BYTE_STRING_FILTER = 8
+
+	MQOA_FIRST = 1
+	MQOA_LAST  = 9000
+
+	MQSEL_ANY_SELECTOR         = -30001
+	MQSEL_ANY_USER_SELECTOR    = -30002
+	MQSEL_ANY_SYSTEM_SELECTOR  = -30003
+	MQSEL_ALL_SELECTORS        = -30001
+	MQSEL_ALL_USER_SELECTORS   = -30002
+	MQSEL_ALL_SYSTEM_SELECTORS = -30003
+)
