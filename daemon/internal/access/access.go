@@ -3,6 +3,7 @@
 //
 // Invariants:
 //   - A local client is who the kernel says it is, unless it proves that it is a stored user.
+//   - A name that a remote client merely asserts grants nothing, unless an administrator has said so.
 //   - What is not expressly allowed is refused, and so is whatever cannot be checked.
 //   - A client learns only MQRC_NOT_AUTHORIZED. The error log gets the cause and the command that
 //     lifts it, in which whatever the client sent is quoted.

@@ -122,10 +122,7 @@ func explainNoAccess(r *rule, partner *Partner, user, identity string, hasPasswo
 		refusal.Remedy = fmt.Sprintf("SET %s ACTION(REMOVE)", r)
 		return refusal
 	}
-	match := "TYPE(ADDRESSMAP)"
-	if user != "" && !strings.ContainsAny(user, "*\n") {
-		match = fmt.Sprintf("TYPE(USERMAP) CLNTUSER(%s)", mqsc.Quote(user))
-	}
+	match := matchUser(user)
 	if partner.QueueManager != "" {
 		match = fmt.Sprintf("TYPE(QMGRMAP) QMNAME(%s)", mqsc.Quote(partner.QueueManager))
 	}
@@ -137,6 +134,9 @@ func explainNoAccess(r *rule, partner *Partner, user, identity string, hasPasswo
 	source := "USERSRC(CHANNEL) CHCKCLNT(REQUIRED)"
 	if !hasPassword {
 		source = fmt.Sprintf("MCAUSER(%s)", mqsc.Quote(identity))
+		if strings.HasPrefix(match, "TYPE(USERMAP)") {
+			source += " " + believeNames
+		}
 	}
 	refusal.Remedy = fmt.Sprintf("SET CHLAUTH(%s) %s ADDRESS('%s') %s ACTION(REPLACE)",
 		mqsc.Quote(partner.Channel), match, partner.Address.Unmap().WithZone(""), source)
@@ -195,11 +195,12 @@ func (p *policy) admitRemote(partner *Partner, login string) decision {
 		return v
 	}
 	wanted, source := p.demandOn(v.rule)
-	asserted := !v.stored && partner.MCAUser == "" && (v.rule == nil || v.rule.Text("USERSRC") != "MAP")
-	if asserted && v.administrator && !p.isAdministrator(login) {
+	unproven := p.unprovenName(partner, login, v.rule)
+	if !v.stored && usesAssertedName(partner.MCAUser, v.rule) && v.administrator && !p.isAdministrator(login) {
 		login = "" // under ADOPTCTX(NO), a lesser user's password must not vouch for an administrator
 	}
-	v.refusal = cmp.Or(p.lacksPassword(v.identity, login, wanted, source), p.permit(v.identity, p.self(), Connect))
+	v.refusal = cmp.Or(p.lacksPassword(v.identity, login, wanted, source), unproven,
+		p.permit(v.identity, p.self(), Connect))
 	return v
 }
 

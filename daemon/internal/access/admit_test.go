@@ -100,11 +100,22 @@ func TestIdentityAndPasswords(t *testing.T) {
 		info     = "ALTER AUTHINFO(SYSTEM.DEFAULT.AUTHINFO.IDPWOS) AUTHTYPE(IDPWOS) "
 		rule     = "SET CHLAUTH(APP) TYPE(ADDRESSMAP) ADDRESS('*') "
 		noBlock  = "SET CHLAUTH(APP) TYPE(BLOCKUSER) USERLIST('nobody')"
+		byName   = "SET CHLAUTH(APP) TYPE(USERMAP) CLNTUSER('app') "
+		unproven = "!has not given that user's password"
 		noChecks = "ALTER QMGR CONNAUTH(' ')"
 	)
 	for _, c := range []struct{ commands, asserted, mcaUser, login, password, want string }{
-		{"", "bob", "", "", "", "bob"},
-		{"", "stranger", "", "", "", "!lacks CONNECT"},
+		{"", "bob", "", "", "", unproven},
+		{"", "app", "", "", "", unproven},
+		{"ALTER QMGR CHLAUTH(DISABLED)", "app", "", "", "", unproven},
+		{rule + "USERSRC(CHANNEL)", "app", "", "", "", unproven},
+		{rule + "MCAUSER('mapped')", "app", "", "", "", "mapped"},
+		{byName + "MCAUSER('mapped')", "app", "", "", "", unproven},
+		{byName + "USERSRC(CHANNEL)", "app", "mca", "", "", unproven},
+		{byName + "MCAUSER('mapped') CHCKCLNT(REQDADM)", "app", "", "", "", "mapped"},
+		{rule + "USERSRC(CHANNEL) CHCKCLNT(REQDADM)", "bob", "", "", "", "bob"},
+		{rule + "USERSRC(CHANNEL) CHCKCLNT(REQDADM)", "stranger", "", "", "", "!lacks CONNECT"},
+		{info + "CHCKCLNT(OPTIONAL)", "bob", "", "", "", "bob"},
 		{"", "", "", "", "", "!*MQADMIN"},
 		{"", "mqm", "mca", "", "", "mca"},
 		{"", "mqm", "mca", "app", "right", "app"},
@@ -124,7 +135,9 @@ func TestIdentityAndPasswords(t *testing.T) {
 		{rule + "USERSRC(CHANNEL) CHCKCLNT(REQUIRED);" + noChecks, "bob", "", "app", "wrong", "!the password is wrong"},
 		{rule + "USERSRC(CHANNEL) CHCKCLNT(REQUIRED);" + noChecks, "bob", "", "app", "right", "app"},
 		{info + "ADOPTCTX(NO)", "bob", "mca", "app", "right", "mca"},
-		{info + "ADOPTCTX(NO)", "bob", "", "app", "right", "bob"},
+		{info + "ADOPTCTX(NO)", "bob", "", "app", "right", unproven},
+		{info + "ADOPTCTX(NO)", "app", "", "app", "right", "app"},
+		{info + "ADOPTCTX(NO)", "bob", "", "admin", "right", "bob"},
 		{info + "ADOPTCTX(NO);" + noBlock, "mqm", "", "app", "right", "!is an administrator"},
 		{info + "ADOPTCTX(NO);" + noBlock, "mqm", "", "admin", "right", "mqm"},
 		{info + "CHCKCLNT(OPTIONAL);" + noBlock, "mqm", "", "", "", "mqm"},
@@ -147,6 +160,29 @@ func TestIdentityAndPasswords(t *testing.T) {
 			}
 		} else if err != nil || caller.User() != c.want {
 			t.Errorf("%+v: %+v, %q", c, caller, s.log)
+		}
+	}
+}
+
+func TestTheRemedyBelievesAName(t *testing.T) {
+	for _, rule := range []string{
+		"SET CHLAUTH('OTHER') TYPE(ADDRESSMAP) ADDRESS('*') USERSRC(NOACCESS)",
+		"SET CHLAUTH('*') TYPE(ADDRESSMAP) ADDRESS('*') USERSRC(NOACCESS)",
+		"SET CHLAUTH('APP') TYPE(ADDRESSMAP) ADDRESS('192.0.2.1') USERSRC(CHANNEL)",
+		"SET CHLAUTH('A*') TYPE(USERMAP) CLNTUSER('app') MCAUSER('app')",
+	} {
+		s := newSite(t, rule, "SET AUTHREC OBJTYPE(QMGR) GROUP('apps') AUTHADD(CONNECT)")
+		try := func(user string) error {
+			_, _, err := s.Admit(t.Context(), Attempt{Partner: partner("APP", "192.0.2.1", user, ""), Report: s.report})
+			return err
+		}
+		if try("app") == nil {
+			t.Fatalf("%s: the name was believed", rule)
+		}
+		_, remedy, _ := strings.Cut(s.log[0], " remedy ")
+		s.store(catalog.New(catalog.User, "other").WithGroups([]string{"apps"}))
+		if s.run(strings.TrimSpace(remedy)); try("app") != nil || try("other") == nil {
+			t.Errorf("%s: after %s the log has %q", rule, remedy, s.log)
 		}
 	}
 }
@@ -180,7 +216,8 @@ func TestLocalUsers(t *testing.T) {
 }
 
 func TestConnAuthWaitsForARefresh(t *testing.T) {
-	s := newSite(t, "SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('bob') AUTHADD(CONNECT)")
+	s := newSite(t, "SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('bob') AUTHADD(CONNECT)",
+		"SET CHLAUTH(APP) TYPE(ADDRESSMAP) ADDRESS('*') MCAUSER('bob')")
 	admits := func(g *Guard) bool {
 		_, _, err := g.Admit(t.Context(), Attempt{Partner: partner("APP", "::1", "bob", ""), Report: s.report})
 		return err == nil

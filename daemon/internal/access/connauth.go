@@ -22,6 +22,7 @@ var demands = map[string]demand{"OPTIONAL": ifGiven, "REQDADM": ofAdministrators
 // A connAuth is the AUTHINFO object that CONNAUTH names, as it was when it was taken up.
 type connAuth struct {
 	name          string
+	kind          catalog.Type
 	remote, local demand
 	adopts        bool
 	failDelay     time.Duration
@@ -52,7 +53,8 @@ func newConnAuth(name string, authInfo *catalog.Object) connAuth {
 		return connAuth{name: name, local: ifGiven, adopts: true, failDelay: time.Second, unusable: err}
 	}
 	return connAuth{
-		name: name, remote: demands[authInfo.Text("CHCKCLNT")], local: demands[authInfo.Text("CHCKLOCL")],
+		name: name, kind: authInfo.Type(),
+		remote: demands[authInfo.Text("CHCKCLNT")], local: demands[authInfo.Text("CHCKLOCL")],
 		adopts: authInfo.Bool("ADOPTCTX"), failDelay: time.Duration(authInfo.Int("FAILDLAY")) * time.Second,
 	}
 }

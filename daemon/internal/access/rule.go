@@ -75,6 +75,17 @@ func CheckRule(record *catalog.Object) error {
 
 func (r *rule) warns() bool { return r.Bool("WARN") }
 
+func (r *rule) isUserMap() bool { return r != nil && r.kind == userMap }
+
+// with returns the command that sets a mapping rule again with one more attribute.
+func (r *rule) with(attribute string) string {
+	source := "USERSRC(CHANNEL)"
+	if r.Text("USERSRC") == "MAP" {
+		source = fmt.Sprintf("MCAUSER(%s)", mqsc.Quote(r.Text("MCAUSER")))
+	}
+	return fmt.Sprintf("SET %s %s %s ACTION(REPLACE)", r, source, attribute)
+}
+
 func (r *rule) deniesAccess() bool { return r.Text("USERSRC") == "NOACCESS" || r.unreadable != nil }
 
 // blockedItem returns the item of ADDRLIST that matches an address, or "".
