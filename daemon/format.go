@@ -1,12 +1,15 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
@@ -51,6 +54,33 @@ func (i *instance) formats(ctx context.Context, node *ha.Node) control.Formats {
 		all.Level = max(all.Level, format.Level)
 	}
 	return all
+}
+
+// A group forms only while all its instances answer, so a founder that cannot be asked is not waited for long.
+const (
+	foundingTimeout = 5 * time.Second
+	foundingRetry   = 50 * time.Millisecond
+)
+
+// foundingLevel returns the format level of a new queue manager, which is the highest that every founder reads.
+func (i *instance) foundingLevel(ctx context.Context, node *ha.Node) uint64 {
+	ctx, cancel := context.WithTimeout(ctx, foundingTimeout)
+	defer cancel()
+	for {
+		// An instance that has not answered has a Highest of zero.
+		oldest := slices.MinFunc(i.formats(ctx, node).Instances,
+			func(a, b control.Format) int { return cmp.Compare(a.Highest, b.Highest) })
+		if oldest.Fault == "" {
+			return oldest.Highest
+		}
+		select {
+		case <-time.After(foundingRetry):
+		case <-ctx.Done():
+			i.logger.Warn("The new queue manager has the first format level, since an instance has not said which it reads. "+
+				"Raise it with troika format --raise.", "instance", oldest.Instance, "cause", oldest.Fault)
+			return store.FirstLevel
+		}
+	}
 }
 
 // nextLevel returns the highest level that any instance reads, or refuses if another instance cannot read it.
@@ -118,7 +148,7 @@ func (i *instance) checkpointFormat(node *ha.Node, sealed uint64) uint64 {
 		return sealed
 	}
 	// The record keeps the packages of an older release off the host. What fails is tried again.
-	if err := errors.Join(installer.RecordLevel(i.paths, level), node.Checkpoint(context.Background())); err != nil {
+	if err := errors.Join(node.Checkpoint(context.Background()), installer.RecordLevel(i.paths, level)); err != nil {
 		return sealed
 	}
 	return level

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/installer"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/disk"
@@ -55,7 +56,7 @@ func withImageSchedule(qmgr *catalog.Object, logDir string) *catalog.Object {
 func (i *instance) scheduleImages(node *ha.Node) {
 	ticker := time.NewTicker(imageCheckInterval)
 	defer ticker.Stop()
-	for sealed := uint64(0); ; {
+	for sealed := installer.RecordedLevel(i.paths); ; {
 		select {
 		case <-node.Done():
 			return

@@ -71,6 +71,7 @@ func (t *tenure) start() (err error) {
 	t.qm, err = qmgr.New(t.stopping, t.store, t.writer, qmgr.Options{
 		Name: t.paths.Name, DataRoot: string(t.paths.Root), ID: node.Status().ID,
 		Initial: t.instance.initial, Clock: &t.instance.clock, Logger: t.logger,
+		FoundingLevel: func() uint64 { return t.instance.foundingLevel(t.stopping, node) },
 	})
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ tell_systemd() {
 	[ ! -d /run/systemd/system ] || systemctl "$@"
 }
 
-# A queue manager whose format level has been raised would run on until its next start, and then no more.
+# A queue manager whose format level is above the release's would run on until its next start, and then no more.
 # All three packages refuse, so that the host keeps one release.
 refuse_raised_levels() {
 	[ -f /var/mqm/mqs.ini ] || return 0

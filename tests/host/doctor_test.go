@@ -85,6 +85,6 @@ func TestTheDoctorOfASingleInstance(t *testing.T) {
 	awaitFaults(t, only, "Web Address", "Web KeyRepository", "FloatingIP")
 	must(t, os.WriteFile(only.Paths.Ini(), ini, 0o640))
 	only.Start()
-	await(t, only, "format QM1 --raise", 0, "is at format level 1")
+	await(t, only, "format QM1 --raise", 0, "is at format level 2")
 	awaitFaults(t, only)
 }

@@ -38,8 +38,8 @@ func (l *lab) upgrade(version string) {
 	l.variables["troika_version"] = version
 	l.rolling("upgrade")
 	formats := l.settled().run("troika format " + queueManager)
-	want(l.t, formats, "is at format level 1.")
-	highest := map[string]string{older: "1", newer: "2"}[version]
+	want(l.t, formats, "is at format level 2.")
+	highest := map[string]string{older: "2", newer: "3"}[version]
 	if strings.Count(formats, "runs release "+version+", which reads up to level "+highest) != 3 {
 		l.t.Fatal(formats)
 	}
@@ -96,15 +96,15 @@ func (l *lab) raiseFormat() {
 	l.upgradeByHand()
 	l.upgrade(newer)
 	l.play(true, "raise_format")
-	want(l.t, l.settled().run("troika format "+queueManager), "is at format level 2.")
+	want(l.t, l.settled().run("troika format "+queueManager), "is at format level 3.")
 
 	// The inventory is left with the older version, as after an upgrade with -e.
 	l.variables["troika_version"] = older
 	l.unmoved(func() {
 		l.refused("site", "troika_version is "+older+", and this host has "+newer)
-		l.refused("upgrade", "has format level 2, and release "+older+" reads only level 1")
+		l.refused("upgrade", "has format level 3, and release "+older+" reads only level 2")
 		output, _ := l.group[0].installByHand(older) // The versions below show that it has failed.
-		want(l.t, output, "has format level 2, and this release reads only level 1")
+		want(l.t, output, "has format level 3, and this release reads only level 2")
 	})
 	for _, versions := range l.each("troika dspmqver -b -f 2; dspmqver -b -f 2") {
 		want(l.t, versions, newer+"\n"+newer)

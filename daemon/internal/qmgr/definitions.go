@@ -271,17 +271,6 @@ func (m *QueueManager) StoreRecords(ctx context.Context, objects []*catalog.Obje
 	return m.journal.AwaitUnlocking()
 }
 
-// RaiseFormat raises the format level. The caller has made sure that every instance reads it.
-func (m *QueueManager) RaiseFormat(level uint64) error {
-	m.lock()
-	defer m.unlock()
-	if err := m.stopped(); err != nil {
-		return err
-	}
-	m.journal.Append(store.AppendRaise(nil, level))
-	return m.journal.AwaitUnlocking()
-}
-
 // clearStep bounds the messages that one record removes from a queue that is being emptied, and
 // with that how long any instance holds its mutex.
 const clearStep = 8192

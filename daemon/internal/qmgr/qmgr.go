@@ -39,6 +39,8 @@ type Options struct {
 	DataRoot string
 	// Initial holds the objects of a new queue manager; nil means catalog.Defaults(Name).
 	Initial []*catalog.Object
+	// FoundingLevel returns the format level of a new queue manager; nil means this release's.
+	FoundingLevel func() uint64
 	// MemoryLimit bounds the bytes of all non-persistent messages; 0 means 256 MB.
 	MemoryLimit int64
 	Logger      *slog.Logger
@@ -134,7 +136,7 @@ func New(ctx context.Context, st *store.Store, log uow.Log, opts Options) (*Queu
 	}
 	m := assemble(st, log, opts)
 	unwatch := context.AfterFunc(ctx, m.Stop)
-	err := m.begin()
+	err := m.begin(m.foundingLevel())
 	if err == nil {
 		err = m.startClock()
 	}
@@ -151,7 +153,7 @@ func New(ctx context.Context, st *store.Store, log uow.Log, opts Options) (*Queu
 	return m, nil
 }
 
-func (m *QueueManager) begin() error {
+func (m *QueueManager) begin(level uint64) error {
 	m.lock()
 	defer m.unlock()
 	if err := m.stopped(); err != nil {
@@ -161,7 +163,7 @@ func (m *QueueManager) begin() error {
 	if len(own) > 0 && own[0].Name() != m.opts.Name {
 		return mq.Errorf(mq.QMgrNameError, "the log belongs to queue manager %s", own[0].Name())
 	}
-	m.journal.Begin()
+	m.journal.Begin(level)
 	m.windows.begin()
 	if len(own) == 0 {
 		m.definitions.defineInitial()

@@ -3,4 +3,4 @@
 package store
 
 // FormatLevel is the highest level of the record formats that this release reads.
-const FormatLevel = 1
+const FormatLevel = 2

@@ -3,4 +3,4 @@
 package store
 
 // FormatLevel is one more than the release's, in a build for testing upgrades.
-const FormatLevel = 2
+const FormatLevel = 3

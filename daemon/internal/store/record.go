@@ -183,9 +183,11 @@ func tooNew(format string, args ...any) error {
 		fmt.Sprintf(format, args...), FormatLevel)
 }
 
-// FirstLevel is the format level of a new queue manager, whichever release makes it, so that a group
-// can form from adjacent releases. Only a raise changes it.
-const FirstLevel = 1
+// The format levels. A record of a later level is written only once Store.Level has reached that.
+const (
+	FirstLevel  = 1
+	SecondLevel = 2
+)
 
 // AppendRaise encodes a rise of the format level.
 func AppendRaise(b []byte, level uint64) []byte {

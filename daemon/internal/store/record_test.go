@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/hex"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -105,11 +106,12 @@ func TestDescriptorsSurvive(t *testing.T) {
 }
 
 func TestANewerFormatIsRefusedByName(t *testing.T) {
+	newer := fmt.Sprintf("format level %d is unknown", FormatLevel+1)
 	for want, err := range map[string]error{
-		"log record 1: format level 2 is unknown":             newReplica(t).try(AppendBegin(nil, 2)),
+		"log record 1: " + newer:                              newReplica(t).try(AppendBegin(nil, FormatLevel+1)),
 		"log record 1: record type 99 is unknown":             newReplica(t).try([]byte{99, 0}),
 		"log record 1: record type 5 with flags 0x40 is unkn": newReplica(t).try([]byte{5, 0x40}),
-		"checkpoint state: format level 2 is unknown":         New().Reset([]byte{2, 0, 0}),
+		"checkpoint state: " + newer:                          New().Reset([]byte{FormatLevel + 1, 0, 0}),
 	} {
 		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

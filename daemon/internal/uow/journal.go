@@ -97,11 +97,12 @@ func NewJournal(st *store.Store, log Log, logger *slog.Logger, hooks Hooks) *Jou
 	return j
 }
 
-// Begin attaches the journal to the store and appends the tenure's first record.
-func (j *Journal) Begin() {
+// Begin attaches the journal to the store and appends the tenure's first record, which raises the format level
+// if that is below the given one.
+func (j *Journal) Begin(level uint64) {
 	j.store.Attach(observer{j})
 	j.attached = true
-	j.Append(store.AppendBegin(nil, j.store.Level()))
+	j.Append(store.AppendBegin(nil, max(level, j.store.Level())))
 }
 
 // observer keeps the store's hooks out of the Journal's exported methods.

@@ -40,7 +40,7 @@ func newRig(t *testing.T) *rig {
 		r.journal.Unlock()
 		close(r.done)
 	})
-	r.journal.Begin()
+	r.journal.Begin(store.FormatLevel)
 	r.journal.Append(store.AppendDefine(nil, 1, catalog.New(catalog.QLocal, "Q")))
 	r.apply()
 	r.queue = NewQueue(r.journal, r.store.Queue("Q"), r)
