@@ -18,7 +18,7 @@ tagged = -tags $(1) -run '^($(call tagged_names,$(1)))$$' $(sort $(dir $(call ta
 RACE ?= ./...
 
 .PHONY: packages lab lab-rpm lab-vagrant lab-nfs
-.PHONY: build test race lint multiuser openssl samples tshark faults bench scale workloads soak clean
+.PHONY: build test race lint multiuser openssl samples tshark faults bench growth scale workloads soak clean
 
 # Static binaries in dist/bin, with a link for each command that runs under its own name.
 build:
@@ -131,7 +131,8 @@ bench:
 scale: BENCHMARKS = Depth|OneOldMessage|LargestMessage
 workloads: BENCHMARKS = RequestReply|NonPersistent|LogFilePages|Crowd
 soak: BENCHMARKS = Soak
-scale workloads soak:
+growth: BENCHMARKS = Growth
+scale workloads soak growth:
 	$(GO) test -tags scale -run '^$$' -bench '$(BENCHMARKS)' -benchtime 1x -timeout 60m ./tests/scale
 
 clean:

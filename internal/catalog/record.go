@@ -27,6 +27,18 @@ func SplitGrantName(name string) (objectType, profile, entityType, entity string
 	return parts[0], parts[1], parts[2], parts[3]
 }
 
+// RecordPrefix returns how the names of some records begin: those of the grants with this OBJTYPE and PROFILE, or of
+// the rules with this profile and TYPE. It stops at the first part that is empty.
+func RecordPrefix(parts ...string) (prefix string) {
+	for _, part := range parts {
+		if part == "" {
+			break
+		}
+		prefix += part + "\n"
+	}
+	return prefix
+}
+
 func (o *Object) namedBy(attrs ...string) *Object {
 	parts := make([]string, len(attrs))
 	for i, attr := range attrs {

@@ -123,21 +123,21 @@ func (p *parser) name(t token) term {
 		if !ok {
 			p.fail(t, "the message descriptor has no such field%s", sameButForCase(short))
 		}
-		return term{f.eval, f.class, t}
+		return nameTerm(t, t.text, f, false)
 	}
 	name := header.Canonical(t.text)
 	if f, ok := jmsFields[name]; ok {
-		return term{f.eval, f.class, t}
+		return nameTerm(t, name, f, false)
 	}
 	p.needsProperties = true
 	fallback := jmsDefaults[name]
-	return term{func(m message) value {
+	return nameTerm(t, name, field{fallback.class, func(m message) value {
 		property, ok := m.properties[name]
 		if !ok && fallback.eval != nil {
 			return fallback.eval(m)
 		}
 		return valueOf(property)
-	}, fallback.class, t}
+	}}, true)
 }
 
 func sameButForCase(name string) string {

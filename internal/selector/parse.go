@@ -31,6 +31,10 @@ type term struct {
 	eval  expression
 	class class
 	first token
+
+	name     *Name     // if it is just a name
+	literal  *value    // if it is just a value
+	equality *Equality // if it implies one
 }
 
 // A parser keeps its first error, and then sees only the end of the selector.
@@ -94,12 +98,13 @@ func (p *parser) nested(parse func() term) term {
 	return t
 }
 
-func (p *parser) selector() (expression, error) {
+func (p *parser) selector() (term, error) {
 	root := p.or()
 	if p.peek().kind != endToken {
 		p.fail(p.peek(), "expected an operator, AND, OR or the end")
 	}
-	return p.require(root, conditionClass), p.err
+	p.require(root, conditionClass)
+	return root, p.err
 }
 
 func (p *parser) or() term  { return p.junction("OR", p.and) }
@@ -110,11 +115,16 @@ func (p *parser) junction(keyword string, operand func() term) term {
 	if !p.at(keyword) {
 		return first
 	}
-	operands := []expression{p.require(first, conditionClass)}
-	for p.accept(keyword) {
-		operands = append(operands, p.require(operand(), conditionClass))
+	operands, equality, combine := []expression{p.require(first, conditionClass)}, first.equality, both
+	if keyword == "OR" {
+		combine = either
 	}
-	return term{junction(keyword == "OR", operands...), conditionClass, first.first}
+	for p.accept(keyword) {
+		next := operand()
+		operands, equality = append(operands, p.require(next, conditionClass)), combine(equality, next.equality)
+	}
+	eval := junction(keyword == "OR", operands...)
+	return term{eval: eval, class: conditionClass, first: first.first, equality: equality}
 }
 
 // junction is OR if decisive is true and AND if not: one operand of that value decides it.
@@ -139,16 +149,21 @@ func (p *parser) negation() term {
 	if !p.accept("NOT") {
 		return p.comparison()
 	}
-	return term{negated(p.require(p.nested(p.negation), conditionClass)), conditionClass, first}
+	return term{eval: negated(p.require(p.nested(p.negation), conditionClass)), class: conditionClass, first: first}
 }
 
 func (p *parser) comparison() term {
 	left := p.sum()
 	var eval expression
+	var equality *Equality
 	switch {
 	case p.at("=", "<>"):
 		operator := p.next().symbol
-		eval = comparing(operator, left.eval, p.require(p.sum(), left.class))
+		right := p.sum()
+		eval = comparing(operator, left.eval, p.require(right, left.class))
+		if operator == "=" {
+			equality = equalityOf(left, right)
+		}
 	case p.at("<", "<=", ">", ">="):
 		eval = comparing(p.next().symbol, p.require(left, numberClass), p.require(p.sum(), numberClass))
 	case p.accept("IS"):
@@ -156,29 +171,29 @@ func (p *parser) comparison() term {
 		p.expect("NULL")
 		eval = func(m message) value { return boolean((left.eval(m).kind == nullKind) == wanted) }
 	case p.at("NOT", "BETWEEN", "IN", "LIKE"):
-		eval = p.membership(left)
+		eval, equality = p.membership(left)
 	default:
 		return left
 	}
-	return term{eval, conditionClass, left.first}
+	return term{eval: eval, class: conditionClass, first: left.first, equality: equality}
 }
 
 func comparing(operator string, a, b expression) expression {
 	return func(m message) value { return compare(operator, a(m), b(m)) }
 }
 
-func (p *parser) membership(left term) expression {
+func (p *parser) membership(left term) (expression, *Equality) {
 	wanted := !p.accept("NOT")
 	switch {
 	case p.accept("BETWEEN"):
-		return p.between(p.require(left, numberClass), wanted)
+		return p.between(p.require(left, numberClass), wanted), nil
 	case p.accept("IN"):
-		return textTest(p.require(left, textClass), p.list(), wanted)
+		return p.in(left, wanted)
 	case p.accept("LIKE"):
-		return textTest(p.require(left, textClass), p.like(), wanted)
+		return textTest(p.require(left, textClass), p.like(), wanted), nil
 	}
 	p.fail(p.peek(), "expected BETWEEN, IN or LIKE")
-	return nil
+	return nil, nil
 }
 
 // between evaluates its subject once, so that the work is linear in the selector's length.
@@ -222,16 +237,25 @@ func (p *parser) quoted() token {
 	return t
 }
 
-func (p *parser) list() func(value) bool {
+func (p *parser) in(left term, wanted bool) (expression, *Equality) {
+	subject := p.require(left, textClass)
 	p.expect("(")
 	members := []value{p.quoted().value}
 	for p.accept(",") {
 		members = append(members, p.quoted().value)
 	}
 	p.expect(")")
-	return func(v value) bool {
+	eval := textTest(subject, func(v value) bool {
 		return slices.ContainsFunc(members, func(member value) bool { return equal(v, member) })
+	}, wanted)
+	if !wanted {
+		return eval, nil
 	}
+	var keys []Key
+	for _, member := range members {
+		keys = append(keys, member.key())
+	}
+	return eval, oneOf(left.name, keys)
 }
 
 func (p *parser) like() func(value) bool {
@@ -266,13 +290,13 @@ func (p *parser) chain(operand func() term, symbols ...string) term {
 		operators = append(operators, p.next().symbol)
 		operands = append(operands, p.require(operand(), numberClass))
 	}
-	return term{func(m message) value {
+	return term{class: numberClass, first: first.first, eval: func(m message) value {
 		v := start(m)
 		for i, operator := range operators {
 			v = calculate(operator, v, operands[i](m))
 		}
 		return v
-	}, numberClass, first.first}
+	}}
 }
 
 func (p *parser) signed() term {
@@ -284,7 +308,8 @@ func (p *parser) signed() term {
 		return p.number(sign.symbol, p.next())
 	}
 	operand := p.require(p.nested(p.signed), numberClass)
-	return term{func(m message) value { return calculate(sign.symbol, exact(0), operand(m)) }, numberClass, sign}
+	eval := func(m message) value { return calculate(sign.symbol, exact(0), operand(m)) }
+	return term{eval: eval, class: numberClass, first: sign}
 }
 
 func (p *parser) number(sign string, t token) term {
@@ -292,10 +317,12 @@ func (p *parser) number(sign string, t token) term {
 	if !ok {
 		p.fail(t, "this is not a number, or it is out of range")
 	}
-	return term{constant(v), numberClass, t}
+	return constant(v, numberClass, t)
 }
 
-func constant(v value) expression { return func(message) value { return v } }
+func constant(v value, of class, t token) term {
+	return term{eval: func(message) value { return v }, class: of, first: t, literal: &v}
+}
 
 var literalClasses = map[kind]class{booleanKind: conditionClass, textKind: textClass, bytesKind: bytesClass}
 
@@ -304,7 +331,7 @@ func (p *parser) primary() term {
 	case t.kind == numberToken:
 		return p.number("", t)
 	case t.kind == literalToken:
-		return term{constant(t.value), literalClasses[t.value.kind], t}
+		return constant(t.value, literalClasses[t.value.kind], t)
 	case t.kind == nameToken:
 		return p.name(t)
 	case t.symbol == "(":

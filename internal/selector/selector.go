@@ -23,6 +23,7 @@ const (
 type Selector struct {
 	text            string
 	root            expression
+	equality        *Equality
 	needsProperties bool
 }
 
@@ -45,7 +46,7 @@ func Parse(text string) (*Selector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Selector{text: text, root: root, needsProperties: p.needsProperties}, nil
+	return &Selector{text: text, root: root.eval, equality: root.equality, needsProperties: p.needsProperties}, nil
 }
 
 // String returns the text that was parsed.

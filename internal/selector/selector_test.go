@@ -2,8 +2,10 @@ package selector
 
 import (
 	"errors"
+	"math"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -64,7 +66,34 @@ func TestConditions(t *testing.T) {
 			} else if got := s.root(sample); got != want || s.Matches(sample.md, sample.properties) != want.isTrue() {
 				t.Errorf("%s is %+v, want %+v", text, got, want)
 			}
+			checkEquality(t, s)
 		}
+	}
+}
+
+// checkEquality fails if an index would hide the sample from a selector that selects it.
+func checkEquality(t *testing.T, s *Selector) {
+	t.Helper()
+	if e := s.Equality(); e != nil && s.Matches(sample.md, sample.properties) &&
+		!slices.Contains(e.Keys, e.Name.KeyOf(sample.md, sample.properties)) {
+		t.Errorf("%s selects a message that has none of its keys", s)
+	}
+}
+
+func TestWhichSelectorsImplyAnEquality(t *testing.T) {
+	for text, want := range map[string]string{
+		"a = 1": "a", "('x' = usr.a)": "a", "a IN ('x', 'y') OR a = 'z'": "a", "b > 1 AND a = TRUE": "a",
+		"a = 1 AND jms.Cid = 'x'": "JMSCorrelationID", "a = -0.0": "a",
+		"a <> 1": "", "NOT a = 1": "", "a NOT IN ('x')": "", "a = 1 OR b = 1": "", "a = 1 OR a > 5": "", "a = b": "",
+		"1 = 1": "", "a + 1 = 2": "", "-a = 2": "", "JMSXDeliveryCount = 1": "", "Root.MQMD.BackoutCount = 0": "",
+	} {
+		s, err := Parse(text)
+		if e := s.Equality(); err != nil || (e == nil) != (want == "") || e != nil && e.Name.String() != want {
+			t.Errorf("%s implies %+v, want one of %q: %v", text, e, want, err)
+		}
+	}
+	if exact(0).key() != approximate(math.Copysign(0, -1)).key() {
+		t.Error("the two zeros have different keys")
 	}
 }
 
@@ -151,6 +180,7 @@ func FuzzParse(f *testing.F) {
 			not(s.root(sample)) != opposite.root(sample) {
 			t.Fatalf("%q and its negation disagree", text)
 		}
+		checkEquality(t, s)
 	})
 }
 

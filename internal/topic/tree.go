@@ -1,9 +1,6 @@
 package topic
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // A Tree holds values by the patterns that they subscribe to. The zero Tree is empty.
 type Tree[V comparable] struct{ root node[V] }
@@ -11,10 +8,11 @@ type Tree[V comparable] struct{ root node[V] }
 type node[V comparable] struct {
 	children map[string]*node[V]
 	values   []V
-	repeats  bool // its level is #
+	places   map[V]int // in values, once it has had several
+	repeats  bool      // its level is #
 }
 
-// Add files a value under a pattern.
+// Add files a value under a pattern, which does not have it yet.
 func (t *Tree[V]) Add(pattern string, v V) {
 	n := &t.root
 	for level := range strings.SplitSeq(pattern, "/") {
@@ -27,6 +25,12 @@ func (t *Tree[V]) Add(pattern string, v V) {
 		n = n.children[level]
 	}
 	n.values = append(n.values, v)
+	if n.places == nil && len(n.values) > 1 {
+		n.places = map[V]int{n.values[0]: 0}
+	}
+	if n.places != nil {
+		n.places[v] = len(n.values) - 1
+	}
 }
 
 // Remove undoes an Add.
@@ -34,11 +38,25 @@ func (t *Tree[V]) Remove(pattern string, v V) { t.root.remove(strings.Split(patt
 
 func (n *node[V]) remove(levels []string, v V) (empty bool) {
 	if len(levels) == 0 {
-		n.values = slices.DeleteFunc(n.values, func(other V) bool { return other == v })
+		n.removeValue(v)
 	} else if child := n.children[levels[0]]; child != nil && child.remove(levels[1:], v) {
 		delete(n.children, levels[0])
 	}
 	return len(n.values)+len(n.children) == 0
+}
+
+func (n *node[V]) removeValue(v V) {
+	i, last := n.places[v], len(n.values)-1
+	if last < 0 || n.values[i] != v {
+		return
+	}
+	if n.places != nil {
+		n.places[n.values[last]] = i
+		delete(n.places, v)
+	}
+	n.values[i] = n.values[last]
+	clear(n.values[last:])
+	n.values = n.values[:last]
 }
 
 // Match returns, once each, the values whose patterns match a topic string. It follows all patterns

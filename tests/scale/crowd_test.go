@@ -5,9 +5,7 @@ package scale
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -106,19 +104,6 @@ func (c *crowd) replies(sender *queue) float64 {
 	})
 	waiting.Wait()
 	return c.perApplication(time.Since(start))
-}
-
-// processorTime returns what an instance has used so far.
-func processorTime(b *testing.B, i *rig.Instance) time.Duration {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", i.PID()))
-	must(b, err)
-	var used time.Duration
-	for _, field := range strings.Fields(string(stat))[13:15] {
-		ticks, err := strconv.Atoi(field)
-		must(b, err)
-		used += time.Duration(ticks) * 10 * time.Millisecond
-	}
-	return used
 }
 
 // BenchmarkCrowd reports the costs for each application, at two sizes. It fails on a needless election.

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/troika-mq/troika/client"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -66,31 +68,88 @@ func (s selection) fetch(ctx context.Context,
 			s.family != "" && section.families != "" && !slices.Contains(strings.Fields(section.families), s.family) {
 			continue
 		}
-		for i, pattern := range s.patternsFor(section.keyword) {
-			objects, err := display(ctx, conn, section.keyword, pattern)
-			if err != nil {
-				return nil, nil, err
+		objects, err := s.fetchSection(ctx, conn, section.keyword)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, o := range objects {
+			if isTemplate(o) {
+				templates[o.Type()] = o
 			}
-			for _, o := range objects {
-				if o.Name() == o.Type().Template() {
-					templates[o.Type()] = o
-				}
-				if i == 0 && s.chooses(o) {
-					chosen = append(chosen, o)
-				}
+			if s.chooses(o) {
+				chosen = append(chosen, o)
 			}
 		}
 	}
 	return chosen, templates, nil
 }
 
-// patternsFor narrows the display of queues, which may be too many for one, and then asks for their
-// default objects too.
-func (s selection) patternsFor(keyword string) []string {
-	if keyword == "QUEUE" && s.pattern != "*" && catalog.CheckName(strings.TrimSuffix(s.pattern, "*"), 48) == nil {
-		return []string{s.pattern, "SYSTEM.DEFAULT.*"}
+func isTemplate(o *catalog.Object) bool { return o.Name() == o.Type().Template() }
+
+// dumpPage is the most objects that one DISPLAY is asked to show whole, since a display has a limit.
+const dumpPage = 1000
+
+// fetchSection returns at least the chosen and the default objects of one keyword. It lists their names first,
+// and then displays them a page at a time.
+func (s selection) fetchSection(ctx context.Context, conn *client.Conn, keyword string) ([]*catalog.Object, error) {
+	if slices.Contains([]string{"QMGR", "CHLAUTH", "AUTHREC"}, keyword) {
+		return display(ctx, conn, keyword, "*", "ALL")
 	}
-	return []string{"*"}
+	listed, err := display(ctx, conn, keyword, "*", map[string]string{"QUEUE": "DEFTYPE"}[keyword])
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	wanted := map[string]bool{}
+	for _, o := range listed {
+		names, wanted[o.Name()] = append(names, o.Name()), wanted[o.Name()] || s.chooses(o) || isTemplate(o)
+	}
+	slices.Sort(names)
+	var objects []*catalog.Object
+	for _, page := range pages(slices.Compact(names), dumpPage) {
+		if !slices.ContainsFunc(page.names, func(name string) bool { return wanted[name] }) {
+			continue
+		}
+		shown, err := display(ctx, conn, keyword, page.pattern, "ALL")
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, slices.DeleteFunc(shown, func(o *catalog.Object) bool {
+			return page.exact && o.Name() != page.pattern // a subscription's name can end in *
+		})...)
+	}
+	return objects, nil
+}
+
+// A page is the names that one pattern matches.
+type page struct {
+	pattern string
+	exact   bool
+	names   []string
+}
+
+// pages divides sorted names, in order, among patterns that each match no more than limit of them.
+func pages(names []string, limit int) []page { return pagesBelow("", names, limit) }
+
+func pagesBelow(prefix string, names []string, limit int) (all []page) {
+	if len(names) <= limit {
+		return []page{{pattern: prefix + "*", names: names}}
+	}
+	if names[0] == prefix {
+		all, names = append(all, page{prefix, true, names[:1]}), names[1:]
+	}
+	for len(names) > 0 {
+		_, width := utf8.DecodeRuneInString(names[0][len(prefix):])
+		longer := names[0][:len(prefix)+width]
+		end := sort.Search(len(names), func(i int) bool { return !strings.HasPrefix(names[i], longer) })
+		if end == 1 { // A name may be as long as a pattern can be.
+			all = append(all, page{names[0], true, names[:1]})
+		} else {
+			all = append(all, pagesBelow(longer, names[:end], limit)...)
+		}
+		names = names[end:]
+	}
+	return all
 }
 
 func (s selection) chooses(o *catalog.Object) bool {
@@ -113,7 +172,7 @@ func (s selection) chooses(o *catalog.Object) bool {
 // noneFound are the messages by which a DISPLAY says that nothing matches.
 var noneFound = []string{"AMQ8147E", "AMQ8227E", "AMQ8884E", "AMQ8459I"}
 
-func display(ctx context.Context, conn *client.Conn, keyword, pattern string) ([]*catalog.Object, error) {
+func display(ctx context.Context, conn *client.Conn, keyword, pattern, fields string) ([]*catalog.Object, error) {
 	command := "DISPLAY " + keyword
 	if keyword != "QMGR" && keyword != "AUTHREC" {
 		command += "(" + mqsc.Quote(pattern) + ")"
@@ -121,7 +180,7 @@ func display(ctx context.Context, conn *client.Conn, keyword, pattern string) ([
 	if keyword == "SUB" {
 		command += " DURABLE(YES) DISTYPE(DEFINED)"
 	}
-	result, err := conn.MQSC(ctx, command+" ALL")
+	result, err := conn.MQSC(ctx, command+" "+fields)
 	if errors.Is(err, client.ErrCommandFailed) && len(result.Lines) > 0 {
 		if id, _, _ := strings.Cut(result.Lines[0], ":"); slices.Contains(noneFound, id) {
 			return nil, nil

@@ -87,8 +87,9 @@ func (h securityCommands) deleteGrants(ctx context.Context, c *mqsc.Command) *mq
 	if ignoresState(c) {
 		none = nil
 	}
-	named := func(o *catalog.Object) bool { return namesGrant(c, o) }
-	if failed := h.removeAll(ctx, catalog.AuthRec, named, none); failed != nil {
+	named := slices.DeleteFunc(h.records(catalog.AuthRec, c.Option("OBJTYPE"), profileOf(c)),
+		func(o *catalog.Object) bool { return !namesGrant(c, o) })
+	if failed := h.removeAll(ctx, named, none); failed != nil {
 		return failed
 	}
 	return mqsc.Success("AMQ8863I", "Troika authority record deleted.")
@@ -101,7 +102,8 @@ func (h securityCommands) displayGrants(_ context.Context, c *mqsc.Command) *mqs
 	if user := h.qm.Object(catalog.User.Key(c.Option("PRINCIPAL"))); user != nil && c.Option("MATCH") == "MEMBERSHIP" {
 		c.Options["GROUP"] = append(c.Options["GROUP"], user.Groups()...)
 	}
-	for _, o := range h.qm.Objects(catalog.AuthRec.Family()) {
+	exact := either(c.Option("MATCH") == "EXACT", profileOf(c), "") // otherwise any generic profile may govern it
+	for _, o := range h.records(catalog.AuthRec, c.Option("OBJTYPE"), exact) {
 		candidate := o
 		if c.Option("MATCH") != "EXACT" && access.Governs(o.Text("PROFILE"), profileOf(c)) {
 			candidate = o.With("PROFILE", profileOf(c))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -52,14 +51,13 @@ func (h *definitions) self() *catalog.Object {
 
 // named returns the objects of a family that match a name, which may be generic.
 func (h *definitions) named(family catalog.Family, pattern string) []*catalog.Object {
-	if !strings.HasSuffix(pattern, "*") {
-		if o := h.qm.Object(catalog.Key{Family: family, Name: pattern}); o != nil {
-			return []*catalog.Object{o}
-		}
-		return nil
+	if prefix, generic := strings.CutSuffix(pattern, "*"); generic {
+		return h.qm.ObjectsWithPrefix(family, prefix)
 	}
-	others := func(o *catalog.Object) bool { return !mqsc.Matches(pattern, o.Name()) }
-	return slices.DeleteFunc(slices.Clone(h.qm.Objects(family)), others)
+	if o := h.qm.Object(catalog.Key{Family: family, Name: pattern}); o != nil {
+		return []*catalog.Object{o}
+	}
+	return nil
 }
 
 // template returns the object that supplies what a DEFINE leaves out.
@@ -152,9 +150,13 @@ func (h *definitions) store(ctx context.Context, old, next *catalog.Object) *mqs
 	return nil
 }
 
-// removeAll deletes the records of a type that match. It returns nil if it has, and none if none matches.
-func (h *definitions) removeAll(ctx context.Context, t catalog.Type, match filter, none *mqsc.Result) *mqsc.Result {
-	matching := slices.DeleteFunc(h.named(t.Family(), "*"), func(o *catalog.Object) bool { return !match(o) })
+// records returns the authority or channel authentication records whose names begin with these parts.
+func (h *definitions) records(t catalog.Type, parts ...string) []*catalog.Object {
+	return h.qm.ObjectsWithPrefix(t.Family(), catalog.RecordPrefix(parts...))
+}
+
+// removeAll deletes some records. It returns nil if it has, and none if there are none.
+func (h *definitions) removeAll(ctx context.Context, matching []*catalog.Object, none *mqsc.Result) *mqsc.Result {
 	if len(matching) == 0 {
 		return none
 	}

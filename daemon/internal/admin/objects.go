@@ -148,10 +148,7 @@ func (h objectCommands) delete(ctx context.Context, c *mqsc.Command) *mqsc.Resul
 		return failed
 	}
 	if c.Option("AUTHREC") != "NO" { // A later object of this name must not inherit the authority records.
-		failed := h.removeAll(ctx, catalog.AuthRec, func(grant *catalog.Object) bool {
-			return grant.Text("OBJTYPE") == string(o.Type().Family()) && grant.Text("PROFILE") == o.Name()
-		}, nil)
-		if failed != nil {
+		if h.removeAll(ctx, h.records(catalog.AuthRec, string(o.Type().Family()), o.Name()), nil) != nil {
 			return deleted.Fail(idUnknown, "Its authority records may remain. Check with DISPLAY AUTHREC.")
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -117,9 +118,7 @@ func (h securityCommands) setRule(ctx context.Context, c *mqsc.Command) *mqsc.Re
 	var failed *mqsc.Result
 	switch action, invalid := c.Option("ACTION"), access.CheckRule(rule); {
 	case action == "REMOVEALL":
-		failed = h.removeAll(ctx, catalog.ChlAuth, func(o *catalog.Object) bool {
-			return o.Text("CHLAUTH") == c.Name && o.Text("TYPE") == c.Option("TYPE")
-		}, ruleNotFound.with())
+		failed = h.removeAll(ctx, h.records(catalog.ChlAuth, c.Name, c.Option("TYPE")), ruleNotFound.with())
 	case invalid != nil && action != "REMOVE":
 		failed = badValues(invalid.Error() + ".")
 	default:
@@ -173,7 +172,11 @@ func (h securityCommands) displayRules(_ context.Context, c *mqsc.Command) *mqsc
 		return h.runCheck(c)
 	}
 	r := newReport(c, "AMQ8878I", "Display channel authentication record details.", asksForNothing(c))
-	for _, o := range h.qm.Objects(catalog.ChlAuth.Family()) {
+	prefix := strings.TrimSuffix(c.Name, "*")
+	if match == "ALL" {
+		prefix = ""
+	}
+	for _, o := range h.qm.ObjectsWithPrefix(catalog.ChlAuth.Family(), prefix) {
 		profile := o.Text("CHLAUTH")
 		named := profile == c.Name || match != "EXACT" && mqsc.Matches(c.Name, profile) ||
 			match == "ALL" && access.Covers(profile, c.Name)

@@ -31,10 +31,15 @@ func (h topicCommands) subscriptions(c *mqsc.Command, all []qmgr.SubscriptionSta
 	})
 }
 
+// inForce returns the subscriptions that a command's SUBID or name may mean.
+func (h topicCommands) inForce(c *mqsc.Command) []qmgr.SubscriptionStatus {
+	return h.qm.Subscriptions(strings.ToUpper(c.Option("SUBID")), c.Name)
+}
+
 // allSubscriptions adds the SUB objects that are not in force, such as the default one.
-func (h topicCommands) allSubscriptions() []qmgr.SubscriptionStatus {
-	all := h.qm.Subscriptions()
-	for _, o := range h.qm.Objects(catalog.Sub.Family()) {
+func (h topicCommands) allSubscriptions(c *mqsc.Command) []qmgr.SubscriptionStatus {
+	all := h.inForce(c)
+	for _, o := range h.named(catalog.Sub.Family(), c.Name) {
 		if o.FullTopic() == "" {
 			all = append(all, qmgr.SubscriptionStatus{Definition: o})
 		}
@@ -52,7 +57,7 @@ func (h topicCommands) displaySubscriptions(_ context.Context, c *mqsc.Command) 
 	if c.Has("SUMMARY") {
 		c.Show = append(c.Show, "TOPICSTR", "TOPICOBJ", "DEST", "DESTQMGR", "DURABLE", "SUBTYPE")
 	}
-	for _, s := range h.subscriptions(c, h.allSubscriptions()) {
+	for _, s := range h.subscriptions(c, h.allSubscriptions(c)) {
 		o := s.Definition
 		if c.Option("DISTYPE") != "DEFINED" && o.FullTopic() != "" {
 			o = o.With("TOPICSTR", o.FullTopic())
@@ -64,7 +69,7 @@ func (h topicCommands) displaySubscriptions(_ context.Context, c *mqsc.Command) 
 }
 
 func (h topicCommands) deleteSubscription(ctx context.Context, c *mqsc.Command) *mqsc.Result {
-	switch found := h.subscriptions(c, h.allSubscriptions()); {
+	switch found := h.subscriptions(c, h.allSubscriptions(c)); {
 	case len(found) == 0 && ignoresState(c):
 	case len(found) == 0:
 		return notFound(c)
@@ -102,7 +107,7 @@ func (h topicCommands) subscriptionFields(s qmgr.SubscriptionStatus) []mqsc.Fiel
 
 func (h topicCommands) displaySubscriptionStatus(_ context.Context, c *mqsc.Command) *mqsc.Result {
 	r := newReport(c, "AMQ8099I", "Troika subscription status inquired.", namesOneObject(c))
-	for _, s := range h.subscriptions(c, h.qm.Subscriptions()) {
+	for _, s := range h.subscriptions(c, h.inForce(c)) {
 		fields := append(h.subscriptionFields(s), field("TOPICSTR", s.Definition.FullTopic()))
 		r.add(row{identity: subscriptionIdentity(s.Definition), fields: fields})
 	}
@@ -152,7 +157,7 @@ func (h topicCommands) displayPubSub(_ context.Context, c *mqsc.Command) *mqsc.R
 	if kind := c.Option("TYPE"); kind != "PARENT" && kind != "CHILD" {
 		r.add(row{
 			identity: []mqsc.Field{field("QMNAME", h.qm.Name()), field("TYPE", "LOCAL")},
-			fields: []mqsc.Field{field("STATUS", "ACTIVE"), count("SUBCOUNT", len(h.qm.Subscriptions())),
+			fields: []mqsc.Field{field("STATUS", "ACTIVE"), count("SUBCOUNT", len(h.qm.Subscriptions("", "*"))),
 				count("TPCOUNT", len(h.qm.TopicStatuses("#")))},
 		})
 	}

@@ -130,14 +130,21 @@ func (c *Manager) Close() {
 // lockAndRefresh takes the mutex, and brings the repository up to date with the definitions.
 func (c *Manager) lockAndRefresh() {
 	c.mu.Lock()
-	if c.stale {
-		c.stale = false
+	switch {
+	case c.stale:
 		c.repository.Advertise(c.opts.Now(), c.advertised(c.opts.ConnName), c.seeds())
 		if len(c.repository.Clusters()) > 0 {
 			c.noteJoined()
 		}
-		c.changed()
+	case len(c.staleQueues) > 0:
+		for _, name := range c.staleQueues {
+			c.repository.AdvertiseQueue(c.opts.Now(), name, c.advertisedQueue(name))
+		}
+	default:
+		return
 	}
+	c.stale, c.staleQueues = false, nil
+	c.changed()
 }
 
 func (c *Manager) noteJoined() {

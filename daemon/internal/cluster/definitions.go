@@ -18,7 +18,10 @@ type definitions struct {
 	self    *catalog.Object
 	objects map[catalog.Key]*catalog.Object // namelists, and whatever has CLUSTER or CLUSNL
 	exit    *workload.Exit
-	stale   bool // the repository has yet to hear of a change
+
+	// The repository has yet to hear of changes to these queues, and if stale is set, to other objects.
+	staleQueues []string
+	stale       bool
 }
 
 // DefinitionChanged takes note of a change. It is called with no lock held.
@@ -57,7 +60,11 @@ func (c *Manager) noteDefinition(key catalog.Key, o *catalog.Object) {
 	default:
 		return
 	}
-	c.stale = true
+	if key.Family == catalog.Queues {
+		c.staleQueues = append(c.staleQueues, key.Name)
+	} else {
+		c.stale = true
+	}
 	signal(c.work)
 }
 
@@ -96,6 +103,16 @@ func (d *definitions) advertised(connName string) (records []repository.Record) 
 			record.Full, record.Suspended = receiver && slices.Contains(full, cluster),
 				receiver && slices.Contains(suspended, cluster)
 			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// advertisedQueue returns the records that this queue manager publishes for one queue.
+func (d *definitions) advertisedQueue(name string) (records []repository.Record) {
+	if o := d.objects[catalog.QLocal.Key(name)]; o != nil {
+		for _, cluster := range d.clustersOf(o) {
+			records = append(records, repository.Describe(cluster, o))
 		}
 	}
 	return records

@@ -37,13 +37,18 @@ func (m *QueueManager) Object(key catalog.Key) *catalog.Object {
 
 // Objects returns a family's definitions in order of name.
 func (m *QueueManager) Objects(family catalog.Family) []*catalog.Object {
+	return m.ObjectsWithPrefix(family, "")
+}
+
+// ObjectsWithPrefix is Objects for those whose names begin with prefix.
+func (m *QueueManager) ObjectsWithPrefix(family catalog.Family, prefix string) []*catalog.Object {
 	m.lock()
-	objects := m.store.UnsortedObjects(family)
+	defer m.unlock()
+	objects := m.store.ObjectsWithPrefix(family, prefix)
 	for i, o := range objects {
 		objects[i] = m.triggers.inEffect(o)
 	}
-	m.unlock()
-	return store.ByName(objects)
+	return objects
 }
 
 // Define stores a definition. It fails with mq.ObjectAlreadyExists without replace, and with
@@ -184,7 +189,7 @@ func (defs *definitions) delete(ctx context.Context, key catalog.Key) error {
 }
 
 func (defs *definitions) deletable(key catalog.Key) error {
-	if s := defs.topics.byName[key.Name]; key.Family == catalog.Sub.Family() && s != nil && len(s.handles) > 0 {
+	if s := defs.topics.named(key.Name); key.Family == catalog.Sub.Family() && s != nil && len(s.handles) > 0 {
 		return s.inUse()
 	}
 	switch o, a := defs.store.Object(key), defs.queues.aliases[key.Name]; {

@@ -167,13 +167,8 @@ func (g *get) deadline() deadline {
 	return deadline{at: time.Now().Add(g.Wait), never: g.Wait < 0}
 }
 
-// awaitedID returns an id that must become available before the get can succeed, or zero. A get that
-// looks at groups may be waiting for another message than its own.
-func (g *get) awaitedID() store.Match {
-	if g.Options&(mq.GetLogicalOrder|mq.GetAllMessagesAvailable) != 0 {
-		return store.Match{}
-	}
-	return cmp.Or(g.match.Parts())
+func (g *get) looksAtGroups() bool {
+	return g.Options&(mq.GetLogicalOrder|mq.GetAllMessagesAvailable) != 0
 }
 
 func (g *get) allowed() error { return g.h.gettable(g.Options&mq.GetFailIfQuiescing != 0) }

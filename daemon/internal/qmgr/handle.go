@@ -204,7 +204,7 @@ func (h *Handle) attach(o *catalog.Object) error {
 			h.cursor, h.groupCursor = store.NewCursor(q.Messages), store.NewCursor(q.Messages)
 		}
 		if h.selector != nil {
-			h.selected = store.NewSelectorCache(q.Messages)
+			h.selected = store.NewSelectorCache(q.Messages, h.selector.Equality())
 		}
 		if h.opts&openInput != 0 && q.inputs == 1 {
 			m.triggers.fireServedBy(q)

@@ -12,6 +12,9 @@ type modelSelector string
 const (
 	byFeedback modelSelector = "Root.MQMD.Feedback = 1"
 	byColour   modelSelector = "colour = 'red'"
+	byPattern  modelSelector = "colour LIKE 'r%'"
+	byBoth     modelSelector = "colour IN ('red', 'green') AND Root.MQMD.Feedback = 1"
+	byID       modelSelector = "JMSCorrelationID = 'ID:01' OR JMSCorrelationID = 'ID:02'"
 )
 
 func (x *model) addSelectors() {
@@ -31,7 +34,7 @@ func (x *model) someSelector() modelSelector {
 	if !x.has("selectors") {
 		return ""
 	}
-	return oneOf(x, "", "", "", byFeedback, byColour)
+	return oneOf(x, "", "", "", "", "", "", "", byFeedback, byColour, byPattern, byBoth, byID)
 }
 
 func (x *model) setProperty(msg *modelMessage, name, value string) {
@@ -51,7 +54,11 @@ func (s modelSelector) selects(msg *modelMessage) bool {
 	switch s {
 	case byFeedback:
 		return msg.md.Feedback == 1
-	case byColour:
+	case byBoth:
+		return byFeedback.selects(msg) && byColour.selects(msg)
+	case byID:
+		return msg.md.CorrelID == mq.ID{1} || msg.md.CorrelID == mq.ID{2}
+	case byColour, byPattern:
 		properties, _ := header.PeekProperties(&msg.md, msg.body) // a report without data has none
 		return properties["colour"] == "red"
 	default:

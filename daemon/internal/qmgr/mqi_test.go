@@ -2,7 +2,6 @@ package qmgr
 
 import (
 	"fmt"
-	"sync/atomic"
 	"testing"
 
 	"github.com/troika-mq/troika/ha"
@@ -21,16 +20,8 @@ func (r *rig) putWith(h *Handle, properties header.Properties, body string) {
 
 func TestASelectorReadsEachMessageOnceAndWithoutTheMutex(t *testing.T) {
 	r := newRig(t)
-	var reads atomic.Int32
-	var count func(ha.LSN) error
-	count = func(ha.LSN) error {
-		reads.Add(1)
-		r.m.Connections() // would never return under the mutex
-		r.log.with(func() { r.log.onRead = count })
-		return nil
-	}
-	r.log.with(func() { r.log.onRead = count })
-	all, target := r.open(), Target{Type: mq.ObjectQueue, Name: "Q", Selector: "colour = 'red'"}
+	reads := r.countReads()
+	all, target := r.open(), Target{Type: mq.ObjectQueue, Name: "Q", Selector: "colour LIKE 'red'"}
 	for range 2 * selectMessages {
 		r.putWith(all, header.Properties{"colour": "blue"}, "blue")
 	}

@@ -62,7 +62,7 @@ func TestSubscriptionsAreBounded(t *testing.T) {
 	last := r.subscribe(c, Subscription{Topic: "news"})
 	r.m.lock()
 	for len(r.m.topics.subscriptions) < maxSubscriptions { // real ones would take seconds to make
-		r.m.topics.subscriptions[&subscription{}] = struct{}{}
+		r.m.topics.subscriptions[strconv.Itoa(len(r.m.topics.subscriptions))] = &subscription{}
 	}
 	r.m.unlock()
 	r.fails(errorOf(c.Subscribe(Subscription{Topic: "news"})), mq.ResourceProblem)

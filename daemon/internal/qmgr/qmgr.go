@@ -242,7 +242,7 @@ func (m *QueueManager) SaveMessages(ctx context.Context) (int, error) {
 
 // keepingQueues returns the queues whose non-persistent messages outlast the tenure.
 func (m *QueueManager) keepingQueues() (queues []*store.Queue) {
-	for _, o := range m.store.UnsortedObjects(catalog.Queues) {
+	for _, o := range m.store.Objects(catalog.Queues) {
 		if q := m.store.Queue(o.Name()); q != nil && !q.Temporary() && o.Text("NPMCLASS") == "HIGH" {
 			queues = append(queues, q)
 		}

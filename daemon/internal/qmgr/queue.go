@@ -50,8 +50,10 @@ type queue struct {
 	heldInDepth              int              // messages under a browse lock, and poison ones that await their move
 	unreported               []store.Bookmark // expired messages that are held for their reports, and count in the depth
 	waiters                  waitLists
-	retryPending             bool    // serveLater has its timer running
-	oldest                   putTime // as OldestAge last read it
+	retryPending             bool                                // serveLater has its timer running
+	indexing                 map[*store.ValueIndex]chan struct{} // is closed when the batch that is being read has been
+	following                bool                                // followIndexes has its goroutine running
+	oldest                   putTime                             // as OldestAge last read it
 	activity                 QueueActivity
 	triggerState
 	backlogState

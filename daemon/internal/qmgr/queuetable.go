@@ -38,7 +38,7 @@ func (qt *queueTable) local(name string) *queue {
 func (qt *queueTable) of(messages *store.Queue) *queue {
 	q := qt.byMessages[messages]
 	if q == nil {
-		q = &queue{name: messages.Name(), table: qt, waiters: waitLists{}}
+		q = &queue{name: messages.Name(), table: qt}
 		q.Queue = uow.NewQueue(qt.journal, messages, q)
 		q.attrs.Store(attributesOf(qt.store.Object(catalog.QLocal.Key(q.name))))
 		qt.byMessages[messages] = q

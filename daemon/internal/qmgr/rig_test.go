@@ -226,7 +226,7 @@ func (r *rig) awaitWaiters(n int) {
 		r.m.lock()
 		defer r.m.unlock()
 		waiting := 0
-		for _, line := range r.m.queues.local("Q").waiters {
+		for _, line := range r.m.queues.local("Q").waiters.byKey {
 			waiting += line.Len()
 		}
 		return waiting == n

@@ -255,7 +255,7 @@ func (m *QueueManager) SummarizeSubscriptions(last SubscriptionSummary) Subscrip
 		return last
 	}
 	summary := SubscriptionSummary{Count: len(m.topics.subscriptions), changes: m.topics.changes}
-	for s := range m.topics.subscriptions {
+	for _, s := range m.topics.subscriptions {
 		o := s.terms.definition
 		if o.Text("SUBTYPE") != "ADMIN" {
 			summary.Digest = 0
@@ -284,11 +284,27 @@ func (s *subscription) status() SubscriptionStatus {
 	return status
 }
 
-// Subscriptions returns the state of every subscription, in order of name and id.
-func (m *QueueManager) Subscriptions() (statuses []SubscriptionStatus) {
+// Subscriptions returns, in order of name and id, the state of the subscription with this SUBID or, if
+// that is empty, of those that a name matches. The name may end in *.
+func (m *QueueManager) Subscriptions(id, name string) (statuses []SubscriptionStatus) {
 	m.lock()
-	for s := range m.topics.subscriptions {
-		statuses = append(statuses, s.status())
+	switch prefix, generic := strings.CutSuffix(name, "*"); {
+	case id != "" || !generic:
+		if s := cmp.Or(m.topics.subscriptions[id], m.topics.named(name)); s != nil {
+			statuses = append(statuses, s.status())
+		}
+	case prefix != "":
+		m.topics.byName.Ascend(prefix, func(name string, s *subscription) bool {
+			if !strings.HasPrefix(name, prefix) {
+				return false
+			}
+			statuses = append(statuses, s.status())
+			return true
+		})
+	default:
+		for _, s := range m.topics.subscriptions {
+			statuses = append(statuses, s.status())
+		}
 	}
 	m.unlock()
 	slices.SortFunc(statuses, func(a, b SubscriptionStatus) int {
@@ -316,7 +332,7 @@ type PublisherStatus struct {
 // TopicStatuses returns, in order, the topic strings that match a pattern and have a topic object, a
 // publisher or a subscription at or below them.
 func (m *QueueManager) TopicStatuses(pattern string) (statuses []TopicStatus) {
-	publishers := m.topicsInUse()
+	publishers := m.topicsInUse(pattern)
 	var filter topic.Tree[bool]
 	filter.Add(pattern, true)
 	for s, open := range publishers {
@@ -336,12 +352,16 @@ func (m *QueueManager) TopicStatuses(pattern string) (statuses []TopicStatus) {
 	return statuses
 }
 
-// topicsInUse returns the publishers of each topic string in the tree.
-func (m *QueueManager) topicsInUse() map[string][]PublisherStatus {
+// topicsInUse returns the publishers of each topic string in the tree that may match a pattern.
+func (m *QueueManager) topicsInUse(pattern string) map[string][]PublisherStatus {
 	m.lock()
 	defer m.unlock()
 	used := map[string][]PublisherStatus{}
+	stem, _ := topic.Stem(pattern)
 	note := func(s string) {
+		if !strings.HasPrefix(s, stem) {
+			return
+		}
 		for at := range topic.Upward(s) {
 			if _, noted := used[at]; !noted {
 				used[at] = nil
@@ -351,7 +371,7 @@ func (m *QueueManager) topicsInUse() map[string][]PublisherStatus {
 	for s := range m.topics.objects {
 		note(s)
 	}
-	for s := range m.topics.subscriptions {
+	for _, s := range m.topics.subscriptions {
 		note(s.terms.stem)
 	}
 	for _, c := range m.connections {

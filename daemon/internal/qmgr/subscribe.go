@@ -86,7 +86,7 @@ func (c *Conn) Subscribe(r Subscription) (*Handle, error) {
 // findOrMakeUnlocking returns the subscription that is asked for, if the user may have it.
 func (h *Handle) findOrMakeUnlocking(r *Subscription) (*subscription, error) {
 	m := h.c.m
-	s := m.topics.byName[r.Name]
+	s := m.topics.named(r.Name)
 	if s != nil {
 		if err := h.authorizeResume(s); err != nil || r.resumesOnly() {
 			return s, err
@@ -183,7 +183,7 @@ func (ts *topics) subscribeUnlocking(o *catalog.Object) (*subscription, error) {
 			err = ts.definitions.replace(ctx, nil, whole, func() { ts.definitions.refresh(whole.Key()) })
 		}
 		ts.lock()
-		return ts.byName[o.Name()], err
+		return ts.named(o.Name()), err
 	}
 	o, queue, err := ts.draftUnlocking(ctx, o)
 	if err != nil {
@@ -312,7 +312,7 @@ func (c *Conn) Unsubscribe(name string) error {
 	defer m.definitions.changing.Unlock()
 	m.lock()
 	defer m.unlock()
-	s, h := m.topics.byName[name], &Handle{c: c}
+	s, h := m.topics.named(name), &Handle{c: c}
 	if err := c.usable(false); err != nil || s == nil {
 		return cmp.Or(err, noSubscription(name))
 	}

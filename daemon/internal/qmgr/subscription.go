@@ -22,6 +22,7 @@ const maxSubscriptions = 100_000
 
 // A subscription is in force. A durable one is also a SUB object in the store.
 type subscription struct {
+	id      string // its SUBID
 	topic   string
 	durable bool
 
@@ -88,20 +89,26 @@ func (t *terms) apply(md *mq.Descriptor) {
 
 func (ts *topics) start(t *terms) *subscription {
 	o := t.definition
-	s := &subscription{topic: o.FullTopic(), durable: o.Bool("DURABLE"), terms: t}
+	s := &subscription{id: o.Text("SUBID"), topic: o.FullTopic(), durable: o.Bool("DURABLE"), terms: t}
 	ts.subscribers.Add(s.topic, s)
-	ts.subscriptions[s] = struct{}{}
+	ts.subscriptions[s.id] = s
 	if o.Name() != "" {
-		ts.byName[o.Name()] = s
+		ts.byName.Set(o.Name(), s)
 	}
+	return s
+}
+
+// named returns the subscription that has a name, or nil.
+func (ts *topics) named(name string) *subscription {
+	s, _ := ts.byName.Get(name)
 	return s
 }
 
 func (ts *topics) end(s *subscription) {
 	s.ended = true
 	ts.subscribers.Remove(s.topic, s)
-	delete(ts.subscriptions, s)
-	delete(ts.byName, s.terms.definition.Name())
+	delete(ts.subscriptions, s.id)
+	ts.byName.Delete(s.terms.definition.Name())
 	switch q := ts.queues.local(s.terms.to.Queue); {
 	case q == nil || !managed(s.terms.definition):
 	case q.Messages.Temporary():
@@ -114,7 +121,7 @@ func (ts *topics) end(s *subscription) {
 
 // refreshSubscription puts a SUB object into effect, which is nil once deleted.
 func (ts *topics) refreshSubscription(name string, o *catalog.Object) {
-	s := ts.byName[name]
+	s := ts.named(name)
 	switch {
 	case name == catalog.Sub.Template():
 	case o == nil && s != nil:
@@ -156,7 +163,7 @@ func (ts *topics) completeDefinition(ctx context.Context, old, o *catalog.Object
 	}
 	ts.lock()
 	defer ts.unlock()
-	s := ts.byName[o.Name()]
+	s := ts.named(o.Name())
 	if s != nil && len(s.handles) > 0 && s.terms.to != (Destination{o.Text("DEST"), o.Text("DESTQMGR")}) {
 		return nil, s.inUse()
 	}
@@ -185,7 +192,7 @@ func (ts *topics) draftUnlocking(ctx context.Context, o *catalog.Object) (_, que
 	durable := o.Bool("DURABLE")
 	rules, err := ts.rulesFor(full, durable)
 	switch {
-	case ts.byName[o.Name()] != nil:
+	case ts.named(o.Name()) != nil:
 		return nil, nil, mq.Errorf(mq.SubAlreadyExists, "a subscription that is not durable has the name %.60q", o.Name())
 	case err != nil:
 		return nil, nil, err

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tidwall/btree"
+
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
@@ -21,15 +23,15 @@ type topics struct {
 	strings       map[string]string          // of those, by name
 	changes       uint64                     // counts the changes to definitions
 	subscribers   topic.Tree[*subscription]
-	subscriptions map[*subscription]struct{}
-	byName        map[string]*subscription // those that have one
-	orphans       map[string]struct{}      // managed queues that have lost their subscriptions
+	subscriptions map[string]*subscription         // by id
+	byName        btree.Map[string, *subscription] // those that have one
+	orphans       map[string]struct{}              // managed queues that have lost their subscriptions
 }
 
 // begin takes up the stored topics and subscriptions.
 func (ts *topics) begin() {
 	ts.objects, ts.strings, ts.orphans = map[string]*catalog.Object{}, map[string]string{}, map[string]struct{}{}
-	ts.subscriptions, ts.byName = map[*subscription]struct{}{}, map[string]*subscription{}
+	ts.subscriptions = map[string]*subscription{}
 	for _, o := range slices.Concat(ts.store.Objects(catalog.Topic.Family()), ts.store.Objects(catalog.Sub.Family())) {
 		ts.refresh(o.Key(), o)
 	}
@@ -38,7 +40,7 @@ func (ts *topics) begin() {
 			ts.orphans[o.Name()] = struct{}{}
 		}
 	}
-	for s := range ts.subscriptions {
+	for _, s := range ts.subscriptions {
 		delete(ts.orphans, s.terms.to.Queue)
 	}
 }

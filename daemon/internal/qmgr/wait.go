@@ -1,15 +1,12 @@
 package qmgr
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
-	"github.com/troika-mq/troika/ha"
-	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -46,7 +43,7 @@ func (h *Handle) findUnlocking(ctx context.Context, s seeker, until deadline) er
 	}
 	w := &waiter{seeker: s, handle: h, wake: make(chan struct{}, 1)}
 	if g, ok := s.(*get); ok {
-		w.awaiting, w.id = g.awaiting, g.awaitedID()
+		w.awaiting = g.awaiting
 	}
 	h.q.waiters.join(w)
 	defer h.q.waiters.leave(w)
@@ -119,21 +116,12 @@ const claimTime = 20 * time.Millisecond
 type waiter struct {
 	seeker
 	handle    *Handle
-	id        store.Match // the one id that it waits for, or zero
-	place     *list.Element
+	places    []waitPlace
+	onePlace  [1]waitPlace // spares most waiters an allocation
 	wake      chan struct{}
 	awaiting  bool // it only wants to be told of a message
 	served    bool
 	searching bool // its own goroutine is searching, so nobody may do that for it
-}
-
-// waitLists holds a queue's waiters by id, so that a reply costs the same however many wait for others.
-// No list is empty.
-type waitLists map[store.Match]*waitList
-
-type waitList struct {
-	list.List
-	pass uint64 // the last in which it was served
 }
 
 // A dispatcher hands the messages that become available to those who wait for them.
@@ -145,65 +133,54 @@ type dispatcher struct {
 	pass    uint64
 }
 
-func (l waitLists) join(w *waiter) {
-	if l[w.id] == nil {
-		l[w.id] = new(waitList)
-	}
-	w.place = l[w.id].PushBack(w)
-}
-
-// leave does nothing for a waiter that has left.
-func (l waitLists) leave(w *waiter) {
-	if w.place == nil {
-		return
-	}
-	waiting := l[w.id]
-	waiting.Remove(w.place)
-	if waiting.Len() == 0 {
-		delete(l, w.id)
-	}
-	w.place = nil
-}
-
-// serve serves those who wait for an id before those who would take any message.
+// serve serves those who wait for an id or a value before those who would take any message.
 func (dp *dispatcher) serve() {
 	for {
 		dp.arrived = dp.store.TakeArrivals(dp.arrived)
 		if len(dp.arrived) > 0 {
-			dp.serveByID()
+			dp.serveByKey()
 		} else if messages := dp.store.NextReady(); messages != nil {
-			dp.serveList(dp.queues.byMessages[messages], store.Match{})
+			if q := dp.queues.byMessages[messages]; q != nil {
+				dp.serveList(q, waitKey{})
+				dp.followIndexes(q)
+			}
 		} else {
 			return
 		}
 	}
 }
 
-// serveByID serves each list once, however many of the messages have its id.
-func (dp *dispatcher) serveByID() {
+// serveByKey serves each list once, however many of the messages have its key.
+func (dp *dispatcher) serveByKey() {
 	dp.pass++
 	for _, message := range dp.arrived {
 		q := dp.queues.byMessages[message.Queue]
-		if q == nil {
+		if q == nil || len(q.waiters.byKey) == 0 {
 			continue
 		}
 		msgID, correlID := message.IDs.Parts()
-		for _, id := range [...]store.Match{msgID, correlID} {
-			if l := q.waiters[id]; l != nil && id != (store.Match{}) && l.pass != dp.pass {
-				l.pass = dp.pass
-				dp.serveList(q, id)
-			}
+		dp.serveOnce(q, waitKey{id: msgID})
+		dp.serveOnce(q, waitKey{id: correlID})
+		for _, index := range q.Messages.ValueIndexes() {
+			dp.serveOnce(q, waitKey{index: index, value: index.KeyOf(message.Ref)})
 		}
 	}
 }
 
-// serveList serves those who wait for one id. It wakes at most one Await for each available message.
-func (dp *dispatcher) serveList(q *queue, id store.Match) {
-	if q == nil || q.waiters[id] == nil {
+func (dp *dispatcher) serveOnce(q *queue, key waitKey) {
+	if l := q.waiters.byKey[key]; l != nil && key != (waitKey{}) && l.pass != dp.pass {
+		l.pass = dp.pass
+		dp.serveList(q, key)
+	}
+}
+
+// serveList serves those who wait for one key. It wakes at most one Await for each available message.
+func (dp *dispatcher) serveList(q *queue, key waitKey) {
+	if q.waiters.byKey[key] == nil {
 		return
 	}
 	woken := 0
-	for e := q.waiters[id].Front(); e != nil && q.Messages.Available() > 0; {
+	for e := q.waiters.byKey[key].Front(); e != nil && q.Messages.Available() > 0; {
 		next := e.Next()
 		switch w, _ := e.Value.(*waiter); {
 		case w.awaiting && woken >= q.Messages.Available():
@@ -234,8 +211,8 @@ func (dp *dispatcher) serveLater(q *queue) {
 		defer dp.unlock()
 		q.retryPending = false
 		if dp.stopped() == nil && !q.deleted {
-			for id := range q.waiters {
-				dp.serveList(q, id)
+			for key := range q.waiters.byKey {
+				dp.serveList(q, key)
 			}
 		}
 	})
@@ -243,7 +220,7 @@ func (dp *dispatcher) serveLater(q *queue) {
 
 // wakeWaiters makes the queue's waiters check whether they may go on.
 func (q *queue) wakeWaiters() {
-	for _, waiting := range q.waiters {
+	for _, waiting := range q.waiters.byKey {
 		for e := waiting.Front(); e != nil; e = e.Next() {
 			w, _ := e.Value.(*waiter)
 			signal(w.wake)
@@ -268,12 +245,6 @@ const (
 	mustSweep  // it met so many expired or poison messages that they must be swept first
 )
 
-// One run of a selector stops at whichever of these it reaches first.
-const (
-	selectMessages = 256
-	selectBytes    = 1 << 20
-)
-
 // pick returns the first message that the query and the handle's selector want. It hands the sweeper
 // the expired messages that it meets, and for a consumer the poison ones too.
 func (h *Handle) pick(query store.Query, beyond *store.Cursor, consumer bool) (store.Ref, store.Entry, searchResult) {
@@ -295,62 +266,4 @@ func (h *Handle) pick(query store.Query, beyond *store.Cursor, consumer bool) (s
 		m.sweeper.add(ref, sweepItem{q: h.q, poison: !expired})
 	}
 	return 0, store.Entry{}, mustSweep
-}
-
-// runSelectorUnlocking reads the next few messages, and records which of them the selector selects.
-func (h *Handle) runSelectorUnlocking() error {
-	type candidate struct {
-		message  store.Bookmark
-		entry    store.Entry
-		selected bool
-	}
-	m := h.c.m
-	var batch []candidate
-	bytes := 0
-	for _, ref := range h.selected.Unevaluated(selectMessages) {
-		batch = append(batch, candidate{message: m.store.Bookmark(ref), entry: m.store.Entry(ref)})
-		bytes += batch[len(batch)-1].entry.Length
-		if bytes >= selectBytes {
-			break
-		}
-	}
-	m.unlock()
-	var err error
-	judged := 0
-	for ; judged < len(batch); judged++ {
-		batch[judged].selected, err = h.selects(batch[judged].entry)
-		if err != nil {
-			break
-		}
-	}
-	m.lock()
-	if err := h.usable(false); err != nil {
-		return err
-	}
-	for _, c := range batch[:judged] {
-		h.selected.Record(c.message, c.selected)
-	}
-	if err != nil && judged == 0 { // otherwise it may not be needed
-		return m.unreadable(h.q, batch[0].entry.LSN, err)
-	}
-	return nil
-}
-
-// selects reads a message and applies the selector. Malformed properties count as none.
-func (h *Handle) selects(entry store.Entry) (bool, error) {
-	var msg Message
-	length := 0
-	if h.selector.NeedsProperties() {
-		length = header.HeadersLength
-	}
-	if err := h.c.m.read(entry, length, &msg); errors.Is(err, ha.ErrNotKept) {
-		return false, nil // somebody got it meanwhile
-	} else if err != nil {
-		return false, err
-	}
-	var properties header.Properties
-	if length > 0 && header.MayHaveProperties(msg.Descriptor.Format) {
-		properties, _ = header.PeekProperties(&msg.Descriptor, msg.Body)
-	}
-	return h.selector.Matches(&msg.Descriptor, properties), nil
 }

@@ -104,7 +104,7 @@ func TestThoseWhoWaitForAnIDComeFirst(t *testing.T) {
 				t.Fatalf("%s was served in place of %s", got, step.want)
 			}
 		}
-		if synctest.Wait(); len(r.m.queues.local("Q").waiters) != 0 {
+		if synctest.Wait(); len(r.m.queues.local("Q").waiters.byKey) != 0 {
 			t.Error("an empty line is kept")
 		}
 	})

@@ -18,19 +18,20 @@ type Observer interface {
 
 // activeState is what exists only on the active instance, and only while an Observer is attached.
 type activeState struct {
-	observer        Observer
-	held            map[Ref]struct{}
-	volatiles       map[Ref]volatile
-	volatileBytes   int64
-	volatilePeak    int
-	arrivals        uint64
-	raised          map[Ref]int32 // backout counts that run ahead of the log's
-	cursors         map[Ref][]*Cursor
-	ready           []*Queue
-	newlyAvailable  []Arrival
-	temporaries     map[catalog.Key]definition
-	temporaryQueues map[*Queue]struct{} // also those that have lost their names
-	lastTemporary   uint64
+	observer          Observer
+	held              map[Ref]struct{}
+	volatiles         map[Ref]volatile
+	volatileBytes     int64
+	volatilePeak      int
+	arrivals          uint64
+	raised            map[Ref]int32 // backout counts that run ahead of the log's
+	cursors           map[Ref][]*Cursor
+	ready             []*Queue
+	newlyAvailable    []Arrival
+	temporaries       map[catalog.Key]definition
+	sortedTemporaries sortedObjects
+	temporaryQueues   map[*Queue]struct{} // also those that have lost their names
+	lastTemporary     uint64
 }
 
 // A volatile is a non-persistent message.
@@ -42,6 +43,7 @@ type volatile struct {
 // An Arrival is a message that has become available.
 type Arrival struct {
 	Queue *Queue
+	Ref   Ref // by now it may name another message, or none
 	IDs   Match
 }
 
@@ -67,6 +69,11 @@ func (s *Store) Detach() {
 		return
 	}
 	s.cursors = nil
+	for _, q := range s.slots {
+		if q != nil {
+			q.indexes = nil
+		}
+	}
 	for _, ref := range slices.Collect(maps.Keys(s.volatiles)) {
 		s.remove(ref, nil)
 	}
@@ -167,6 +174,9 @@ func (s *Store) forgetActiveState(ref Ref, n *node) {
 	delete(s.raised, ref)
 	if n.flags&isHeld != 0 {
 		delete(s.held, ref)
+	}
+	for _, index := range s.slots[n.slot].indexes {
+		index.forget(ref, n.lane)
 	}
 	if n.flags&hadCursor != 0 {
 		s.moveCursorsOff(ref, n)

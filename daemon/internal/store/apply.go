@@ -77,7 +77,7 @@ func (a applier) apply(lsn ha.LSN, rec *record) error {
 		if rec.call.Tracked {
 			a.sessions.remember(rec, nil, a.retention)
 		}
-		return a.addMessage(lsn, &rec.head)
+		return a.addMessage(lsn, &rec.head, rec.descriptor)
 	case typeChunk:
 		a.looseChunks[lsn] = struct{}{}
 		a.retention.Keep(lsn)
@@ -119,6 +119,7 @@ func (a applier) define(lsn ha.LSN, rec *record) error {
 		a.retention.Drop(old.lsn)
 	}
 	a.definitions[key] = next
+	a.sorted.set(rec.object)
 	a.retention.Keep(lsn)
 	return nil
 }
@@ -134,6 +135,7 @@ func (a applier) delete(key catalog.Key) error {
 		a.freeSlot(q)
 	}
 	delete(a.definitions, key)
+	a.sorted.delete(d.object)
 	a.retention.Drop(d.lsn)
 	return nil
 }
@@ -151,7 +153,7 @@ func (q *Queue) removeAll(except nodeFlags, retention ha.Retention) {
 	}
 }
 
-func (a applier) addMessage(lsn ha.LSN, head *Head) error {
+func (a applier) addMessage(lsn ha.LSN, head *Head, descriptor []byte) error {
 	q := a.queues[head.QueueID]
 	if q == nil && a.salvaging && head.QueueID != 0 && head.QueueID < temporaryIDs {
 		q = a.ensureQueue(head.QueueID)
@@ -170,6 +172,9 @@ func (a applier) addMessage(lsn ha.LSN, head *Head) error {
 	if head.Staged {
 		flags |= isStaged
 		a.staged[lsn] = struct{}{}
+	}
+	if plainFormat(descriptor) {
+		flags |= isPlain
 	}
 	ref := q.add(head, lsn, flags)
 	if flags&hasChunks != 0 {

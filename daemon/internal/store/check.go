@@ -213,9 +213,14 @@ func (a *audit) checkGroupEntry(ref Ref, n *node) error {
 	}
 	a.want.entries++
 	m := a.groups.positions[ref]
-	entries := a.groups.available[groupKey{n.slot, m.Group}]
+	entries := a.groups.available[groupKey{n.slot, m.Group}].entries
 	if i := a.groups.entryIndex(entries, ref); i == len(entries) || entries[i] != (groupEntry{ref, m.Sequence, m.Last}) {
 		return errors.New("it is not found in its group")
+	}
+	for filter, bound := range a.slots[n.slot].lanes[n.lane].bounds {
+		if a.groups.passes(groupFilter(filter), ref) && (bound == 0 || a.before(ref, bound)) {
+			return errors.New("a reader of groups would miss it")
+		}
 	}
 	return nil
 }
@@ -226,7 +231,7 @@ func (a *audit) checkTotals() error {
 		nodes += int(p.used)
 	}
 	for _, group := range a.groups.available {
-		entries += len(group)
+		entries += len(group.entries)
 	}
 	for _, total := range [...]struct {
 		name      string

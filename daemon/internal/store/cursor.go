@@ -32,6 +32,14 @@ func (c *Cursor) Rewind() {
 // Next returns the first available match beyond the cursor, or zero.
 func (c *Cursor) Next(match Match) Ref { return c.queue.search(match, c.lane, c.at) }
 
+// following returns the message, available or not, that follows a cursor which keeps to one lane.
+func (c *Cursor) following(lane int) Ref {
+	if c.at != 0 {
+		return c.queue.store.nodes.at(c.at).next
+	}
+	return c.queue.lanes[lane].head
+}
+
 // Move puts the cursor on a message.
 func (c *Cursor) Move(ref Ref) {
 	c.Rewind()

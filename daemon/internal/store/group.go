@@ -18,7 +18,7 @@ type GroupPosition struct {
 type groupIndex struct {
 	store     *Store
 	positions map[Ref]GroupPosition
-	available map[groupKey][]groupEntry
+	available map[groupKey]group
 }
 
 type groupKey struct {
@@ -26,7 +26,13 @@ type groupKey struct {
 	id   mq.ID
 }
 
-// A groupEntry is an available message of a group. A group's entries are in order of delivery.
+// A group is the available messages that share a GroupId.
+type group struct {
+	entries []groupEntry // in order of delivery
+	length  int32        // the lowest sequence number of an entry that is marked as the last, or zero
+	whole   bool         // every sequence number up to that has an entry
+}
+
 type groupEntry struct {
 	ref      Ref
 	sequence int32
@@ -53,34 +59,99 @@ func (g *groupIndex) entryIndex(entries []groupEntry, ref Ref) int {
 func (g *groupIndex) join(ref Ref, n *node) {
 	m := g.positions[ref]
 	key := groupKey{n.slot, m.Group}
-	entries := g.available[key]
-	g.available[key] = slices.Insert(entries, g.entryIndex(entries, ref), groupEntry{ref, m.Sequence, m.Last})
+	joined, entry := g.available[key], groupEntry{ref, m.Sequence, m.Last}
+	joined.entries = slices.Insert(joined.entries, g.entryIndex(joined.entries, ref), entry)
+	joined.noteLength(entry)
+	switch {
+	case joined.whole:
+		g.store.lowerBound(wholeOnly, ref)
+	case joined.complete():
+		joined.whole = true
+		for _, e := range joined.entries {
+			g.store.lowerBound(wholeOnly, e.ref)
+		}
+	}
+	g.available[key] = joined
 }
 
 func (g *groupIndex) leave(ref Ref, n *node) {
-	key := groupKey{n.slot, g.positions[ref].Group}
-	switch entries := g.available[key]; {
-	case len(entries) == 1:
+	m := g.positions[ref]
+	key := groupKey{n.slot, m.Group}
+	left := g.available[key]
+	switch {
+	case len(left.entries) == 1:
 		delete(g.available, key)
-	case entries[0].ref == ref:
-		g.available[key] = entries[1:]
+		return
+	case left.entries[0].ref == ref:
+		left.entries = left.entries[1:]
 	default:
-		i := g.entryIndex(entries, ref)
-		g.available[key] = slices.Delete(entries, i, i+1)
+		i := g.entryIndex(left.entries, ref)
+		left.entries = slices.Delete(left.entries, i, i+1)
+	}
+	if m.Last {
+		left.length = 0
+		for _, e := range left.entries {
+			left.noteLength(e)
+		}
+	}
+	left.whole = left.whole && left.complete()
+	g.available[key] = left
+}
+
+func (g *group) noteLength(e groupEntry) {
+	if e.last && (g.length == 0 || e.sequence < g.length) {
+		g.length = e.sequence
 	}
 }
 
-// whole reports whether a group's last message is available, and every one before it.
-func whole(entries []groupEntry) bool {
-	i := slices.IndexFunc(entries, func(t groupEntry) bool { return t.last })
-	if i < 0 || int(entries[i].sequence) > len(entries) {
+// complete reports whether the group's last message is available, and every one before it.
+func (g *group) complete() bool {
+	if g.length == 0 || int(g.length) > len(g.entries) {
 		return false
 	}
-	present := make([]bool, entries[i].sequence)
-	for _, t := range entries {
-		if int(t.sequence) <= len(present) {
-			present[t.sequence-1] = true
+	present := make([]bool, g.length)
+	for _, e := range g.entries {
+		if e.sequence <= g.length {
+			present[e.sequence-1] = true
 		}
 	}
 	return !slices.Contains(present, false)
+}
+
+// A groupFilter is a condition on a message's group. Each lane keeps a bound for each filter: no available message
+// before it passes. So a reader who waits for one that does is not led over the others again and again.
+type groupFilter int
+
+const (
+	startsOnly groupFilter = iota // a message that is in no group, or is the first of its group
+	wholeOnly                     // a message that is in no group, or whose group is all available
+	groupFilters
+)
+
+func (g *groupIndex) passes(filter groupFilter, ref Ref) bool {
+	switch n := g.store.nodes.at(ref); {
+	case n.flags&inGroup == 0:
+		return true
+	case filter == startsOnly:
+		return n.flags&isFollower == 0
+	default:
+		return g.available[groupKey{n.slot, g.positions[ref].Group}].whole
+	}
+}
+
+// lowerBound is told of an available message that has begun to pass a filter.
+func (s *Store) lowerBound(filter groupFilter, ref Ref) {
+	n := s.nodes.at(ref)
+	if bound := &s.slots[n.slot].lanes[n.lane].bounds[filter]; *bound == 0 || n.next != 0 && s.before(ref, *bound) {
+		*bound = ref
+	}
+}
+
+// firstPassing returns the lane's first available message that passes a filter, or zero.
+func (s *Store) firstPassing(filter groupFilter, l *lane) Ref {
+	bound := &l.bounds[filter]
+	for *bound != 0 && (!s.Available(*bound) || !s.groups.passes(filter, *bound)) {
+		*bound = s.nodes.at(*bound).next
+	}
+	return *bound
 }

@@ -58,6 +58,7 @@ const (
 	isFollower // in a group, and not its first
 	hasMsgID
 	hasCorrelID
+	isPlain // its format is known to carry no properties
 )
 
 // has reports whether the message has an id of this kind.

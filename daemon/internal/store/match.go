@@ -17,9 +17,12 @@ func (m Match) Parts() (msgID, correlID Match) {
 	return Match{byMsgID: m[byMsgID]}, Match{byCorrelID: m[byCorrelID]}
 }
 
-// ids returns a message's own ids.
-func (s *slab) ids(ref Ref) Match {
-	return Match{s.id(byMsgID, ref), s.id(byCorrelID, ref)}
+// IDs undoes MatchIDs.
+func (m Match) IDs() (msgID, correlID mq.ID) { return m[byMsgID], m[byCorrelID] }
+
+// IDs returns a message's own ids.
+func (s *Store) IDs(ref Ref) Match {
+	return Match{s.nodes.id(byMsgID, ref), s.nodes.id(byCorrelID, ref)}
 }
 
 func (s *slab) matches(ref Ref, match Match) bool {
@@ -208,31 +211,60 @@ type finder struct {
 	*Store
 	*Query
 	queue *Queue
-	// The group that was last found incomplete, whose messages tend to follow one another.
-	incomplete mq.ID
 }
 
 // candidate uses the narrowest index that there is.
 func (f *finder) candidate(from int, after Ref) (ref Ref, unevaluated bool) {
-	if f.SelectorCache == nil || f.Query.Match != (Match{}) {
+	if f.Query.Match != (Match{}) || f.SelectorCache == nil && !f.Whole && f.Sequence != 1 {
 		return f.queue.search(f.Query.Match, from, after), false
 	}
 	for lane := from; lane >= 0; lane, after = lane-1, 0 {
 		if f.queue.lanes[lane].available == 0 {
 			continue
 		}
-		if ref := f.SelectorCache.nextSelected(lane, after); ref != 0 {
-			return ref, false
-		}
-		if f.SelectorCache.firstUnevaluated(lane) != 0 {
-			return 0, true
+		start, possible := f.skipGroups(&f.queue.lanes[lane], after)
+		switch {
+		case !possible:
+		case f.SelectorCache == nil:
+			if ref := f.queue.searchLane(&f.queue.lanes[lane], start); ref != 0 {
+				return ref, false
+			}
+		default:
+			if ref := f.SelectorCache.nextSelected(lane, start); ref != 0 {
+				return ref, false
+			}
+			if f.SelectorCache.hasUnevaluated(lane) {
+				return 0, true
+			}
 		}
 	}
 	return 0, false
 }
 
+// skipGroups moves a place in a lane past the messages that the query refuses because of their groups.
+// It reports whether any others are left.
+func (f *finder) skipGroups(l *lane, after Ref) (_ Ref, possible bool) {
+	for filter, applies := range [groupFilters]bool{startsOnly: f.Sequence == 1, wholeOnly: f.Whole} {
+		if !applies {
+			continue
+		}
+		first := f.firstPassing(groupFilter(filter), l)
+		if first == 0 {
+			return 0, false
+		}
+		if after == 0 || f.before(after, first) {
+			after = f.nodes.at(first).prev
+		}
+	}
+	return after, true
+}
+
 func (f *finder) inGroup(lane int, after Ref) (ref Ref, unevaluated bool) {
-	for _, t := range f.groups.available[groupKey{f.queue.slot, f.Group}] {
+	members := f.groups.available[groupKey{f.queue.slot, f.Group}]
+	if f.Whole && !members.whole {
+		return 0, false
+	}
+	for _, t := range members.entries {
 		if f.Sequence != 0 && t.sequence != f.Sequence {
 			continue
 		}
@@ -251,20 +283,14 @@ func (f *finder) inGroup(lane int, after Ref) (ref Ref, unevaluated bool) {
 }
 
 func (f *finder) wants(ref Ref) bool {
-	n := f.nodes.at(ref)
 	switch {
-	case f.Sequence == 1 && n.flags&isFollower != 0,
+	case f.Sequence == 1 && !f.groups.passes(startsOnly, ref),
 		f.Sequence > 1 && f.groups.positions[ref].Sequence != f.Sequence,
-		f.Skip != nil && f.Skip(ref):
+		f.Whole && !f.groups.passes(wholeOnly, ref):
 		return false
-	case f.Whole && n.flags&inGroup != 0:
-		id := f.groups.positions[ref].Group
-		if id == f.incomplete || !whole(f.groups.available[groupKey{n.slot, id}]) {
-			f.incomplete = id
-			return false
-		}
+	default:
+		return f.Skip == nil || !f.Skip(ref)
 	}
-	return true
 }
 
 func (f *finder) selects(ref Ref) (selected, evaluated bool) {

@@ -3,9 +3,11 @@ package store
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"time"
 
 	"github.com/troika-mq/troika/ha"
+	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -208,6 +210,19 @@ func decodeDescriptor(data []byte, md *mq.Descriptor) error {
 		md.PutTime = time.UnixMilli(r.signed() * 10).UTC()
 	}
 	return r.finish()
+}
+
+// plainFormat reports whether an encoded descriptor has a format that carries no properties.
+func plainFormat(descriptor []byte) bool {
+	r := reader{rest: descriptor}
+	present := r.number(math.MaxUint64)
+	if present&(1<<integerFields) == 0 {
+		return true
+	}
+	for range bits.OnesCount64(present & (1<<integerFields - 1)) {
+		r.signed()
+	}
+	return !header.MayHaveProperties(string(r.text()))
 }
 
 // DecodeMessage reads a message record into md. It returns either the body, which shares memory

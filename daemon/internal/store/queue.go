@@ -18,12 +18,14 @@ type Queue struct {
 	ready     bool // it is in activeState.ready
 
 	volatileBytes int64
+	indexes       []*ValueIndex // only on the active instance
 }
 
 // A lane lists the messages of one priority in order of arrival.
 type lane struct {
 	head, tail Ref
 	first      Ref // nothing before it is available; zero when nothing is
+	bounds     [groupFilters]Ref
 	available  int
 	returns    uint64 // how often a message that was already in the lane has become available
 
@@ -101,6 +103,11 @@ func (s *Store) remove(ref Ref, retention ha.Retention) {
 	if l.first == ref {
 		l.first = n.next
 	}
+	for filter, bound := range l.bounds {
+		if bound == ref {
+			l.bounds[filter] = n.next
+		}
+	}
 	if n.prev == 0 {
 		l.head = n.next
 	} else {
@@ -162,13 +169,18 @@ func (s *Store) show(ref Ref, n *node) {
 	if n.flags&hasExpiry != 0 {
 		s.timers.start(ref)
 	}
-	if n.flags&inGroup != 0 {
+	if n.flags&isFollower == 0 {
+		s.lowerBound(startsOnly, ref)
+	}
+	if n.flags&inGroup == 0 {
+		s.lowerBound(wholeOnly, ref)
+	} else {
 		s.groups.join(ref, n)
 	}
 	if s.observer == nil {
 		return
 	}
-	s.newlyAvailable = append(s.newlyAvailable, Arrival{q, s.nodes.ids(ref)})
+	s.newlyAvailable = append(s.newlyAvailable, Arrival{q, ref, s.IDs(ref)})
 	if !q.ready {
 		q.ready = true
 		s.ready = append(s.ready, q)
@@ -223,12 +235,13 @@ type Entry struct {
 	Redelivered  bool  // an application may have seen it, also if Backouts is zero
 	Expires      int64 // as in Head
 	ExpiryReport bool
+	Plain        bool // it is known to have no properties
 }
 
 // Entry describes a message.
 func (s *Store) Entry(ref Ref) Entry {
 	n := s.nodes.at(ref)
-	e := Entry{Length: int(n.length)}
+	e := Entry{Length: int(n.length), Plain: n.flags&isPlain != 0}
 	e.Backouts, e.Redelivered = s.raised[ref]
 	if n.flags&isVolatile != 0 {
 		e.Volatile = s.volatiles[ref].record
@@ -259,13 +272,19 @@ func (s *Store) DefineTemporary(o *catalog.Object) {
 		s.temporaryQueues[q] = struct{}{}
 	}
 	s.temporaries[o.Key()] = definition{object: o, queue: q}
+	s.sortedTemporaries.set(o)
 }
 
 // Temporary reports whether DefineTemporary made the queue.
 func (q *Queue) Temporary() bool { return q.id > temporaryIDs }
 
 // FreeName frees a temporary queue's name. Its messages stay until DeleteTemporary.
-func (q *Queue) FreeName() { delete(q.store.temporaries, catalog.QLocal.Key(q.name)) }
+func (q *Queue) FreeName() {
+	if d, ok := q.store.temporaries[catalog.QLocal.Key(q.name)]; ok {
+		delete(q.store.temporaries, d.object.Key())
+		q.store.sortedTemporaries.delete(d.object)
+	}
+}
 
 // DeleteTemporary removes a temporary queue that has no name, with all its messages.
 func (q *Queue) DeleteTemporary() {

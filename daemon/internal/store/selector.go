@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/selector"
 )
 
 // A SelectorCache remembers which messages of one queue a selector selects, so that each is read once. Its
@@ -11,6 +12,8 @@ import (
 // Staged and held messages are evaluated too, so none can appear unevaluated ahead of one that has been.
 type SelectorCache struct {
 	queue *Queue
+	index *ValueIndex
+	keys  []selector.Key
 	lanes [mq.MaxPriority + 1]laneSelection
 }
 
@@ -23,11 +26,15 @@ type laneSelection struct {
 	returns     uint64
 }
 
-// NewSelectorCache returns a cache that has evaluated nothing.
-func NewSelectorCache(q *Queue) *SelectorCache {
+// NewSelectorCache returns a cache that has evaluated nothing. With an equality, which may be nil, it evaluates
+// only the messages that the queue's ValueIndex does not rule out.
+func NewSelectorCache(q *Queue, equality *selector.Equality) *SelectorCache {
 	v := &SelectorCache{queue: q}
 	for lane := range v.lanes {
 		v.lanes[lane].evaluated.queue = q
+	}
+	if equality != nil {
+		v.index, v.keys = q.useIndex(equality.Name), equality.Keys
 	}
 	return v
 }
@@ -37,22 +44,41 @@ func (v *SelectorCache) Close() {
 	for lane := range v.lanes {
 		v.lanes[lane].evaluated.Rewind()
 	}
+	if v.index != nil {
+		v.index.users--
+	}
+}
+
+// Index returns the index that the cache uses, or nil.
+func (v *SelectorCache) Index() *ValueIndex { return v.index }
+
+// following returns the lane's next message that needs a result, as far as the index knows.
+func (v *SelectorCache) following(lane int, after Ref) Ref {
+	switch {
+	case v.index != nil:
+		return v.index.next(lane, after, v.keys)
+	case after != 0:
+		return v.queue.store.nodes.at(after).next
+	default:
+		return v.queue.lanes[lane].head
+	}
 }
 
 func (v *SelectorCache) firstUnevaluated(lane int) Ref {
-	if at := v.lanes[lane].evaluated.at; at != 0 {
-		return v.queue.store.nodes.at(at).next
-	}
-	return v.queue.lanes[lane].head
+	return v.following(lane, v.lanes[lane].evaluated.at)
 }
 
-// Unevaluated returns up to limit messages that need a result next.
+func (v *SelectorCache) hasUnevaluated(lane int) bool {
+	return v.firstUnevaluated(lane) != 0 || v.index != nil && v.index.indexed[lane].following(lane) != 0
+}
+
+// Unevaluated returns up to limit messages that need a result next. If there are none, the index has to be extended.
 func (v *SelectorCache) Unevaluated(limit int) (refs []Ref) {
 	for lane := mq.MaxPriority; lane >= 0; lane-- {
 		if v.queue.lanes[lane].available == 0 {
 			continue
 		}
-		for ref := v.firstUnevaluated(lane); ref != 0 && len(refs) < limit; ref = v.queue.store.nodes.at(ref).next {
+		for ref := v.firstUnevaluated(lane); ref != 0 && len(refs) < limit; ref = v.following(lane, ref) {
 			refs = append(refs, ref)
 		}
 	}
@@ -87,7 +113,7 @@ func (v *SelectorCache) result(ref Ref) (selected, evaluated bool) {
 	s := v.queue.store
 	l := &v.lanes[s.nodes.at(ref).lane]
 	if l.evaluated.at == 0 || s.before(l.evaluated.at, ref) {
-		return false, false
+		return false, v.index != nil && v.index.rulesOut(ref, v.keys)
 	}
 	_, selected = slices.BinarySearchFunc(l.selected, s.Bookmark(ref), Bookmark.Compare)
 	return selected, true

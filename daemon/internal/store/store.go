@@ -13,8 +13,6 @@
 package store
 
 import (
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/troika-mq/troika/ha"
@@ -39,6 +37,7 @@ type contents struct {
 	applied     ha.LSN
 
 	definitions map[catalog.Key]definition
+	sorted      sortedObjects
 	queues      map[uint64]*Queue
 	slots       []*Queue // by node.slot, which is narrower than a queue id
 	freeSlots   []uint32
@@ -87,7 +86,7 @@ func (s *Store) forget() {
 		saved:       map[ha.LSN]Saved{},
 		chunks:      map[Ref][]ha.LSN{},
 		backouts:    map[Ref]backoutCount{},
-		groups:      groupIndex{s, map[Ref]GroupPosition{}, map[groupKey][]groupEntry{}},
+		groups:      groupIndex{s, map[Ref]GroupPosition{}, map[groupKey]group{}},
 		timers:      timerHeap{nodes: &s.nodes},
 		channels:    map[ChannelKey]keptChannel{},
 		sessions:    sessionTable{map[SessionID]*Session{}, map[ha.LSN]struct{}{}},
@@ -114,30 +113,6 @@ func (s *Store) definition(key catalog.Key) definition {
 		return d
 	}
 	return s.temporaries[key]
-}
-
-// Objects returns a family's definitions in order of name.
-func (s *Store) Objects(family catalog.Family) []*catalog.Object {
-	return ByName(s.UnsortedObjects(family))
-}
-
-// UnsortedObjects is Objects for a caller who would rather sort them without the lock.
-func (s *Store) UnsortedObjects(family catalog.Family) []*catalog.Object {
-	var objects []*catalog.Object
-	for _, definitions := range []map[catalog.Key]definition{s.definitions, s.temporaries} {
-		for key, d := range definitions {
-			if key.Family == family {
-				objects = append(objects, d.object)
-			}
-		}
-	}
-	return objects
-}
-
-// ByName sorts objects, and returns them.
-func ByName(objects []*catalog.Object) []*catalog.Object {
-	slices.SortFunc(objects, func(a, b *catalog.Object) int { return strings.Compare(a.Name(), b.Name()) })
-	return objects
 }
 
 // Queue returns the local queue with this name, or nil.

@@ -34,14 +34,9 @@ func (r *Repository) Advertise(now time.Time, wanted []Record, seeds []Seed) {
 	r.setSeeds(seeds)
 	kept := keys{}
 	for _, w := range slices.SortedFunc(slices.Values(wanted), func(a, b Record) int { return a.compare(b.Key) }) {
-		if !joined[w.Cluster] {
-			continue
+		if joined[w.Cluster] {
+			kept[r.advertise(now, w)] = struct{}{}
 		}
-		w.QMID, w.QMgr = r.id, r.name
-		if old := r.records[w.Key]; old == nil || !old.sameContent(&w) {
-			r.publish(now, w)
-		}
-		kept[w.Key] = struct{}{}
 	}
 	for _, own := range r.own("") {
 		if _, ok := kept[own.Key]; !ok && !own.Withdrawn &&
@@ -57,6 +52,31 @@ func (r *Repository) Advertise(now time.Time, wanted []Record, seeds []Seed) {
 	}
 	r.prune()
 	r.introduce(now)
+}
+
+// AdvertiseQueue is Advertise for a change to one queue only: its records become those given.
+func (r *Repository) AdvertiseQueue(now time.Time, name string, wanted []Record) {
+	kept := keys{}
+	for _, w := range wanted {
+		if r.Joined(w.Cluster) {
+			kept[r.advertise(now, w)] = struct{}{}
+			r.askIn(now, w.Cluster, name)
+		}
+	}
+	for _, key := range r.named[name].sorted() {
+		if _, ok := kept[key]; !ok && key.Kind == Queue && key.QMID == r.id && r.live(key) != nil {
+			r.withdraw(now, r.records[key])
+		}
+	}
+}
+
+// advertise publishes a record as this queue manager's, unless that says nothing new.
+func (r *Repository) advertise(now time.Time, record Record) Key {
+	record.QMID, record.QMgr = r.id, r.name
+	if old := r.records[record.Key]; old == nil || !old.sameContent(&record) {
+		r.publish(now, record)
+	}
+	return record.Key
 }
 
 func (r *Repository) setSeeds(seeds []Seed) {
