@@ -1,6 +1,7 @@
 package qmgr
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/troika-mq/troika/internal/mq"
@@ -45,5 +46,44 @@ func BenchmarkPutAndGet(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// Each operation is one publication. The time for a copy should not depend on the number of subscribers.
+func BenchmarkFanOut(b *testing.B) {
+	for _, subscribers := range []int{2500, 25000} {
+		b.Run(strconv.Itoa(subscribers), func(b *testing.B) {
+			m := benchmarkManager(b)
+			var conn *Conn
+			for i := range subscribers {
+				if i%250 == 0 {
+					conn = must[*Conn](b)(m.Connect(Identity{}))
+				}
+				must[*Handle](b)(conn.Subscribe(Subscription{Topic: "news"}))
+			}
+			h := must[*Handle](b)(conn.Open(Target{Type: mq.ObjectTopic, Topic: "news"}, mq.OpenOutput))
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := h.Put(b.Context(), descriptor(mq.NotPersistent), 0, nil); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*subscribers), "ns/copy")
+		})
+	}
+}
+
+func benchmarkManager(b *testing.B) *QueueManager {
+	log := newFakeLog(newInstance(b), newInstance(b), 0, 512<<10)
+	b.Cleanup(log.end)
+	return must[*QueueManager](b)(New(b.Context(), log.active.store, log, Options{Name: "QM1"}))
+}
+
+func must[T any](b *testing.B) func(T, error) T {
+	return func(v T, err error) T {
+		if err != nil {
+			b.Fatal(err)
+		}
+		return v
 	}
 }
