@@ -57,11 +57,12 @@ const (
 	FeatureMove                          // Balancing in the Hello, Move and Stay
 	FeatureStretch                       // a Stretch in heartbeats
 	FeatureDefaults                      // the persistence in the reply to an MQPUT1, and PutUnrecorded
+	FeatureXA                            // Details and Outcomes of XA calls
 
 	// BaseFeatures are those of version 1, all of which our client needs.
 	BaseFeatures = FeatureOutcomes<<1 - 1
 	// AllFeatures are those that this release offers.
-	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults
+	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults | FeatureXA
 )
 
 // Limits of the extensions.

@@ -54,6 +54,8 @@ type Connection struct {
 	Usage    *Usage
 	// HasOwnMessages, if set, reports whether messages are on the instance's dynamic queues.
 	HasOwnMessages func() bool
+	// UsesXA, if set, reports whether the connection has had an XA branch. Its instance is then never forced to move.
+	UsesXA func() bool
 }
 
 // A Mover is a front end's hold on a connection. Of an instance's connections, only the oldest is

@@ -36,6 +36,10 @@ func (c candidate) hasOwnMessages() bool {
 	return c.connection.HasOwnMessages != nil && c.connection.HasOwnMessages()
 }
 
+func (c candidate) usesXA() bool {
+	return slices.ContainsFunc(c.all, func(each *Connection) bool { return each.UsesXA != nil && each.UsesXA() })
+}
+
 // move asks the instance to move, once nothing is on its dynamic queues.
 func (c candidate) move(ctx context.Context, m Move) Reason {
 	for due := time.Now().Add(emptyWait); c.hasOwnMessages(); time.Sleep(emptyPoll) {
@@ -80,6 +84,9 @@ func (r *Registry) Send(ctx context.Context, app string, m Move) (_ share.Outcom
 	chosen := found[max(0, slices.IndexFunc(found, func(c candidate) bool { return !c.busy() }))]
 	m.Wait, m.Force = chosen.connection.Policy.Timeout, true
 	if m.Wait == Never || m.Wait > trialWait && chosen.refusals == 0 {
+		m.Wait, m.Force = trialWait, false
+	}
+	if chosen.usesXA() { // A branch can be completed only where it is.
 		m.Wait, m.Force = trialWait, false
 	}
 	r.mu.Lock()

@@ -55,6 +55,7 @@ type Conn struct {
 	reserver reserver
 	groups   map[*groupState]groupState // where its handles stood before the unit
 	confirmations
+	xaState
 }
 
 var errDisconnected = mq.Errorf(mq.HConnError, "the connection is closed")
@@ -154,6 +155,7 @@ func (c *Conn) close() {
 	close(c.closed)
 	c.leaveSession()
 	if m.stopped() == nil {
+		m.branches.leave(c)
 		c.backout()
 		for h := range c.handles {
 			h.close()

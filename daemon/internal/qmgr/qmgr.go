@@ -13,7 +13,7 @@
 //     whose name ends in Unlocking is called with the lock held, and may release it midway. Its caller must then
 //     check for a stop, which voids every store.Ref.
 //   - Every exported method is safe for concurrent use, and every error but a context's carries an
-//     mq.Reason. An option that has no implementation is refused.
+//     mq.Reason or an mq.XACode. An option that has no implementation is refused.
 package qmgr
 
 import (
@@ -73,6 +73,7 @@ type QueueManager struct {
 	sessions    sessionTable
 	channels    ChannelStates
 	windows     deliveryWindows
+	branches    branchTable
 
 	connections    map[uint64]*Conn
 	lastConnection uint64
@@ -113,6 +114,7 @@ func assemble(st *store.Store, log uow.Log, opts Options) *QueueManager {
 		core: c, byID: map[store.SessionID]*session{}, deduplicators: map[store.SessionID]*Deduplicator{},
 	}
 	m.channels = ChannelStates{core: c, queues: &m.queues, demand: make(chan struct{}, 1)}
+	m.branches = branchTable{core: c, queues: &m.queues, byXID: map[mq.XID]*branch{}, perUser: map[string]int{}}
 	m.windows = deliveryWindows{core: c, byID: map[uint64]*deliveryWindow{}}
 	return m
 }
@@ -172,6 +174,7 @@ func (m *QueueManager) begin(level uint64) error {
 		m.topics.begin()
 		m.definitions.refresh(catalog.QMgr.Key(m.opts.Name))
 		m.channels.begin()
+		m.branches.begin()
 		for _, o := range m.store.Objects(catalog.Queues) {
 			m.router.refreshRemote(o.Name(), o)
 			if o.Bool("TRIGGER") {
@@ -261,8 +264,8 @@ func (m *QueueManager) stopAndCollect(ctx context.Context) (messages []store.Sav
 	if err := m.journal.DrainUnlocking(); err != nil {
 		return nil, err
 	}
-	inDoubt := map[store.Ref]bool{} // The other queue manager may have these, and the log cannot say which they are.
-	for _, t := range m.channels.messagesInDoubt() {
+	inDoubt := map[store.Ref]bool{} // Their gets may yet be committed, and the log cannot say which they are.
+	for _, t := range append(m.channels.messagesInDoubt(), m.branches.messagesInDoubt()...) {
 		inDoubt[t.Ref] = true
 	}
 	for _, q := range m.keepingQueues() {

@@ -19,8 +19,9 @@ import (
 type ConnStatus struct {
 	ID uint64
 	Identity
-	Uncommitted int       // the puts and gets in its unit of work
-	UnitBegan   time.Time // counts only if Uncommitted is not zero
+	Uncommitted int           // the puts and gets in its unit of work
+	UnitBegan   time.Time     // counts only if Uncommitted is not zero
+	Branch      *BranchStatus // of the XA branch that it is working on, or has not seen completed
 	Handles     []HandleStatus
 }
 
@@ -44,6 +45,7 @@ func (m *QueueManager) ConnStatuses() []ConnStatus {
 	statuses := make([]ConnStatus, 0, len(m.connections))
 	for _, c := range m.connections {
 		s := ConnStatus{ID: c.id, Identity: c.identity, Uncommitted: c.unit.Size(), UnitBegan: c.unit.Began}
+		s.Branch = c.branchStatus()
 		for h := range c.handles {
 			s.Handles = append(s.Handles, HandleStatus{
 				Type: h.typ, Name: h.Name(), ResolvedName: h.ResolvedName(), Options: h.opts,

@@ -76,6 +76,7 @@ func (m *QueueManager) sweepWhileActive() {
 func (m *QueueManager) sweep() {
 	_ = m.markClock() // fails only with the tenure
 	m.sessions.sweep()
+	m.branches.sweep()
 	m.topics.deleteOrphans()
 	for more := true; more; {
 		m.storeDisarmed()

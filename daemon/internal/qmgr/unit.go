@@ -53,7 +53,7 @@ func (c *Conn) Backout(ctx context.Context) error {
 func (c *Conn) endUnit(ctx context.Context, end func() error) error {
 	c.calls.Lock()
 	c.m.lock()
-	if err := cmp.Or(c.usable(false), ctx.Err()); err != nil {
+	if err := cmp.Or(c.usable(false), ctx.Err(), c.outsideBranch()); err != nil {
 		c.m.unlock()
 		c.calls.Unlock()
 		return err
@@ -158,9 +158,9 @@ func (c *Conn) Abandon() {
 	}
 }
 
-// InUnit reports whether the connection has uncommitted puts or gets.
+// InUnit reports whether the connection has uncommitted puts or gets, or an XA branch that is not complete.
 func (c *Conn) InUnit() bool {
 	c.m.lock()
 	defer c.m.unlock()
-	return c.unit.Size() > 0
+	return c.unit.Size() > 0 || len(c.branches) > 0
 }

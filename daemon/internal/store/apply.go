@@ -3,8 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -56,9 +54,7 @@ func (a applier) apply(lsn ha.LSN, rec *record) error {
 	switch rec.typ {
 	case typeBegin:
 		a.level = max(a.level, rec.level)
-		staged := slices.AppendSeq(slices.Collect(maps.Keys(a.staged)), maps.Keys(a.looseChunks))
-		slices.Sort(staged)
-		return a.discard(staged)
+		return a.discard(a.unprepared())
 	case typeRaise:
 		a.level = max(a.level, rec.level)
 		return nil
@@ -91,6 +87,8 @@ func (a applier) apply(lsn ha.LSN, rec *record) error {
 		return a.discard(rec.remove)
 	case typeChannel:
 		return a.saveChannel(lsn, rec)
+	case typeBranch:
+		return a.changeBranch(lsn, rec)
 	case typeSession:
 		a.sessions.change(rec, a.retention)
 		return nil

@@ -106,7 +106,7 @@ func (s *Store) restore(r ha.Record) error {
 		if _, err := s.message(rec.message, 0); err != nil { // it would have gone with its message
 			return err
 		}
-	case typeDefine, typeChunk:
+	case typeDefine, typeChunk, typeBranch:
 	default:
 		return fmt.Errorf("a record of type %d is never kept", rec.typ)
 	}

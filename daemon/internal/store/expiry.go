@@ -29,8 +29,13 @@ func (s *Store) Expired(now int64) (Ref, *Queue) {
 	return s.timers.refs[0], s.slots[s.nodes.at(s.timers.refs[0]).slot]
 }
 
-// Expiring reports whether any committed message expires, counting those that a session may ask for again.
+// Expiring reports whether any committed or prepared message expires, counting those that a session may ask for again.
 func (s *Store) Expiring() bool {
+	for lsn := range s.staged {
+		if ref, _ := s.message(lsn, isStaged); ref != 0 && s.nodes.at(ref).flags&hasExpiry != 0 {
+			return true
+		}
+	}
 	for ref := range s.held {
 		if s.nodes.at(ref).flags&hasExpiry != 0 {
 			return true

@@ -32,6 +32,7 @@ const (
 	typeSession                        // action | session 16 | call number
 	typeRaise                          // format level
 	typeChannel                        // see channel.go
+	typeBranch                         // see branch.go
 )
 
 const (
@@ -41,7 +42,7 @@ const (
 	flagExpires
 	flagGrouped
 	flagExpiryReport
-	flagTracked // messages and commits
+	flagTracked // messages, commits and branches
 
 	messageFlags = flagStaged | flagChunked | flagExpires | flagGrouped | flagExpiryReport
 )
@@ -52,7 +53,7 @@ const maxBackouts = math.MaxInt32
 // takes 1 to binary.MaxVarintLen64 bytes.
 const ListOverhead = 80
 
-// AppendBegin encodes the first record of a tenure, which discards all that is staged.
+// AppendBegin encodes the first record of a tenure, which discards all that is staged and not prepared.
 func AppendBegin(b []byte, level uint64) []byte {
 	return binary.AppendUvarint(appendPrefix(b, typeBegin, 0, CallID{}), level)
 }
@@ -107,6 +108,7 @@ type record struct {
 	message        ha.LSN
 	backouts       int32
 	channel        *Channel
+	branch         *Branch
 	action         SessionAction
 }
 
@@ -120,7 +122,7 @@ func (rec *record) decode(data []byte) error {
 	if rec.typ == typeMessage {
 		known |= messageFlags
 	}
-	if flags&flagCallID != 0 && (rec.typ == typeMessage || rec.typ == typeCommit) {
+	if flags&flagCallID != 0 && (rec.typ == typeMessage || rec.typ == typeCommit || rec.typ == typeBranch) {
 		known |= flagTracked
 	}
 	if flags&^known != 0 {
@@ -159,6 +161,8 @@ func (rec *record) decodeFields(r *reader, flags byte) (err error) {
 		rec.backouts = int32(r.number(maxBackouts))
 	case typeChannel:
 		rec.decodeChannel(r)
+	case typeBranch:
+		err = rec.decodeBranch(r)
 	case typeSession:
 		err = rec.decodeSession(r)
 	default:

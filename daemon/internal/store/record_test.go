@@ -35,7 +35,12 @@ var (
 		QueueID: 1, MsgID: mq.ID{1}, CorrelID: mq.ID{2}, Expires: 1000, ExpiryReport: true,
 		GroupPosition: GroupPosition{Group: mq.ID{4}, Sequence: 3, Last: true},
 	}
-	chunkedHead = Head{QueueID: 1, Lane: 9, Staged: true, Length: 1000, MsgID: mq.ID{1}, CorrelID: mq.ID{2},
+	preparedBranch = Branch{
+		XID: mq.XID{FormatID: -2, Global: "g", Branch: "b"}, State: Prepared, Time: time.UnixMilli(1000),
+		User: "u", Application: "a", Puts: []ha.LSN{200, 201}, Gets: []ha.LSN{2},
+	}
+	committedBranch = Branch{XID: mq.XID{FormatID: 1, Global: "g"}, State: Committed}
+	chunkedHead     = Head{QueueID: 1, Lane: 9, Staged: true, Length: 1000, MsgID: mq.ID{1}, CorrelID: mq.ID{2},
 		Chunks: []ha.LSN{2, 3}}
 )
 
@@ -67,6 +72,15 @@ var golden = []struct {
 		"expiring message in a group", AppendMessage(nil, CallID{}, &sectionsHead, &plainDescriptor),
 		"0538 01 00 00" + idsHex + "e807 04" + strings.Repeat("00", 23) + "03 01 01 00",
 		record{typ: typeMessage, head: sectionsHead, body: []byte{}},
+	},
+	{
+		"prepared branch", AppendBranch(nil, someCaller, &preparedBranch),
+		"0d01" + callerHex + "01 feffffff0f 0167 0162 00 d00f 0175 0161 02c80101 0102",
+		record{typ: typeBranch, call: someCaller, branch: &preparedBranch},
+	},
+	{
+		"committed branch", AppendBranch(nil, CallID{}, &committedBranch), "0d00 04 01 0167 00",
+		record{typ: typeBranch, branch: &committedBranch},
 	},
 	{"chunk", append(AppendChunk(nil), "hi"...), "0600 6869", record{typ: typeChunk, body: []byte("hi")}},
 	{

@@ -17,6 +17,7 @@ import (
 
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/mq"
 )
 
 // A Store is the state that the log's records build. It implements ha.Machine.
@@ -53,6 +54,7 @@ type contents struct {
 	timers      timerHeap
 	groups      groupIndex
 	channels    map[ChannelKey]keptChannel
+	branches    map[mq.XID]keptBranch
 	sessions    sessionTable
 
 	activeState
@@ -89,6 +91,7 @@ func (s *Store) forget() {
 		groups:      groupIndex{s, map[Ref]GroupPosition{}, map[groupKey]group{}},
 		timers:      timerHeap{nodes: &s.nodes},
 		channels:    map[ChannelKey]keptChannel{},
+		branches:    map[mq.XID]keptBranch{},
 		sessions:    sessionTable{map[SessionID]*Session{}, map[ha.LSN]struct{}{}},
 	}
 	for kind := range s.tables {

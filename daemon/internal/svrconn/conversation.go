@@ -38,6 +38,7 @@ type conversation struct {
 	commands  atomic.Int32
 	pushed    atomic.Uint32 // messages sent in answer to REQUEST_MSGS
 	tasks     tasks
+	scan      *[]mq.XID // what an open xa_recover scan has yet to return
 }
 
 func (k *socket) startConversation(h wire.Header) *conversation {
@@ -118,7 +119,8 @@ func (v *conversation) handle(f *wire.Frame) error {
 		v.called = true
 		return err
 	case f.Type.IsXA():
-		return v.refuseXA(f)
+		v.called = true
+		return v.xa(f)
 	case f.Type.IsCall():
 		v.warnUnserved("MQI", "type", uint8(f.Type))
 		return v.replyEmpty(&f.Header, 0, mq.FunctionNotSupported)

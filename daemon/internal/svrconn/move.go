@@ -39,7 +39,7 @@ func (v *conversation) joinBalancing(options uint32) {
 	v.mover = &mover{conversation: v}
 	c := balance.Connection{
 		App: v.appName, Tag: fmt.Sprintf("%X", v.tag[:8]), Policy: balance.Policy{Timeout: balance.DefaultTimeout},
-		Mover: v.mover, Usage: &v.usage, HasOwnMessages: v.conn.HasOwnMessages,
+		Mover: v.mover, Usage: &v.usage, HasOwnMessages: v.conn.HasOwnMessages, UsesXA: v.conn.XA().Used,
 	}
 	if v.has(wire.FeatureMove) {
 		millis := min(max(b.TimeoutMillis, -1), longestTimeout.Milliseconds())

@@ -21,7 +21,7 @@ const (
 )
 
 // capabilities are those that the server can agree to, by the byte of the ID that holds them.
-// IBM's client offers distribution lists and XA before it knows whether it needs them. The calls fail.
+// IBM's client offers distribution lists before it knows whether it needs them. The calls fail.
 var capabilities = [3]uint8{
 	wire.Cap1Convert | wire.Cap1Split | wire.Cap1MQI,
 	wire.Cap2DistributionLists | wire.Cap2XA | wire.Cap2SPI, wire.Cap3GenerateTag,

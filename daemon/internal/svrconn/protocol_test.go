@@ -280,7 +280,9 @@ func FuzzRequests(f *testing.F) {
 	seed(wire.TypeSPI, api, &wire.SPI{Verb: wire.VerbOpen}, openingOf(queueOD(), mq.OpenBrowse))
 	seed(wire.TypeRequestMessages,
 		&wire.MessageRequest{Handle: 2, Options: mq.GetWait, Flags: wire.RequestOne | wire.RequestSelection})
-	seed(0xA3, &wire.XA{})
+	for call := wire.TypeXAStart; call.IsXA(); call++ {
+		seed(call, &wire.XARequest{Type: call, XID: mq.XID{Global: "global", Branch: "branch"}, Count: 1})
+	}
 	base := newRig(f)
 	f.Fuzz(func(t *testing.T, kind uint8, body []byte) {
 		r := &rig{TB: t, address: base.address}

@@ -60,20 +60,6 @@ func (v *conversation) spiOpen(open *wire.SPIOpen) (wire.Handle, error) {
 	return handle, outcome
 }
 
-// refuseXA fails an XA call. The capability is agreed to because IBM's client offers it whether
-// or not the application uses it.
-func (v *conversation) refuseXA(f *wire.Frame) error {
-	var xa wire.XA
-	if err := f.Decode(xa.Code); err != nil {
-		return err
-	}
-	v.warnUnserved("XA")
-	xa.Result = wire.XAResourceError
-	xa.Code(v.socket.answer(f, f.Type.Reply(), 0))
-	v.socket.out.End(nil)
-	return nil
-}
-
 // warnUnserved logs what the reply cannot explain to a client that is not Troika's.
 func (v *conversation) warnUnserved(call string, more ...any) {
 	report := v.socket.conn.Reporter(v.socket.describe("application", v.appName, "call", call)...)

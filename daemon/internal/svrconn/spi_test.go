@@ -73,12 +73,8 @@ func TestCallsThatAreNotServedFailAndAreLogged(t *testing.T) {
 	p.send(1, wire.TypeSPI, nil, &wire.API{}, &wire.SPI{Verb: wire.VerbOpen}, older)
 	var api wire.API
 	p.expect(1, wire.TypeSPI.Reply(), &api)
-	xa := wire.XA{Resource: 9}
-	p.send(1, 0xA3, nil, &xa)
-	p.expect(1, 0xB3, &xa)
-	if api.Reason != mq.FunctionNotSupported || xa != (wire.XA{Result: wire.XAResourceError, Resource: 9}) ||
-		!r.log.has("verb=7") || !r.log.has("call=XA") {
-		t.Fatal(api, xa, r.log.String())
+	if api.Reason != mq.FunctionNotSupported || !r.log.has("verb=7") {
+		t.Fatal(api, r.log.String())
 	}
 	p.call(1, wire.TypePut, handle, mq.None, nil, putOf(nil, 0))
 }
