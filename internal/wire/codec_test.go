@@ -61,7 +61,7 @@ var structures = []struct {
 		MD: MD{Version: 2, Descriptor: fullDescriptor}}, 424},
 	{&AsyncMessage{Segment: 1, SegmentLength: 2, Selection: 3}, 24},
 	{&Notification{Handle: 2, Kind: NotifyCheckMessage, Reason: mq.NoMsgAvailable}, 16},
-	{&XA{Result: XAResourceError, Flags: 1, Resource: 2}, 16},
+	{&XA{Result: mq.XAResourceError, Flags: 1, Resource: 2}, 16},
 	{&API{Reason: mq.QFull, Handle: NoHandle}, 16},
 	{&OD{Version: 1, Type: 1, Name: "Q", QueueManager: "QM", DynamicName: "D*", AlternateUser: "u"}, 168},
 	{&OD{Version: 2, KnownDestinations: 1}, 200},
