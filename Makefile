@@ -25,6 +25,11 @@ build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o dist/bin/ ./cmd/troika ./cmd/troika-client ./cmd/troika-tls
 	for name in $$(dist/bin/troika programs); do ln -sf troika dist/bin/$$name; done
 
+# The MQI library in dist/lib64, and its headers in dist/inc. Needs a C compiler.
+.PHONY: mqi
+mqi: build
+	GO=$(GO) mqi/build.sh dist
+
 # The deb and rpm packages in dist, which is then a repository too. docs/start/install.md has the variables.
 packages:
 	GO=$(GO) packaging/build.sh dist
@@ -43,7 +48,7 @@ test:
 race:
 	$(GO) test -race -timeout 20m $(RACE)
 
-# Needs golangci-lint v2, shellcheck, ansible-lint, flake8, mypy, npm and Maven.
+# Needs golangci-lint v2, shellcheck, cppcheck, ansible-lint, flake8, mypy, npm and Maven.
 lint:
 	@unformatted=$$(gofmt -l . | grep -v '^dist/'); [ -z "$$unformatted" ] || { echo "gofmt would change:" $$unformatted; exit 1; }
 	$(GO) vet -tags $(TAGS) ./...
@@ -51,6 +56,7 @@ lint:
 	$(GOLANGCI_LINT) run --build-tags $(TAGS) ./...
 	cd tests/bench && $(GOLANGCI_LINT) run ./...
 	grep -rlIE '^#!.*\b(ba)?sh\b' --exclude-dir=.git --exclude-dir=dist . | xargs shellcheck
+	GO=$(GO) mqi/lint.sh
 	flake8
 	npm install --silent --no-audit --no-fund --prefix dist/eslint eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0
 	NODE_PATH=dist/eslint/node_modules dist/eslint/node_modules/.bin/eslint

@@ -1,4 +1,4 @@
-# Describes all three packages. packaging/build.sh runs nfpm in a directory that holds one package's
+# Describes every package. packaging/build.sh runs nfpm in a directory that holds one package's
 # files and scripts, with the variables of packaging/PART/control. It appends "contents", since the
 # commands and their man pages are whatever the programs say that they have.
 name: troika-${PART}

@@ -2,7 +2,7 @@
 # build.sh DIRECTORY
 #
 # Adds the packages to DIRECTORY, and makes it a repository for apt and dnf. docs/start/install.md describes
-# the variables VERSION, ARCHES, FORMATS, MAINTAINER and SIGNING_KEY. BUILD_TAGS goes to "go build".
+# the variables VERSION, PARTS, ARCHES, FORMATS, MAINTAINER and SIGNING_KEY. BUILD_TAGS goes to "go build".
 set -euo pipefail
 umask 022
 mkdir -p "$1"
@@ -11,7 +11,7 @@ out=$(realpath "$1")
 cd "$(dirname "$0")/.."
 
 nfpm_version=2.48.0
-: "${GO:=go}" "${ARCHES:=amd64 arm64}" "${FORMATS:=deb rpm}"
+: "${GO:=go}" "${PARTS:=runtime server tls mqi}" "${ARCHES:=amd64 arm64}" "${FORMATS:=deb rpm}"
 : "${VERSION:=$(sed -n 's/^var Number = "\(.*\)"$/\1/p' internal/version/version.go)}"
 : "${MAINTAINER:=The Troika authors <troika-mq@users.noreply.github.com>}"
 : "${SOURCE_DATE_EPOCH:=$(git log -1 --format=%ct 2>/dev/null || date +%s)}"
@@ -69,6 +69,17 @@ stage_tls() {
 	link ../troika-tls-renew.timer lib/systemd/system/timers.target.wants/troika-tls-renew.timer
 }
 
+stage_mqi() { :; }
+
+# The library runs ../bin/troika-client, which troika-runtime has.
+stage_library() {
+	local home=$usr/lib/troika
+	GO=$GO PREFIX=/opt/mqm CFLAGS='-O2 -D_FORTIFY_SOURCE=2 -s' mqi/build.sh "$home" "$1"
+	put 644 share/pkgconfig "$home"/lib64/pkgconfig/*
+	rm -r "$home/lib64/pkgconfig"
+	find "$home/lib64" -type f -exec chmod 644 {} +
+}
+
 # Gives the program and each MQ command that it brings a place on the PATH, a man page and completion.
 stage_commands() {
 	local names name completions=share/bash-completion/completions
@@ -93,9 +104,10 @@ stage_copyright() {
 	{
 		printf '%s\n' "Copyright $(date -u -d "@$SOURCE_DATE_EPOCH" +%Y) The Troika authors." \
 			'Troika is under the Apache License 2.0: https://www.apache.org/licenses/LICENSE-2.0' \
-			'On Debian systems its text is in /usr/share/common-licenses/Apache-2.0.' \
-			'' 'The program also holds the Go modules whose licences are in licenses.txt.gz.'
+			'On Debian systems its text is in /usr/share/common-licenses/Apache-2.0.'
+		[ -z "$PROGRAM" ] || printf '%s\n' '' 'The program also holds the Go modules whose licences are in licenses.txt.gz.'
 	} >"$usr/share/doc/troika-$PART/copyright"
+	[ -n "$PROGRAM" ] || return 0
 	{
 		echo "Troika $PWD" && echo "Go $($GO env GOROOT)"
 		CGO_ENABLED=0 $GO list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' "./cmd/$PROGRAM" | sort -u
@@ -146,11 +158,16 @@ package() (
 	# shellcheck source=/dev/null
 	. "packaging/$PART/control"
 	"stage_$PART"
-	stage_commands
+	[ -z "$PROGRAM" ] || stage_commands
 	stage_copyright
 	stage_scripts
 	for ARCH in $ARCHES; do
-		put 755 lib/troika/bin "$work/bin/$ARCH/$PROGRAM"
+		[ -z "$PROGRAM" ] || put 755 lib/troika/bin "$work/bin/$ARCH/$PROGRAM"
+		if [ "$PART" = mqi ]; then
+			# A server needs no C library, so its packages need no C compiler.
+			GO=$GO mqi/build.sh --check "$ARCH" || { echo "troika-mqi for $ARCH is left out" >&2 && continue; }
+			stage_library "$ARCH"
+		fi
 		{ cat nfpm.yaml && list_contents; } >"$stage/nfpm.yaml"
 		for format in $FORMATS; do
 			env -C "$stage" "$nfpm" package --packager "$format" --target "$out/" | grep ^created
@@ -164,7 +181,7 @@ for arch in ${native##*/} $ARCHES; do
 done
 FORMAT_LEVEL=$("$native/troika" format --reads)
 export FORMAT_LEVEL
-for part in runtime server tls; do
-	package $part
+for part in $PARTS; do
+	package "$part"
 done
 packaging/repository.sh "$out"

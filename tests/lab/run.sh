@@ -39,7 +39,7 @@ LAB_NEWEST_ANSIBLE=${LAB_IMAGE%/*}/ansible-$("$python" -c 'import platform; prin
 	gpg --armor --export-secret-keys >"$work/key.asc"
 )
 ARCHES=$(go env GOHOSTARCH)
-export ARCHES FORMATS=$LAB_FORMAT SIGNING_KEY=$work/key.asc
+export PARTS='runtime server tls' ARCHES FORMATS=$LAB_FORMAT SIGNING_KEY=$work/key.asc
 VERSION=1.0.0 ../../packaging/build.sh "$LAB_REPOSITORY"
 VERSION=1.1.0 BUILD_TAGS=nextformat ../../packaging/build.sh "$LAB_REPOSITORY"
 # The rpm database of a Debian host knows nothing of the programs that the scriptlets need.

@@ -87,7 +87,7 @@ packages=(linux-image-cloud-amd64 udev ifupdown isc-dhcp-client polkitd sudo nfs
 image=$(image_path "${packages[@]}")
 ./image.sh "$image" "${packages[@]}"
 build_box "$image"
-ARCHES=amd64 FORMATS=deb ../../packaging/build.sh "$work/dist"
+PARTS='runtime server tls' ARCHES=amd64 FORMATS=deb ../../packaging/build.sh "$work/dist"
 dpkg-deb --extract "$work"/dist/troika-runtime_*.deb "$work/client"
 cp -r ../../ansible "$work"
 install -D -t "$work/vagrant" ../../vagrant/Vagrantfile

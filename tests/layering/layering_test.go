@@ -21,7 +21,7 @@ const (
 // import packages of its own layer and of those below.
 var layers = []string{
 	"tests",
-	"cmd",
+	"cmd mqi",
 	"tools",
 	"daemon",
 	"daemon/internal", // the front ends, and the services that they share
