@@ -1,18 +1,21 @@
 package io.github.troikamq.channel;
 
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Ends waits from another thread. Once cancelled it stays so, and ends later waits at once. */
 public final class Cancellation {
-    private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
+    private final Queue<Object> monitors = new ConcurrentLinkedQueue<>();
     private volatile boolean cancelled;
 
-    /** Ends the waits that were given this. It does not block. */
+    /** Ends the waits that were given this. It does not wait for them to end. */
     public void cancel() {
         cancelled = true;
-        waiting.forEach(LockSupport::unpark);
+        for (Object monitor : monitors) {
+            synchronized (monitor) {
+                monitor.notifyAll();
+            }
+        }
     }
 
     /** Reports whether {@link #cancel} has been called. */
@@ -20,12 +23,15 @@ public final class Cancellation {
         return cancelled;
     }
 
-    /** Parks the calling thread as {@link LockSupport#parkNanos} does, but no longer than until a cancellation. */
-    public void park(long nanos) {
-        waiting.add(Thread.currentThread());
-        if (!cancelled) {
-            LockSupport.parkNanos(this, nanos);
+    /** Waits on a monitor that the caller holds, as {@link Object#wait(long)} does, but only until a cancellation. */
+    public void await(Object monitor, long millis) throws InterruptedException {
+        monitors.add(monitor);
+        try {
+            if (!cancelled) {
+                monitor.wait(millis);
+            }
+        } finally {
+            monitors.remove(monitor);
         }
-        waiting.remove(Thread.currentThread());
     }
 }

@@ -2,7 +2,7 @@ package io.github.troikamq.channel;
 
 /**
  * An open queue, topic or subscription. A reconnection opens it again; if that is refused, its calls throw the refusal.
- * A temporary queue is made again under the same name, empty, before other connections of the application open it.
+ * A temporary queue is made again under the same name, empty, and the application's other handles to it follow.
  */
 public interface Handle extends Source, AutoCloseable {
     /** Returns the name that was opened, or that of the queue which a model queue made. */
@@ -44,8 +44,9 @@ public interface Handle extends Source, AutoCloseable {
     QueueAttributes inquire() throws MqiException;
 
     /**
-     * Closes the handle and its read-ahead, and ends its waiting gets. Work in a unit stays there. A temporary queue
-     * ends with the handle that made it. The handle is closed whatever is thrown, and may be closed again.
+     * Closes the handle and its read-ahead, ends its waiting gets, and waits for its puts. Work in a unit stays there.
+     * A temporary queue ends with the handle that made it. The handle is closed whatever is thrown, and may be closed
+     * again.
      */
     @Override
     void close() throws MqiException;

@@ -69,7 +69,7 @@ public final class Settings implements Cloneable {
     public String cipherSuite;
     /** A pattern, as for SSLPEER, that the queue manager's certificate must match. It turns TLS on. */
     public String peerName;
-    /** Supplies the trust and the keys in place of the JVM's defaults. Without a table it turns TLS on. */
+    /** Supplies the trust and the keys in place of the JVM's defaults. It turns TLS on. */
     public SSLSocketFactory socketFactory;
 
     /** Whether a uniform cluster may ask the application to move. Only one that reconnects to ANY ever does. */

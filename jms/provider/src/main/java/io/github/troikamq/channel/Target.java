@@ -2,34 +2,46 @@ package io.github.troikamq.channel;
 
 import java.util.Objects;
 
-/** A queue or a topic, by name. */
+/** A queue, a topic or a client id, by name. */
 public final class Target {
-    private final boolean topic;
+    private enum Kind { QUEUE, TOPIC, CLIENT_ID }
+
+    private final Kind kind;
     private final String name;
     private final String queueManager;
 
-    private Target(boolean topic, String name, String queueManager) {
-        this.topic = topic;
+    private Target(Kind kind, String name, String queueManager) {
+        this.kind = kind;
         this.name = Objects.requireNonNull(name);
         this.queueManager = queueManager == null ? "" : queueManager;
     }
 
     /** Names a queue and its owner. An owner that is null or empty is the connection's queue manager. */
     public static Target queue(String name, String queueManager) {
-        return new Target(false, name, queueManager);
+        return new Target(Kind.QUEUE, name, queueManager);
     }
 
     /** Names a topic by its string. */
     public static Target topic(String topicString) {
-        return new Target(true, topicString, "");
+        return new Target(Kind.TOPIC, topicString, "");
+    }
+
+    /** Names a client id of up to 48 characters. It is opened to inquire, by one handle at a time. */
+    public static Target clientId(String name) {
+        return new Target(Kind.CLIENT_ID, name, "");
     }
 
     /** Reports whether this is a topic. */
     public boolean isTopic() {
-        return topic;
+        return kind == Kind.TOPIC;
     }
 
-    /** Returns the queue's name, or the topic string. */
+    /** Reports whether this is a client id. */
+    public boolean isClientId() {
+        return kind == Kind.CLIENT_ID;
+    }
+
+    /** Returns the name, or the topic string. */
     public String name() {
         return name;
     }
@@ -41,7 +53,7 @@ public final class Target {
 
     @Override
     public boolean equals(Object other) {
-        return other instanceof Target && topic == ((Target) other).topic && name.equals(((Target) other).name)
+        return other instanceof Target && kind == ((Target) other).kind && name.equals(((Target) other).name)
                 && queueManager.equals(((Target) other).queueManager);
     }
 
