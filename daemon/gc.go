@@ -11,7 +11,8 @@ import (
 
 // Go lets the heap double between collections. That is too much for a deep queue, whose index has
 // no pointers and costs little to scan, and too little for a shallow, busy one, which would collect
-// hundreds of times a second. So the headroom is set from the live heap and the load.
+// hundreds of times a second. So the headroom is set from the load, and from the part of the heap that a
+// collection has to scan.
 const (
 	paceInterval = 250 * time.Millisecond
 	// busyBytes of allocation in one interval mean that applications are at work.
@@ -20,6 +21,7 @@ const (
 	restIntervals = 12
 
 	busyHeadroom = 32 << 20
+	mostHeadroom = 128 << 20
 	idleHeadroom = 2 << 20
 	leastPercent = 15
 	// runtimeFloor is the heap that the runtime scales by the percentage when less is live.
@@ -39,7 +41,8 @@ func paceCollector(ctx context.Context) {
 	}
 	ticker := time.NewTicker(paceInterval)
 	defer ticker.Stop()
-	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"},
+		{Name: "/gc/scan/heap:bytes"}}
 	var allocated uint64
 	var percent int
 	for quiet := 0; ; quiet++ {
@@ -53,7 +56,7 @@ func paceCollector(ctx context.Context) {
 			quiet = 0
 		}
 		allocated = samples[0].Value.Uint64()
-		headroom := uint64(busyHeadroom)
+		headroom := min(max(busyHeadroom, min(samples[1].Value.Uint64(), samples[2].Value.Uint64())/2), mostHeadroom)
 		if quiet >= restIntervals {
 			headroom = idleHeadroom
 		}

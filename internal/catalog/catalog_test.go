@@ -36,7 +36,8 @@ func TestDefaultObjectsAreValid(t *testing.T) {
 			t.Errorf("%v is defined twice", o.Key())
 		}
 		keys[o.Key()] = true
-		for name, value := range o.values {
+		for _, s := range o.values {
+			name, value := s.attr, s.value
 			a := o.Type().Attr(name)
 			if name == editionAttr {
 				continue

@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 )
 
 // The stored form of an object. A count is an unsigned varint; a string is a count and that many
@@ -21,9 +19,9 @@ const encodingVersion = 1
 func (o *Object) Encode() []byte {
 	b := appendString(appendString([]byte{encodingVersion}, string(o.typ)), o.name)
 	b = binary.AppendUvarint(b, uint64(len(o.values)))
-	for _, attr := range slices.Sorted(maps.Keys(o.values)) {
-		b = binary.AppendUvarint(appendString(b, attr), uint64(len(o.values[attr])))
-		for _, item := range o.values[attr] {
+	for _, s := range o.values {
+		b = binary.AppendUvarint(appendString(b, s.attr), uint64(len(s.value)))
+		for _, item := range s.value {
 			b = appendString(b, item)
 		}
 	}
@@ -40,14 +38,14 @@ func Decode(b []byte) (*Object, error) {
 			"run the release that wrote it", b[0], encodingVersion)
 	}
 	d := decoder{rest: b[1:]}
-	o := &Object{typ: Type(d.string()), name: d.string(), values: map[string]Value{}}
+	o := &Object{typ: Type(d.string()), name: d.string()}
 	for n := d.count(); n > 0 && !d.damaged; n-- {
 		attr := d.string()
 		var v Value
 		for items := d.count(); items > 0 && !d.damaged; items-- {
 			v = append(v, d.string())
 		}
-		o.values[attr] = v
+		o.set(attr, v)
 	}
 	if d.damaged || len(d.rest) > 0 || o.typ == "" {
 		return nil, errDamaged

@@ -1,9 +1,9 @@
 package catalog
 
 import (
-	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Value is an attribute's value: one item, or any number for a list. No items means blank.
@@ -20,11 +20,32 @@ func (v Value) Text() string {
 }
 
 // Object is one immutable definition. Its getters take an attribute's MQSC name, such as
-// "MAXDEPTH", and cost a map look-up, so hot paths copy what they need when a definition changes.
+// "MAXDEPTH", and cost a look-up, so hot paths copy what they need when a definition changes.
 type Object struct {
 	typ    Type
 	name   string
-	values map[string]Value
+	values []setting // in order of attribute, which takes half the memory of a map
+}
+
+// A setting is an attribute that has been given a value.
+type setting struct {
+	attr  string
+	value Value
+}
+
+func (o *Object) find(attr string) (i int, found bool) {
+	return slices.BinarySearchFunc(o.values, attr, func(s setting, attr string) int {
+		return strings.Compare(s.attr, attr)
+	})
+}
+
+// set is for an object that is still being made.
+func (o *Object) set(attr string, v Value) {
+	if i, found := o.find(attr); found {
+		o.values[i].value = v
+	} else {
+		o.values = slices.Insert(o.values, i, setting{attr, v})
+	}
 }
 
 // New returns an object whose attributes all have the table's defaults. The QMgr object's name is
@@ -47,13 +68,13 @@ func (o *Object) With(attr string, items ...string) *Object {
 
 // WithAll returns a copy of o with these attributes set.
 func (o *Object) WithAll(values map[string]Value) *Object {
-	next := &Object{typ: o.typ, name: o.name, values: make(map[string]Value, len(o.values)+len(values))}
-	maps.Copy(next.values, o.values)
+	next := &Object{typ: o.typ, name: o.name, values: make([]setting, len(o.values), len(o.values)+len(values))}
+	copy(next.values, o.values)
 	for attr, v := range values {
 		if len(v) == 0 || len(v) == 1 && v[0] == "" {
 			v = nil
 		}
-		next.values[attr] = slices.Clone(v)
+		next.set(attr, slices.Clone(v))
 	}
 	return next
 }
@@ -64,8 +85,8 @@ func (o *Object) Named(name string) *Object {
 }
 
 func (o *Object) value(attr string) Value {
-	if v, ok := o.values[attr]; ok {
-		return v
+	if i, found := o.find(attr); found {
+		return o.values[i].value
 	}
 	if a := o.typ.Attr(attr); a != nil {
 		return a.Default
@@ -81,7 +102,11 @@ func (o *Object) Text(attr string) string { return o.value(attr).Text() }
 
 // Int returns a numeric attribute, or 0 if its value is not a number.
 func (o *Object) Int(attr string) int {
-	n, err := strconv.Atoi(o.Text(attr))
+	text := o.Text(attr)
+	if text == "" || text[0] > '9' { // A keyword such as NOLIMIT would cost an error.
+		return 0
+	}
+	n, err := strconv.Atoi(text)
 	if err != nil {
 		return 0
 	}

@@ -50,9 +50,16 @@ func Types() []Type {
 func (t Type) Attr(name string) *Attr { return table()[t][name] }
 
 // Attrs returns the attributes of t in order of name. The caller must not change them.
-func (t Type) Attrs() []*Attr {
-	return slices.SortedFunc(maps.Values(table()[t]), func(a, b *Attr) int { return strings.Compare(a.Name, b.Name) })
-}
+func (t Type) Attrs() []*Attr { return sortedTable()[t] }
+
+var sortedTable = sync.OnceValue(func() map[Type][]*Attr {
+	sorted := map[Type][]*Attr{}
+	for t, attrs := range table() {
+		byName := func(a, b *Attr) int { return strings.Compare(a.Name, b.Name) }
+		sorted[t] = slices.Clip(slices.SortedFunc(maps.Values(attrs), byName))
+	}
+	return sorted
+})
 
 // These functions are the table's notation. An attribute is kept without effect unless it says otherwise.
 

@@ -26,14 +26,19 @@ type publication struct {
 	bare         Message           // without properties
 	withTopic    Message           // with them
 	deliveryRule string            // its topic's PMSGDLV or NPMSGDLV
-	copies       []subscriberCopy
+	recipients   []recipient
 	reservations []*uow.Reservation
+}
+
+// A recipient is a subscription that is to have a copy, on the terms that it had when it was chosen.
+type recipient struct {
+	to    *subscription // nil once it has missed the publication
+	terms *terms
 }
 
 // A subscriberCopy is a publication as one subscription is to have it.
 type subscriberCopy struct {
-	to    *subscription
-	terms *terms
+	recipient
 	Message
 }
 
@@ -65,7 +70,7 @@ func (p *put) publish(ctx context.Context) error {
 	}
 	now := m.opts.Clock.Now()
 	p.h.publisher.add(now)
-	for _, o := range pub.copies {
+	for _, o := range pub.recipients {
 		if o.to != nil {
 			o.to.add(now)
 		}
@@ -104,16 +109,18 @@ func (ts *topics) matching(topic string, barrier int) []*subscription {
 func (p *publication) choose() error {
 	m, from := p.h.c.m, p.h.publisher
 	m.lock()
-	for _, s := range m.topics.matching(from.topic, from.barrier) {
-		p.copies = append(p.copies, subscriberCopy{to: s, terms: s.terms})
+	matching := m.topics.matching(from.topic, from.barrier)
+	p.recipients = make([]recipient, len(matching))
+	for i, s := range matching {
+		p.recipients[i] = recipient{s, s.terms}
 	}
 	m.unlock()
-	p.copies = slices.DeleteFunc(p.copies, func(o subscriberCopy) bool {
+	p.recipients = slices.DeleteFunc(p.recipients, func(o recipient) bool {
 		return from.name != "" && o.terms.except == from.name || !o.terms.selector.Matches(&p.md, p.properties)
 	})
-	if limit := m.journal.LSNsPerRecord() / 2; len(p.copies) > limit { // each may have a report
+	if limit := m.journal.LSNsPerRecord() / 2; len(p.recipients) > limit { // each may have a report
 		return mq.Errorf(mq.PublicationFailure, "topic %.60q reaches %d subscriptions and the limit is %d",
-			from.topic, len(p.copies), limit)
+			from.topic, len(p.recipients), limit)
 	}
 	return nil
 }
@@ -160,7 +167,7 @@ func (p *publication) admit() error {
 func (p *publication) reserveAllUnlocking() error {
 	m := p.h.c.m
 	var logged int64
-	for _, o := range p.copies {
+	for _, o := range p.recipients {
 		if p.persistent() && !o.terms.temporary {
 			logged += int64(len(p.withTopic.Body))
 		}
@@ -175,13 +182,14 @@ func (p *publication) reserveAllUnlocking() error {
 	if p.persistent() {
 		p.deliveryRule = p.h.publisher.rules.Text("PMSGDLV")
 	}
-	for i := range p.copies {
-		o := &p.copies[i]
-		if o.to.ended {
+	p.reservations = make([]*uow.Reservation, 0, len(p.recipients))
+	o := new(subscriberCopy)
+	for i, next := range p.recipients {
+		if next.to.ended {
 			continue
 		}
+		o.recipient = next
 		refusal := p.reserveUnlocking(o)
-		o.Body = nil // A copy with USERDATA has a body of its own, which the memory limit does not count.
 		if err := p.h.usable(false); err != nil {
 			return err
 		}
@@ -197,7 +205,7 @@ func (p *publication) reserveAllUnlocking() error {
 		}
 		m.warn("A subscription misses publications, as its topic's PMSGDLV or NPMSGDLV allows.",
 			"subscription", o.terms.title(), "cause", refusal)
-		o.to = nil
+		p.recipients[i].to = nil
 	}
 	return nil
 }
@@ -222,7 +230,7 @@ func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 	if p.inUnit() && len(p.reservations) == 0 && p.persistent() {
 		o.callID = p.callID
 	}
-	way, refusal := m.router.resolveOwn(to, &o.Message)
+	way, refusal := m.topics.pathOf(o)
 	var reserved *uow.Reservation
 	if refusal == nil {
 		if o.terms.priority == priorityOfQueue {
@@ -245,7 +253,9 @@ func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 		p.reservations = append(p.reservations, reserved)
 		if !way.leaves() {
 			o.callID = store.CallID{}
-			p.reservations = append(p.reservations, c.reserver.reportUnlocking(arrivalReport, &o.Message))
+			if report := c.reserver.reportUnlocking(arrivalReport, &o.Message); report != nil {
+				p.reservations = append(p.reservations, report)
+			}
 		}
 		return nil
 	case m.stopped() != nil || sharedShortage(refusal) || !p.h.publisher.rules.Bool("USEDLQ"):
@@ -259,6 +269,14 @@ func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 	}
 	p.reservations = append(p.reservations, reserved)
 	return nil
+}
+
+// pathOf resolves the destination of a copy.
+func (ts *topics) pathOf(o *subscriberCopy) (path, error) {
+	if q := o.to.managedQueue; q != nil && !q.deleted {
+		return path{q: q}, nil
+	}
+	return ts.router.resolveOwn(o.terms.to, &o.Message)
 }
 
 // deadLettersPastShare reports whether the dead-letter queue holds more than a subscription may. With a

@@ -132,27 +132,29 @@ func (c *core) extendIndexUnlocking(q *queue, index *store.ValueIndex) error {
 // followIndexes indexes a queue's new messages for those who wait by a value. Its goroutine ends when they are
 // indexed, or with the tenure.
 func (dp *dispatcher) followIndexes(q *queue) {
-	behind := func() *store.ValueIndex {
-		for _, index := range q.Messages.ValueIndexes() {
-			if q.waiters.byIndex[index] > 0 && index.Behind() {
-				return index
-			}
-		}
-		return nil
-	}
-	if q.following || behind() == nil {
+	if len(q.waiters.byIndex) == 0 || q.following || q.awaitedIndex() == nil {
 		return
 	}
 	q.following = true
 	go func() {
 		dp.lock()
 		defer dp.unlock()
-		for dp.stopped() == nil && behind() != nil {
-			if dp.extendIndexUnlocking(q, behind()) != nil {
+		for dp.stopped() == nil && q.awaitedIndex() != nil {
+			if dp.extendIndexUnlocking(q, q.awaitedIndex()) != nil {
 				q.wakeWaiters() // each then meets the error itself
 				break
 			}
 		}
 		q.following = false
 	}()
+}
+
+// awaitedIndex returns an index that has waiters and lacks a message, or nil.
+func (q *queue) awaitedIndex() *store.ValueIndex {
+	for _, index := range q.Messages.ValueIndexes() {
+		if q.waiters.byIndex[index] > 0 && index.Behind() {
+			return index
+		}
+	}
+	return nil
 }

@@ -26,11 +26,12 @@ type subscription struct {
 	topic   string
 	durable bool
 
-	terms     *terms
-	handles   []*Handle
-	exclusive bool
-	ended     bool
-	resumed   time.Time
+	terms        *terms
+	managedQueue *queue // if it has one
+	handles      []*Handle
+	exclusive    bool
+	ended        bool
+	resumed      time.Time
 	Tally
 }
 
@@ -90,6 +91,9 @@ func (t *terms) apply(md *mq.Descriptor) {
 func (ts *topics) start(t *terms) *subscription {
 	o := t.definition
 	s := &subscription{id: o.Text("SUBID"), topic: o.FullTopic(), durable: o.Bool("DURABLE"), terms: t}
+	if managed(o) {
+		s.managedQueue = ts.queues.local(t.to.Queue)
+	}
 	ts.subscribers.Add(s.topic, s)
 	ts.subscriptions[s.id] = s
 	if o.Name() != "" {

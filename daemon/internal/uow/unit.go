@@ -101,6 +101,10 @@ func (u *Unit) PutAdmitted(reservations ...*Reservation) {
 }
 
 func (u *Unit) buffer(reservations []*Reservation) (mustStage bool) {
+	if len(reservations) > 2 { // a publication
+		u.destinations = slices.Grow(u.destinations, len(reservations))
+		u.buffered = slices.Grow(u.buffered, len(reservations))
+	}
 	for _, r := range reservations {
 		if r == nil {
 			continue
@@ -126,6 +130,10 @@ func (u *Unit) stage() {
 	for _, r := range u.buffered {
 		if r.Persistent {
 			u.staged = append(u.staged, s.Append(r.record))
+			continue
+		}
+		if !s.Behind() { // This spares the completion.
+			u.volatiles = append(u.volatiles, s.addVolatile(r.Queue, r.Head, r.record))
 			continue
 		}
 		q, head, record := r.Queue, r.Head, r.record
