@@ -50,13 +50,13 @@ func Types() []Type {
 func (t Type) Attr(name string) *Attr { return table()[t][name] }
 
 // Attrs returns the attributes of t in order of name. The caller must not change them.
-func (t Type) Attrs() []*Attr { return sortedTable()[t] }
+func (t Type) Attrs() []*Attr { return slices.Clone(sortedTable()[t]) }
 
 var sortedTable = sync.OnceValue(func() map[Type][]*Attr {
 	sorted := map[Type][]*Attr{}
 	for t, attrs := range table() {
 		byName := func(a, b *Attr) int { return strings.Compare(a.Name, b.Name) }
-		sorted[t] = slices.Clip(slices.SortedFunc(maps.Values(attrs), byName))
+		sorted[t] = slices.SortedFunc(maps.Values(attrs), byName)
 	}
 	return sorted
 })

@@ -47,14 +47,10 @@ func newEstate(b *testing.B, size int) *estate {
 		e.group.ConnName() + "')\nDEFINE QLOCAL(DEEP) MAXDEPTH(999999)\nDEFINE QLOCAL(GROUPS) MAXDEPTH(999999)\n" +
 		"DEFINE QLOCAL(OWN)\nDEFINE TOPIC(OWN) TOPICSTR('own')\nDEFINE SUB(OWN) TOPICSTR('own') DEST(OWN)\n"
 	e.group.MQSC(script)
-	for _, command := range estateObjects {
-		var lines strings.Builder
-		for i := range size {
-			lines.WriteString(strings.ReplaceAll(command, "#", strconv.Itoa(i)) + "\n")
-		}
-		e.group.MQSC(lines.String())
-	}
 	e.conn = connect(b, e.group)
+	for i := range size {
+		running(strings.ReplaceAll(strings.Join(estateObjects, "; "), "#", strconv.Itoa(i)))(e)
+	}
 	e.deep, e.groups = e.open(e.conn, "DEEP", ""), e.open(e.conn, "GROUPS", "")
 	for i := range size {
 		e.put(e.deep, reply(i))
