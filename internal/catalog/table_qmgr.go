@@ -21,7 +21,8 @@ func qmgrGroups() []group {
 	qmgr := of(QMgr)
 	return []group{
 		{qmgr, []Attr{
-			choice("CHLAUTH", onOff).works(), objectName("CONNAUTH").initially("SYSTEM.DEFAULT.AUTHINFO.IDPWOS").works(),
+			choice("CHLAUTH", onOff).works(),
+			objectName("CONNAUTH").mqi(mq.SelectConnAuth).initially("SYSTEM.DEFAULT.AUTHINFO.IDPWOS").works(),
 			number("MAXMSGL", 32768, maxMessageSize, "4194304").mqi(mq.SelectMaxMsgLength).works(),
 			number("MAXHANDS", 0, nines, "256").mqi(mq.SelectMaxHandles).works(),
 			number("MAXUMSGS", 1, nines, "10000").mqi(mq.SelectMaxUncommitted).works(),
@@ -38,7 +39,8 @@ func qmgrGroups() []group {
 			number("CMDLEVEL", 0, nines, strconv.Itoa(version.CommandLevel)).mqi(mq.SelectCommandLevel).readOnly(),
 			number("MAXPRTY", 0, 9, "9").mqi(mq.SelectMaxPriority).readOnly(),
 			shown("PLATFORM").or("UNIX").mqi(mq.SelectPlatform, 3).initially("UNIX"), shown("QMID").mqi(mq.SelectQMgrID),
-			shown("VERSION").initially(commandLevelVersion()), flag("SYNCPT", "SYNCPT").mqi(mq.SelectSyncpoint, 1, 0).readOnly(),
+			shown("VERSION").mqi(mq.SelectVersion).initially(commandLevelVersion()),
+			flag("SYNCPT", "SYNCPT").mqi(mq.SelectSyncpoint, 1, 0).readOnly(),
 			shown("COMMANDQ").mqi(mq.SelectCommandQueue), choice("DISTL", noYes).mqi(mq.SelectDistLists, 0, 1).readOnly(),
 			choice("ADVCAP", offOn).mqi(mq.SelectAdvancedCapability, 0, 1).readOnly(), choice("AMQPCAP", yesNo).readOnly(),
 			choice("SPLCAP", offOn).readOnly(), choice("XRCAP", noYes).readOnly(),

@@ -33,7 +33,7 @@ var layouts = map[string]layout{
 	FormatTrigger:    {id: "TM", fields: []field{integer, 48, 48, 64, integer, 256, 128, 128}},
 	FormatRFH2:       {"RFH", []field{integer, strucLength, following, integer}, (*converter).folders},
 	"MQHRF":          {"RFH", []field{integer, strucLength, following, integer}, (*converter).text},
-	formatExtension: {id: "MDE", fields: []field{
+	FormatExtension: {id: "MDE", fields: []field{
 		integer, strucLength, following, integer, id24, integer, integer, integer, integer,
 	}},
 	FormatTransmission: {id: "XQH", fields: []field{
@@ -80,12 +80,12 @@ func convertContent(from content, data []byte, to ccsid.Set, headersLeft int) ([
 	switch {
 	case !isStructure && (from.isIn(to) || len(data) == 0):
 		return data, from, nil
-	case !isStructure && !from.isText():
+	case !isStructure && !from.isText() && !from.isPCF():
 		return data, from, mq.Errorf(mq.FormatError, "data of format %q cannot be converted, and stays in CCSID %d",
 			from.format, from.ccsid)
 	case !mq.ValidIntegers(to.Encoding):
 		return data, from, mq.Errorf(mq.TargetIntegerEncError, "encoding %#x names no byte order", to.Encoding)
-	case !isStructure:
+	case from.isText():
 		text, err := ccsid.Convert(data, from.set(), to)
 		if err != nil {
 			return data, from, err
@@ -93,6 +93,8 @@ func convertContent(from content, data []byte, to ccsid.Set, headersLeft int) ([
 		return text, content{to.Encoding, to.CCSID, from.format}, nil
 	case !mq.ValidIntegers(from.encoding):
 		return data, from, mq.Errorf(mq.SourceIntegerEncError, "the header's encoding %#x names no byte order", from.encoding)
+	case from.isPCF():
+		return convertPCF(from, data, to)
 	case headersLeft == 0:
 		return data, from, mq.Errorf(mq.NotConverted, "the message has more than %d headers", maxHeaders)
 	default:

@@ -29,7 +29,7 @@ func holdsProperties(folder string) bool {
 func encodeFolders(properties Properties) ([]string, error) {
 	values := make(map[string]any, len(properties))
 	for name, value := range properties {
-		path, err := pathOf(name)
+		path, err := Path(name)
 		if err != nil {
 			return nil, err
 		}
@@ -42,7 +42,7 @@ func encodeFolders(properties Properties) ([]string, error) {
 	for _, path := range slices.Sorted(maps.Keys(values)) {
 		parts := strings.Split(path, ".")
 		w.enter(parts[:len(parts)-1])
-		if err := w.element(path, parts[len(parts)-1], values[path]); err != nil {
+		if err := w.element(path, parts[len(parts)-1], values[path], Usage{}); err != nil {
 			return nil, err
 		}
 	}
@@ -81,11 +81,13 @@ func (w *folderWriter) write(pieces ...string) {
 	}
 }
 
-func (w *folderWriter) element(path, name string, value any) error {
+func (w *folderWriter) element(path, name string, value any, usage Usage) error {
 	dataType, text, ok := formatValue(value)
+	w.write("<", name)
+	usage.write(w)
 	switch {
 	case value == nil:
-		w.write("<", name, " xsi:nil='true'>")
+		w.write(" xsi:nil='true'>")
 	case !ok:
 		return mq.Errorf(mq.PropertyTypeError,
 			"property %s is a %T: use a string, bool, signed integer, float, []byte or nil",
@@ -93,11 +95,11 @@ func (w *folderWriter) element(path, name string, value any) error {
 	case !utf8.ValidString(text):
 		return mq.Errorf(mq.PropertyTypeError, "property %s is not UTF-8 text: use a []byte", Canonical(path))
 	case dataType == impliedType(path):
-		w.write("<", name, ">")
+		w.write(">")
 	case dataType == "":
-		w.write("<", name, " dt='string'>")
+		w.write(" dt='string'>")
 	default:
-		w.write("<", name, " dt='", dataType, "'>")
+		w.write(" dt='", dataType, "'>")
 	}
 	w.escape(text)
 	w.write("</", name, ">")
@@ -126,6 +128,7 @@ type tag struct {
 	name, dataType  string
 	closing, empty  bool
 	null, isContent bool // xsi:nil='true', content='properties'
+	usage           Usage
 }
 
 // nextTag returns the text before the next tag, the tag, and what follows it.
@@ -159,13 +162,32 @@ func (t *tag) readAttributes(s string) {
 			t.null = value == "true" || value == "1"
 		case "content":
 			t.isContent = value == "properties"
+		case "support":
+			t.usage.Support = value
+		case "context":
+			t.usage.Context = value
+		case "copy":
+			t.usage.Copy = value
 		}
 	}
 }
 
+// A collector takes the properties that are read.
+type collector interface {
+	wants(name string) bool
+	add(Property)
+}
+
+// wants lets the first of two values with one name count.
+func (p Properties) wants(name string) bool {
+	_, known := p[name]
+	return !known
+}
+
+func (p Properties) add(property Property) { p[property.Name] = property.Value }
+
 // decodeFolder adds a folder's properties to into, and reports whether it is a folder of properties.
-// Of two values with one name, the first counts.
-func decodeFolder(s string, into Properties) (bool, error) {
+func decodeFolder(s string, into collector) (bool, error) {
 	_, root, s, ok := nextTag(s)
 	if !ok || root.closing || !root.isContent && !holdsProperties(root.name) {
 		return false, nil
@@ -178,7 +200,7 @@ func decodeFolder(s string, into Properties) (bool, error) {
 }
 
 // decodeElement reads what follows the opening tag of the element at path, and returns what follows its end.
-func decodeElement(open tag, path string, depth int, s string, into Properties) (string, error) {
+func decodeElement(open tag, path string, depth int, s string, into collector) (string, error) {
 	if !withinLimits(path) {
 		return "", badRFH2("property name %.40q... is too long: %s", path, nameLimits)
 	}
@@ -203,13 +225,13 @@ func decodeElement(open tag, path string, depth int, s string, into Properties) 
 	}
 }
 
-func setProperty(into Properties, path string, t tag, text string) error {
+func setProperty(into collector, path string, t tag, text string) error {
 	name := Canonical(path)
-	if _, ok := into[name]; ok {
+	if !into.wants(name) {
 		return nil
 	}
 	if t.null {
-		into[name] = nil
+		into.add(Property{name, nil, t.usage})
 		return nil
 	}
 	if t.dataType == "" {
@@ -219,7 +241,7 @@ func setProperty(into Properties, path string, t tag, text string) error {
 	if err != nil {
 		return badRFH2("property %.80q has type %s and the value %.40q", name, t.dataType, text)
 	}
-	into[name] = value
+	into.add(Property{name, value, t.usage})
 	return nil
 }
 

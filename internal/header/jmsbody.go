@@ -94,7 +94,7 @@ func DecodeElements(root string, text []byte) ([]Element, error) {
 // IsApplicationName reports whether a property of this name can be stored, is read back under it,
 // and lies in no folder that belongs to JMS or the queue manager.
 func IsApplicationName(name string) bool {
-	path, err := pathOf(name)
+	path, err := Path(name)
 	folder, _, _ := strings.Cut(path, ".")
 	return err == nil && Canonical(path) == name && (folder == "usr" || !holdsProperties(folder))
 }

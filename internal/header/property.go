@@ -59,8 +59,8 @@ func Canonical(name string) string {
 	return name
 }
 
-// pathOf returns the folder, groups and element that hold a property, joined by dots.
-func pathOf(name string) (string, error) {
+// Path returns the folder, groups and element that hold a property, joined by dots.
+func Path(name string) (string, error) {
 	for _, field := range jmsFields {
 		if field.name == name {
 			return field.path, nil

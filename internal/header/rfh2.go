@@ -94,6 +94,10 @@ func AddProperties(md *mq.Descriptor, properties Properties, data []byte) ([]byt
 	if err != nil {
 		return nil, err
 	}
+	return addFolders(md, folders, data)
+}
+
+func addFolders(md *mq.Descriptor, folders []string, data []byte) ([]byte, error) {
 	h := rfh2{contentOf(md), folders}
 	if h.length() > MaxPropertiesLength {
 		return nil, mq.Errorf(mq.PropertiesTooBig, "the properties take %d bytes and the limit is %d: move data to the body",
@@ -105,15 +109,32 @@ func AddProperties(md *mq.Descriptor, properties Properties, data []byte) ([]byt
 // TakeProperties returns the properties in the MQRFH2 headers at the start of data, if any, and the
 // rest of data. Folders that hold no properties stay, in an MQRFH2 at the start of the rest.
 func TakeProperties(md *mq.Descriptor, data []byte) (Properties, []byte, error) {
-	properties, others, rest, err := readChain(contentOf(md), data)
+	properties := propertiesFor(md)
+	rest, err := takeFolders(md, data, properties)
 	if err != nil {
 		return nil, nil, err
 	}
+	return properties, rest, nil
+}
+
+// propertiesFor returns nil for data that has no MQRFH2.
+func propertiesFor(md *mq.Descriptor) Properties {
+	if md.Format != FormatRFH2 {
+		return nil
+	}
+	return Properties{}
+}
+
+func takeFolders(md *mq.Descriptor, data []byte, into collector) ([]byte, error) {
+	others, rest, err := readChain(contentOf(md), data, into)
+	if err != nil {
+		return nil, err
+	}
 	if len(others.folders) > 0 {
-		return properties, others.wrap(md, rest), nil
+		return others.wrap(md, rest), nil
 	}
 	others.inner.describe(md)
-	return properties, rest, nil
+	return rest, nil
 }
 
 // Split returns the parts of a message for a reader that knows no MQRFH2: the properties, the text of
@@ -152,8 +173,11 @@ func PeekProperties(md *mq.Descriptor, data []byte) (Properties, error) {
 			return nil, err
 		}
 	}
-	properties, _, _, err := readChain(contentOf(&inner), data)
-	return properties, err
+	properties := propertiesFor(&inner)
+	if _, _, err := readChain(contentOf(&inner), data, properties); err != nil {
+		return nil, err
+	}
+	return properties, nil
 }
 
 // HeadersLength is the most of a message's data that PeekProperties reads.
@@ -163,20 +187,17 @@ const HeadersLength = DeadLetterLength + MaxPropertiesLength
 func MayHaveProperties(format string) bool { return format == FormatRFH2 || format == FormatDeadLetter }
 
 // readChain reads consecutive MQRFH2 headers. others has the folders that hold no properties, and describes rest.
-func readChain(first content, data []byte) (properties Properties, others rfh2, rest []byte, err error) {
+func readChain(first content, data []byte, into collector) (others rfh2, rest []byte, err error) {
 	others.inner, rest = first, data
 	for others.inner.format == FormatRFH2 {
 		var h rfh2
 		if h, rest, err = decodeRFH2(others.inner, rest, MaxPropertiesLength-(len(data)-len(rest))); err != nil {
-			return nil, rfh2{}, nil, err
-		}
-		if properties == nil {
-			properties = Properties{}
+			return rfh2{}, nil, err
 		}
 		for _, folder := range h.folders {
-			taken, err := decodeFolder(folder, properties)
+			taken, err := decodeFolder(folder, into)
 			if err != nil {
-				return nil, rfh2{}, nil, err
+				return rfh2{}, nil, err
 			}
 			if !taken {
 				others.folders = append(others.folders, folder)
@@ -184,5 +205,5 @@ func readChain(first content, data []byte) (properties Properties, others rfh2, 
 		}
 		others.inner = h.inner
 	}
-	return properties, others, rest, nil
+	return others, rest, nil
 }

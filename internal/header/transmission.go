@@ -8,7 +8,7 @@ import (
 // The formats of a transmission header, and of the descriptor extension that may follow it.
 const (
 	FormatTransmission = "MQXMIT"
-	formatExtension    = "MQHMDE"
+	FormatExtension    = "MQHMDE"
 )
 
 // TransmissionLength is the size of an MQXQH. An MQMDE follows it if the message is in a group.
@@ -18,10 +18,10 @@ const (
 //	       32 GroupId  56 MsgSeqNumber  60 Offset  64 MsgFlags  68 OriginalLength
 const (
 	TransmissionLength = 428
-	extensionLength    = 72
+	ExtensionLength    = 72
 
 	// MaxTransmissionLength is the most that AddTransmission adds.
-	MaxTransmissionLength = TransmissionLength + extensionLength
+	MaxTransmissionLength = TransmissionLength + ExtensionLength
 )
 
 // A Transmission is the MQXQH: where a message on a transmission queue is going, and its own descriptor.
@@ -32,11 +32,10 @@ type Transmission struct {
 
 // AddTransmission returns a copy of data with h in front, and makes md describe that.
 func AddTransmission(md *mq.Descriptor, h Transmission, data []byte) []byte {
-	own, inner := wire.MD{Version: 1, Descriptor: h.Descriptor}, contentOf(&h.Descriptor)
-	extended := !own.GroupID.IsZero() || own.MsgSeqNumber != 1 || own.Offset != 0 || own.MsgFlags != 0 ||
-		own.OriginalLength != mq.LengthUndefined || own.Format == formatExtension
-	if extended {
-		content{mq.EncodingNative, mq.CCSIDUTF8, formatExtension}.describe(&own.Descriptor)
+	own := wire.MD{Version: 1, Descriptor: h.Descriptor}
+	var extension []byte
+	if NeedsExtension(&own.Descriptor) {
+		extension = AddExtension(&own.Descriptor, nil)
 	}
 	w := writer{make([]byte, 0, MaxTransmissionLength+len(data)), orderOf(mq.EncodingNative)}
 	w.text("XQH", 4)
@@ -45,18 +44,7 @@ func AddTransmission(md *mq.Descriptor, h Transmission, data []byte) []byte {
 	w.text(h.QMgr, mq.NameLength)
 	codec := wire.Encoder(w.b, wire.LittleEndian)
 	own.Code(&codec)
-	w.b = codec.Bytes()
-	if extended {
-		w.text("MDE", 4)
-		w.int(2)
-		w.int(extensionLength)
-		w.content(inner)
-		w.int(0)
-		w.b = append(w.b, own.GroupID[:]...)
-		for _, n := range [...]int32{own.MsgSeqNumber, own.Offset, own.MsgFlags, own.OriginalLength} {
-			w.int(n)
-		}
-	}
+	w.b = append(codec.Bytes(), extension...)
 	content{mq.EncodingNative, mq.CCSIDUTF8, FormatTransmission}.describe(md)
 	return append(w.b, data...)
 }
@@ -81,15 +69,48 @@ func TakeTransmission(md *mq.Descriptor, data []byte) (Transmission, []byte, err
 	if codec.Err() != nil {
 		return Transmission{}, nil, errNoTransmission
 	}
-	if r = readerOf(contentOf(&own.Descriptor), codec.Bytes()); own.Format == formatExtension {
-		if len(r.b) < extensionLength || r.text(4) != "MDE" || r.int() != 2 || r.int() != extensionLength {
-			return Transmission{}, nil, errNoTransmission
-		}
-		content{r.int(), r.int(), r.text(mq.FormatLength)}.describe(&own.Descriptor)
-		r.take(4)
-		own.GroupID = mq.ID(r.take(len(own.GroupID)))
-		own.MsgSeqNumber, own.Offset, own.MsgFlags, own.OriginalLength = r.int(), r.int(), r.int(), r.int()
+	rest, err := TakeExtension(&own.Descriptor, codec.Bytes())
+	if err != nil {
+		return Transmission{}, nil, errNoTransmission
 	}
 	h.Descriptor = own.Descriptor
-	return h, r.b, nil
+	return h, rest, nil
+}
+
+// NeedsExtension reports whether a descriptor of version 1 would lose something of md without an MQMDE.
+func NeedsExtension(md *mq.Descriptor) bool {
+	return !md.GroupID.IsZero() || md.MsgSeqNumber != 1 || md.Offset != 0 || md.MsgFlags != 0 ||
+		md.OriginalLength != mq.LengthUndefined || md.Format == FormatExtension
+}
+
+// AddExtension returns a copy of data with an MQMDE in front, which holds the fields of md's second version.
+func AddExtension(md *mq.Descriptor, data []byte) []byte {
+	w := writer{make([]byte, 0, ExtensionLength+len(data)), orderOf(mq.EncodingNative)}
+	w.text("MDE", 4)
+	w.int(2)
+	w.int(ExtensionLength)
+	w.content(contentOf(md))
+	w.int(0)
+	w.b = append(w.b, md.GroupID[:]...)
+	for _, n := range [...]int32{md.MsgSeqNumber, md.Offset, md.MsgFlags, md.OriginalLength} {
+		w.int(n)
+	}
+	content{mq.EncodingNative, mq.CCSIDUTF8, FormatExtension}.describe(md)
+	return append(w.b, data...)
+}
+
+// TakeExtension moves an MQMDE at the start of data, if there is one, to md, and returns the rest of data.
+func TakeExtension(md *mq.Descriptor, data []byte) ([]byte, error) {
+	if md.Format != FormatExtension {
+		return data, nil
+	}
+	r := readerOf(contentOf(md), data)
+	if len(data) < ExtensionLength || r.text(4) != "MDE" || r.int() != 2 || r.int() != ExtensionLength {
+		return nil, mq.Errorf(mq.MDEError, "the message's format is %s, but its data does not start with an MQMDE", md.Format)
+	}
+	content{r.int(), r.int(), r.text(mq.FormatLength)}.describe(md)
+	r.take(4)
+	md.GroupID = mq.ID(r.take(len(md.GroupID)))
+	md.MsgSeqNumber, md.Offset, md.MsgFlags, md.OriginalLength = r.int(), r.int(), r.int(), r.int()
+	return r.b, nil
 }

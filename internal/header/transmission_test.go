@@ -12,7 +12,7 @@ func FuzzTransmission(f *testing.F) {
 	grouped, extension := plain, plain
 	grouped.Descriptor.GroupID, grouped.Descriptor.MsgFlags, grouped.Descriptor.Format = mq.ID{1}, mq.FlagInGroup,
 		mq.FormatString
-	extension.Descriptor.Format = formatExtension
+	extension.Descriptor.Format = FormatExtension
 	var md mq.Descriptor
 	for _, h := range []Transmission{plain, grouped, extension} {
 		data := AddTransmission(&md, h, []byte("body"))

@@ -101,6 +101,10 @@ const (
 	GetNoProperties          GetOptions = 0x4000000
 	GetPropertiesInHandle    GetOptions = 0x8000000
 	GetPropertiesCompatible  GetOptions = 0x10000000
+
+	// GetPropertiesUncounted is Troika's own. The buffer's length then bounds the data without its properties, for a
+	// client that moves them to a message handle.
+	GetPropertiesUncounted GetOptions = 0x40000000
 )
 
 // MatchOptions are MQMO flags.

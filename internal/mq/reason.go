@@ -122,6 +122,7 @@ const (
 	InconsistentUOW         Reason = 2245
 	InvalidMsgUnderCursor   Reason = 2246
 	MatchOptionsError       Reason = 2247
+	MDEError                Reason = 2248
 	MsgFlagsError           Reason = 2249
 	MsgSeqNumberError       Reason = 2250
 	GroupIDError            Reason = 2258
@@ -192,7 +193,10 @@ func (r Reason) Completion() int32 {
 	case None:
 		return CompletionOK
 	case PriorityExceedsMaximum, SelectorNotForType, TruncatedMsgAccepted, TruncatedMsgFailed,
-		FormatError, NotConverted, UnknownReportOption, NoMsgLocked:
+		UnknownReportOption, NoMsgLocked,
+		// With these a get has taken its message, and returns it unconverted.
+		FormatError, NotConverted, SourceCCSIDError, SourceIntegerEncError, TargetCCSIDError, TargetIntegerEncError,
+		ConvertedMsgTooBig, ConvertedStringTooBig:
 		return CompletionWarning
 	default:
 		return CompletionFailed

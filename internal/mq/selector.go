@@ -97,6 +97,8 @@ const (
 	SelectQMgrID              Selector = 2032
 	SelectRepositoryName      Selector = 2034
 	SelectRepositoryNamelist  Selector = 2035
+	SelectVersion             Selector = 2120
+	SelectConnAuth            Selector = 2125
 )
 
 // IsText reports whether the selector names a text attribute.
@@ -115,7 +117,7 @@ func (s Selector) Width() int {
 		return 64
 	case SelectCreationDate, SelectAlterationDate:
 		return 12
-	case SelectCreationTime, SelectAlterationTime:
+	case SelectCreationTime, SelectAlterationTime, SelectVersion:
 		return 8
 	}
 	if s.IsText() {

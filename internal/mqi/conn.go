@@ -103,6 +103,13 @@ func (c *Conn) Address() string {
 	return c.address
 }
 
+// Err returns why the connection has ended for good, or nil.
+func (c *Conn) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.err
+}
+
 // Options returns those in effect, with their defaults filled in.
 func (c *Conn) Options() Options { return c.dialer.Options }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
-	"io/fs"
 	"os"
 	"os/user"
 	"strconv"
@@ -56,7 +55,6 @@ func newDialer(queueManager string, opts Options) (*dialer, error) {
 	case d.Local && d.ConnName+d.CCDTURL != "":
 		return nil, failure(mq.OptionsError, "set Local, or ConnName or CCDTURL, but not both")
 	}
-	d.Local = d.Local || d.LocalFirst && d.onThisHost()
 	findAddresses := d.resolve
 	if d.Local {
 		findAddresses = d.locate
@@ -82,16 +80,6 @@ var userName = sync.OnceValue(func() string {
 
 func (d *dialer) root() layout.Root { return cmp.Or(layout.Root(d.DataPath), d.Process.Root()) }
 
-// onThisHost reports whether the queue manager, or the default one, has been created here.
-func (d *dialer) onThisHost() bool {
-	trial := &dialer{Options: d.Options, queueManager: d.queueManager, directory: new(directory)}
-	if trial.locate() != nil {
-		return false
-	}
-	_, err := os.Stat(trial.localDir)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
 // locate finds the socket of a queue manager on this host.
 func (d *dialer) locate() error {
 	root := d.root()
@@ -109,6 +97,10 @@ func (d *dialer) locate() error {
 	d.directory.entry.Addresses, d.localDir = []string{paths.ClientSocket()}, paths.DataDir
 	return nil
 }
+
+// ErrNoAddress is the error of a Connect for which neither the options nor any setting names a channel.
+var ErrNoAddress = failure(mq.QMgrNameError,
+	"no address is given; set MQSERVER to %s, or MQCCDTURL to a channel table", config.ServerForm)
 
 // resolve finds where the channels of a remote queue manager are defined, in MQ's order of precedence.
 func (d *dialer) resolve() (err error) {
@@ -135,8 +127,7 @@ func (d *dialer) resolve() (err error) {
 		d.directory.cache = ccdt.CacheOf(ccdt.Resolve(d.Process, source.Table))
 		d.directory.from = "the table from " + source.From
 	default:
-		return failure(mq.QMgrNameError, "no address is given; set MQSERVER to %s, or MQCCDTURL to a channel table",
-			config.ServerForm)
+		return ErrNoAddress
 	}
 	if err != nil {
 		return &Error{Reason: mq.HostNotAvailable, Detail: source.From, Err: err}

@@ -26,12 +26,13 @@ func classifyFailure(err error) failureKind {
 		return noAnswerYet
 	}
 	switch ReasonOf(err) {
-	case mq.NotAuthorized, mq.PasswordProtectionError, mq.UnknownChannelName, mq.CCDTURLError, mq.KeyRepositoryError:
+	case mq.NotAuthorized, mq.PasswordProtectionError, mq.UnknownChannelName,
+		mq.CCDTURLError, mq.KeyRepositoryError:
 		return refusedByActive
 	case mq.QMgrNameError, mq.ReconnectQMIDMismatch, mq.ChannelConfigError:
 		return wrongQueueManager
-	case mq.SSLInitializationError, mq.SSLPeerNameMismatch: // it may be a stranger, or its certificates may be under renewal
-		return wrongQueueManager
+	case mq.SSLInitializationError, mq.SSLPeerNameMismatch:
+		return wrongQueueManager // it may be a stranger, or its certificates may be under renewal
 	case mq.StandbyQMgr, mq.QMgrQuiescing, mq.QMgrStopping, mq.ChannelNotAvailable:
 		return inactive
 	default:

@@ -17,7 +17,7 @@ const WaitForever time.Duration = -1
 // A Get is one get: what it asks for, and afterwards what it has found.
 type Get struct {
 	// Get has the descriptor to match, the options and the buffer's length. The call replaces them with the message's
-	// descriptor, the output fields and the message's length.
+	// descriptor, the output fields and the message's length. mq.GetPropertiesUncounted needs a GMO of version 3.
 	wire.Get
 	// Wait takes the place of mq.GetWait and its interval. It goes on through a reconnection.
 	Wait time.Duration
@@ -55,6 +55,21 @@ func (q *Queue) Get(ctx context.Context, get *Get) error {
 	}
 }
 
+// Await returns once the get would find a message, and takes none. It needs CanAwait.
+func (q *Queue) Await(ctx context.Context, get *Get) error {
+	g := getter{queue: q, request: get.Get, options: get.GMO.Options &^ mq.GetWait, wait: get.Wait, started: time.Now()}
+	for {
+		if _, err := q.conn.invoke(ctx, g.sendAwait); !errors.Is(err, mq.NoMsgAvailable) || g.waitMillis() == 0 {
+			return err
+		}
+	}
+}
+
+// CanAwait reports whether Await can tell when the get would find a message.
+func (get *Get) CanAwait() bool {
+	return get.GMO.Options&(browsing|underCursor|mq.GetUnlock) == 0 && get.GMO.Match&^awaitable == 0
+}
+
 // maxWaits keeps a connection's waiting gets, with its MQSC commands, below the number at which the
 // server closes the socket.
 const maxWaits = 4000
@@ -69,6 +84,11 @@ type getter struct {
 }
 
 func (g *getter) has(options mq.GetOptions) bool { return g.options&options != 0 }
+
+// optionsFor leaves out what an older queue manager would refuse. Its buffer then counts the properties too.
+func (g *getter) optionsFor(l *link) mq.GetOptions {
+	return g.options &^ when(l.features&wire.FeatureUncounted == 0, mq.GetPropertiesUncounted)
+}
 
 // waitMillis returns what is left of the wait.
 func (g *getter) waitMillis() int32 {
@@ -131,6 +151,9 @@ func (k *call) decodeGet(reply *wire.Get, buffer int32) ([]byte, error) {
 	}
 	in := k.decoder()
 	reply.Code(&in)
+	if reply.GMO.Options&mq.GetPropertiesUncounted != 0 {
+		buffer = reply.GMO.ReturnedLength
+	}
 	body := in.Data(min(reply.Length, buffer))
 	return body, in.Err()
 }
@@ -190,7 +213,8 @@ func (g *getter) sendAwait(l *link, k *call) error {
 	k.waits = true
 	md, match := &g.request.MD, g.request.GMO.Match
 	await := wire.Await{
-		Handle: q.handle, WaitMillis: g.waitMillis(), Options: g.options, MsgID: when(match&mq.MatchMsgID != 0, md.MsgID),
+		Handle: q.handle, WaitMillis: g.waitMillis(), Options: g.optionsFor(l),
+		MsgID:    when(match&mq.MatchMsgID != 0, md.MsgID),
 		CorrelID: when(match&mq.MatchCorrelID != 0, md.CorrelID), GroupID: when(match&mq.MatchGroupID != 0, md.GroupID),
 	}
 	await.Code(q.conn.begin(l, k, wire.TypeAwait))
@@ -203,7 +227,7 @@ func (g *getter) sendGet(l *link, k *call) error {
 		return err
 	}
 	q, get := g.queue, g.request
-	get.MD.Version, get.GMO.Version, get.GMO.Options = 2, max(get.GMO.Version, 2), g.options
+	get.MD.Version, get.GMO.Version, get.GMO.Options = 2, max(get.GMO.Version, 2), g.optionsFor(l)
 	if g.has(mq.GetLogicalOrder) && !g.has(mq.GetBrowseUnderCursor) {
 		k.then, k.position = g.follower(), g.position()
 	}

@@ -30,8 +30,6 @@ type Options struct {
 
 	Local    bool
 	DataPath string
-	// LocalFirst connects as Local does if the queue manager is on this host, and otherwise over a channel.
-	LocalFirst bool
 
 	AppName string
 

@@ -40,7 +40,7 @@ type Put struct {
 	Private bool
 	// ContextFrom is the queue whose saved context the options pass.
 	ContextFrom *Queue
-	// Reply, unless nil, is filled in by a put that succeeds. PutAsync takes none.
+	// Reply, unless nil, is filled in by a put that succeeds. It is for Put and Put1 only.
 	Reply *PutReply
 }
 
@@ -78,19 +78,36 @@ func (q *Queue) Put(ctx context.Context, p *Put) (mq.ID, error) {
 
 // Put1 puts one message to a queue or topic that need not be open.
 func (c *Conn) Put1(ctx context.Context, t Target, p *Put) (mq.ID, error) {
-	if err := t.check(); err != nil {
+	q, err := c.unopened(&t, p.Options)
+	if err != nil {
 		return mq.ID{}, err
 	}
-	t.Options = mq.OpenOutput | when(p.Options&mq.PutAlternateUser != 0, mq.OpenAlternateUser)
-	c.noteTopic(&t)
-	return (&Queue{conn: c, target: t, name: t.displayName(), put1: true}).Put(ctx, p)
+	return q.Put(ctx, p)
+}
+
+// Put1Async is Put1 in the way of PutAsync. Its refusal does not fail a commit, so that has to wait for confirm.
+func (c *Conn) Put1Async(ctx context.Context, t Target, p *Put, confirm *Confirm) error {
+	q, err := c.unopened(&t, p.Options)
+	if err != nil {
+		return err
+	}
+	return q.PutAsync(ctx, p, confirm)
+}
+
+func (c *Conn) unopened(t *Target, options mq.PutOptions) (*Queue, error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	t.Options = mq.OpenOutput | when(options&mq.PutAlternateUser != 0, mq.OpenAlternateUser)
+	c.noteTopic(t)
+	return &Queue{conn: c, target: *t, name: t.displayName(), put1: true}, nil
 }
 
 // PutAsync sends a put, and leaves its outcome to confirm, which must be new. Messages reach the queue in the order of
 // the calls. It blocks while the window is full. After an error, nothing was sent.
 func (q *Queue) PutAsync(ctx context.Context, p *Put, confirm *Confirm) error {
 	confirm.queue = q
-	l, err := q.lockAndQueuePut(ctx, &confirm.call, p, true)
+	l, err := q.lockAndQueuePut(ctx, &confirm.call, p, !q.unopened())
 	if err != nil {
 		return err
 	}
@@ -107,7 +124,7 @@ func (q *Queue) lockAndQueuePut(ctx context.Context, k *call, p *Put, pipelined 
 	c, syncpoint := q.conn, p.Options&mq.PutSyncpoint != 0
 	put, _ := sentPuts.Get().(*sentPut)
 	k.put, put.queue, put.Options, put.Descriptor, put.pipelined = put, q, p.Options, p.Descriptor, pipelined
-	put.reply = when(!pipelined, p.Reply)
+	put.reply = p.Reply
 	put.hold(p.Data, p.Private, c.tracker.on && !syncpoint)
 	isRequest := c.sessions.replies.expects(&put.Descriptor)
 	c.mu.Lock()

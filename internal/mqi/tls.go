@@ -170,14 +170,16 @@ func (d *dialer) protect(ctx context.Context, socket net.Conn, address string) (
 	case network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, failure(mq.ConnectionBroken, "%s closed the connection", at)
 	case errors.Is(err, mq.SSLPeerNameMismatch):
-		return nil, failure(mq.SSLPeerNameMismatch, "%s%s", at, strings.TrimPrefix(err.Error(), mq.SSLPeerNameMismatch.Error()))
+		return nil, failure(mq.SSLPeerNameMismatch,
+			"%s%s", at, strings.TrimPrefix(err.Error(), mq.SSLPeerNameMismatch.Error()))
 	default:
 		return nil, &Error{Reason: mq.SSLInitializationError, Detail: fmt.Sprintf("%s: %v", at, err)}
 	}
 }
 
 func refusedHandshake(address string, err error) *Error {
-	return failure(mq.SSLInitializationError, "%s refused the TLS handshake (%v); its error log says why", address, pki.Alert(err))
+	return failure(mq.SSLInitializationError,
+		"%s refused the TLS handshake (%v); its error log says why", address, pki.Alert(err))
 }
 
 // refusedTLS returns the error for a channel that wants other TLS than the link has.
@@ -188,7 +190,8 @@ func (l *link) refusedTLS(code wire.StatusCode) error {
 	case code == wire.StatusClientCertificate:
 		return failure(mq.SSLInitializationError, "the channel at %s needs a client certificate", l.address)
 	case code == wire.StatusPeerName:
-		return failure(mq.SSLInitializationError, "the channel at %s does not accept the name in this client's certificate", l.address)
+		return failure(mq.SSLInitializationError,
+			"the channel at %s does not accept the name in this client's certificate", l.address)
 	default:
 		return failure(mq.SSLInitializationError,
 			"the channel at %s has no TLS, or another CipherSpec or certificate; its error log says which", l.address)

@@ -59,10 +59,13 @@ const (
 	FeatureDefaults                      // the persistence in the reply to an MQPUT1, and PutUnrecorded
 	FeatureXA                            // Details and Outcomes of XA calls
 
+	// FeatureUncounted is mq.GetPropertiesUncounted.
+	FeatureUncounted Features = 0x1000
+
 	// BaseFeatures are those of version 1, all of which our client needs.
 	BaseFeatures = FeatureOutcomes<<1 - 1
 	// AllFeatures are those that this release offers.
-	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults | FeatureXA
+	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults | FeatureXA | FeatureUncounted
 )
 
 // Limits of the extensions.

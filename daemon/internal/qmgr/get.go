@@ -39,7 +39,7 @@ const (
 	// No message is a segment, so every one is complete.
 	getSupported = getSync | getBrowse | getUnderCursor | getProperties | mq.GetWait | mq.GetAcceptTruncated |
 		mq.GetFailIfQuiescing | mq.GetConvert | mq.GetLock | mq.GetUnlock | mq.GetLogicalOrder |
-		mq.GetAllMessagesAvailable | mq.GetAllSegmentsAvailable | mq.GetCompleteMessage
+		mq.GetAllMessagesAvailable | mq.GetAllSegmentsAvailable | mq.GetCompleteMessage | mq.GetPropertiesUncounted
 
 	matchSupported = mq.MatchMsgID | mq.MatchCorrelID | mq.MatchGroupID | mq.MatchSequence | mq.MatchOffset
 )
@@ -60,6 +60,7 @@ type get struct {
 	message store.Bookmark
 	entry   store.Entry
 	tooLong bool
+	room    int       // for its data
 	taken   uow.Taken // zero if the message is only looked at
 	stored  *Message  // as it is on the queue, if its delivery has to be reported
 
@@ -258,7 +259,7 @@ func (g *get) runUnlocking(ctx context.Context, msg *Message) (<-chan struct{}, 
 			continue
 		case err != nil:
 			err = m.unreadable(h.q, g.entry.LSN, err)
-		case g.tooLong && msg.Length <= g.MaxLength:
+		case g.tooLong && msg.Length <= g.room:
 			g.fits = g.message
 			continue
 		}
@@ -277,7 +278,7 @@ func (g *get) read(msg *Message) error {
 	rule := propertyRuleOf(g.Options, g.h.named().properties)
 	delivering := g.taken.Ref != 0 && g.Options&getBrowse == 0 && !g.transmitting
 	err := g.h.c.m.readFor(g.entry, g.MaxLength, msg, func(md *mq.Descriptor) bool {
-		return rule.concerns(md) || g.converts(md) || delivering && deliveryReport.wantsData(md)
+		return rule.concerns(md) || g.converts(md) || g.uncounted(md) || delivering && deliveryReport.wantsData(md)
 	})
 	if err != nil {
 		return err
@@ -288,11 +289,11 @@ func (g *get) read(msg *Message) error {
 	if rule.concerns(&msg.Descriptor) {
 		rule.apply(msg)
 	}
-	g.unconverted = nil
+	g.unconverted, g.room = nil, g.roomFor(msg)
 	if g.converts(&msg.Descriptor) {
 		g.unconverted = g.convert(msg)
 	}
-	msg.Body = msg.Body[:min(len(msg.Body), g.MaxLength)]
+	msg.Body = msg.Body[:min(len(msg.Body), g.room)]
 	return nil
 }
 

@@ -3,8 +3,6 @@ package qmgr
 import (
 	"cmp"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
@@ -104,20 +102,23 @@ func (r propertyRule) concerns(md *mq.Descriptor) bool {
 	return r != keepProperties && md.Format == header.FormatRFH2
 }
 
-// apply changes a whole message. One with a malformed header stays as it is.
+// apply changes a whole message.
 func (r propertyRule) apply(msg *Message) {
-	md := msg.Descriptor
-	properties, rest, err := header.TakeProperties(&md, msg.Body)
-	if err != nil {
-		return
+	msg.Body = header.DropProperties(&msg.Descriptor, msg.Body, r == keepIfJMS)
+	msg.Length = len(msg.Body)
+}
+
+// uncounted reports whether the message may have properties that the get's MaxLength does not count.
+func (g *get) uncounted(md *mq.Descriptor) bool {
+	return g.Options&mq.GetPropertiesUncounted != 0 && header.MayHaveProperties(md.Format)
+}
+
+// roomFor returns how much of a whole message the get may return.
+func (g *get) roomFor(msg *Message) int {
+	if g.uncounted(&msg.Descriptor) && (msg.Length > g.MaxLength || g.converts(&msg.Descriptor)) {
+		return g.MaxLength + header.PropertiesLength(msg.Descriptor, msg.Body)
 	}
-	for name := range properties {
-		folder, _, dotted := strings.Cut(name, ".")
-		if r == keepIfJMS && (!dotted || slices.Contains([]string{"usr", "jms", "mcd", "mqext"}, folder)) {
-			return
-		}
-	}
-	msg.Descriptor, msg.Body, msg.Length = md, rest, len(rest)
+	return g.MaxLength
 }
 
 // wantedSet returns the character set and encoding that a get with mq.GetConvert asks for.
@@ -133,7 +134,7 @@ func (g *get) converts(md *mq.Descriptor) bool {
 func (g *get) convert(msg *Message) error {
 	md := msg.Descriptor
 	body, warning := header.Convert(&md, msg.Body, g.wantedSet())
-	if len(body) > g.MaxLength && msg.Length <= g.MaxLength && g.Options&mq.GetAcceptTruncated == 0 {
+	if len(body) > g.room && msg.Length <= g.room && g.Options&mq.GetAcceptTruncated == 0 {
 		return mq.Errorf(mq.ConvertedMsgTooBig,
 			"the message is returned unconverted, since it would take %d bytes and the buffer has %d", len(body), g.MaxLength)
 	}
