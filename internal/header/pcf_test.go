@@ -34,11 +34,13 @@ func TestPCFIsConverted(t *testing.T) {
 		pcfString, 28, 2016, 0, 6, "Qéé \x00\x00", pcfStringList, 32, 3011, 1208, 2, 3, "aébc \x00\x00")...)
 	original := mq.Descriptor{Format: "MQADMIN", CCSID: 500, Encoding: mq.EncodingBigEndian}
 	md := original
-	if got, err := Convert(&md, mainframe, ccsid.UTF8); err != nil || !bytes.Equal(got, want) || ccsid.Of(&md) != ccsid.UTF8 {
+	got, err := Convert(&md, mainframe, ccsid.UTF8)
+	if err != nil || !bytes.Equal(got, want) || ccsid.Of(&md) != ccsid.UTF8 {
 		t.Errorf("got %q in %v, want %q: %v", got, ccsid.Of(&md), want, err)
 	}
 	md, cut := original, mainframe[:len(mainframe)-1]
-	if got, err := Convert(&md, cut, ccsid.UTF8); !errors.Is(err, mq.FormatError) || !bytes.Equal(got, cut) || md != original {
+	got, err = Convert(&md, cut, ccsid.UTF8)
+	if !errors.Is(err, mq.FormatError) || !bytes.Equal(got, cut) || md != original {
 		t.Errorf("a message that is cut short became %q: %v", got, err)
 	}
 }

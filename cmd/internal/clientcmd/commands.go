@@ -7,7 +7,7 @@ import "github.com/troika-mq/troika/cmd/internal/cli"
 // Commands lists the client-side commands in the order of the help text.
 func Commands() []cli.Command {
 	return []cli.Command{
-		check, ccdtCommand,
+		check, ccdtCommand, mqiAgent,
 		runmqsc, dmpmqcfg, setmqaut, dspmqaut, dmpmqmsg,
 		runmqtrm, runmqtmc, runmqdlq, dspmqrte,
 		dspmqver, dspmqinst,
