@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 MVN ?= mvn --batch-mode --quiet
 
 # Every build tag that guards tests. Each has a target of its name.
-TAGS := console,faults,filesystems,interop,lab,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients
+TAGS := console,faults,filesystems,interop,lab,ldap,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients
 
 # The directory whose corpus/ holds real users' files, for "make samples".
 TROIKA_SAMPLES ?= $(patsubst %/corpus,%,$(firstword $(wildcard $(abspath ..)/*/corpus)))
@@ -92,6 +92,13 @@ filesystems:
 netns:
 	$(GO) mod download
 	$(GO) test -count=1 -tags netns ./tests/floating
+	$(GO) test -count=1 -tags netns -exec 'unshare --net' -run NoWayIn ./tests/security
+
+# Needs root, iproute2, util-linux and Debian's slapd, which the tests start in a namespace with no route out.
+.PHONY: ldap
+ldap:
+	$(GO) mod download
+	$(GO) test -count=1 -exec 'unshare --net' $(call tagged,ldap)
 
 # These need root, and name any package that they lack. LAB_ALL=1 adds the slower steps: see docs/internals/testing.md.
 lab:

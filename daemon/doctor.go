@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/doctor"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
@@ -117,6 +118,7 @@ func (i *instance) survey(ctx context.Context, running bool) doctor.Survey {
 	}
 	if i.node.Load() != nil {
 		subject.Format, subject.Closed = i.ownFormat(), i.closedChannels()
+		subject.Clients = i.clients(ctx)
 		if qmgr, channels := i.keys.tlsDefinitions(); qmgr != nil && len(channels) > 0 {
 			subject.Repositories["SSLKEYR"] = i.keys.channelRepository(qmgr)
 		}
@@ -135,4 +137,24 @@ func (i *instance) closedChannels() []*catalog.Object {
 		return nil
 	}
 	return catalog.ClosedChannels(channels, rules)
+}
+
+// clients reads the store too. Every instance tries the LDAP directory, since any may be the next to need it.
+func (i *instance) clients(ctx context.Context) (c doctor.Clients) {
+	lock := i.store.Mutex()
+	lock.Lock()
+	qmgr := i.store.Object(catalog.QMgr.Key(i.paths.Name))
+	if qmgr == nil {
+		lock.Unlock()
+		return c
+	}
+	c.Channels, c.AuthInfo = i.store.Objects(catalog.Channels), i.store.Object(catalog.IDPWOS.Key(qmgr.Text("CONNAUTH")))
+	if qmgr.Bool("CHLAUTH") {
+		c.Rules = i.store.Objects(catalog.ChlAuth.Family())
+	}
+	lock.Unlock()
+	env := i.accessEnvironment()
+	c.PlainPasswords, c.Unusable = env.Passwords.Optional, access.CheckConnAuth(qmgr.Text("CONNAUTH"), c.AuthInfo)
+	c.Outage = access.TryDirectory(ctx, c.AuthInfo, env)
+	return c
 }

@@ -33,6 +33,8 @@ const (
 type keys struct {
 	*environment
 	replication, channels, web pki.Holder
+	// authorities holds SSLKEYR if that has no certificate of its own, and so serves only to trust LDAP servers.
+	authorities pki.Holder
 }
 
 // inDataDir takes a relative path from the directory of qm.ini, which each instance has to itself.
@@ -125,10 +127,35 @@ func (k *keys) loadChannels() error {
 		return nil
 	case errors.Is(err, fs.ErrNotExist) && len(channels) == 0:
 		return fmt.Errorf("%w, and %w", errNoChannelKeys, err)
+	case len(channels) == 0 && old == nil && k.loadAuthorities(qmgr):
+		return fmt.Errorf("%w, and %w", errNoChannelKeys, err)
 	case errors.Is(err, pki.ErrPassword):
 		err = fmt.Errorf("%w: set KEYRPWD", err)
 	}
 	return fmt.Errorf("SSLKEYR cannot be used: %w", err)
+}
+
+func (k *keys) loadAuthorities(qmgr *catalog.Object) (loaded bool) {
+	settings := k.channelRepository(qmgr)
+	settings.Role = pki.Client
+	return k.authorities.Reload(settings, func(candidate *pki.Credential) error {
+		if candidate.Own().Leaf != nil {
+			return errors.New("it has a certificate that channels cannot use")
+		}
+		return nil
+	}) == nil
+}
+
+// directoryCredential serves a handshake with an LDAP server.
+func (k *keys) directoryCredential() (*pki.Credential, error) {
+	var err error
+	if k.channels.Credential() == nil && k.authorities.Credential() == nil {
+		err = k.loadChannels()
+	}
+	if credential := cmp.Or(k.channels.Credential(), k.authorities.Credential()); credential != nil {
+		return credential, nil
+	}
+	return nil, fmt.Errorf("SECCOMM needs the directory's authority in the key repository: %w", err)
 }
 
 // channelCredential serves a handshake. Until a repository has been read, each one tries.

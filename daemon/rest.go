@@ -34,7 +34,7 @@ type heardURL struct {
 func (w *webPort) newREST(server *web.Server) *rest.API {
 	return rest.New(server, rest.Config{
 		Name: w.paths.Name, Status: w.instance.status, Active: w.activeURL, AdmitRemote: w.instance.admitRemote,
-		Warn: w.instance.acceptor.Refuse,
+		Warn: w.instance.acceptor.Refuse, Passwords: w.passwordProtection(),
 	})
 }
 

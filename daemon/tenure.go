@@ -76,6 +76,7 @@ func (t *tenure) start() (err error) {
 	if err != nil {
 		return err
 	}
+	t.qm.Guard().Start(t.instance.accessEnvironment())
 	t.channels = mca.New(t.qm, mca.Config{
 		Logger: t.logger, Credential: t.instance.keys.channelCredential, SecureOnly: t.settings.SecureOnly,
 		Held: func() bool { return t.instance.restoration().Held },
@@ -111,6 +112,7 @@ func (t *tenure) close() {
 	if t.qm == nil {
 		return
 	}
+	defer t.qm.Guard().Close()
 	if t.clusters == nil {
 		t.qm.Stop()
 		t.channels.Close()

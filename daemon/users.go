@@ -103,3 +103,12 @@ func changeUser(ctx context.Context, qm *qmgr.QueueManager, task control.Task, c
 		return user, nil
 	})
 }
+
+// passwordProtection lets SecureCommsOnly outrank PasswordProtection.
+func (e *environment) passwordProtection() access.PasswordProtection {
+	return access.PasswordProtection{Optional: e.settings.PlainPasswords && !e.settings.SecureOnly}
+}
+
+func (i *instance) accessEnvironment() access.Environment {
+	return access.Environment{Logger: i.logger, Keys: i.keys.directoryCredential, Passwords: i.passwordProtection()}
+}

@@ -40,8 +40,6 @@ func (t Type) Inert() string {
 		return noMulticast
 	case ClntConn:
 		return "clients do not see it until troika ccdt generate --mqsc makes a table from it"
-	case IDPWLDAP:
-		return "Troika uses no LDAP server, so CONNAUTH cannot name it"
 	case CRLLDAP, OCSP:
 		return "no certificate is checked for revocation"
 	case MQTT:

@@ -19,6 +19,20 @@ func (o *Object) AdmitsPartners() bool {
 		o.Text("USERSRC") != "NOACCESS" && o.Text("CHCKCLNT") == "ASQMGR"
 }
 
+// Covers reports whether a channel authentication record's profile matches a channel's name.
+func (o *Object) Covers(channel string) bool {
+	// To path.Match, a star stops at a slash. Names have no brackets.
+	matches, _ := path.Match(strings.ReplaceAll(o.Text("CHLAUTH"), "/", " "), strings.ReplaceAll(channel, "/", " "))
+	return matches
+}
+
+// GoesByName reports whether a mapping rule admits a client by the name that it asserts, or lets it run under that
+// name. mcaUser is the channel's.
+func (o *Object) GoesByName(mcaUser string) bool {
+	source := o.Text("USERSRC")
+	return source != "NOACCESS" && (o.Text("TYPE") == "USERMAP" || source == "CHANNEL" && mcaUser == "")
+}
+
 // ChecksPartner reports whether a channel lets in only the holders of certain certificates. SSLCIPH alone does not,
 // since the same authority often certifies applications too.
 func (o *Object) ChecksPartner() bool { return o.Text("SSLCIPH") != "" && o.Text("SSLPEER") != "" }
@@ -27,12 +41,8 @@ func (o *Object) ChecksPartner() bool { return o.Text("SSLCIPH") != "" && o.Text
 // enabled. It leaves out the SYSTEM channels.
 func ClosedChannels(channels, rules []*Object) (closed []*Object) {
 	rules = slices.DeleteFunc(slices.Clone(rules), func(rule *Object) bool { return !rule.AdmitsPartners() })
-	plain := strings.NewReplacer("/", " ") // to path.Match, a star stops at a slash
 	for _, o := range channels {
-		covers := func(rule *Object) bool {
-			matches, _ := path.Match(plain.Replace(rule.Text("CHLAUTH")), plain.Replace(o.Name())) // names have no brackets
-			return matches
-		}
+		covers := func(rule *Object) bool { return rule.Covers(o.Name()) }
 		if o.Type().Answers() && !strings.HasPrefix(o.Name(), "SYSTEM.") &&
 			o.Text("MCAUSER") == "" && !o.ChecksPartner() && !slices.ContainsFunc(rules, covers) {
 			closed = append(closed, o)

@@ -14,15 +14,16 @@ func securityGroups() []group {
 		}},
 		{of(IDPWOS), []Attr{
 			choice("CHCKCLNT", "REQDADM NONE OPTIONAL REQUIRED").works(),
-			choice("AUTHENMD", "OS PAM").kept("passwords are checked against the users of troika user"),
+			choice("AUTHENMD", "OS PAM").kept("Troika has no PAM, so CONNAUTH cannot name an object that asks for it"),
 		}},
-		{of(IDPWLDAP), []Attr{
+		{of(IDPWLDAP), allWork(
 			choice("CHCKCLNT", "REQUIRED NONE OPTIONAL REQDADM"), choice("AUTHORMD", "OS SEARCHGRP SEARCHUSR SRCHGRPSN"),
 			text("BASEDNG", 1024), text("BASEDNU", 1024), text("CLASSGRP", 128), text("CLASSUSR", 128),
 			text("FINDGRP", 128), text("GRPFIELD", 128), text("SHORTUSR", 128), text("USRFIELD", 128),
 			choice("NESTGRP", noYes), choice("SECCOMM", "NO YES ANON"),
-		}},
-		{of(IDPWLDAP, CRLLDAP), []Attr{text("CONNAME", 264), text("LDAPUSER", 1024), text("LDAPPWD", 256).secret()}},
+			text("CONNAME", 264), text("LDAPUSER", 1024), text("LDAPPWD", 256).secret(),
+		)},
+		{of(CRLLDAP), []Attr{text("CONNAME", 264), text("LDAPUSER", 1024), text("LDAPPWD", 256).secret()}},
 		{of(OCSP), []Attr{text("OCSPURL", 256)}},
 		{of(ChlAuth), []Attr{text("CUSTOM", 128)}},
 		{of(ChlAuth), allWork(

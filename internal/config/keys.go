@@ -120,6 +120,8 @@ var rules = []rule{
 	{"Channels", "MaxChannels MaxActiveChannels", kept, "", "MAXINST and MAXINSTC on each channel limit its connections"},
 	{"Channels", "MaxInitiators MQIBindType PipeLineLength AdoptNewMCA AdoptNewMCATimeout AdoptNewMCACheck",
 		kept, "", selfTuned},
+	{"Channels", "PasswordProtection", works, "", "optional or warn lets passwords cross the network without TLS. " +
+		"always and compatible, the default, do not"},
 	{"Channels", "ChlauthEarlyAdopt", kept, yes, "rules always see the adopted user"},
 	{"Channels", "ChlauthIgnoreUserCase",
 		refused, no, "users are matched by case, so a rule could miss one that it is meant to block"},

@@ -23,6 +23,8 @@ type QueueManager struct {
 	FloatingIP *FloatingIP
 	// SecureOnly admits no remote client without TLS.
 	SecureOnly bool
+	// PlainPasswords lets passwords cross the network without TLS.
+	PlainPasswords bool
 	// Initial holds attributes for the queue manager's first definition.
 	Initial []Attribute
 	// ErrorLogSize is the size in bytes at which the error log is rotated.
@@ -150,6 +152,7 @@ func (f *iniFile) queueManager() (*QueueManager, error) {
 		func() error { return qm.readAutoCluster(f.merged(clusterStanza)) },
 		func() error { return qm.readSharedStorage(f) },
 		func() error { return qm.readSecureOnly(f.merged("TCP")) },
+		func() error { return qm.readPasswordProtection(f.merged("Channels")) },
 		func() error { return read(f.merged(errorLogStanza), errorLogSize, &qm.ErrorLogSize) },
 	} {
 		if err := step(); err != nil {

@@ -49,3 +49,15 @@ func (qm *QueueManager) readSecureOnly(tcp stanza) error {
 	}
 	return nil
 }
+
+// readPasswordProtection takes IBM's four values. Troika cannot unscramble a password, so only TLS protects one.
+func (qm *QueueManager) readPasswordProtection(channels stanza) error {
+	set, _ := channels.get("PasswordProtection")
+	if set.value == "" || listed("compatible always", set.value) {
+		return nil
+	}
+	if qm.PlainPasswords = listed("optional warn", set.value); !qm.PlainPasswords {
+		return set.Errorf("PasswordProtection is %.80q: write always or optional", set.value)
+	}
+	return nil
+}

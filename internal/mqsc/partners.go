@@ -16,16 +16,20 @@ func ExplainClosed(channel *catalog.Object) (cause, remedy string) {
 		"ADDRESS('192.0.2.*') USERSRC(CHANNEL) ACTION(REPLACE)", Quote(channel.Name()))
 }
 
-// A PartnerAudit follows a script, to find the message channels that it leaves closed.
-type PartnerAudit struct {
+// A SecurityAudit follows a script, to find the partners and the clients that it leaves out.
+type SecurityAudit struct {
 	disabled bool
 	rules    []*catalog.Object
 	channels map[string]*catalog.Object
 	lines    map[string]int
+
+	connAuth     string
+	connAuthLine int
+	authInfos    map[string]*catalog.Object
 }
 
 // Add takes in the script's next command.
-func (a *PartnerAudit) Add(line int, text string) {
+func (a *SecurityAudit) Add(line int, text string) {
 	p := parser{source: source(text), allowInserts: true}
 	if p.parse() != nil {
 		return
@@ -33,6 +37,7 @@ func (a *PartnerAudit) Add(line int, text string) {
 	if a.channels == nil {
 		a.channels, a.lines = map[string]*catalog.Object{}, map[string]int{}
 	}
+	a.followConnAuth(line, &p.command)
 	switch c := p.command; c.Title() {
 	case "ALTER QMGR":
 		if value, set := c.Attrs["CHLAUTH"]; set {
@@ -44,7 +49,7 @@ func (a *PartnerAudit) Add(line int, text string) {
 			a.rules = append(a.rules, catalog.NewRule(c.Name, c.Attrs))
 		}
 	case "DEFINE CHANNEL":
-		if len(c.Types) == 1 && c.Option("LIKE") == "" {
+		if len(c.Types) == 1 && c.Types[0] != catalog.ClntConn && c.Option("LIKE") == "" {
 			a.channels[c.Name], a.lines[c.Name] = catalog.New(c.Types[0], c.Name).WithAll(c.Attrs), line
 		}
 	case "ALTER CHANNEL":
@@ -57,7 +62,7 @@ func (a *PartnerAudit) Add(line int, text string) {
 }
 
 // Closed returns those channels by the line that defines each.
-func (a *PartnerAudit) Closed() map[int]*catalog.Object {
+func (a *SecurityAudit) Closed() map[int]*catalog.Object {
 	if a.disabled {
 		return nil
 	}

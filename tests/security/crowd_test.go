@@ -79,9 +79,13 @@ func TestStrangersCannotTakeTheLogsDescriptors(t *testing.T) {
 	}
 }
 
-func TestAClientThatAssertsMqmIsRefused(t *testing.T) {
+func TestAClientThatAssertsANameIsRefused(t *testing.T) {
 	s := appSite(t, rig.Options{Single: true})
-	for _, asserted := range []wire.UserID{{}, {Short: "MQM"}, {Short: "APP", Long: "mqm"}} {
+	const blocked = "lists '*MQADMIN', and the user is 'mqm'"
+	for asserted, cause := range map[wire.UserID]string{
+		{}: blocked, {Short: "MQM"}: blocked, {Short: "APP", Long: "mqm"}: blocked,
+		{Short: "APP"}: "says that it is 'app', and has not given that user's password",
+	} {
 		conn := s.dial()
 		out, in := wire.NewWriter(conn), wire.NewReader(conn, wire.SmallLimit)
 		begin := func(kind wire.Type) *wire.Codec {
@@ -103,7 +107,7 @@ func TestAClientThatAssertsMqmIsRefused(t *testing.T) {
 		s.ok(in.Next(&f))
 		body := f.Decoder()
 		reply.Code(&body)
-		s.refused(client.Reason(reply.Reason), "lists '*MQADMIN', and the user is 'mqm'")
+		s.refused(client.Reason(reply.Reason), cause)
 		out.Close()
 	}
 }

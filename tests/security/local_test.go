@@ -23,11 +23,11 @@ func TestALocalUserHasItsHostGroups(t *testing.T) {
 	s := appSite(t, rig.Options{Single: true, Dir: dir})
 	s.ok(os.Chmod(filepath.Dir(dir), 0o755))
 	s.ok(os.Chmod(rig.BinDir(t), 0o755))
-	run := func(gid uint32, input, line string, code int) {
+	run := func(gid uint32, input, line string, code int, groups ...uint32) {
 		t.Helper()
 		cmd := s.Active().Command(s.ctx, strings.Fields(line)...)
 		cmd.Dir, cmd.Stdin, cmd.SysProcAttr.Credential = dir, strings.NewReader(input),
-			&syscall.Credential{Uid: stranger, Gid: gid}
+			&syscall.Credential{Uid: stranger, Gid: gid, Groups: groups}
 		s.expect(cmd, code)
 	}
 	const refused = 2035 % 256
@@ -40,4 +40,14 @@ func TestALocalUserHasItsHostGroups(t *testing.T) {
 	run(daemonGroup, "DEFINE QLOCAL(MINE)\n", "runmqsc QM1", 10)
 	run(daemonGroup, "x\n", "user add QM1 me --group mqm", 119)
 	run(noGroup, "x\n", "amqsput APP.IN QM1", refused)
+
+	// No file lists the user in these groups, and most have no name.
+	supplementary := []uint32{daemonGroup}
+	for gid := range uint32(100) {
+		supplementary = append(supplementary, 62000+gid)
+	}
+	run(noGroup, "x\n", "amqsput APP.IN QM1", 0, supplementary...)
+	s.run("", "setmqaut -m QM1 -t queue -n PAYROLL +put -g 62099", 0)
+	run(noGroup, "x\n", "amqsput PAYROLL QM1", 0, supplementary...)
+	run(noGroup, "x\n", "amqsput PAYROLL QM1", refused, supplementary[:100]...)
 }

@@ -100,6 +100,16 @@ func (s *site) refused(err error, why ...string) {
 	}
 }
 
+// names wants an output or an error to contain some texts.
+func (s *site) names(outcome any, texts ...string) {
+	s.Helper()
+	for _, text := range texts {
+		if !strings.Contains(fmt.Sprint(outcome), text) {
+			s.Errorf("%q is missing from:\n%v", text, outcome)
+		}
+	}
+}
+
 func (s *site) errorLog() string {
 	content, err := os.ReadFile(s.Active().Paths.ErrorLog())
 	s.ok(err)
@@ -130,11 +140,7 @@ func (s *site) expect(cmd *exec.Cmd, code int, wanted ...string) string {
 	if cmd.ProcessState.ExitCode() != code {
 		s.Fatalf("%s: %v, want exit code %d:\n%s", cmd.Args[1:], err, code, output)
 	}
-	for _, want := range wanted {
-		if !strings.Contains(string(output), want) {
-			s.Errorf("%s: %q is missing from:\n%s", cmd.Args[1:], want, output)
-		}
-	}
+	s.names(string(output), wanted...)
 	return string(output)
 }
 

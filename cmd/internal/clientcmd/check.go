@@ -147,14 +147,15 @@ var severities = map[string]config.Severity{mqsc.IDRefusal: config.Refused, mqsc
 
 func checkScript(data []byte) (kind string, findings []config.Finding) {
 	script := mqsc.NewScript(mqsc.NewLineReader(bytes.NewReader(data)))
-	var partners mqsc.PartnerAudit
+	var audit mqsc.SecurityAudit
 	for commands := 0; ; commands++ {
 		statement, err := script.Next()
 		if err != nil || statement.Ends() {
 			if err != nil && !errors.Is(err, io.EOF) {
 				findings = append(findings, config.Position{}.Fault(err))
 			}
-			return "MQSC of " + counted(commands, "command"), append(findings, closedChannels(&partners)...)
+			return "MQSC of " + counted(commands, "command"),
+				slices.Concat(findings, closedChannels(&audit), closedClients(&audit))
 		}
 		at, result := config.Position{Line: statement.Line}, mqsc.Verify(statement.Text)
 		if statement.Err != nil {
@@ -164,7 +165,7 @@ func checkScript(data []byte) (kind string, findings []config.Finding) {
 			findings = append(findings, at.Findingf(config.Faulty, "%s", result.Cause()))
 			continue
 		}
-		partners.Add(statement.Line, statement.Text)
+		audit.Add(statement.Line, statement.Text)
 		for _, m := range append(statement.Warnings, result.Messages...) {
 			severity, known := severities[m.ID]
 			if !known {
@@ -176,12 +177,32 @@ func checkScript(data []byte) (kind string, findings []config.Finding) {
 }
 
 // closedChannels only remarks, because another file may hold the rule.
-func closedChannels(audit *mqsc.PartnerAudit) (findings []config.Finding) {
+func closedChannels(audit *mqsc.SecurityAudit) (findings []config.Finding) {
 	closed := audit.Closed()
 	for _, line := range slices.Sorted(maps.Keys(closed)) {
 		cause, remedy := mqsc.ExplainClosed(closed[line])
 		findings = append(findings, config.Position{Line: line}.Findingf(config.Remark, "as far as this file shows, %s: %s",
 			cause, remedy))
+	}
+	return findings
+}
+
+// closedClients only remarks on a channel that admits some clients, because these may be all that it has.
+func closedClients(audit *mqsc.SecurityAudit) (findings []config.Finding) {
+	if line := audit.UsesPAM(); line > 0 {
+		findings = append(findings,
+			config.Position{Line: line}.Findingf(config.Refused, "CONNAUTH cannot use its AUTHINFO object: %s", mqsc.NoPAM))
+	}
+	clients := audit.Clients()
+	for _, line := range slices.Sorted(maps.Keys(clients)) {
+		for _, f := range clients[line] {
+			severity := config.Remark
+			if f.Total {
+				severity = config.Refused
+			}
+			findings = append(findings,
+				config.Position{Line: line}.Findingf(severity, "as far as this file shows, %s: %s", f.Cause, f.Remedy))
+		}
 	}
 	return findings
 }

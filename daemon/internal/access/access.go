@@ -7,7 +7,8 @@
 //   - What is not expressly allowed is refused, and so is whatever cannot be checked.
 //   - A client learns only MQRC_NOT_AUTHORIZED. The error log gets the cause and the command that
 //     lifts it, in which whatever the client sent is quoted.
-//   - No password is stored or logged.
+//   - No password is stored or logged, and none crosses the network without TLS unless qm.ini allows that.
+//   - Only an admission waits for an LDAP server, and it holds no lock meanwhile. No LDAP user is an administrator.
 package access
 
 import (
@@ -34,6 +35,7 @@ type policy struct {
 	connAuth    connAuth
 	rules       map[string]*rule // by record name
 	grants      map[holder]map[string]Authority
+	spellings   map[holder]map[string]bool // the entities in grants, by their ldap.Key
 	users       map[string]*catalog.Object
 }
 
@@ -41,6 +43,7 @@ func newPolicy(queueManager string, privileged []string) *policy {
 	return &policy{
 		queueManager: queueManager, privileged: privileged, checksRules: true,
 		rules: map[string]*rule{}, grants: map[holder]map[string]Authority{}, users: map[string]*catalog.Object{},
+		spellings: map[holder]map[string]bool{},
 	}
 }
 
@@ -52,9 +55,7 @@ var policyFamilies = []catalog.Family{catalog.QMgr.Family(), catalog.ChlAuth.Fam
 func (p *policy) set(key catalog.Key, o *catalog.Object) {
 	switch catalog.Type(key.Family) {
 	case catalog.QMgr:
-		if p.checksRules = o.Bool("CHLAUTH"); o.Text("CONNAUTH") == "" {
-			p.connAuth = noConnAuth
-		}
+		p.checksRules = o.Bool("CHLAUTH")
 	case catalog.ChlAuth:
 		if delete(p.rules, key.Name); o != nil {
 			p.rules[key.Name] = newRule(o)
@@ -71,8 +72,10 @@ func (p *policy) set(key catalog.Key, o *catalog.Object) {
 // An identity is the user under whose authority a connection works.
 type identity struct {
 	user string
-	// stored is set if the user gave its password, and so ceases to exist with its account.
-	stored bool
+	// loggedIn is set if the user gave its password, and so ceases to exist with its account.
+	loggedIn bool
+	// member is set if an LDAP directory gives the user its groups.
+	member *member
 	// host is set if the kernel vouches for the user.
 	host          *User
 	administrator bool
@@ -90,11 +93,16 @@ func (p *policy) isAdministrator(user string) bool {
 	return slices.Contains(p.privileged, user) || slices.Contains(p.groupsOf(user), administrators)
 }
 
-func (p *policy) identify(user string, stored bool) identity {
-	return identity{user: user, stored: stored, administrator: p.isAdministrator(user)}
+func (p *policy) identify(user string, loggedIn bool) identity {
+	return identity{user: user, loggedIn: loggedIn, administrator: p.isAdministrator(user)}
 }
 
-func (p *policy) removed(id identity) bool { return id.stored && p.users[id.user] == nil }
+func (p *policy) removed(id identity) bool {
+	if id.member != nil {
+		return id.loggedIn && (id.member.user.Load() == nil || p.isReserved(id.user))
+	}
+	return id.loggedIn && p.users[id.user] == nil
+}
 
 // administers reports whether an identity was admitted as an administrator and still is one.
 func (p *policy) administers(id identity) bool {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mqsc"
 	"github.com/troika-mq/troika/internal/pki"
+	"github.com/troika-mq/troika/tests/rig/wait"
 )
 
 // definitions is a queue manager that is nothing else.
@@ -100,7 +103,8 @@ func (s *site) logged(text string) bool { return strings.Contains(strings.Join(s
 func partner(channel, address, user, subject string) *Partner {
 	name, _ := pki.ParseName(subject)
 	issuer, _ := pki.ParseName("CN=Our CA")
-	return &Partner{Channel: channel, Address: netip.MustParseAddr(address), User: user, Subject: name, Issuer: issuer}
+	return &Partner{Channel: channel, Address: netip.MustParseAddr(address), User: user, Subject: name, Issuer: issuer,
+		TLS: true}
 }
 
 func TestWhoAdministers(t *testing.T) {
@@ -120,4 +124,18 @@ func TestWhoAdministers(t *testing.T) {
 			t.Errorf("%+v: administrator %v", c.account, got)
 		}
 	}
+}
+
+func TestANameServiceNamesWhatTheFilesLack(t *testing.T) {
+	dir := t.TempDir()
+	script := "#!/bin/sh\ncase $1 in passwd) echo ann:x:$2 ;; group) echo payments:x:$2; exit 2 ;; esac\n"
+	if err := os.WriteFile(filepath.Join(dir, "getent"), []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir)
+	wait.Until(t, "the account has its names", func() bool { // a slow answer is not waited for
+		a := lookUp(4_000_000_001, 4_000_000_002, 4_000_000_003)
+		return a.name == "ann" && a.number == "4000000001" &&
+			slices.Equal(a.groups, []string{"4000000002", "4000000003", "payments"})
+	})
 }

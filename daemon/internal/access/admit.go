@@ -20,6 +20,7 @@ type Partner struct {
 	Address netip.Addr
 	// User is the one that a client asserts, and QueueManager the name that a queue manager gives.
 	User, QueueManager string
+	TLS                bool
 	// Subject and Issuer are those of its verified certificate, if it has one.
 	Subject, Issuer pki.Name
 }
@@ -39,6 +40,8 @@ const (
 	msgWouldBlock     = "AMQ9787W: A channel would have been blocked, but the rule has WARN(YES)."
 	msgNoPassword     = "AMQ5540E: An application did not supply the password that it needs."
 	msgBadPassword    = "AMQ5534E: A user's password was not accepted."
+	msgExposed        = "AMQ9296E: A password is not taken without TLS."
+	msgNoDirectory    = "AMQ5530E: A client must try again, because the LDAP directory has not answered."
 	msgNoAuthority    = "AMQ8077W: A user has insufficient authority."
 )
 
@@ -154,7 +157,7 @@ func blockedUser(r *rule, channel string, id identity) (refusal Refusal, listed 
 			others = append(others, mqsc.Quote(item))
 		}
 	}
-	if listed && id.administrator && !id.stored {
+	if listed && id.administrator && !id.loggedIn {
 		refusal.Cause += "; an application is better given a user and password of its own"
 	}
 	placeholder := "'nobody'"
@@ -184,11 +187,19 @@ func (p *policy) checksPasswordOf(partner *Partner) bool {
 	return wanted != ignored
 }
 
-// admitRemote makes every decision about a remote client that follows the check of its password.
+// refuseUnusable keeps every remote client out while CONNAUTH names something that cannot be checked.
+func (p *policy) refuseUnusable() *Refusal {
+	if p.connAuth.unusable == nil {
+		return nil
+	}
+	return &Refusal{msgBlocked, p.connAuth.unusable.Error(),
+		"mend that, or ALTER QMGR CONNAUTH(" + catalog.IDPWOS.Template() + "), then REFRESH SECURITY TYPE(CONNAUTH)"}
+}
+
+// admitRemote settles who a remote client is, once its password has been checked.
 func (p *policy) admitRemote(partner *Partner, login string) decision {
-	if err := p.connAuth.unusable; err != nil {
-		return decision{refusal: &Refusal{msgBlocked, err.Error(),
-			"ALTER QMGR CONNAUTH(" + catalog.IDPWOS.Template() + "), then REFRESH SECURITY TYPE(CONNAUTH)"}}
+	if refusal := p.refuseUnusable(); refusal != nil {
+		return decision{refusal: refusal}
 	}
 	v := p.checkChannel(partner, login)
 	if v.refusal != nil {
@@ -196,11 +207,10 @@ func (p *policy) admitRemote(partner *Partner, login string) decision {
 	}
 	wanted, source := p.demandOn(v.rule)
 	unproven := p.unprovenName(partner, login, v.rule)
-	if !v.stored && usesAssertedName(partner.MCAUser, v.rule) && v.administrator && !p.isAdministrator(login) {
+	if !v.loggedIn && usesAssertedName(partner.MCAUser, v.rule) && v.administrator && !p.isAdministrator(login) {
 		login = "" // under ADOPTCTX(NO), a lesser user's password must not vouch for an administrator
 	}
-	v.refusal = cmp.Or(p.lacksPassword(v.identity, login, wanted, source), unproven,
-		p.permit(v.identity, p.self(), Connect))
+	v.refusal = cmp.Or(p.lacksPassword(v.identity, login, wanted, source), unproven)
 	return v
 }
 
@@ -211,8 +221,9 @@ func (p *policy) admitLocal(host User, login string) (v decision) {
 		v.identity = p.identify(login, true)
 	}
 	source := fmt.Sprintf("CHCKLOCL of AUTHINFO(%s)", mqsc.Quote(p.connAuth.name))
-	v.refusal = cmp.Or(p.lacksPassword(v.identity, login, p.connAuth.local, source),
-		p.permit(v.identity, p.self(), Connect))
+	if !host.Administrator || p.connAuth.ldap == nil { // or a dead directory would lock out those who could mend it
+		v.refusal = p.lacksPassword(v.identity, login, p.connAuth.local, source)
+	}
 	return v
 }
 
@@ -225,7 +236,7 @@ func (p *policy) lacksPassword(id identity, login string, wanted demand, source 
 	if wanted == ofAdministrators || id.administrator {
 		refusal.Cause = fmt.Sprintf("%s asks for a password, and %s is an administrator", source, mqsc.Quote(id.user))
 	}
-	if p.users[id.user] == nil {
+	if p.users[id.user] == nil && p.connAuth.ldap == nil {
 		refusal.Remedy += fmt.Sprintf(", which you make with: troika user add %s USER", p.queueManager)
 	}
 	return refusal

@@ -223,7 +223,7 @@ func TestConnAuthWaitsForARefresh(t *testing.T) {
 		return err == nil
 	}
 	if s.run("ALTER QMGR CONNAUTH(" + catalog.IDPWLDAP.Template() + ")"); s.Refresh() == nil || !admits(s.Guard) {
-		t.Error("an LDAP server was taken up")
+		t.Error("an object that names no server was taken up")
 	}
 	if admits(NewGuard(s.objects, "")) {
 		t.Error("a tenure that cannot check passwords admits a client")

@@ -20,8 +20,13 @@ func usesAssertedName(mcaUser string, r *rule) bool {
 // needsProof reports whether the asserted name would give a client its identity or choose its rule, and no
 // administrator has said that such names are to be believed.
 func (p *policy) needsProof(mcaUser string, r *rule) bool {
-	believed := p.connAuth.remote < ofAdministrators || r != nil && demands[r.Text("CHCKCLNT")] == ofAdministrators
-	return !believed && (usesAssertedName(mcaUser, r) || r.isUserMap())
+	switch {
+	case p.connAuth.remote < ofAdministrators:
+		return false
+	case r == nil:
+		return mcaUser == ""
+	}
+	return r.GoesByName(mcaUser) && demands[r.Text("CHCKCLNT")] != ofAdministrators
 }
 
 // unprovenName refuses a client that would gain by a name which it has not proved. Under ADOPTCTX(NO), a password
@@ -42,7 +47,7 @@ func (p *policy) unprovenName(partner *Partner, login string, r *rule) *Refusal 
 		refusal.Remedy = fmt.Sprintf("SET CHLAUTH(%s) %s ADDRESS('%s') USERSRC(CHANNEL) %s ACTION(REPLACE)",
 			mqsc.Quote(partner.Channel), matchUser(partner.User), partner.Address.Unmap().WithZone(""), believeNames)
 	default:
-		refusal.Remedy = r.with(believeNames)
+		refusal.Remedy = mqsc.Restate(r.Object, believeNames)
 	}
 	return refusal
 }

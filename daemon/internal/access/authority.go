@@ -71,7 +71,10 @@ func (p *policy) setGrant(key catalog.Key, record *catalog.Object) {
 	objectType, profile, kind, entity := catalog.SplitGrantName(key.Name)
 	h := holder{catalog.Family(objectType), kind, entity}
 	if record == nil {
-		delete(p.grants[h], profile)
+		if delete(p.grants[h], profile); len(p.grants[h]) == 0 {
+			delete(p.grants, h)
+			p.noteSpelling(h, false)
+		}
 		return
 	}
 	var held Authority
@@ -82,6 +85,7 @@ func (p *policy) setGrant(key catalog.Key, record *catalog.Object) {
 	}
 	if p.grants[h] == nil {
 		p.grants[h] = map[string]Authority{}
+		p.noteSpelling(h, true)
 	}
 	p.grants[h][profile] = held
 }
@@ -116,6 +120,15 @@ func (p *policy) holders(id identity, family catalog.Family) []holder {
 	holders := []holder{{family, principal, id.user}}
 	for _, name := range groups {
 		holders = append(holders, holder{family, group, name})
+	}
+	if id.host != nil && id.host.Number != "" {
+		holders = append(holders, holder{family, principal, id.host.Number})
+	}
+	if id.member != nil {
+		if user := id.member.user.Load(); user != nil {
+			holders = slices.Concat(holders, p.spelled(holder{family: family, kind: principal}, user.Principals...),
+				p.spelled(holder{family: family, kind: group}, user.Groups...))
+		}
 	}
 	return holders
 }

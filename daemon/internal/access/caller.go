@@ -6,6 +6,7 @@ import (
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqsc"
+	"github.com/troika-mq/troika/internal/topic"
 )
 
 // A Caller is an admitted client. Each check goes by the records and groups of that moment, logs a
@@ -47,6 +48,16 @@ func (c *Caller) May(object catalog.Key, need Authority) error {
 	return c.check(func(p *policy) *Refusal { return p.permit(c.identity, p.recorded(object), need) })
 }
 
+// MayReceive checks that a subscription's topic string is not another user's temporary topic.
+func (c *Caller) MayReceive(stem string) error {
+	if !topic.IsPrivate(stem) || topic.IsOwnedBy(stem, c.user) || c.IsAdministrator() {
+		return nil
+	}
+	c.report.Refusal(&Refusal{Message: msgNoAuthority,
+		Cause: fmt.Sprintf("%s is a temporary topic, and %s did not make it", mqsc.Quote(stem), mqsc.Quote(c.user))})
+	return mq.NotAuthorized
+}
+
 // Has is May without the log.
 func (c *Caller) Has(object catalog.Key, need Authority) bool {
 	return decide(c.guard, func(p *policy) bool {
@@ -74,11 +85,11 @@ func (c *Caller) MayAdminister(what string) error {
 	case CheckName(c.user) != nil:
 	case c.host != nil:
 		refusal.Remedy = fmt.Sprintf("usermod -aG %s %s", administrators, c.user)
-	case c.stored:
+	case c.loggedIn && c.member == nil:
 		refusal.Remedy = fmt.Sprintf("troika user groups %s %s --add %s", c.guard.definitions.Name(), c.user, administrators)
 	default:
 		refusal.Remedy = fmt.Sprintf("troika user add %s %s --group %s", c.guard.definitions.Name(), c.user, administrators)
 	}
-	c.report.refusal(refusal)
+	c.report.Refusal(refusal)
 	return mq.NotAuthorized
 }

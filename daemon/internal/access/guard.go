@@ -2,11 +2,11 @@ package access
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/troika-mq/troika/daemon/internal/access/ldap"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/wire"
 )
@@ -18,12 +18,18 @@ type Definitions interface {
 	Objects(catalog.Family) []*catalog.Object
 }
 
-// A Guard enforces one tenure's security definitions. It is safe for concurrent use. Its decisions
-// never call the queue manager, so they can be asked for under that one's lock.
+// A Guard enforces one tenure's security definitions. It is safe for concurrent use. A Caller's
+// checks call neither the queue manager nor a directory, so they can be asked for under the queue manager's lock.
 type Guard struct {
 	definitions Definitions
 	passwords   *verifier
-	reading     sync.Mutex // orders the readings of definitions
+	protection  PasswordProtection
+	ldapUsers   ldapUsers
+	end         context.CancelFunc // ends the questions to an LDAP server
+	renewing    sync.WaitGroup
+
+	reading  sync.Mutex                      // orders the readings of definitions
+	openLDAP func(*ldap.Settings) ldapServer // set between Start and Close
 
 	mu     sync.RWMutex
 	policy *policy
@@ -33,6 +39,8 @@ type Guard struct {
 func NewGuard(definitions Definitions, dataRoot string) *Guard {
 	g := &Guard{definitions: definitions, passwords: newVerifier(),
 		policy: newPolicy(definitions.Name(), privilegedNames(dataRoot))}
+	lifetime, end := context.WithCancel(context.Background())
+	g.ldapUsers, g.end = ldapUsers{newMemberCache(lifetime), g.passwords}, end
 	for _, family := range policyFamilies {
 		for _, o := range definitions.Objects(family) {
 			g.policy.set(o.Key(), o)
@@ -55,33 +63,12 @@ func (g *Guard) Changed(key catalog.Key) {
 	}
 	if o == nil && key.Family == catalog.QMgr.Family() {
 		return // the tenure is over
+	} else if key.Family == catalog.QMgr.Family() && o.Text("CONNAUTH") == "" {
+		g.takeUp(noConnAuth)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.policy.set(key, o)
-}
-
-func (g *Guard) readConnAuth() connAuth {
-	self := g.definitions.Object(catalog.QMgr.Key(g.definitions.Name()))
-	if self == nil {
-		return connAuth{unusable: errors.New("the queue manager has no definition")}
-	}
-	name := self.Text("CONNAUTH")
-	return newConnAuth(name, g.definitions.Object(catalog.IDPWOS.Key(name)))
-}
-
-// Refresh takes up the AUTHINFO object that CONNAUTH names. After an error the old settings stay.
-func (g *Guard) Refresh() error {
-	g.reading.Lock()
-	defer g.reading.Unlock()
-	settings := g.readConnAuth()
-	if settings.unusable != nil {
-		return settings.unusable
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.policy.connAuth = settings
-	return nil
 }
 
 // decide runs a function of the policy.
@@ -109,12 +96,38 @@ func (g *Guard) IsAdministrator(user string) bool {
 	return decide(g, func(p *policy) bool { return p.isAdministrator(user) })
 }
 
-// UserAuthority returns what a remote client with this identity may do with an object.
-func (g *Guard) UserAuthority(user string, object catalog.Key) Authority {
-	return decide(g, func(p *policy) Authority {
-		all, _ := p.authority(p.identify(user, false), object)
+// Membership is the users and groups whose authority records count for one user.
+type Membership struct {
+	guard *Guard
+	identity
+}
+
+// Membership describes a remote client with this identity. It fails if an LDAP directory does not answer.
+func (g *Guard) Membership(ctx context.Context, user string) (m Membership, err error) {
+	m = Membership{g, decide(g, func(p *policy) identity { return p.identify(user, false) })}
+	if !m.administrator && decide(g, func(p *policy) bool { return p.asksLDAP(user) }) {
+		if m.member, err = g.ldapUsers.named(ctx, user); err == nil && m.member.user.Load() == nil {
+			m.member, err = g.ldapUsers.find(ctx, user) // it may be a login
+		}
+	}
+	if ldap.IsVerdict(err) {
+		return m, nil
+	}
+	return m, err
+}
+
+// Authority returns what the user may do with an object.
+func (m Membership) Authority(object catalog.Key) Authority {
+	return decide(m.guard, func(p *policy) Authority {
+		all, _ := p.authority(m.identity, object)
 		return all
 	})
+}
+
+// Includes reports whether an authority record is the user's, or that of one of its groups.
+func (m Membership) Includes(record *catalog.Object) bool {
+	h := holder{catalog.Family(record.Text("OBJTYPE")), record.Text("ENTTYPE"), record.Text("ENTITY")}
+	return decide(m.guard, func(p *policy) bool { return slices.Contains(p.holders(m.identity, h.family), h) })
 }
 
 // GroupAuthority returns what a group gives its members on an object.
@@ -122,9 +135,16 @@ func (g *Guard) GroupAuthority(name string, object catalog.Key) Authority {
 	if name == administrators {
 		return everything
 	}
-	return decide(g, func(p *policy) Authority {
-		held, _ := p.held(holder{object.Family, group, name}, object.Name)
-		return held
+	return decide(g, func(p *policy) (all Authority) {
+		holders := []holder{{object.Family, group, name}}
+		if p.connAuth.ldap != nil {
+			holders = append(holders, p.spelled(holders[0], ldap.Key(name))...)
+		}
+		for _, h := range holders {
+			held, _ := p.held(h, object.Name)
+			all |= held
+		}
+		return all
 	})
 }
 

@@ -2,19 +2,17 @@ package access
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/netip"
 	"time"
 
 	"github.com/troika-mq/troika/internal/mq"
-	"github.com/troika-mq/troika/internal/mqsc"
 )
 
 // A Reporter writes to the error log, and adds what it knows of the client.
 type Reporter func(message string, attributes ...any)
 
-func (report Reporter) refusal(r *Refusal) {
+// Refusal logs one.
+func (report Reporter) Refusal(r *Refusal) {
 	if r.Remedy == "" {
 		report(r.Message, "cause", r.Cause)
 	} else {
@@ -25,12 +23,12 @@ func (report Reporter) refusal(r *Refusal) {
 // decision logs a decision, and returns what the client is told.
 func (report Reporter) decision(v decision) error {
 	for _, warning := range v.warnings {
-		report.refusal(&warning)
+		report.Refusal(&warning)
 	}
 	if v.refusal == nil {
 		return nil
 	}
-	report.refusal(v.refusal)
+	report.Refusal(v.refusal)
 	return mq.NotAuthorized
 }
 
@@ -50,31 +48,31 @@ func (g *Guard) Screen(address netip.Addr, report Reporter) error {
 	return report.decision(decide(g, func(p *policy) decision { return p.screen(address) }))
 }
 
-// Admit returns the client's authority, or mq.NotAuthorized, or ctx's error. A refusal must be kept
-// from the client for the delay.
+// Admit returns the client's authority, or mq.NotAuthorized, or mq.QMgrNotAvailable while a directory that it needs
+// does not answer, or ctx's error. A refusal must be kept from the client for the delay.
 func (g *Guard) Admit(ctx context.Context, a Attempt) (caller *Caller, delay time.Duration, err error) {
-	var login string
-	var refusal *Refusal
+	var pass Pass
+	var v decision
 	if a.Credentials.User != "" && decide(g, a.hasPasswordChecked) {
-		if refusal, err = g.checkPassword(ctx, a); err != nil {
-			return nil, 0, err
+		if a.Host == nil {
+			v.refusal = g.protection.Check(a.Partner.Address, a.Partner.TLS)
 		}
-		login = a.Credentials.User
-	}
-	v := decide(g, func(p *policy) decision {
+		if v.refusal == nil {
+			if pass, v.refusal, err = g.logIn(ctx, a); err != nil {
+				return nil, 0, err
+			}
+		}
 		// Every refusal of a login is late, or a quick one would say that the password was right.
-		if login != "" {
-			delay = p.connAuth.failDelay
-		}
-		switch {
-		case refusal != nil:
-			return decision{refusal: refusal}
-		case a.Host != nil:
-			return p.admitLocal(*a.Host, login)
-		}
-		return p.admitRemote(a.Partner, login)
-	})
-	if err := a.Report.decision(v); err != nil {
+		delay = decide(g, func(p *policy) time.Duration { return p.connAuth.failDelay })
+	}
+	login := pass.user
+	if v.refusal == nil {
+		v = decide(g, func(p *policy) decision { return a.identify(p, login) })
+	}
+	if v.loggedIn {
+		v.member = pass.member
+	}
+	if err := g.permitConnect(ctx, &v, a.Report); err != nil {
 		return nil, delay, err
 	}
 	caller = &Caller{guard: g, identity: v.identity, report: a.Report, origin: []any{"user", v.user, "address", "local"}}
@@ -87,6 +85,30 @@ func (g *Guard) Admit(ctx context.Context, a Attempt) (caller *Caller, delay tim
 		caller.origin = append(caller.origin, "login", login)
 	}
 	return caller, 0, nil
+}
+
+// permitConnect ends every admission: it gives the identity its LDAP groups, checks for CONNECT, and logs. While the
+// groups cannot be read, a user whose own records let it connect goes on without them.
+func (g *Guard) permitConnect(ctx context.Context, v *decision, report Reporter) error {
+	if v.refusal != nil {
+		return report.decision(*v)
+	}
+	var outage error
+	if !v.loggedIn && !v.administrator && decide(g, func(p *policy) bool { return p.asksLDAP(v.user) }) {
+		v.member, outage = g.ldapUsers.named(ctx, v.user)
+	}
+	v.refusal = decide(g, func(p *policy) *Refusal { return p.permit(v.identity, p.self(), Connect) })
+	if v.refusal != nil && outage != nil {
+		return report.undecided(ctx, outage)
+	}
+	return report.decision(*v)
+}
+
+func (a Attempt) identify(p *policy, login string) decision {
+	if a.Host != nil {
+		return p.admitLocal(*a.Host, login)
+	}
+	return p.admitRemote(a.Partner, login)
 }
 
 func (a Attempt) hasPasswordChecked(p *policy) bool {
@@ -110,32 +132,4 @@ func Origin(address netip.Addr) string {
 		return netip.PrefixFrom(address, 64).Masked().String()
 	}
 	return address.String()
-}
-
-func (g *Guard) checkPassword(ctx context.Context, a Attempt) (*Refusal, error) {
-	user := a.Credentials.User
-	refusal := &Refusal{Message: msgBadPassword}
-	if err := CheckName(user); err != nil {
-		refusal.Cause = err.Error()
-		return refusal, nil
-	}
-	hash := decide(g, func(p *policy) string {
-		if account := p.users[user]; account != nil {
-			return account.PasswordHash()
-		}
-		return decoyHash
-	})
-	switch err := g.passwords.verify(ctx, loginKey{a.origin(), user}, a.Credentials.Password, hash); {
-	case err == nil:
-		return nil, nil
-	case !errors.Is(err, errWrongPassword) && !errors.Is(err, errTooManyTries):
-		return nil, err
-	case hash == decoyHash:
-		refusal.Cause = "the queue manager has no user " + mqsc.Quote(user)
-		refusal.Remedy = fmt.Sprintf("troika user add %s %s", g.definitions.Name(), user)
-	default:
-		refusal.Cause = fmt.Sprintf("user %s: %v", mqsc.Quote(user), err)
-		refusal.Remedy = fmt.Sprintf("troika user passwd %s %s", g.definitions.Name(), user)
-	}
-	return refusal, nil
 }

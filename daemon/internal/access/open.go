@@ -20,11 +20,24 @@ type Opening struct {
 	AlternateUser string
 	// Target is the queue behind an alias, and DynamicName the name asked of a model.
 	Target, DynamicName string
+	// Private is set if the queue, or the one behind the alias, is a temporary one.
+	Private Private
 	// ForReports says that the queue is the reply-to queue of a message that asks for reports.
 	ForReports bool
 	// Need is what a topic's use needs beside its Options. Authority on an object Above it does as well.
 	Need  Authority
 	Above []catalog.Key
+}
+
+// Private names a temporary queue, and the user who made it.
+type Private struct{ Queue, Owner string }
+
+// PrivateOf returns the zero value for any other object, and for nil.
+func PrivateOf(o *catalog.Object) Private {
+	if o == nil || o.Creator() == "" || o.Text("DEFTYPE") != "TEMPDYN" {
+		return Private{}
+	}
+	return Private{o.Name(), o.Creator()}
 }
 
 // anonymousPrefix starts the names of dynamic queues that whoever may open a model can make.
@@ -64,10 +77,28 @@ func (p *policy) permitOpen(id identity, o Opening) *Refusal {
 			o.Object = above
 		}
 	}
-	refusal := cmp.Or(p.permitQueue(id, o, need), p.permit(id, p.self(), need&(SetIdentity|SetAll)))
+	refusal := cmp.Or(p.permitPrivate(id, o.Private, need), p.permitQueue(id, o, need),
+		p.permit(id, p.self(), need&(SetIdentity|SetAll)))
 	if refusal != nil && o.ForReports {
 		refusal.Cause += ", where its message asks for reports to go"
 	}
+	return refusal
+}
+
+// permitPrivate keeps the generic profile that lets users make temporary queues from letting them read each other's.
+func (p *policy) permitPrivate(id identity, private Private, need Authority) *Refusal {
+	if private.Owner == "" || private.Owner == id.user {
+		return nil
+	}
+	queue := catalog.QLocal.Key(private.Queue)
+	_, byName := p.authority(id, queue)
+	missing := need & (Get | Browse | Set) &^ byName
+	if missing == 0 {
+		return nil
+	}
+	refusal := p.lacks(id, queue, missing)
+	refusal.Cause = fmt.Sprintf("%s is a temporary queue of %s, and %s has no record with its very name",
+		mqsc.Quote(private.Queue), mqsc.Quote(private.Owner), mqsc.Quote(id.user))
 	return refusal
 }
 

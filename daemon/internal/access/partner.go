@@ -16,11 +16,20 @@ func (g *Guard) AdmitQueueManager(partner *Partner, channel *catalog.Object, rep
 		return nil, mq.NotAuthorized // it would pass for a client
 	}
 	v := decide(g, func(p *policy) decision { return p.admitQueueManager(partner, channel) })
-	return g.callerOf(partner, report, v)
+	caller, err := g.callerOf(partner, report, v)
+	if caller != nil && channel.Type() == catalog.Server {
+		if err := caller.May(catalog.QLocal.Key(channel.Text("XMITQ")), Get); err != nil {
+			return nil, err
+		}
+	}
+	return caller, err
 }
 
 func (g *Guard) callerOf(partner *Partner, report Reporter, v decision) (*Caller, error) {
-	if err := report.decision(v); err != nil || v.user == "" {
+	if v.user == "" {
+		return nil, report.decision(v)
+	}
+	if err := g.permitConnect(g.ldapUsers.lifetime, &v, report); err != nil {
 		return nil, err
 	}
 	origin := []any{"user", v.user, "address", partner.Address.String(), "channel", partner.Channel}
@@ -32,15 +41,8 @@ func (p *policy) admitQueueManager(partner *Partner, channel *catalog.Object) de
 		return v
 	}
 	v := p.checkPartner(partner, channel)
-	switch mapped := v.rule != nil && v.rule.Text("USERSRC") == "MAP"; {
-	case v.refusal != nil:
-	case partner.MCAUser == "" && !mapped:
+	if usesAssertedName(partner.MCAUser, v.rule) { // a queue manager asserts none
 		v.identity = identity{}
-	default:
-		v.refusal = p.permit(v.identity, p.self(), Connect)
-		if v.refusal == nil && channel.Type() == catalog.Server {
-			v.refusal = p.permit(v.identity, catalog.QLocal.Key(channel.Text("XMITQ")), Get)
-		}
 	}
 	return v
 }
@@ -74,7 +76,6 @@ func (g *Guard) ChannelUser(partner *Partner, report Reporter) (*Caller, error) 
 	return g.callerOf(partner, report, decide(g, func(p *policy) (v decision) {
 		if partner.MCAUser != "" {
 			v.identity = p.identify(partner.MCAUser, false)
-			v.refusal = p.permit(v.identity, p.self(), Connect)
 		}
 		return v
 	}))

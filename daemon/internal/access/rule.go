@@ -75,17 +75,6 @@ func CheckRule(record *catalog.Object) error {
 
 func (r *rule) warns() bool { return r.Bool("WARN") }
 
-func (r *rule) isUserMap() bool { return r != nil && r.kind == userMap }
-
-// with returns the command that sets a mapping rule again with one more attribute.
-func (r *rule) with(attribute string) string {
-	source := "USERSRC(CHANNEL)"
-	if r.Text("USERSRC") == "MAP" {
-		source = fmt.Sprintf("MCAUSER(%s)", mqsc.Quote(r.Text("MCAUSER")))
-	}
-	return fmt.Sprintf("SET %s %s %s ACTION(REPLACE)", r, source, attribute)
-}
-
 func (r *rule) deniesAccess() bool { return r.Text("USERSRC") == "NOACCESS" || r.unreadable != nil }
 
 // blockedItem returns the item of ADDRLIST that matches an address, or "".
@@ -129,12 +118,4 @@ func compareRules(a, b *rule) int {
 }
 
 // String names the rule as SET CHLAUTH does.
-func (r *rule) String() string {
-	text := fmt.Sprintf("CHLAUTH(%s) TYPE(%s)", mqsc.Quote(r.profile), r.kind)
-	for _, attr := range []string{"SSLPEER", "SSLCERTI", "CLNTUSER", "QMNAME", "ADDRESS"} {
-		if value := r.Text(attr); value != "" {
-			text += fmt.Sprintf(" %s(%s)", attr, mqsc.Quote(value))
-		}
-	}
-	return text
-}
+func (r *rule) String() string { return mqsc.RuleName(r.Object) }

@@ -66,9 +66,7 @@ func newVerifier() *verifier {
 
 // verify returns nil if password fits hash.
 func (v *verifier) verify(ctx context.Context, t loginKey, password, hash string) error {
-	mac := hmac.New(sha256.New, v.key[:])
-	mac.Write([]byte(password))
-	offered := proof{hash, mac.Sum(nil)}
+	offered := proof{hash, v.digest(password)}
 	known, err := v.recall(t, offered)
 	if known && !errors.Is(err, errWrongPassword) {
 		return err
@@ -103,7 +101,7 @@ func (v *verifier) recall(t loginKey, offered proof) (known bool, err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	switch right := v.proven[t.user]; {
-	case v.failures[t].Sub(v.now()) > (failureBurst-1)*failureInterval:
+	case v.spent(t):
 		return true, errTooManyTries
 	case right.hash != offered.hash:
 		return false, nil
@@ -112,6 +110,47 @@ func (v *verifier) recall(t loginKey, offered proof) (known bool, err error) {
 	}
 	v.fail(t)
 	return true, errWrongPassword
+}
+
+// digest returns what may be remembered of a password.
+func (v *verifier) digest(password string) []byte {
+	mac := hmac.New(sha256.New, v.key[:])
+	mac.Write([]byte(password))
+	return mac.Sum(nil)
+}
+
+// spent needs mu.
+func (v *verifier) spent(t loginKey) bool {
+	return v.failures[t].Sub(v.now()) > (failureBurst-1)*failureInterval
+}
+
+// exhausted reports whether there have been too many wrong passwords.
+func (v *verifier) exhausted(t loginKey) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.spent(t)
+}
+
+// charge counts a password as wrong before it is checked elsewhere, and reports whether it may be checked.
+func (v *verifier) charge(t loginKey) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.spent(t) {
+		return false
+	}
+	v.fail(t)
+	return true
+}
+
+// refund takes a charge back.
+func (v *verifier) refund(t loginKey) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if forgiven := v.failures[t].Add(-failureInterval); forgiven.After(v.now()) {
+		v.failures[t] = forgiven
+	} else {
+		delete(v.failures, t)
+	}
 }
 
 // fail needs mu.

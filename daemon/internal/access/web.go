@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"time"
@@ -16,13 +17,6 @@ var (
 	ErrNoConnect = mq.Errorf(mq.NotAuthorized, "the user has no CONNECT authority")
 )
 
-// A Pass stands for a password that was accepted. It is void once that password is changed or its
-// user removed, and it outlasts the Guard that gave it.
-type Pass struct{ user, hash string }
-
-// User returns whose pass it is.
-func (p Pass) User() string { return p.user }
-
 // LogIn checks the password of an HTTP client, whatever CONNAUTH asks of channels, and that it may connect.
 // A refusal must be kept from the client for the delay.
 func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials,
@@ -30,9 +24,7 @@ func (g *Guard) LogIn(ctx context.Context, address netip.Addr, given Credentials
 	if g.Screen(address, report) != nil {
 		return Pass{}, 0, ErrBlocked
 	}
-	// The hash is read first, so that a password that changes meanwhile leaves a void pass.
-	pass = Pass{given.User, decide(g, func(p *policy) string { return p.hashOf(given.User) })}
-	refusal, err := g.checkPassword(ctx, Attempt{Partner: &Partner{Address: address}, Credentials: given})
+	pass, refusal, err := g.logIn(ctx, Attempt{Partner: &Partner{Address: address}, Credentials: given, Report: report})
 	if err != nil {
 		return Pass{}, 0, err
 	}
@@ -51,9 +43,10 @@ func (g *Guard) AdmitSession(address netip.Addr, pass Pass, report Reporter) (*C
 	mayConnect := true
 	v := decide(g, func(p *policy) decision {
 		v := p.screen(address)
-		switch v.identity = p.identify(pass.user, true); {
+		v.identity, v.refusal = p.identify(pass.user, true), cmp.Or(v.refusal, p.refuseUnusable())
+		switch v.member = pass.member; {
 		case v.refusal != nil:
-		case pass.hash == "" || p.hashOf(pass.user) != pass.hash:
+		case p.removed(v.identity) || p.hashOf(pass.user) != pass.hash:
 			v.refusal = &Refusal{Message: msgBadPassword,
 				Cause: "user " + mqsc.Quote(pass.user) + " has been removed or given a new password since it logged in"}
 		default:
@@ -77,17 +70,10 @@ func (g *Guard) AdmitSession(address netip.Addr, pass Pass, report Reporter) (*C
 func (c *Caller) CouldOpen(definition *catalog.Object, name string, options mq.OpenOptions) bool {
 	opening := Opening{Object: catalog.QLocal.Key(name), Options: options}
 	if definition != nil {
-		opening.Creator = definition.Creator()
+		opening.Creator, opening.Private = definition.Creator(), PrivateOf(definition)
 		if definition.Type() == catalog.QAlias {
 			opening.Target = definition.Text("TARGET")
 		}
 	}
 	return decide(c.guard, func(p *policy) bool { return p.permitOpen(c.identity, opening) == nil })
-}
-
-func (p *policy) hashOf(user string) string {
-	if account := p.users[user]; account != nil {
-		return account.PasswordHash()
-	}
-	return ""
 }

@@ -137,7 +137,14 @@ func TestWhatWouldBeIgnoredIsKeptOrRefused(t *testing.T) {
 		r.fails("DEFINE CHANNEL(C) CHLTYPE(SVRCONN) "+attr, "is refused")
 	}
 	r.succeeds("DEFINE CHANNEL(C) CHLTYPE(SVRCONN) SSLCIPH(' ') SCYEXIT('') MCAUSER('mqm')", "!MCAUSER")
-	r.fails("ALTER QMGR CONNAUTH(SYSTEM.DEFAULT.AUTHINFO.IDPWLDAP)", "no LDAP server")
+	r.fails("ALTER QMGR CONNAUTH(SYSTEM.DEFAULT.AUTHINFO.IDPWLDAP)", "it needs CONNAME")
+	r.succeeds("DEFINE AUTHINFO(PAM) AUTHTYPE(IDPWOS) AUTHENMD(PAM)", "CONNAUTH cannot name")
+	for _, command := range []string{"ALTER QMGR CONNAUTH(PAM)",
+		"ALTER AUTHINFO(SYSTEM.DEFAULT.AUTHINFO.IDPWOS) AUTHTYPE(IDPWOS) AUTHENMD(PAM)",
+		"DEFINE AUTHINFO(SYSTEM.DEFAULT.AUTHINFO.IDPWOS) AUTHTYPE(IDPWOS) LIKE(PAM) REPLACE"} {
+		r.fails(command, "Troika has no PAM")
+	}
+	r.fails("DEFINE CHANNEL(A) CHLTYPE(AMQP) SSLPEER('CN=a')", "is refused")
 	r.fails("SET POLICY(Q1) ENCALG(AES256)", "does not support SET POLICY")
 	r.succeeds("ALTER QMGR KEYRPWD('secret')", "!secret")
 	r.succeeds("DISPLAY QMGR", "KEYRPWD(********)")

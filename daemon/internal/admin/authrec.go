@@ -97,16 +97,24 @@ func (h securityCommands) deleteGrants(ctx context.Context, c *mqsc.Command) *mq
 
 func grantNotFound() *mqsc.Result { return mqsc.Failure("AMQ8459I", "Authority record not found.") }
 
-func (h securityCommands) displayGrants(_ context.Context, c *mqsc.Command) *mqsc.Result {
+func (h securityCommands) displayGrants(ctx context.Context, c *mqsc.Command) *mqsc.Result {
 	r := newReport(c, "AMQ8864I", "Display authority record details.", true)
-	if user := h.qm.Object(catalog.User.Key(c.Option("PRINCIPAL"))); user != nil && c.Option("MATCH") == "MEMBERSHIP" {
-		c.Options["GROUP"] = append(c.Options["GROUP"], user.Groups()...)
+	var user *access.Membership
+	if name := c.Option("PRINCIPAL"); name != "" && c.Option("MATCH") == "MEMBERSHIP" {
+		membership, err := h.qm.Guard().Membership(ctx, name)
+		if err != nil {
+			return noDirectory(err)
+		}
+		user = &membership
 	}
 	exact := either(c.Option("MATCH") == "EXACT", profileOf(c), "") // otherwise any generic profile may govern it
 	for _, o := range h.records(catalog.AuthRec, c.Option("OBJTYPE"), exact) {
 		candidate := o
 		if c.Option("MATCH") != "EXACT" && access.Governs(o.Text("PROFILE"), profileOf(c)) {
 			candidate = o.With("PROFILE", profileOf(c))
+		}
+		if user != nil && user.Includes(o) {
+			candidate = candidate.With("ENTTYPE", "PRINCIPAL").With("ENTITY", c.Option("PRINCIPAL"))
 		}
 		if !namesGrant(c, candidate) {
 			continue

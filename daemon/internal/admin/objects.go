@@ -29,6 +29,9 @@ func (h objectCommands) define(ctx context.Context, c *mqsc.Command) *mqsc.Resul
 	if failed != nil {
 		return failed
 	}
+	if refused := h.checkConnAuth(c); refused != nil {
+		return refused
+	}
 	o := base.Named(c.Name).WithAll(c.Attrs)
 	if o.Creator() != "" { // it is LIKE a dynamic queue
 		o = o.WithCreator("")
@@ -104,7 +107,7 @@ func checkDefinition(o *catalog.Object) *mqsc.Result {
 			causes = append(causes, fmt.Sprintf("%s and %s cannot both have a value. Set one to ' '.", pair[0], pair[1]))
 		}
 	}
-	checksPeers := o.Type() == catalog.SvrConn || o.Type().CarriesMessages()
+	checksPeers := o.Type() == catalog.SvrConn || o.Type() == catalog.AMQP || o.Type().CarriesMessages()
 	if checksPeers && o.Text("SSLPEER") != "" && o.Text("SSLCIPH") == "" {
 		causes = append(causes, "SSLPEER is refused: it would check nothing on a channel without TLS. "+
 			"Give it an SSLCIPH, or set SSLPEER to ' '.")
@@ -167,10 +170,21 @@ func (h objectCommands) clear(ctx context.Context, c *mqsc.Command) *mqsc.Result
 	return mqsc.Success("AMQ8022I", "Troika queue cleared.")
 }
 
-// checkConnAuth refuses an ALTER QMGR that names an LDAP server. It returns nil for any other command.
+// checkConnAuth refuses a DEFINE or ALTER after which CONNAUTH would name an object that cannot be used, since the
+// next failover would then admit no remote client. It returns nil for any other command.
 func (h objectCommands) checkConnAuth(c *mqsc.Command) *mqsc.Result {
 	name := c.Attrs["CONNAUTH"].Text()
-	if authInfo := h.qm.Object(catalog.IDPWOS.Key(name)); authInfo != nil {
+	authInfo := h.qm.Object(catalog.IDPWOS.Key(name))
+	if t := c.Types[0]; t.Family() == catalog.IDPWOS.Family() && c.Name == h.self().Text("CONNAUTH") {
+		name, authInfo = c.Name, h.qm.Object(t.Key(c.Name))
+		if c.Verb == "DEFINE" {
+			authInfo, _ = h.template(t, c.Option("LIKE")) // define has found it
+		}
+		if authInfo != nil && authInfo.Type() == t {
+			authInfo = authInfo.WithAll(c.Attrs)
+		}
+	}
+	if authInfo != nil {
 		if err := access.CheckConnAuth(name, authInfo); err != nil {
 			return badValues(err.Error() + ".")
 		}

@@ -62,14 +62,15 @@ func (h qmgrCommands) displayStatus(_ context.Context, c *mqsc.Command) *mqsc.Re
 func (h qmgrCommands) selfRow(s InstanceStatus) row {
 	status := either(isClosed(h.qm.Quiescing()), "QUIESCING", "RUNNING")
 	host, _ := os.Hostname() // blank if unknown
+	directory, _ := h.qm.Guard().LDAPStatus()
 	r := row{
 		identity: []mqsc.Field{field("QMNAME", h.qm.Name()), field("STATUS", status)},
 		fields: slices.Concat([]mqsc.Field{
 			count("CONNS", h.qm.Connections()), field("HOSTNAME", host), field("DATPATH", s.Paths.DataDir),
 			field("INSTNAME", config.InstallationName), field("INSTPATH", layout.InstallationPath()),
 		}, dateAndTime("STARTDA", "STARTTI", h.started), []mqsc.Field{
-			// Channels and commands are served whenever the instance is active, and no LDAP server is used.
-			field("CHINIT", "RUNNING"), field("CMDSERV", "RUNNING"), field("INSTDESC"), field("LDAPCONN", "INACTIVE"),
+			// Channels and commands are served whenever the instance is active.
+			field("CHINIT", "RUNNING"), field("CMDSERV", "RUNNING"), field("INSTDESC"), field("LDAPCONN", directory),
 		}, fileSystemFields("DATFS", s.Paths.DataDir), fileSystemFields("QMFS", s.Paths.DataDir)),
 	}
 	r.fields = append(r.fields, field("STANDBY", either(s.StandbyPermitted, "PERMIT", "NOPERMIT")),

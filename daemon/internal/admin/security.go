@@ -20,8 +20,8 @@ type securityCommands struct {
 	refreshKeys func(context.Context) (failures, warnings []string)
 }
 
-// refresh takes up CONNAUTH or new key repositories. Unlike IBM's, it ends no channel. Rules, authority records and
-// users are never cached.
+// refresh takes up CONNAUTH, new key repositories, or what an LDAP directory now says. Unlike IBM's, it ends no
+// channel. Rules, authority records and stored users are never cached.
 func (h securityCommands) refresh(ctx context.Context, c *mqsc.Command) *mqsc.Result {
 	result := mqsc.Success("AMQ8560I", "Troika security cache refreshed.")
 	switch kind := c.Option("TYPE"); {
@@ -39,6 +39,12 @@ func (h securityCommands) refresh(ctx context.Context, c *mqsc.Command) *mqsc.Re
 		}
 		for _, warning := range warnings {
 			result.Add("AMQ9661W", warning+".")
+		}
+	}
+	if c.Option("TYPE") != "SSL" {
+		if err := h.qm.Guard().RefreshUsers(ctx); err != nil {
+			result.Add("AMQ5530W", "The LDAP directory has not been read, and is tried again in the background: "+
+				err.Error()+".")
 		}
 	}
 	return result
@@ -80,16 +86,12 @@ func (h securityCommands) runCheck(c *mqsc.Command) *mqsc.Result {
 }
 
 // displayEntityAuthority is DISPLAY ENTAUTH: the sum of what a user or group may do with an object.
-func (h securityCommands) displayEntityAuthority(_ context.Context, c *mqsc.Command) *mqsc.Result {
+func (h securityCommands) displayEntityAuthority(ctx context.Context, c *mqsc.Command) *mqsc.Result {
 	objectType := cmp.Or(c.Option("OBJTYPE"), string(catalog.QMgr))
 	object := catalog.Key{Family: catalog.Family(objectType), Name: c.Option("OBJNAME")}
 	name := object.Name
 	if objectType == string(catalog.QMgr) {
 		object.Name, name = "self", h.qm.Name()
-	}
-	entityType, authority := "PRINCIPAL", h.qm.Guard().UserAuthority
-	if len(c.Options["GROUP"]) > 0 {
-		entityType, authority = "GROUP", h.qm.Guard().GroupAuthority
 	}
 	switch {
 	case len(c.Options["PRINCIPAL"])+len(c.Options["GROUP"]) != 1:
@@ -97,7 +99,15 @@ func (h securityCommands) displayEntityAuthority(_ context.Context, c *mqsc.Comm
 	case name == "":
 		return badValues("DISPLAY ENTAUTH needs OBJNAME, except with OBJTYPE(QMGR).")
 	}
-	held := slices.DeleteFunc(authority(c.Option(entityType), object).Names(), func(a string) bool {
+	entityType, authority := "GROUP", h.qm.Guard().GroupAuthority(c.Option("GROUP"), object)
+	if len(c.Options["PRINCIPAL"]) > 0 {
+		user, err := h.qm.Guard().Membership(ctx, c.Option("PRINCIPAL"))
+		if err != nil {
+			return noDirectory(err)
+		}
+		entityType, authority = "PRINCIPAL", user.Authority(object)
+	}
+	held := slices.DeleteFunc(authority.Names(), func(a string) bool {
 		return !covers([]string{"ALL", "CRT"}, objectType, a)
 	})
 	if len(held) == 0 {
@@ -108,6 +118,10 @@ func (h securityCommands) displayEntityAuthority(_ context.Context, c *mqsc.Comm
 		field("ENTTYPE", entityType),
 		field("OBJTYPE", objectType), field("AUTHLIST", held...)}})
 	return r.result(nil)
+}
+
+func noDirectory(err error) *mqsc.Result {
+	return mqsc.Failure("AMQ5530E", "The user's groups cannot be read from the LDAP directory: %v.", err)
 }
 
 func (h securityCommands) setRule(ctx context.Context, c *mqsc.Command) *mqsc.Result {

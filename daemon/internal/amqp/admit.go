@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,9 +78,17 @@ func (c *connection) refuseHeader(header string) error {
 	return errRefused
 }
 
-// authenticate is the SASL exchange.
+// authenticate is the SASL exchange. PLAIN is not offered where a password would be refused, so that none is sent.
 func (c *connection) authenticate() error {
 	offered := codec.Symbols{saslPlain, saslAnonymous}
+	if exposed := c.server.qm.Guard().RefusesPassword(c.accepted.Partner(c.definition, "")); exposed != nil {
+		offered = codec.Symbols{saslAnonymous}
+		defer func() {
+			if c.caller == nil { // the client may have left, or tried ANONYMOUS, for want of PLAIN
+				c.accepted.Reporter("channel", c.port.channel).Refusal(exposed)
+			}
+		}()
+	}
 	certified := c.accepted.Security.Subject != ""
 	if certified {
 		offered = append(codec.Symbols{saslExternal}, offered...)
@@ -90,7 +99,7 @@ func (c *connection) authenticate() error {
 		return err
 	}
 	mechanism, response := codec.Symbol(init.Text("mechanism")), init.Bytes("initial-response")
-	if mechanism == saslPlain && len(response) == 0 {
+	if mechanism == saslPlain && len(response) == 0 && slices.Contains(offered, saslPlain) {
 		if init, err = c.exchangeSASL(nil, codec.Composite(codec.SASLChallenge, []byte{}), codec.SASLResponse); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
 	"github.com/troika-mq/troika/daemon/internal/amqp/convert"
 	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/topic"
 )
 
 // checkNodeProperties checks the types of the dynamic-node-properties that AMQP defines.
@@ -33,6 +34,11 @@ func (l *link) nameDynamicNode(t *terminus, address string) {
 	}
 	l.node = t.destination()
 	l.server.nodes.Store(l.node, onlyReceiver)
+}
+
+// nameTemporaryTopic is all that making one takes.
+func (l *link) nameTemporaryTopic(t *terminus) {
+	l.nameDynamicNode(t, topic.NewTemporary(l.caller.User()))
 }
 
 // checkDynamicNode refuses a receiver for another connection's JMS temporary destination, and for a temporary

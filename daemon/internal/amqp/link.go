@@ -188,7 +188,7 @@ func (s *session) detach(in *codec.Fields) error {
 func (l *link) openQueue(t *terminus, options mq.OpenOptions, selector string) (*qmgr.Handle, error) {
 	s := l.session
 	if t.dynamic && t.destination().Topic {
-		l.nameDynamicNode(t, convert.NewTemporaryTopic())
+		l.nameTemporaryTopic(t)
 	}
 	if !t.dynamic || t.destination().Topic {
 		return s.openAddress(t.destination(), options, selector)

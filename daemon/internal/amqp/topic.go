@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/troika-mq/troika/daemon/internal/amqp/codec"
-	"github.com/troika-mq/troika/daemon/internal/amqp/convert"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -40,7 +39,7 @@ func (l *outgoing) subscribe(a *attach, t *terminus, f filters) (err error) {
 		r.Name = subscriptionName(l.container, a.name, r.Durable, global)
 	}
 	if t.dynamic {
-		l.nameDynamicNode(t, convert.NewTemporaryTopic())
+		l.nameTemporaryTopic(t)
 	}
 	if !lookUp {
 		r.Object, r.Topic, r.Selector, r.Replace = l.definition.Text("TPROOT"), t.destination().Name, f.selector, true

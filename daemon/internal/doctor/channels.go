@@ -31,7 +31,7 @@ func (s *Survey) checkChannels(closed []*catalog.Object) {
 func withoutRepeats(findings []control.Finding) []control.Finding {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(findings, func(f control.Finding) bool {
-		repeat := f.Setting == closedSetting && seen[f.Problem]
+		repeat := (f.Setting == closedSetting || f.Setting == clientsSetting) && seen[f.Problem]
 		seen[f.Problem] = true
 		return repeat
 	})

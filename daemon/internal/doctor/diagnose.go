@@ -29,6 +29,7 @@ const (
 	floatingIP     = "FloatingIP Address"
 	clientPort     = "InstanceListener Port"
 	secureOnly     = "SecureCommsOnly"
+	plainPasswords = "PasswordProtection"
 )
 
 const editIni = "make it the same in each qm.ini, and restart the instance"
@@ -52,6 +53,7 @@ var shared = []struct {
 	{floatingIP, editIni, false},
 	{clientPort, editIni + ", or clients of the floating IP will not find it", true},
 	{secureOnly, editIni, false},
+	{plainPasswords, editIni, false},
 }
 
 // A Visit is the outcome of asking an instance for its survey.

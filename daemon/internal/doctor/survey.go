@@ -36,7 +36,8 @@ type Subject struct {
 	// Repositories holds the key repositories that it needs, by the setting that names each.
 	Repositories map[string]pki.Settings
 	// Closed holds the message channels that would refuse every partner.
-	Closed []*catalog.Object
+	Closed  []*catalog.Object
+	Clients Clients
 }
 
 // A Survey is what one instance says of itself and its host. It travels between releases as JSON.
@@ -66,6 +67,7 @@ func Take(ctx context.Context, subject Subject) Survey {
 	s.checkAddresses(ctx, subject)
 	s.checkKeys(subject)
 	s.checkChannels(subject.Closed)
+	s.checkClients(subject.Clients)
 	s.Disk = measureDisk(ctx, subject.Paths.LogDir)
 	s.checkDisk(subject)
 	if subject.Paths.Shared && s.Disk.Fault == "" {
@@ -93,7 +95,11 @@ func sharedOf(subject Subject) map[string]string {
 		filePages: fmt.Sprint(settings.Log.FilePages), primaryFiles: fmt.Sprint(settings.Log.PrimaryFiles),
 		secondaryFiles: fmt.Sprint(settings.Log.SecondaryFiles),
 		heartbeat:      fmt.Sprint(subject.HeartbeatTimeout.Milliseconds()),
+		plainPasswords: "always",
 		secureOnly:     fmt.Sprint(settings.SecureOnly), floatingIP: "not set", clientPort: "not set",
+	}
+	if settings.PlainPasswords {
+		values[plainPasswords] = "optional"
 	}
 	if settings.FloatingIP != nil {
 		values[floatingIP] = settings.FloatingIP.Address.String()

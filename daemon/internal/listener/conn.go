@@ -90,7 +90,8 @@ func (c *Conn) Screen(guard *access.Guard, who ...any) error {
 
 // Partner describes a remote client to the channel authentication rules. User is the name that it asserts.
 func (c *Conn) Partner(channel *catalog.Object, user string) *access.Partner {
-	p := &access.Partner{Channel: channel.Name(), MCAUser: channel.Text("MCAUSER"), Address: c.ip, User: user}
+	p := &access.Partner{Channel: channel.Name(), MCAUser: channel.Text("MCAUSER"), Address: c.ip, User: user,
+		TLS: c.TLS != nil}
 	if chain := c.state.PeerCertificates; len(chain) > 0 {
 		p.Subject, p.Issuer = pki.Subject(chain[0]), pki.Issuer(chain[0])
 	}

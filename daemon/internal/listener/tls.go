@@ -154,6 +154,9 @@ func (c *Conn) check(channel *catalog.Object, hasTLS bool) error {
 	case !hasTLS && c.acceptor.config.SecureOnly:
 		return refuse(ErrCipherSpec, "AMQ9278E", "it has no TLS, and qm.ini has SecureCommsOnly=Yes",
 			"Give the channel an SSLCIPH and the client a key repository")
+	case !hasTLS && peer != "":
+		return refuse(ErrNoCertificate, "AMQ9637E", "the channel has SSLPEER, which cannot be checked without an SSLCIPH",
+			"Use ALTER CHANNEL(name) CHLTYPE("+string(channel.Type())+") with SSLCIPH(ANY_TLS12_OR_HIGHER), or SSLPEER(' ')")
 	case !hasTLS:
 		return nil
 	case cipher == "":

@@ -13,8 +13,9 @@ func (m *QueueManager) Guard() *access.Guard { return m.definitions.guard }
 // opening describes the open of an object that the handle's user has named.
 func (h *Handle) opening(o *catalog.Object, opts mq.OpenOptions) access.Opening {
 	opening := access.Opening{Object: o.Key(), Creator: o.Creator(), Options: opts, AlternateUser: h.alternateUser}
-	if o.Type() == catalog.QAlias && opts&openMessages != 0 {
+	if opening.Private = access.PrivateOf(o); o.Type() == catalog.QAlias && opts&openMessages != 0 {
 		opening.Target = o.Text("TARGET")
+		opening.Private = access.PrivateOf(h.c.m.store.Object(catalog.QLocal.Key(opening.Target)))
 	}
 	return opening
 }

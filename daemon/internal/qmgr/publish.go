@@ -375,7 +375,7 @@ func (h *Handle) followDefinitions() {
 		return
 	}
 	l := m.topics.ancestry(p.topic)
-	p.changes, p.rules, p.barrier = m.topics.changes, l.resolved(), l.barrier()
+	p.changes, p.rules, p.barrier = m.topics.changes, l.resolved(), l.barrier(p.topic)
 	defaults := attributesOf(p.rules)
 	defaults.putAllowed = true
 	if p.target != "" {

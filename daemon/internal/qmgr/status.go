@@ -344,7 +344,7 @@ func (m *QueueManager) TopicStatuses(pattern string) (statuses []TopicStatus) {
 		m.lock()
 		l := m.topics.ancestry(s)
 		status := TopicStatus{Topic: s, Object: l.resolved(), Publishers: open}
-		for _, sub := range m.topics.matching(s, l.barrier()) {
+		for _, sub := range m.topics.matching(s, l.barrier(s)) {
 			status.Subscriptions = append(status.Subscriptions, sub.status())
 		}
 		m.unlock()

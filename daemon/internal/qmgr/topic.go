@@ -130,8 +130,12 @@ func (l ancestry) resolved() *catalog.Object {
 	return l[0].WithAll(values)
 }
 
-// barrier returns how many levels a subscription must spell out to pass every WILDCARD(BLOCK).
-func (l ancestry) barrier() int {
+// barrier returns how many levels a subscription must spell out to pass every WILDCARD(BLOCK) above a topic
+// string. For a temporary topic that is all of them.
+func (l ancestry) barrier(s string) int {
+	if topic.IsPrivate(s) {
+		return topic.Levels(s)
+	}
 	for _, o := range l[:len(l)-1] {
 		if o.Text("WILDCARD") == "BLOCK" {
 			return topic.Levels(o.Text("TOPICSTR"))

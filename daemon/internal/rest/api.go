@@ -50,7 +50,8 @@ type Config struct {
 	// AdmitRemote refuses messaging while the queue manager is held.
 	AdmitRemote func() error
 	// Warn writes to the error log, at a bounded rate.
-	Warn access.Reporter
+	Warn      access.Reporter
+	Passwords access.PasswordProtection
 }
 
 // A Tenure is the active queue manager.
@@ -160,7 +161,7 @@ func (a *API) route(pattern string, handler Handler) {
 		from, _ := netip.ParseAddrPort(plain.RemoteAddr) // no address is not a loopback address
 		r := &Request{Request: plain, Address: from.Addr().Unmap(), Tenure: a.tenure.Load()}
 		var err error = errNoTLS
-		if r.TLS != nil || r.Address.IsLoopback() {
+		if a.config.Passwords.Check(r.Address, r.TLS != nil) == nil { // a session's cookie is as good as a password
 			err = handler(w, r)
 		}
 		if err != nil {

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"crypto/rand"
 	"regexp"
 	"strings"
 
@@ -17,13 +16,10 @@ type Address struct {
 	Options      string // what follows the question mark of a URI
 }
 
-// temporaryTopic matches what NewTemporaryTopic returns.
+// temporaryTopic matches what topic.NewTemporary returns, in any release.
 var temporaryTopic = regexp.MustCompile(`^TEMP/[A-Z2-7]{26,}$`)
 
-// NewTemporaryTopic returns a topic string that nobody can guess. Topics need no making or deleting.
-func NewTemporaryTopic() string { return "TEMP/" + rand.Text() }
-
-// IsTemporaryTopic reports whether NewTemporaryTopic has made the address.
+// IsTemporaryTopic reports whether topic.NewTemporary has made the address.
 func (a Address) IsTemporaryTopic() bool { return a.Topic && temporaryTopic.MatchString(a.Name) }
 
 // ParseAddress reads queue://QMGR/NAME, topic://STRING or a plain name, which is a topic's if the

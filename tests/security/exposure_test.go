@@ -1,0 +1,21 @@
+//go:build netns
+
+package security
+
+import (
+	"testing"
+
+	"github.com/troika-mq/troika/tests/rig"
+	"github.com/troika-mq/troika/tools/localgroup"
+)
+
+func TestNoWayInTakesAPasswordInClearText(t *testing.T) {
+	isolate(t)
+	options := rig.Options{Hosts: []localgroup.Host{{Address: elsewhere}}}
+	s := storedWaysSite(t, options)
+	s.enforces(rule{"no TLS", nil, right("app"), "APP.IN", remote, "PasswordProtection=optional"})
+	s.names(s.read("AMQP", right("app"), "APP.IN"), "no supported auth mechanism") // so the password was not sent
+
+	options.Ini = "Channels:\n   PasswordProtection=optional\n"
+	storedWaysSite(t, options).enforces(rule{"the line that allows it", nil, right("app"), "APP.IN", nil, ""})
+}
