@@ -1,7 +1,7 @@
 ---
 namespace: troika
 name: mq
-version: 2.0.0
+version: 2.1.0
 readme: README.md
 authors:
   - The Troika authors

@@ -27,6 +27,7 @@ const (
 
 	plainReplication = "replication has no TLS, so messages cross the network in plain text and only their addresses " +
 		"vouch for the other instances: set KeyRepository in NativeHALocalInstance"
+	mixedReplication = "replication admits peers without TLS: remove AllowPlainText once all three have a KeyRepository"
 )
 
 // keys reads and refreshes an instance's key repositories. Each instance reads its own files.
@@ -64,10 +65,15 @@ func (k *keys) replicatesWithTLS() bool {
 	return k.settings.NativeHA != nil && k.settings.NativeHA.TLS != nil
 }
 
-// openReplication reads the repository at a start, or adds the warning that there is none.
+// openReplication reads the repository at a start. If plain text is allowed, it adds a warning.
 func (k *keys) openReplication() error {
-	if k.settings.NativeHA != nil && !k.replicatesWithTLS() {
+	switch group := k.settings.NativeHA; {
+	case group == nil:
+	case group.TLS == nil:
 		k.settings.Warnings = append(k.settings.Warnings, plainReplication)
+		return group.CheckProtection()
+	case group.AllowPlainText:
+		k.settings.Warnings = append(k.settings.Warnings, mixedReplication)
 	}
 	return k.loadReplication()
 }
@@ -176,8 +182,8 @@ func (k *keys) openChannels() {
 	k.logWarnings()
 }
 
-// refresh reads the repositories again. Existing connections are not affected. The repositories are often one
-// file, so the others are not read if replication, which can test it against the peers, refuses it.
+// refresh reads the repositories again. It ends only connections whose certificates are revoked. The repositories
+// are often one file, so the others are not read if replication, which tests it against the peers, refuses it.
 func (k *keys) refresh() error {
 	err := k.loadReplication()
 	if err == nil {

@@ -76,7 +76,7 @@ func (i *instance) logConfig() ha.Config {
 		cfg.ListenAddress, cfg.HeartbeatTimeout = group.LocalAddress, group.HeartbeatTimeout
 		cfg.Refresh = i.keys.refresh
 		if group.TLS != nil {
-			cfg.Keys, cfg.CipherSpec = &i.keys.replication, group.TLS.CipherSpec
+			cfg.Keys, cfg.CipherSpec, cfg.AllowPlainText = &i.keys.replication, group.TLS.CipherSpec, group.AllowPlainText
 		}
 		for _, member := range group.Members {
 			cfg.Members = append(cfg.Members, ha.Member{Name: member.Name, Address: member.Address})

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"net"
+	"net/http"
 
 	"github.com/troika-mq/troika/daemon/internal/admin"
 	"github.com/troika-mq/troika/daemon/internal/metrics"
@@ -10,6 +11,7 @@ import (
 	"github.com/troika-mq/troika/daemon/internal/web"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/installer"
+	"github.com/troika-mq/troika/internal/config"
 	"github.com/troika-mq/troika/internal/pki"
 )
 
@@ -44,6 +46,7 @@ func (w *webPort) open() (closePort func(), err error) {
 	config := web.Config{Logger: w.logger}
 	if settings.TLS != nil {
 		config.Keys, config.CipherSpec = &w.instance.keys.web, settings.TLS.CipherSpec
+		config.AskForCertificate = settings.MetricsPeer != nil
 	}
 	if err := w.instance.keys.loadWeb(); err != nil {
 		return nil, err
@@ -80,7 +83,14 @@ func (w *webPort) addMetrics(server *web.Server) {
 			"replication": &w.instance.keys.replication, "channels": &w.instance.keys.channels, "web": &w.instance.keys.web,
 		},
 	})
-	server.Handle("GET /metrics", web.MaxBody, w.metrics)
+	var page http.Handler = w.metrics
+	if settings := w.settings.Web; !settings.PublicMetrics {
+		page = web.MetricsGate{
+			PasswordFile: w.instance.keys.inDataDir(config.MetricsPasswordFile),
+			Peer:         settings.MetricsPeer, Keys: &w.instance.keys.web, Refused: w.instance.acceptor.Refuse,
+		}.Guard(page)
+	}
+	server.Handle("GET /metrics", web.MaxBody, page)
 }
 
 // timed has the log tell the metrics of its latencies.

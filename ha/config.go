@@ -35,6 +35,8 @@ type Config struct {
 	// Keys holds this instance's credential, or is nil for replication without TLS.
 	Keys       *pki.Holder
 	CipherSpec pki.CipherSpec
+	// AllowPlainText lets an instance that has Keys work with peers that have none.
+	AllowPlainText bool
 	// Refresh, if set, is called when another instance calls RefreshPeers.
 	Refresh func() error
 	// Answer, if set, answers another instance's Ask with what encoding/json can encode.

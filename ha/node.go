@@ -165,7 +165,8 @@ func (n *Node) networkConfig() peer.Config {
 	config := peer.Config{
 		Peers: map[string]string{}, Silence: max(3*n.config.HeartbeatTimeout, time.Second),
 		Self: n.report, Changed: n.wakeSupervisor, Refused: n.logRefusal,
-		Keys: n.config.Keys, CipherSpec: n.config.CipherSpec, Refresh: n.config.Refresh, Answer: n.config.Answer,
+		Keys: n.config.Keys, CipherSpec: n.config.CipherSpec, AllowPlainText: n.config.AllowPlainText,
+		Refresh: n.config.Refresh, Answer: n.config.Answer,
 	}
 	for _, m := range n.config.Members {
 		if m.Name == n.config.Instance {

@@ -8,5 +8,9 @@ rule_files:
 
 scrape_configs:
   - job_name: troika
+    basic_auth:
+      username: metrics
+      # A line of the instances' ssl/metrics.password. Ansible hands it out as troika/QM1/prometheus.password.
+      password_file: prometheus.password
     static_configs:
       - targets: [mq1.example.com:9443, mq2.example.com:9443, mq3.example.com:9443]

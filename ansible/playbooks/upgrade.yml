@@ -21,6 +21,21 @@
           - upgrade_before.status.instances | selectattr('name', 'in', troika_absent) | selectattr('state', 'eq', 'unreachable') | list | length == 0
         fail_msg: An upgrade needs the queue manager on every host, and no instance outside this run may be down.
 
+    - name: Look for the consent to plain text, without which the instance would not start again
+      ansible.builtin.command:
+        argv: [grep, -Eiq, '^\s*(CipherSpec\s*=\s*NULL|KeyRepository\s*=)', "{{ troika_ini_file }}"]
+      when: troika_mode == 'native_ha' and not troika_tls | bool
+      register: upgrade_consent
+      changed_when: false
+      failed_when: false
+      check_mode: false
+
+    - name: Check that it is there
+      ansible.builtin.assert:
+        quiet: true
+        that: upgrade_consent.rc | default(0) == 0
+        fail_msg: A group without TLS needs CipherSpec=NULL in qm.ini. Run the playbook queue_manager first, which adds it host by host.
+
     - name: Check the version on every host, before any is changed
       ansible.builtin.import_role:
         name: troika.mq.install

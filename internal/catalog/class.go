@@ -41,7 +41,7 @@ func (t Type) Inert() string {
 	case ClntConn:
 		return "clients do not see it until troika ccdt generate --mqsc makes a table from it"
 	case CRLLDAP, OCSP:
-		return "no certificate is checked for revocation"
+		return "only the revocation lists beside the key repository are read"
 	case MQTT:
 		return "Troika does not speak MQTT"
 	}

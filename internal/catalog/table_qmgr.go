@@ -51,7 +51,7 @@ func qmgrGroups() []group {
 			text("INITKEY", 256).secret().kept("Troika reads no encrypted passwords"),
 			number("SSLRKEYC", 0, nines, "0").kept("a connection keeps its secret key"),
 			text("SSLCRYP", 256).secret().kept("keys come from SSLKEYR, never from cryptographic hardware"),
-			objectName("SSLCRLNL").refused("Troika checks no certificate for revocation"),
+			objectName("SSLCRLNL").refused("Troika reads only the revocation lists beside its key repository"),
 			choice("SSLFIPS", noYes).refused("Troika does not limit TLS to FIPS 140"),
 			choice("SUITEB", "NONE 128_BIT 192_BIT").list(2).refused("Troika does not limit TLS to Suite B"),
 		}},

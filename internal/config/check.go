@@ -68,6 +68,7 @@ func CheckIni(path string, data []byte) (kind string, findings []Finding) {
 			findings = append(findings, Position{Path: path}.Fault(err))
 		}
 	}
+	findings = append(findings, f.openings()...)
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 	return "qm.ini", findings
 }

@@ -77,7 +77,10 @@ var rules = []rule{
 		kept, "", "Troika has no recovery groups"},
 	{localStanza, "GroupRole", refused, "Live", noRecovery},
 	{localStanza, "KeyRepository",
-		works, "", "This instance's [key repository](../operate/tls.md#replication). Without it replication has no TLS"},
+		works, "", "This instance's [key repository](../operate/tls.md#replication). " +
+			"A group that is not wholly on loopback needs one, or CipherSpec=NULL"},
+	{localStanza, "AllowPlainText", works, "", "Yes lets an instance with TLS work with peers that have none, " +
+		"while a group [moves to TLS](../operate/tls.md#move-a-running-group-to-tls). Troika's own key"},
 	{localStanza, "KeyRepositoryPassword", works, "", "The password of a PKCS#12 repository, as plain text"},
 	{localStanza, "CertificateLabel", works, "", "Which of the repository's certificates is this instance's"},
 	{localStanza, "CipherSpec",
@@ -95,7 +98,10 @@ var rules = []rule{
 		"Where this instance [answers HTTP](../start/native-ha.md#health-checks), as `host(port)`, " +
 			"`host` or `(port)`. The default port is 9443. Troika's own stanza"},
 	{webStanza, "Metrics", works, "",
-		"No closes [`/metrics`](../operate/monitoring.md), which needs no login. The default is Yes"},
+		"Yes, the default, serves `/metrics` to this host and to [a login](../operate/monitoring.md#who-may-read-them). " +
+			"Public serves it to anyone, and No to nobody"},
+	{webStanza, "MetricsPeer", works, "",
+		"A [pattern](../operate/tls.md#names) for the client certificates that may read `/metrics`"},
 	{webStanza, "KeyRepository", works, "", "A [key repository](../operate/tls.md), which turns the port to HTTPS"},
 	{webStanza, "KeyRepositoryPassword CertificateLabel CipherSpec", works, "", "As in NativeHALocalInstance"},
 	{floatingStanza, "Address", works, "",
@@ -132,7 +138,8 @@ var rules = []rule{
 	{"TCP", "Port ListenerBacklog Connect_Timeout", kept, "", "ports come from `crtmqm -p` and LISTENER objects"},
 	{"TCP", "SecureCommsOnly", works, "", "Yes refuses remote clients without TLS on every channel. The default is No"},
 	{"SSL", "AllowedCipherSpecs", refused, "", "only each channel's SSLCIPH limits its CipherSpecs"},
-	{"SSL", "CDPCheckExtensions OCSPCheckExtensions", refused, no, "Troika checks no certificate for revocation"},
+	{"SSL", "CDPCheckExtensions OCSPCheckExtensions", refused, no,
+		"Troika reads only the revocation lists beside its key repository"},
 	{"SSL", "AllowTLSV13", kept, yes, "each channel's SSLCIPH chooses its TLS versions"},
 	{"SSL", anyKey, kept, "", "Troika's TLS has no such setting"},
 

@@ -35,6 +35,8 @@ type NativeHA struct {
 	HeartbeatTimeout time.Duration
 	// TLS is nil for replication in plain text.
 	TLS *TLS
+	// NullCipher says that plain text was asked for. AllowPlainText lets an instance with TLS work with peers without.
+	NullCipher, AllowPlainText bool
 }
 
 // A Member is one NativeHAInstance stanza. Its Position is that of its ReplicationAddress.
@@ -99,9 +101,7 @@ func (f *iniFile) nativeHA() (*NativeHA, error) {
 	if err := group.readLocalAddress(local); err != nil {
 		return nil, err
 	}
-	var err error
-	group.TLS, err = readTLS(local, "replicate in plain text")
-	return group, err
+	return group, group.readProtection(local)
 }
 
 func checkSize(stanzas []stanza, name setting) error {

@@ -13,7 +13,7 @@ type TLS struct {
 	CipherSpec                  pki.CipherSpec
 }
 
-// readTLS returns nil for a stanza that asks for none. plain says what happens then.
+// readTLS returns nil for a stanza that asks for none. plain says how to ask for that.
 func readTLS(s stanza, plain string) (tls *TLS, err error) {
 	repository, _ := s.get("KeyRepository")
 	cipher, _ := s.get("CipherSpec")
@@ -22,7 +22,7 @@ func readTLS(s stanza, plain string) (tls *TLS, err error) {
 		return nil, nil
 	case absent:
 		return nil, cipher.Errorf(
-			"CipherSpec asks for TLS, but there is no KeyRepository: add one, or remove CipherSpec to %s", plain)
+			"CipherSpec asks for TLS, but there is no KeyRepository: add one, or %s", plain)
 	}
 	password, _ := s.get("KeyRepositoryPassword")
 	label, _ := s.get("CertificateLabel")

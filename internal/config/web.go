@@ -1,8 +1,20 @@
 package config
 
+import (
+	"strings"
+
+	"github.com/troika-mq/troika/internal/pki"
+)
+
 const (
 	webStanza      = "Web"
 	defaultWebPort = 9443
+
+	// MetricsPasswordFile is below the directory of qm.ini, and holds the passwords of the login for /metrics.
+	MetricsPasswordFile = "ssl/metrics.password"
+	// MetricsRemedy says how to let another host read /metrics.
+	MetricsRemedy = "put a password for the user metrics in " + MetricsPasswordFile + " beside qm.ini, " +
+		"or add MetricsPeer to the Web stanza, or Metrics=Public to let anyone read the page"
 )
 
 // Web describes an instance's HTTP port. Its Position is that of its Address.
@@ -12,8 +24,15 @@ type Web struct {
 	Address string
 	// TLS is nil for plain HTTP.
 	TLS *TLS
-	// NoMetrics closes /metrics.
-	NoMetrics bool
+	// NoMetrics closes /metrics, and PublicMetrics opens it to anyone.
+	NoMetrics, PublicMetrics bool
+	// MetricsPeer, if set, matches the certificates whose holders may read /metrics.
+	MetricsPeer *pki.Pattern
+}
+
+// MetricsNeedPassword reports whether other hosts can ask for /metrics, and get it only with a password.
+func (w *Web) MetricsNeedPassword() bool {
+	return !w.NoMetrics && !w.PublicMetrics && w.MetricsPeer == nil && !IsLoopback(w.Address)
 }
 
 func (qm *QueueManager) readWeb(s stanza) (err error) {
@@ -28,12 +47,31 @@ func (qm *QueueManager) readWeb(s stanza) (err error) {
 	if web.Address, err = parseAddress(address.value, defaultWebPort, true); err != nil {
 		return address.Errorf("Address %v", err)
 	}
+	qm.Web = web
+	if web.TLS, err = readTLS(s, "remove CipherSpec to serve plain HTTP"); err != nil {
+		return err
+	}
+	return web.readMetrics(s)
+}
+
+func (w *Web) readMetrics(s stanza) error {
 	if set, _ := s.get("Metrics"); set.value != "" && !listed(yes, set.value) {
-		if web.NoMetrics = listed(no, set.value); !web.NoMetrics {
-			return set.Errorf("Metrics is %.80q: write Yes or No", set.value)
+		w.NoMetrics, w.PublicMetrics = listed(no, set.value), strings.EqualFold(set.value, "Public")
+		if !w.NoMetrics && !w.PublicMetrics {
+			return set.Errorf("Metrics is %.80q: write Yes, No or Public", set.value)
 		}
 	}
-	qm.Web = web
-	web.TLS, err = readTLS(s, "serve plain HTTP")
-	return err
+	set, _ := s.get("MetricsPeer")
+	if set.value == "" {
+		return nil
+	}
+	if w.TLS == nil {
+		return set.Errorf("MetricsPeer needs a KeyRepository in this stanza, to check certificates with")
+	}
+	pattern, err := pki.ParsePattern(set.value)
+	if err != nil {
+		return set.Errorf("MetricsPeer: %v", err)
+	}
+	w.MetricsPeer = &pattern
+	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -52,6 +50,9 @@ type Credential struct {
 	roots      *x509.CertPool
 	own        *tls.Certificate // empty for a client that has none
 	chains     map[*x509.Certificate]*tls.Certificate
+
+	revocations *revocations
+	holder      *Holder // set while or after it is in use
 }
 
 // Load reads a repository, and refuses it unless the chosen certificate is usable.
@@ -61,6 +62,9 @@ func Load(s Settings) (*Credential, error) {
 		return nil, err
 	}
 	c := &Credential{repository: r, role: s.Role, roots: x509.NewCertPool(), own: new(tls.Certificate)}
+	if c.revocations, err = readRevocations(r); err != nil {
+		return nil, err
+	}
 	c.chains = map[*x509.Certificate]*tls.Certificate{}
 	for _, t := range r.Trusted {
 		c.roots.AddCert(t)
@@ -138,7 +142,7 @@ func (c *Credential) Warnings() (warnings []string) {
 				r.Path, describe(link), verb, Date(link.NotAfter)))
 		}
 	}
-	return warnings
+	return append(warnings, c.revocations.warnings()...)
 }
 
 // Date writes a certificate's time.
@@ -203,29 +207,5 @@ func (c *Credential) Verify(chain []*x509.Certificate, role Role) error {
 	} else if err != nil {
 		return fmt.Errorf("the authorities of %s cannot be used (%v): renew them", describe(leaf), err)
 	}
-	return nil
-}
-
-// A Holder holds the credential in use. Handshakes read it while it is reloaded.
-type Holder struct {
-	reloading sync.Mutex
-	current   atomic.Pointer[Credential]
-}
-
-// Credential returns the one in use, or nil before the first has been loaded.
-func (h *Holder) Credential() *Credential { return h.current.Load() }
-
-// Reload loads a credential and, if accept is nil or agrees, puts it to use. After an error the old
-// one stays.
-func (h *Holder) Reload(s Settings, accept func(*Credential) error) error {
-	h.reloading.Lock()
-	defer h.reloading.Unlock()
-	c, err := Load(s)
-	if err == nil && accept != nil {
-		err = accept(c)
-	}
-	if err == nil {
-		h.current.Store(c)
-	}
-	return err
+	return c.revocations.check(chain)
 }

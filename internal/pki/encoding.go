@@ -126,7 +126,7 @@ func appendBlock(items []Item, block *pem.Block, label, password string) ([]Item
 	case "TRUSTED CERTIFICATE":
 		more, err = decodeTrusted(block.Bytes)
 	case "X509 CRL":
-		err = errors.New("it is a revocation list, and Troika checks none: remove it")
+		err = errors.New("it is a revocation list: put it in a file NAME.crl beside the key repository")
 	default: // such as EC PARAMETERS, which is passed over
 		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
 			more = make([]Item, 1)

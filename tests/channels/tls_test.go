@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"crypto/x509"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -39,4 +40,33 @@ func TestEachEndChecksTheOthersCertificate(t *testing.T) {
 	b.expect("IN", "secret")
 	a.status("A.B", "SECPROT(TLSV13)", "CN=B)")
 	b.status("A.B", "SECPROT(TLSV13)", "CN=A)")
+}
+
+func TestEitherEndEndsAChannelWhosePartnerIsRevoked(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t, "SSLCIPH(ANY_TLS13)")
+	ca := pkitest.New(t, "Ours")
+	stem := func(s *site) string { return filepath.Join(s.Instances[0].Paths.DataDir, "ssl", "key") }
+	certify := func(s *site) *x509.Certificate {
+		own := ca.Issue(pki.QueueManagerTemplate(s.Name, "", nil))
+		ca.Write(stem(s), own)
+		s.do("REFRESH SECURITY TYPE(SSL)")
+		return own.Certificate
+	}
+	certificates := map[*site]*x509.Certificate{a: certify(a), b: certify(b)}
+	b.do("ALTER CHANNEL(A.B) CHLTYPE(RCVR) SSLCIPH(ANY_TLS13) SSLPEER('CN=A')\nALTER QMGR CHLAUTH(ENABLED)")
+	a.do("START CHANNEL(A.B)")
+	for _, c := range []struct {
+		judge, revoked *site
+		reason         string
+	}{{a, b, "is revoked by"}, {b, a, "AMQ9665E"}} {
+		a.status("A.B", "STATUS(RUNNING)")
+		ca.Revoke(stem(c.judge), certificates[c.revoked])
+		c.judge.do("REFRESH SECURITY TYPE(SSL)")
+		a.put("OUT", "waits")
+		a.status("A.B", "STATUS(RETRYING)", c.reason)
+		b.await("DISPLAY QLOCAL(IN) CURDEPTH", "CURDEPTH(0)")
+		certify(c.revoked)
+		b.expect("IN", "waits")
+	}
 }

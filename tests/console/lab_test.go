@@ -83,8 +83,8 @@ func (h host) install(group []host, keys string) {
 	}
 	// The timeout is long, since an election that a busy machine caused would end the session.
 	fmt.Fprintf(&ini,
-		"NativeHALocalInstance:\n HeartbeatTimeout=10000\nWeb:\n Address=(9443)\n KeyRepository=key\nFloatingIP:\n "+
-			"Address=%s/24\n", floatingIP)
+		"NativeHALocalInstance:\n HeartbeatTimeout=10000\n CipherSpec=NULL\nWeb:\n Address=(9443)\n KeyRepository=key\n"+
+			"FloatingIP:\n Address=%s/24\n", floatingIP)
 	h.run(names.Bytes(), "cat >>/etc/hosts; useradd --system --user-group mqm; chown mqm: /var/mqm")
 	h.copy(os.Getenv("LAB_PROGRAM"), "/opt/mqm/bin/troika", "755")
 	h.copy("../../systemd/troika@.service", "/etc/systemd/system/troika@.service", "644")

@@ -157,11 +157,20 @@ func (l *lab) checkCommands() {
 
 	targets := h.run("cat troika/QM1/prometheus-targets.json; ls /usr/share/troika/monitoring")
 	for _, member := range l.group {
-		page, _ := fetch("http://" + member.address() + ":9443/metrics")
-		want(l.t, page, "troika_ha_quorum{", "troika_certificate_expiry_timestamp_seconds{",
+		if page, served := fetch("http://" + member.address() + ":9443/metrics"); served {
+			l.t.Errorf("%s serves its metrics without a login: %.200s", member.name, page)
+		}
+		want(l.t, l.metrics(member), "troika_ha_quorum{", "troika_certificate_expiry_timestamp_seconds{",
 			"ibmmq_qmgr_log_file_system_max_bytes{")
 		want(l.t, targets, `"`+member.name+`.apps:9443"`, "alerts.yml", "dashboard.json")
 	}
+}
+
+// metrics reads a host's page with the login that the playbook has handed out.
+func (l *lab) metrics(h host) string {
+	password := strings.TrimSpace(run(l.t, "", "cat", labDir+"/troika/QM1/prometheus.password"))
+	page, _ := fetch("http://metrics:" + password + "@" + h.address() + ":9443/metrics")
+	return page
 }
 
 func (l *lab) administer() {

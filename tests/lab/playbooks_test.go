@@ -206,8 +206,7 @@ func (l *lab) backUpByTimer() {
 	if len(seen) != 5 || !slices.Equal(kept, seen[3:]) || slices.Contains(kept, seen[0]) {
 		l.t.Fatalf("the active instance's host has had the backups %v, and the three hosts have %v", seen, kept)
 	}
-	page, _ := fetch("http://" + active.address() + ":9443/metrics")
-	want(l.t, page, `troika_backup_last_success_timestamp_seconds{qmgr="QM1"} 1.`)
+	want(l.t, l.metrics(active), `troika_backup_last_success_timestamp_seconds{qmgr="QM1"} 1.`)
 
 	active.run("chmod 750 /var/backups/troika/QM1; systemctl start " + service)
 	want(l.t, active.run("stat -c %U:%a /var/backups/troika/QM1"), "mqm:750")

@@ -60,6 +60,7 @@ func startPrometheus(t *testing.T, group *rig.Group, cluster []*rig.Group) prome
 	}
 	dir := t.TempDir()
 	for name, text := range map[string]string{
+		"prometheus.password": "not asked of loopback",
 		"prometheus.yml": head + targets(group) + "\n  - job_name: troika-cluster\n    static_configs:\n      - " +
 			targets(cluster...) + "\n",
 		"alerts.yml": regexp.MustCompile(`for: \w+`).ReplaceAllString(readFile(t, shipped+"alerts.yml"), "for: 1s"),

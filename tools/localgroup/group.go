@@ -54,6 +54,7 @@ type Options struct {
 	// Env is added to the environment of each process, as KEY=value.
 	Env []string
 	// Hosts, if set, has a Host for each instance. Without it all use the loopback address.
+	// They replicate in plain text unless Ini has a KeyRepository.
 	Hosts []Host
 }
 
@@ -174,6 +175,9 @@ func (g *Group) stanzas(local *Instance) string {
 		for _, i := range g.Instances {
 			fmt.Fprintf(&text, "NativeHAInstance:\n   Name=%s\n   ReplicationAddress=%s(%d)\n",
 				i.Name, i.host.Address, i.ReplicationPort)
+		}
+		if g.options.Hosts != nil && !strings.Contains(g.options.Ini, "KeyRepository") {
+			text.WriteString("NativeHALocalInstance:\n   CipherSpec=NULL\n")
 		}
 	}
 	if g.options.Web {

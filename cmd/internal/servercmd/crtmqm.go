@@ -24,7 +24,8 @@ var crtmqm = cli.Command{
 	Summary:   "Create a queue manager, or one instance of a Native HA queue manager.",
 	UsageCode: exitBadParameter,
 	Help: `For Native HA, run it on three hosts with the same QMGR and -lf and three instance names.
-Then add the same three NativeHAInstance stanzas to each qm.ini, and run strmqm on each.
+Then add the same three NativeHAInstance stanzas to each qm.ini, give each instance a certificate
+from troika-tls group, and run strmqm on each.
 For a multi-instance queue manager, run it on one host with -md and -ld; dspmqinf gives the command for the other.`,
 	Run: runCrtmqm,
 }

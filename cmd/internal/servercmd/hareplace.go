@@ -39,6 +39,9 @@ func runHAReplace(ctx context.Context, call *cli.Call) error {
 		if member.Address, err = member.NewAddress(*address); err != nil {
 			return call.Usagef("--address %v", err)
 		}
+		if err := settings.NativeHA.CheckProtection(); err != nil {
+			return jobFailure(qm, "was not changed", err)
+		}
 	}
 	if err := moveMember(ctx, qm, *member); err != nil {
 		return jobFailure(qm, "was not changed", err)
@@ -110,6 +113,9 @@ func newHostScript(qm layout.QueueManager, settings *config.QueueManager, instan
 	}
 	if timeout := settings.NativeHA.HeartbeatTimeout; timeout != 0 {
 		fmt.Fprintf(&text, "NativeHALocalInstance:\n   HeartbeatTimeout=%d\n", timeout.Milliseconds())
+	}
+	if settings.NativeHA.NullCipher {
+		text.WriteString("NativeHALocalInstance:\n   CipherSpec=NULL\n")
 	}
 	text.WriteString("END\n")
 	if settings.NativeHA.TLS != nil {

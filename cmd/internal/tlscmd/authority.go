@@ -21,7 +21,7 @@ var authority = cli.Command{
 	Run:     runAuthority,
 }
 
-const maxDays = 36500
+const authorityDays, maxDays = 3650, 36500
 
 // until returns the end of a certificate that lasts some days from now.
 func until(call *cli.Call, days int) (time.Time, error) {
@@ -37,28 +37,32 @@ func rsaFlag(call *cli.Call) *bool {
 
 func runAuthority(_ context.Context, call *cli.Call) error {
 	subject := call.Flags.String("subject", "", "its distinguished `NAME`, by default CN=Troika CA and a random part")
-	days := call.Flags.Int("days", 3650, "it lasts `N` days")
+	days := call.Flags.Int("days", authorityDays, "it lasts `N` days")
 	useRSA := rsaFlag(call)
 	operands, err := call.Parse(1, 1)
 	if err != nil {
 		return err
 	}
-	end, err := until(call, *days)
+	return makeAuthority(call, operands[0], *subject, *days, *useRSA)
+}
+
+func makeAuthority(call *cli.Call, stem, subject string, days int, useRSA bool) error {
+	end, err := until(call, days)
 	if err != nil {
 		return err
 	}
-	if *subject == "" {
-		*subject = "CN=Troika CA " + rand.Text()[:6]
+	if subject == "" {
+		subject = "CN=Troika CA " + rand.Text()[:6]
 	}
-	name, err := pki.ParseName(*subject)
+	name, err := pki.ParseName(subject)
 	if err != nil {
 		return call.Usagef("--subject: %v", err)
 	}
-	path, err := pemPath(operands[0])
+	path, err := pemPath(stem)
 	if err != nil {
 		return err
 	}
-	key, err := pki.NewKey(*useRSA)
+	key, err := pki.NewKey(useRSA)
 	if err != nil {
 		return err
 	}

@@ -13,5 +13,5 @@ const repositoryHelp = `REPOSITORY is a path as SSLKEYR, KeyRepository and MQSSL
 
 // Commands returns the commands in the order of their help.
 func Commands() []cli.Command {
-	return []cli.Command{authority, issue, renew, request, importFiles, remove, show}
+	return []cli.Command{authority, group, issue, renew, request, importFiles, remove, revoke, show}
 }

@@ -81,6 +81,10 @@ func writeItems(path string, items []pki.Item, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
+	return writeFile(path, content, mode)
+}
+
+func writeFile(path string, content []byte, mode fs.FileMode) error {
 	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
 		return err

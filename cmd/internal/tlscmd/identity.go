@@ -27,9 +27,7 @@ func identityFlags(call *cli.Call) *identity {
 	call.Flags.StringVar(&id.instance, "instance", "", "and for its Native HA instance `NAME`")
 	call.Flags.Func("host", "it names these `HOSTS`, separated by commas, for clients that check them",
 		func(list string) error {
-			for host := range strings.FieldsFuncSeq(list, func(c rune) bool { return c == ',' || c == ' ' }) {
-				id.hosts = append(id.hosts, host)
-			}
+			id.hosts = append(id.hosts, splitHosts(list)...)
 			return nil
 		})
 	call.Flags.StringVar(&id.client, "client", "", "it is for the client `NAME`")
@@ -38,6 +36,10 @@ func identityFlags(call *cli.Call) *identity {
 	call.Flags.StringVar(&id.label, "label", "",
 		"its `LABEL`, by default ibmwebspheremq and the queue manager's or client's name in lower case")
 	return id
+}
+
+func splitHosts(list string) []string {
+	return strings.FieldsFunc(list, func(c rune) bool { return c == ',' || c == ' ' })
 }
 
 // named reports whether any flag describes the certificate.
@@ -63,7 +65,7 @@ func (id *identity) template(call *cli.Call) (t *x509.Certificate, err error) {
 	}
 	for _, host := range t.DNSNames {
 		if strings.Trim(strings.ToLower(host), "abcdefghijklmnopqrstuvwxyz0123456789.-_*") != "" {
-			return nil, call.Usagef("--host %.80q is not a host's name or IP address: leave out any port", host)
+			return nil, call.Usagef("%.80q is not a host's name or IP address: leave out any port", host)
 		}
 	}
 	if id.subject != "" {

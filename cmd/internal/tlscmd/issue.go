@@ -39,10 +39,14 @@ type signing struct {
 	made      pki.Personal
 }
 
+func daysFlag(call *cli.Call) *int {
+	return call.Flags.Int("days", 397, "it lasts `N` days, or as long as the authority")
+}
+
 // parseSigning adds the flags that issue and renew share, and reads the arguments.
 func parseSigning(call *cli.Call) (*signing, error) {
 	ca := call.Flags.String("ca", "", "the authority `CA` signs it")
-	days := call.Flags.Int("days", 397, "it lasts `N` days, or as long as the authority")
+	days := daysFlag(call)
 	operands, err := call.Parse(1, 1)
 	if err != nil {
 		return nil, err

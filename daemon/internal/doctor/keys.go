@@ -9,10 +9,6 @@ import (
 
 // checkKeys reads the files as the next start or refresh would.
 func (s *Survey) checkKeys(subject Subject) {
-	if group := subject.Settings.NativeHA; group != nil && group.TLS == nil {
-		s.advise("NativeHALocalInstance KeyRepository", "replication is neither encrypted nor authenticated",
-			"make certificates with troika-tls, and set it on all three instances")
-	}
 	var warned []string
 	for _, setting := range slices.Sorted(maps.Keys(subject.Repositories)) {
 		credential, err := pki.Load(subject.Repositories[setting])

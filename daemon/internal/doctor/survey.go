@@ -141,6 +141,7 @@ func (s *Survey) checkIni(subject Subject) {
 		s.fault("qm.ini", "the next start will fail: "+err.Error(), "mend the file before the instance is restarted")
 		return
 	}
+	s.checkProtection(subject.Paths, settings)
 	next := subject
 	next.Settings = settings
 	if group := settings.NativeHA; group != nil && group.HeartbeatTimeout != 0 {

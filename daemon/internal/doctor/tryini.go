@@ -28,6 +28,7 @@ func TryIni(ctx context.Context, paths layout.QueueManager, path string) []contr
 		s.checkMembers(ctx, group)
 		s.checkFloatingIsFree(ctx, settings)
 	}
+	s.checkProtection(paths, settings)
 	clashes := s.checkNeighbours(paths, settings)
 	ports := slices.DeleteFunc(settings.Ports(), func(port config.Port) bool {
 		return slices.ContainsFunc(clashes, func(clash installer.Clash) bool { return clash.Port == port })

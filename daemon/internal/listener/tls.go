@@ -1,6 +1,7 @@
 package listener
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -84,6 +85,7 @@ func (c *Conn) handshake(channel *catalog.Object, lookup func(string) *catalog.O
 	switch err := secure.Handshake(); {
 	case err == nil:
 		c.TLS, c.In = secure, secure
+		c.abortOnRevocation()
 		return nil
 	case refusal != nil || c.Context.Err() != nil || IsDisconnect(err):
 		return err
@@ -91,6 +93,13 @@ func (c *Conn) handshake(channel *catalog.Object, lookup func(string) *catalog.O
 		c.acceptor.Warn(handshakeFailure(err), "address", c.Address, "channel", fmt.Sprintf("%.20s", name), "cause", err)
 		return ErrHandshake
 	}
+}
+
+func (c *Conn) abortOnRevocation() {
+	context.AfterFunc(c.Context, c.credential.OnRevoked(c.state.PeerCertificates, func(cause error) {
+		c.Abort(cause)
+		c.Reporter()("AMQ9633E: A client was disconnected: its certificate has been revoked.", "cause", cause)
+	}))
 }
 
 // serverConfig answers a client's hello. The channel is nil if the client has named none that exists.

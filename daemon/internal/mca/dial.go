@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -192,8 +193,9 @@ func (c *Channels) handshakeTLS(ctx context.Context, conn net.Conn, o *catalog.O
 	if err != nil {
 		return nil, fmt.Errorf("AMQ9645E: CERTLABL: %w", err)
 	}
+	var chain []*x509.Certificate
 	settings := spec.ClientConfig(func() *tls.Certificate { return own }, func(state tls.ConnectionState) error {
-		agreed.security = pki.SecurityOf(state)
+		agreed.security, chain = pki.SecurityOf(state), state.PeerCertificates
 		switch err := credential.Verify(state.PeerCertificates, pki.Server); {
 		case err != nil:
 			return fmt.Errorf("AMQ9633E: the other end's certificate is bad: %w", err)
@@ -213,5 +215,5 @@ func (c *Channels) handshakeTLS(ctx context.Context, conn net.Conn, o *catalog.O
 	} else if err != nil {
 		return nil, fmt.Errorf("the TLS handshake has failed: %w", err)
 	}
-	return secured, nil
+	return credential.CloseOnRevocation(secured, chain), nil
 }

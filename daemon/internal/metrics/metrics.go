@@ -4,7 +4,7 @@
 // Invariants:
 //   - The work is done at a scrape. Messaging pays only for a few counters, and for timing each sync.
 //   - Only the active instance tells of queues and channels, so a sum counts nothing twice.
-//   - Anyone may ask, so one page is made at a time, and making pages takes a bounded share of a core.
+//   - The page may be public, so one page is made at a time, and making pages takes a bounded share of a core.
 //   - The page holds names and numbers: no description, user or part of a message.
 package metrics
 

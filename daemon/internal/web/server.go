@@ -41,7 +41,9 @@ type Config struct {
 	// Keys holds a credential, or is nil for plain HTTP.
 	Keys       *pki.Holder
 	CipherSpec pki.CipherSpec
-	Logger     *slog.Logger
+	// AskForCertificate has the handshake ask for one, which a client may leave out. The routes must verify it.
+	AskForCertificate bool
+	Logger            *slog.Logger
 }
 
 // A Server answers HTTP requests on one port.
@@ -111,8 +113,11 @@ func (s *Server) Serve(listener net.Listener) error {
 
 // handshake takes the credential as it is now, so that a refresh needs no restart.
 func (s *Server) handshake(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-	config := s.config.CipherSpec.ServerConfig(hello)
-	config.Certificates = []tls.Certificate{*s.config.Keys.Credential().Own()}
+	config, credential := s.config.CipherSpec.ServerConfig(hello), s.config.Keys.Credential()
+	config.Certificates = []tls.Certificate{*credential.Own()}
+	if s.config.AskForCertificate {
+		config.ClientAuth, config.ClientCAs = tls.RequestClientCert, credential.Roots()
+	}
 	return config, nil
 }
 

@@ -3,10 +3,12 @@
 //
 // Its invariants: raft traffic flows only between instances of one group and epoch, and only to the
 // disk that it was meant for; nothing is read from an unknown caller but a TLS handshake and one bounded
-// message; nothing is told to a caller that lacks a peer's certificate or, without TLS, its address.
+// message; nothing is told to a caller that lacks a peer's certificate or, where plain text is allowed, its address;
+// a connection ends when its peer's certificate is revoked.
 package peer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +46,8 @@ type Config struct {
 	// Keys holds a credential, or is nil for a network without TLS.
 	Keys       *pki.Holder
 	CipherSpec pki.CipherSpec
+	// AllowPlainText has a network with Keys treat a peer that lacks TLS as a network without Keys would.
+	AllowPlainText bool
 	// Peers maps the other instances' names to their addresses.
 	Peers map[string]string
 	// Silence is how long a peer may say nothing before its connections are given up.
@@ -299,6 +303,16 @@ func (r refusal) Error() string { return strings.TrimSuffix(r.cause+": "+r.remed
 func (n *Network) open(
 	ctx context.Context, credential *pki.Credential, name, address string, h hello,
 ) (net.Conn, error) {
+	conn, err := n.openWith(ctx, credential, name, address, h)
+	if n.config.AllowPlainText && errors.Is(err, errPlainPeer) {
+		return n.openWith(ctx, nil, name, address, h)
+	}
+	return conn, err
+}
+
+func (n *Network) openWith(
+	ctx context.Context, credential *pki.Credential, name, address string, h hello,
+) (net.Conn, error) {
 	h.MinVersion, h.MaxVersion, h.From = minVersion, maxVersion, n.config.Self().Identity
 	ctx, cancel := context.WithTimeout(ctx, n.config.Silence)
 	defer cancel()
@@ -326,7 +340,7 @@ func (n *Network) open(
 		err = refusal{w.Refusal, w.Remedy}
 	}
 	if err != nil {
-		_ = socket.Close()
+		_ = cmp.Or(conn, socket).Close()
 		return nil, err
 	}
 	return conn, nil

@@ -78,7 +78,7 @@ func (n *Network) checkSource(remote net.Addr, claimed string) error {
 // connect dials from this instance's configured address where that is the host's own, since a peer
 // without TLS goes by it.
 func (n *Network) connect(ctx context.Context, address string) (net.Conn, error) {
-	if n.config.Keys == nil && n.config.Address != "" {
+	if (n.config.Keys == nil || n.config.AllowPlainText) && n.config.Address != "" {
 		for _, own := range n.addressesOf(n.config.Address, false) {
 			if own.IsLoopback() {
 				continue

@@ -3,6 +3,7 @@ package peer
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +17,12 @@ import (
 
 const (
 	certificateRemedy = "mend the KeyRepository or the CertificateLabel of NativeHALocalInstance"
-	mixedTLSRemedy    = "set KeyRepository in NativeHALocalInstance on all three instances or on none, end all three, " +
-		"and start them again"
+	mixedTLSRemedy    = "set KeyRepository in NativeHALocalInstance on all three instances, " +
+		"with AllowPlainText=Yes until the last one has it"
+	revokedRemedy = "issue that instance a new certificate"
 )
+
+var errPlainPeer = refusal{"it has no TLS, and this instance has", mixedTLSRemedy}
 
 // credential is nil for a network without TLS.
 func (n *Network) credential() *pki.Credential {
@@ -35,16 +39,20 @@ func (n *Network) clientHandshake(
 	if credential == nil {
 		return conn, nil
 	}
+	var chain []*x509.Certificate
 	config := n.config.CipherSpec.ClientConfig(credential.Own, func(state tls.ConnectionState) error {
-		if err := credential.VerifyInstance(state.PeerCertificates, n.config.Self().QueueManager, name); err != nil {
-			return refusal{fmt.Sprintf("this instance refuses its certificate (%v)", err), certificateRemedy + ", there or here"}
+		chain = state.PeerCertificates
+		if err := credential.VerifyInstance(chain, n.config.Self().QueueManager, name); err != nil {
+			return badCertificate("this instance refuses its certificate", err)
 		}
 		return nil
 	})
 	secure, err := pki.Connect(ctx, conn, config)
 	switch header, plain := errors.AsType[tls.RecordHeaderError](err); {
+	case err == nil:
+		secure = credential.CloseOnRevocation(secure, chain)
 	case plain && strings.HasPrefix(magic, string(header.RecordHeader[:])):
-		err = refusal{"it has no TLS, and this instance has", mixedTLSRemedy}
+		err = errPlainPeer
 	case plain:
 		err = errNotPeer
 	case pki.Alert(err) != nil:
@@ -52,6 +60,13 @@ func (n *Network) clientHandshake(
 			"check its ReplicationAddress, and give all three instances one CipherSpec that suits their keys"}
 	}
 	return secure, err
+}
+
+func badCertificate(cause string, err error) refusal {
+	if cause = fmt.Sprintf("%s (%v)", cause, err); errors.Is(err, pki.ErrRevoked) {
+		return refusal{cause, revokedRemedy}
+	}
+	return refusal{cause, certificateRemedy + ", there or here"}
 }
 
 // readHello reads a caller's hello, through TLS if the caller and this instance both have it. A refusal
@@ -68,7 +83,7 @@ func (n *Network) readHello(conn net.Conn) (stream net.Conn, h hello, err error)
 		return conn, h, refusal{"it has no TLS, and the caller has", mixedTLSRemedy}
 	case !secure:
 		err = readMessage(replay, &h)
-		if err == nil && credential != nil {
+		if err == nil && credential != nil && !n.config.AllowPlainText {
 			err = refusal{"it has TLS, and the caller has not", mixedTLSRemedy}
 		} else if err == nil {
 			err = n.checkSource(conn.RemoteAddr(), h.From.Instance)
@@ -91,19 +106,17 @@ func (n *Network) readHello(conn net.Conn) (stream net.Conn, h hello, err error)
 	}
 	chain := secure.ConnectionState().PeerCertificates
 	if err := credential.VerifyInstance(chain, n.config.Self().QueueManager, h.From.Instance); err != nil {
-		return stream, h, refusal{
-			fmt.Sprintf("it refuses the caller's certificate (%v)", err), certificateRemedy + ", there or here",
-		}
+		return stream, h, badCertificate("it refuses the caller's certificate", err)
 	}
 	if n.redial[h.From.Instance] == nil {
 		return stream, h, refusal{cause: notConfigured}
 	}
 	n.removePending(conn) // unknown callers cannot crowd out a peer that has proved itself
-	return stream, h, nil
+	return credential.CloseOnRevocation(stream, chain), h, nil
 }
 
 // Try returns an error if a peer that accepts the present credential would refuse the candidate. Connections
-// outlast a change, so without this the fault would show only at the next election.
+// outlast a change, so without this the fault would show only at the next election. Revoking a peer is no fault.
 func (n *Network) Try(ctx context.Context, candidate *pki.Credential) error {
 	peers := n.Peers()
 	for _, name := range slices.Sorted(maps.Keys(peers)) {
@@ -117,7 +130,8 @@ func (n *Network) Try(ctx context.Context, candidate *pki.Credential) error {
 		if !peers[name].Up {
 			continue
 		}
-		if r, refused := errors.AsType[refusal](reach(candidate)); refused && reach(n.credential()) == nil {
+		r, refused := errors.AsType[refusal](reach(candidate))
+		if refused && r.remedy != revokedRemedy && reach(n.credential()) == nil {
 			return fmt.Errorf("it would part this instance from instance %q at %s, because %s. "+
 				"All three must trust a new authority before any uses it, and none may use the old one when it is removed", name,
 				peers[name].Address, r.cause)

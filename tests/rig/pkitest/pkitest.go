@@ -78,3 +78,11 @@ func (a *Authority) Config(p pki.Personal) *tls.Config {
 	}
 	return config
 }
+
+// Revoke writes a's revocation list beside a repository.
+func (a *Authority) Revoke(stem string, certificates ...*x509.Certificate) {
+	a.t.Helper()
+	content, err := a.Authority.Revoke(nil, certificates...)
+	check(a.t, err)
+	check(a.t, os.WriteFile(filepath.Join(filepath.Dir(stem), a.Certificate.Subject.CommonName+".crl"), content, 0o600))
+}

@@ -7,3 +7,7 @@
 
 - name: Create the instance
   ansible.builtin.include_tasks: "{{ troika_mode }}.yml"
+
+- name: Give Prometheus its login
+  ansible.builtin.import_tasks: metrics.yml
+  when: troika_metrics | bool and troika_web_port | int > 0

@@ -51,6 +51,7 @@ troika_administrators: []
 
 # Certificates
 troika_tls: true
+troika_tls_allow_plain_text: false
 troika_tls_issue: true
 troika_tls_authority: "{{ troika_state_dir }}/ca"
 troika_tls_days: 397

@@ -13,6 +13,7 @@ troika_package_names: [troika-runtime, troika-server, troika-tls]
 troika_realm: "{{ troika_cluster or troika_queue_manager }}"
 troika_realm_hosts: "{{ troika_cluster_members | map(attribute='hosts') | flatten if troika_cluster else troika_peers }}"
 troika_handout_dir: "{{ troika_state_dir }}/{{ troika_realm }}"
+troika_metrics_password_file: "{{ troika_handout_dir }}/prometheus.password"
 # The hosts of this host's queue manager, whether or not they are in the play.
 troika_peers: "{{ groups[troika_group] | default([]) }}"
 # Those that are in it, and have not failed.
@@ -37,6 +38,7 @@ troika_switches:
   - troika_metrics
   - troika_allow_unsigned
   - troika_tls
+  - troika_tls_allow_plain_text
   - troika_tls_issue
   - troika_tls_renew_on_host
   - troika_mqsc_again
