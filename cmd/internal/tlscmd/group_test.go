@@ -25,7 +25,7 @@ func TestMakeAGroupAndRevokeItsInstances(t *testing.T) {
 	run(t, "revoke --ca ca ca.crt", "", 1, "holds 0 certificates")
 	run(t, "revoke --ca ca a", "", 0, "Copy ca.crl")
 	run(t, "revoke --ca ca b.pem", "", 0, "CN=b,OU=QM1")
-	run(t, "show b", "", exitExpiring, "is revoked by ca.crl")
+	run(t, "show b", "", 0, "is revoked by ca.crl")
 	for instance, want := range map[string]error{"a": pki.ErrRevoked, "b": pki.ErrRevoked, "c": nil} {
 		if _, err := pki.Load(pki.Settings{Path: instance, Owner: "QM1", Instance: instance}); !errors.Is(err, want) {
 			t.Errorf("%s: %v", instance, err)

@@ -17,8 +17,8 @@ var show = cli.Command{
 	Verb:    true,
 	Usage:   "[--days N] REPOSITORY...",
 	Summary: "List the certificates in key repositories, and when they expire.",
-	Help: "The exit code is 3 if a certificate is out of date, revoked or ends within --days, or a revocation list\n" +
-		"needs replacing. It is 1 if a repository cannot be read.\n" +
+	Help: "The exit code is 3 if a certificate is out of date or ends within --days, " +
+		"and 1 if a repository cannot be read.\n" +
 		passwordHelp,
 	Run: runShow,
 }
@@ -49,7 +49,6 @@ func runShow(_ context.Context, call *cli.Call) error {
 		warnings, err := r.RevocationWarnings()
 		for _, warning := range warnings {
 			call.Printf("  Warning: %s.\n", warning)
-			expiring = true
 		}
 		if err != nil {
 			failures = append(failures, err)
