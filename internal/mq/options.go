@@ -10,6 +10,8 @@ const (
 	ObjectProcess      ObjectType = 3
 	ObjectQueueManager ObjectType = 5
 	ObjectTopic        ObjectType = 8
+	// ObjectClientID is Troika's own: opening it claims a JMS client id.
+	ObjectClientID ObjectType = 10001
 )
 
 // OpenOptions are MQOO flags.

@@ -49,6 +49,7 @@ type Handle struct {
 	alternateUser string
 	publisher     *publisher // set, in the place of q, for a topic
 	subscription  *subscription
+	clientID      string
 
 	closed             bool
 	waiting            []*waiter
@@ -302,6 +303,7 @@ func (h *Handle) close() {
 	m, q := h.c.m, h.q
 	h.closed = true
 	delete(h.c.handles, h)
+	delete(m.clientIDs, h.clientID)
 	if h.alias != nil {
 		h.alias.handles--
 	}

@@ -72,6 +72,7 @@ type QueueManager struct {
 	sweeper     sweeper
 	sessions    sessionTable
 	channels    ChannelStates
+	clientIDs   clientIDs
 	windows     deliveryWindows
 	branches    branchTable
 

@@ -47,6 +47,9 @@ func (m *QueueManager) ConnStatuses() []ConnStatus {
 		s := ConnStatus{ID: c.id, Identity: c.identity, Uncommitted: c.unit.Size(), UnitBegan: c.unit.Began}
 		s.Branch = c.branchStatus()
 		for h := range c.handles {
+			if h.typ == mq.ObjectClientID {
+				continue // it has no object to show
+			}
 			s.Handles = append(s.Handles, HandleStatus{
 				Type: h.typ, Name: h.Name(), ResolvedName: h.ResolvedName(), Options: h.opts,
 				Remote:    h.remote != nil && h.remote.resolved.QMgr != "" && h.remote.resolved.QMgr != m.opts.Name,

@@ -90,9 +90,12 @@ func (v *conversation) openObject(od *wire.OD, options mq.OpenOptions, sub *wire
 		return wire.NoHandle, errExtras
 	}
 	var opened *qmgr.Handle
-	if sub.Version != 0 {
+	switch {
+	case sub.Version != 0:
 		opened, err = v.subscribe(od, sub)
-	} else {
+	case od.Type == mq.ObjectClientID:
+		opened, err = v.conn.ClaimClientID(od.Name)
+	default:
 		opened, err = v.conn.Open(v.reopenTarget(od), options)
 	}
 	if opened == nil {

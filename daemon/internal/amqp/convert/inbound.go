@@ -217,6 +217,8 @@ func (in *inbound) takeBody() []byte {
 		if set, isText := textSet(contentType); isText && in.stored[propEncoding] == nil {
 			in.md.Format, in.md.CCSID, in.md.Encoding = mq.FormatString, set.CCSID, set.Encoding
 			in.set(propBody, bodyData)
+		} else if domain == domainBytes {
+			in.md.Encoding = mq.EncodingBigEndian // as a BytesMessage writes its numbers
 		}
 		return in.joinData()
 	case in.kind == codec.AMQPValue && in.first.IsString():

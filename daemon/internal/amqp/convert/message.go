@@ -47,9 +47,9 @@ const (
 const jmsTopic, jmsTemporaryTopic int8 = 1, 3
 
 // domains are the values of mcd.Msd, by those of annotationJMSType.
-var domains = []string{"jms_none", "jms_object", domainMap, "jms_bytes", domainStream, "jms_text"}
+var domains = []string{"jms_none", "jms_object", domainMap, domainBytes, domainStream, "jms_text"}
 
-const domainMap, domainStream = "jms_map", "jms_stream"
+const domainMap, domainBytes, domainStream = "jms_map", "jms_bytes", "jms_stream"
 
 // A Message is an AMQP message, checked and split into its sections. It shares their memory.
 type Message struct {

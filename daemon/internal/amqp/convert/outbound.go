@@ -202,7 +202,7 @@ func (out *outbound) body(buf []byte) (start, tail []byte) {
 		data = codec.Append(nil, codec.Described{Descriptor: codec.AMQPValue, Value: data})
 	default:
 		buf = codec.AppendBodyStart(buf, false, len(data))
-		asDomain = domain == "jms_bytes" || domain == "jms_object" || form == bodyData
+		asDomain = domain == domainBytes || domain == "jms_object" || form == bodyData
 		if format != mq.FormatNone && form != bodyData {
 			out.note(annotationFormat, format)
 			out.note(annotationCCSID, out.md.CCSID)
