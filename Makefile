@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 MVN ?= mvn --batch-mode --quiet
 
 # Every build tag that guards tests. Each has a target of its name.
-TAGS := console,faults,filesystems,interop,lab,ldap,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients
+TAGS := console,faults,filesystems,interop,jms,lab,ldap,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients
 
 # The directory whose corpus/ holds real users' files, for "make samples".
 TROIKA_SAMPLES ?= $(patsubst %/corpus,%,$(firstword $(wildcard $(abspath ..)/*/corpus)))
@@ -40,6 +40,12 @@ jms:
 	$(MVN) -f jms/pom.xml -Dmaven.test.skip package
 	mkdir -p dist/java
 	cp jms/*/target/troika-*.[jr]ar dist/java/
+
+# The provider's unit tests, and then tests/jms.
+.PHONY: test-jms
+test-jms:
+	$(MVN) -f jms/pom.xml test
+	$(GO) test -count=1 -timeout 20m -tags jms ./tests/jms
 
 test:
 	$(GO) test ./...
