@@ -40,7 +40,7 @@ func junit(t *testing.T, g *rig.Group, classPath string, classes ...string) (pas
 		}
 	}
 	if err := cmd.Wait(); err != nil || passed == 0 || t.Failed() {
-		t.Fatalf("%d cases have passed, and Java has ended with %v:\n%.4000s", passed, err, &complaints)
+		t.Fatalf("%d cases have passed, and Java has ended with %v:\n%.1500s", passed, err, &complaints)
 	}
 	return passed
 }

@@ -5,6 +5,7 @@ import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 
 import io.github.troikamq.channel.MqiException;
+import jakarta.jms.DeliveryMode;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.InvalidSelectorException;
@@ -146,6 +147,20 @@ public class ConsumerCases extends Cases {
         next(refusals);
         listening.close();
         assertEquals(List.of("2"), drain(queue));
+    }
+
+    @Test
+    public void aListenerThatHasBeenReplacedGetsNoLaterMessage() throws Exception {
+        BlockingQueue<String> seen = new LinkedBlockingQueue<>();
+        MessageConsumer consumer = connection.createSession().createConsumer(queue);
+        MessageProducer producer = session.createProducer(queue);
+        producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);
+        for (int i = 0; i < 300; i++) {
+            String round = Integer.toString(i);
+            consumer.setMessageListener(message -> seen.add(round));
+            producer.send(session.createMessage());
+            assertEquals(round, next(seen));
+        }
     }
 
     @Test

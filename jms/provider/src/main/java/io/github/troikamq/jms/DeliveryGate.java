@@ -3,6 +3,7 @@ package io.github.troikamq.jms;
 import io.github.troikamq.channel.Cancellation;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * Lets a session's deliveries through while its connection is started. Each receive, and each turn of the listeners'
@@ -16,6 +17,7 @@ final class DeliveryGate {
         private final Thread thread = Thread.currentThread();
         /** Null while the listeners' thread has yet to choose one. */
         private TroikaConsumer consumer;
+        private boolean hasMessage;
     }
 
     private final List<Pass> passes = new ArrayList<>();
@@ -49,6 +51,13 @@ final class DeliveryGate {
     synchronized boolean choose(Pass pass, TroikaConsumer consumer) {
         pass.consumer = pass.cancellation.isCancelled() || consumer.isClosed() ? null : consumer;
         return pass.consumer != null;
+    }
+
+    synchronized void noteMessage(Pass pass) {
+        pass.hasMessage = true;
+        if (pass.cancellation.isCancelled()) {
+            notifyAll();
+        }
     }
 
     /** Waits until a pass is cancelled, or if that is not 0 for so many milliseconds. It may return sooner. */
@@ -93,10 +102,19 @@ final class DeliveryGate {
     }
 
     /** Waits until no other thread holds a cancelled pass for this consumer, or with null for any. */
-    synchronized void drain(TroikaConsumer consumer) {
+    void drain(TroikaConsumer consumer) {
+        awaitNoCancelled(pass -> consumer == null || pass.consumer == consumer);
+    }
+
+    /** Waits until the cancelled gets for this consumer have ended, but not for a listener that has its message. */
+    void drainGets(TroikaConsumer consumer) {
+        awaitNoCancelled(pass -> pass.consumer == consumer && !pass.hasMessage);
+    }
+
+    private synchronized void awaitNoCancelled(Predicate<Pass> counts) {
         boolean interrupted = false;
         while (passes.stream().anyMatch(pass -> pass.thread != Thread.currentThread()
-                && pass.cancellation.isCancelled() && (consumer == null || pass.consumer == consumer))) {
+                && pass.cancellation.isCancelled() && counts.test(pass))) {
             try {
                 wait();
             } catch (InterruptedException e) {

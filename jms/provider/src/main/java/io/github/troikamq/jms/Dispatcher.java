@@ -139,6 +139,7 @@ final class Dispatcher {
         }
         Received received = consumer.nextForListener(wait, pass.cancellation);
         if (received != null) {
+            session.gate.noteMessage(pass);
             reported.remove(consumer);
             consumer.deliver(received, listener);
         }

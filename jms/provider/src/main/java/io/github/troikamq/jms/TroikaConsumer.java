@@ -215,6 +215,7 @@ final class TroikaConsumer implements QueueReceiver, TopicSubscriber, AwaitingCo
         }
         listener = value;
         session.dispatcher.update(this);
+        gate.drainGets(this); // or a message that is sent after this could go to the old listener
     }
 
     @Override
