@@ -14,8 +14,9 @@ func TestAScriptsFindingsAboutClients(t *testing.T) {
 		info   = ";ALTER AUTHINFO(SYSTEM.DEFAULT.AUTHINFO.IDPWOS) AUTHTYPE(IDPWOS) "
 	)
 	for script, want := range map[string]string{
-		secure:                                   "SET CHLAUTH('APP') TYPE(ADDRESSMAP) ADDRESS('*') USERSRC(CHANNEL) CHCKCLNT(REQDADM) ACTION(REPLACE)",
-		secure + ";ALTER QMGR CHLAUTH(DISABLED)": "CHCKCLNT(OPTIONAL)",
+		secure: "SET CHLAUTH('APP') TYPE(ADDRESSMAP) ADDRESS('*') USERSRC(CHANNEL) " +
+			"CHCKCLNT(REQDADM) ACTION(REPLACE)",
+		secure + ";ALTER QMGR CHLAUTH(DISABLED)":                                          "CHCKCLNT(OPTIONAL)",
 		secure + "MCAUSER('a');SET CHLAUTH(APP) TYPE(USERMAP) CLNTUSER('b') MCAUSER('c')": "CLNTUSER('b') MCAUSER('c') CHCK",
 		plain + all + "USERSRC(CHANNEL) CHCKCLNT(REQUIRED)":                               "PasswordProtection=optional",
 		"DEFINE CHANNEL(A) CHLTYPE(AMQP) SSLPEER('CN=a')":                                 "refuses every client",

@@ -82,7 +82,8 @@ func startSlapd(t *testing.T, host string, entries ...string) *slapd {
 	d := &slapd{T: t, dir: t.TempDir(), host: host, authority: pkitest.New(t, "Directory CA")}
 	d.authority.Write(filepath.Join(d.dir, "ca"))
 	d.authority.Write(filepath.Join(d.dir, "key"),
-		d.authority.Issue(&x509.Certificate{Subject: pkix.Name{CommonName: "ldap"}, IPAddresses: []net.IP{net.ParseIP(host)}}))
+		d.authority.Issue(&x509.Certificate{Subject: pkix.Name{CommonName: "ldap"},
+			IPAddresses: []net.IP{net.ParseIP(host)}}))
 	d.ok(os.WriteFile(d.file("slapd.conf"), []byte(strings.ReplaceAll(slapdConfig, "DIR", d.dir)), 0o600))
 	load := exec.Command("/usr/sbin/slapadd", "-q", "-f", d.file("slapd.conf"))
 	load.Stdin = strings.NewReader(entry(suffix, "objectClass: domain", "dc: example") +

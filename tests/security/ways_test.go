@@ -166,7 +166,8 @@ func (s *site) enforcesThePolicy() {
 	s.ok(err)
 	sender, err := session.NewSender(s.ctx, "", &amqp.SenderOptions{DynamicAddress: true})
 	s.ok(err)
-	replies, err := s.connect(s.as("app", "APP")).Open(s.ctx, "SYSTEM.DEFAULT.MODEL.QUEUE", client.OpenOptions{Output: true})
+	replies, err := s.connect(s.as("app", "APP")).Open(s.ctx, "SYSTEM.DEFAULT.MODEL.QUEUE",
+		client.OpenOptions{Output: true})
 	s.ok(err)
 	s.MQSC("DEFINE QALIAS(APP.SIDE) TARGET(" + replies.Name() + ")")
 	onChannels := func(rest string) []string {

@@ -52,7 +52,8 @@ func TestAListInRangesIsReadWholeOrNotAtAll(t *testing.T) {
 	server := &answers{by: map[string]map[string][]string{
 		"memberOf;range=2-*": {"memberOf;range=2-2": {"c"}}, "memberOf;range=3-*": {"memberof;Range=3-*": {"d"}},
 	}}
-	s, first := session{settings, server}, goldap.NewEntry("uid=a,o=us", map[string][]string{"memberOf;range=0-1": {"a", "b"}})
+	s := session{settings, server}
+	first := goldap.NewEntry("uid=a,o=us", map[string][]string{"memberOf;range=0-1": {"a", "b"}})
 	if values, err := s.allValues(s.users, first, "memberOf"); strings.Join(values, "") != "abcd" {
 		t.Error(values, err)
 	}
