@@ -149,12 +149,10 @@ func (a *SecurityAudit) followConnAuth(line int, c *Command) {
 	}
 }
 
-// UsesPAM returns the line after which CONNAUTH would name an object with AUTHENMD(PAM), or 0.
-func (a *SecurityAudit) UsesPAM() (line int) {
-	if o := a.authInfos[a.connAuth]; o != nil && o.Text("AUTHENMD") == "PAM" {
-		return a.connAuthLine
-	}
-	return 0
+// ConnAuth returns the object that the script leaves CONNAUTH with, and the line that last concerned it. If the script
+// does not show one, it has the defaults.
+func (a *SecurityAudit) ConnAuth() (authInfo *catalog.Object, line int) {
+	return cmp.Or(a.authInfos[a.connAuth], catalog.New(catalog.IDPWOS, "")), a.connAuthLine
 }
 
 // Clients returns the findings about applications, by the line that defines each one's channel.

@@ -37,7 +37,7 @@ func TestAScriptsFindingsAboutClients(t *testing.T) {
 		for _, f := range audit.Clients()[1] {
 			got += f.Cause + f.Remedy
 		}
-		if line := audit.UsesPAM(); line > 0 {
+		if o, line := audit.ConnAuth(); o.Text("AUTHENMD") == "PAM" {
 			got += fmt.Sprint("PAM at ", line)
 		}
 		if !strings.Contains(got, want) || want == "" && got != "" {

@@ -218,6 +218,7 @@ func TestDirectoryOverTLS(t *testing.T) {
 	if d.count("mech=SIMPLE") == 0 || d.count(" ssf=0") != 0 {
 		t.Errorf("a bind had no TLS:\n%s", d.log())
 	}
+	fails("BASEDNG('ou=taems,"+suffix+"')", "searching BASEDNG")
 	fails("LDAPPWD('wrong')", "binding with LDAPUSER and LDAPPWD")
 
 	named := startSlapd(t, "127.0.0.3", staff()...)
@@ -259,6 +260,27 @@ func TestADeadDirectoryStopsNoApplicationAndNoAdministrator(t *testing.T) {
 	if s.awaitDirectory("CONNECTED"); second.userBinds() != 1 {
 		t.Errorf("the last server has checked %d passwords", second.userBinds())
 	}
+}
+
+func TestAChannelsMessagesWaitForItsUsersGroups(t *testing.T) {
+	s, d := directorySite(t, rig.Options{Single: true}, staff()...)
+	d.stop()
+	s.MQSC(`ALTER QMGR DEADQ(SYSTEM.DEAD.LETTER.QUEUE)
+DEFINE CHANNEL(IN) CHLTYPE(RCVR) MCAUSER('app')
+SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('app') AUTHADD(CONNECT,SETALL)
+SET AUTHREC OBJTYPE(QUEUE) PROFILE(SYSTEM.DEAD.LETTER.QUEUE) PRINCIPAL('app') AUTHADD(PUT,SETALL)
+SET AUTHREC OBJTYPE(QUEUE) PROFILE('APP.**') GROUP('apps') AUTHADD(SETALL)`)
+	sender := rig.Start(t, rig.Options{Single: true, Name: "QM2", CreateFlags: smallLog})
+	sender.MQSC(`DEFINE QLOCAL(QM1) USAGE(XMITQ)
+DEFINE QREMOTE(OUT) RNAME(APP.IN) RQMNAME(QM1) DEFPSIST(YES)
+DEFINE CHANNEL(IN) CHLTYPE(SDR) XMITQ(QM1) SHORTTMR(1) SHORTRTY(1000) CONNAME('` + s.ConnName() + `')
+START CHANNEL(IN)`)
+	sender.Active().Run("a payment\n", "amqsput", "OUT", "QM2")
+	s.logged("unless it has that through a group")
+	d.start()
+	rig.Eventually(t, "the message has arrived",
+		func() bool { return strings.Contains(s.MQSC("DISPLAY QLOCAL(APP.IN) CURDEPTH"), "CURDEPTH(1)") })
+	s.names(s.MQSC("DISPLAY QLOCAL(SYSTEM.DEAD.LETTER.QUEUE) CURDEPTH"), "CURDEPTH(0)")
 }
 
 func TestAThousandDirectoryClientsThroughAFailover(t *testing.T) {

@@ -227,7 +227,12 @@ func TestOnlyItsOwnerReceivesFromATemporaryTopic(t *testing.T) {
 	name := strings.TrimPrefix(replies.Address(), "topic://")
 
 	peer := s.connect(s.as("peer", "APP"))
-	for _, asked := range []string{name, name + "/#"} {
+	unmarked := "TEMP/" + strings.Repeat("A", 26) // as the JMS provider names them
+	for range 2 {
+		_, err = s.connect(s.as("app", "APP")).Subscribe(s.ctx, unmarked, client.SubscribeOptions{})
+		s.ok(err)
+	}
+	for _, asked := range []string{name, name + "/#", unmarked} {
 		_, err = peer.Subscribe(s.ctx, asked, client.SubscribeOptions{})
 		s.refused(err, "is a temporary topic, and 'peer' did not make it")
 	}
@@ -235,7 +240,7 @@ func TestOnlyItsOwnerReceivesFromATemporaryTopic(t *testing.T) {
 	s.ok(err)
 	other, err := s.dialAMQP(right("peer"))
 	s.ok(err)
-	for _, to := range []string{name, "TEMP/public"} {
+	for _, to := range []string{name, unmarked, "TEMP/public"} {
 		sender, err := other.NewSender(s.ctx, "topic://"+to, nil)
 		s.ok(err)
 		s.ok(sender.Send(s.ctx, amqp.NewMessage([]byte(to)), nil))
@@ -245,6 +250,6 @@ func TestOnlyItsOwnerReceivesFromATemporaryTopic(t *testing.T) {
 	_, err = everything.Get(s.ctx, client.GetOptions{})
 	s.ok(err)
 	if m, err := everything.Get(s.ctx, client.GetOptions{}); !errors.Is(err, client.ErrNoMessage) {
-		t.Errorf("a wildcard has received both publications: %+v, %v", m, err)
+		t.Errorf("a wildcard has received a private publication: %+v, %v", m, err)
 	}
 }

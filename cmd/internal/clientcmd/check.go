@@ -189,9 +189,13 @@ func closedChannels(audit *mqsc.SecurityAudit) (findings []config.Finding) {
 
 // closedClients only remarks on a channel that admits some clients, because these may be all that it has.
 func closedClients(audit *mqsc.SecurityAudit) (findings []config.Finding) {
-	if line := audit.UsesPAM(); line > 0 {
+	switch authInfo, line := audit.ConnAuth(); {
+	case authInfo.Text("AUTHENMD") == "PAM":
 		findings = append(findings,
 			config.Position{Line: line}.Findingf(config.Refused, "CONNAUTH cannot use its AUTHINFO object: %s", mqsc.NoPAM))
+	case authInfo.Text("SECCOMM") == "NO":
+		findings = append(findings, config.Position{Line: line}.Findingf(config.Remark, "with SECCOMM(NO), no LDAP server "+
+			"on another host is used: set SECCOMM(ANON), or put PasswordProtection=optional in the Channels stanza of qm.ini"))
 	}
 	clients := audit.Clients()
 	for _, line := range slices.Sorted(maps.Keys(clients)) {

@@ -2,6 +2,7 @@ package access
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
@@ -9,8 +10,11 @@ import (
 	"github.com/troika-mq/troika/internal/topic"
 )
 
+// ErrUndecided stands in for a refusal that the caller's LDAP groups may lift, once the directory has answered.
+var ErrUndecided = mq.Errorf(mq.ResourceProblem, "the user's groups have not been read from the directory yet")
+
 // A Caller is an admitted client. Each check goes by the records and groups of that moment, logs a
-// refusal, and returns nil or mq.NotAuthorized.
+// refusal, and returns nil, mq.NotAuthorized or ErrUndecided.
 type Caller struct {
 	guard *Guard
 	identity
@@ -35,7 +39,13 @@ func (c *Caller) IsAdministrator() bool {
 }
 
 func (c *Caller) check(evaluate func(*policy) *Refusal) error {
-	return c.report.decision(decision{refusal: decide(c.guard, evaluate)})
+	unread := c.member != nil && !c.member.known.Load()
+	refusal := decide(c.guard, evaluate)
+	if refusal != nil && unread {
+		c.report(msgNoDirectory, "cause", refusal.Cause+", unless it has that through a group")
+		return ErrUndecided
+	}
+	return c.report.decision(decision{refusal: refusal})
 }
 
 // MayOpen checks an open.
@@ -48,9 +58,11 @@ func (c *Caller) May(object catalog.Key, need Authority) error {
 	return c.check(func(p *policy) *Refusal { return p.permit(c.identity, p.recorded(object), need) })
 }
 
-// MayReceive checks that a subscription's topic string is not another user's temporary topic.
-func (c *Caller) MayReceive(stem string) error {
-	if !topic.IsPrivate(stem) || topic.IsOwnedBy(stem, c.user) || c.IsAdministrator() {
+// MayReceive checks that a temporary topic is not another user's. If its string names no owner, it belongs to the
+// user who subscribes to it already.
+func (c *Caller) MayReceive(stem string, subscribers []string) error {
+	owned, marked := topic.IsOwnedBy(stem, c.user)
+	if owned || !marked && (len(subscribers) == 0 || slices.Contains(subscribers, c.user)) || c.IsAdministrator() {
 		return nil
 	}
 	c.report.Refusal(&Refusal{Message: msgNoAuthority,

@@ -39,12 +39,12 @@ type ldapServer interface {
 
 // A member is what was last read of one short name. Connections hold it, so their checks never wait for a server.
 type member struct {
-	name string
-	user atomic.Pointer[ldap.User] // nil if the directory has no such user
+	name  string
+	user  atomic.Pointer[ldap.User] // nil if the directory has no such user
+	known atomic.Bool               // whether a server has ever answered about it
 
 	// The cache's lock guards the rest.
-	known  bool      // whether a server has ever answered about it
-	read   time.Time // when, or zero after a refresh
+	read   time.Time // when one last did, or zero after a refresh
 	digest []byte    // of the last password that was accepted
 	proven time.Time // when that was
 }
@@ -104,9 +104,10 @@ func (c *memberCache) forget() {
 	clear(c.recent)
 	for _, pointer := range c.members {
 		if m := pointer.Value(); m != nil {
-			if m.read, m.digest = (time.Time{}), nil; c.server == nil {
-				m.user.Store(nil)
+			if c.server == nil {
+				c.update(m, nil)
 			}
+			m.read, m.digest = time.Time{}, nil
 		}
 	}
 }
@@ -159,8 +160,9 @@ func (c *memberCache) remember(l lookup, m *member) {
 
 // update needs the lock.
 func (c *memberCache) update(m *member, user *ldap.User) {
-	m.known, m.read = true, c.now()
+	m.read = c.now()
 	m.user.Store(user)
+	m.known.Store(true)
 }
 
 // find returns the member that a login means.
@@ -197,12 +199,12 @@ func (c *memberCache) named(ctx context.Context, name string) (*member, error) {
 	c.mu.Lock()
 	m := c.member(name)
 	c.remember(lookup{name, true}, m)
-	known, fresh := m.known, c.now().Sub(m.read) < loginLife
+	fresh := c.now().Sub(m.read) < loginLife
 	c.mu.Unlock()
 	if fresh {
 		return m, nil
 	}
-	if err := c.reread(ctx, m); err != nil && !known {
+	if err := c.reread(ctx, m); err != nil && !m.known.Load() {
 		return m, err
 	}
 	return m, nil

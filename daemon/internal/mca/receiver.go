@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -172,6 +173,9 @@ func (r *receiver) retryDelivery(ctx context.Context, t *qmgr.Transfer, err erro
 	r.setState(Running, nil)
 	if err == nil || ctx.Err() != nil {
 		return err
+	}
+	if errors.Is(err, access.ErrUndecided) { // the message must wait at the sender, since it may well be allowed
+		return refusal(wire.StatusCannotStore, "AMQ9511E: %v", err)
 	}
 	if err := r.queue.Dispose(t, err, undeliverable(r.o, r.l)); err != nil {
 		return refusal(wire.StatusCannotStore, "AMQ9511E: %v", err)

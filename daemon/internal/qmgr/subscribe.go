@@ -110,10 +110,8 @@ func (h *Handle) findOrMakeUnlocking(r *Subscription) (*subscription, error) {
 	if err := h.authorizeTopic(m.topics.ancestry(stem), access.Subscribe); err != nil {
 		return nil, err
 	}
-	if caller := h.c.identity.Caller; caller != nil {
-		if err := caller.MayReceive(stem); err != nil {
-			return nil, err
-		}
+	if err := h.authorizeTemporary(stem); err != nil {
+		return nil, err
 	}
 	if err := h.checkProvided(r.Queue, mq.OpenOutput); err != nil {
 		return nil, err

@@ -144,6 +144,19 @@ func (l ancestry) barrier(s string) int {
 	return 0
 }
 
+// authorizeTemporary keeps a subscriber off other users' temporary topics.
+func (h *Handle) authorizeTemporary(stem string) error {
+	caller := h.c.identity.Caller
+	if caller == nil || !topic.IsPrivate(stem) {
+		return nil
+	}
+	var subscribers []string
+	for _, s := range h.c.m.topics.matching(stem, topic.Levels(stem)) {
+		subscribers = append(subscribers, s.terms.definition.Text("SUBUSER"))
+	}
+	return caller.MayReceive(stem, subscribers)
+}
+
 // authorizeTopic checks for authority on any of a ancestry's objects.
 func (h *Handle) authorizeTopic(l ancestry, need access.Authority) error {
 	caller := h.c.identity.Caller

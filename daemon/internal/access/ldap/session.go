@@ -109,12 +109,15 @@ func (s *session) bindToSearch() error {
 	return nil
 }
 
-// probe does what a login begins with. It asks for no entry, since LDAPUSER need not be able to read the base.
+// probe searches as a login does, for names that nobody has.
 func (s *session) probe() error {
 	if err := s.bindToSearch(); err != nil {
 		return err
 	}
 	_, err := s.searchUsers(equals(s.shortName, "-"))
+	if err == nil && s.method != hostGroups {
+		_, err = s.searchGroups(equals(s.groupName, "-"))
+	}
 	return err
 }
 
