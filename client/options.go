@@ -153,6 +153,9 @@ type PutOptions struct {
 	// WhileQuiescing lets the put succeed when it would fail with ErrQuiescing, so that work in
 	// hand can be finished.
 	WhileQuiescing bool
+	// DeliveryDelay is how long after the put the message may first be got. It must be shorter than
+	// the message's Expiry.
+	DeliveryDelay time.Duration
 
 	Context ContextMode
 	// ContextFrom is the queue, open on the same connection with SaveContext, whose context is passed.

@@ -60,6 +60,7 @@ func (o PutOptions) prepare(put *mqi.Put, m *Message) (err error) {
 	}
 	put.Private = len(m.Properties) > 0
 	put.Data, err = m.encode(&put.Descriptor, o.Context)
+	put.Descriptor.DeliveryDelay = o.DeliveryDelay
 	return err
 }
 

@@ -74,6 +74,10 @@ func (c *controlServer) Do(ctx context.Context, conn *net.UnixConn, job control.
 		return c.writeOverview(ctx, node, out)
 	case control.Definitions:
 		return c.writeDefinitions(out)
+	case control.ListTransactions:
+		return c.writeTransactions(node, out)
+	case control.Resolve:
+		return c.resolve(node, user, job.Resolution)
 	case control.Image:
 		return c.recordImage(ctx, node, user, job)
 	}

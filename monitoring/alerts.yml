@@ -82,6 +82,15 @@ groups:
           summary: "{{ $labels.queue }} on {{ $labels.qmgr }} has consumers that take nothing"
           description: "DISPLAY QSTATUS with TYPE(HANDLE) names them."
 
+      # Longer than two of a transaction manager's recovery scans.
+      - alert: TroikaTransactionInDoubt
+        expr: max by (job, qmgr) (troika_xa_oldest_in_doubt_seconds) > 300
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.qmgr }} has an XA transaction that has been in doubt for over 5 minutes"
+          description: "Its messages are locked. dspmqtrn -q names its application: start that, so that it can recover."
+
       - alert: TroikaDeadLetters
         expr: max by (job, qmgr) (troika_dead_letters) > 0
         for: 5m

@@ -41,7 +41,8 @@ type Job struct {
 	Type string `json:"type,omitempty"`
 	Name string `json:"name,omitempty"`
 
-	User UserChange `json:"user,omitzero"`
+	User       UserChange `json:"user,omitzero"`
+	Resolution Resolution `json:"resolution,omitzero"`
 }
 
 // StallTimeout is how long an instance waits for the caller to take a piece of a job's output.

@@ -51,7 +51,14 @@ type Descriptor struct {
 	Offset         int32
 	MsgFlags       int32
 	OriginalLength int32
+
+	// DeliveryDelay is how long after its put the message may first be got. It is no part of an MQMD, and is not
+	// stored, so a message that is got and put again is not delayed again.
+	DeliveryDelay time.Duration
 }
+
+// MaxDeliveryDelay is a hundred years.
+const MaxDeliveryDelay = 36525 * 24 * time.Hour
 
 // NewDescriptor returns a descriptor with IBM's initial values (MQMD_DEFAULT).
 func NewDescriptor() Descriptor {

@@ -24,6 +24,7 @@ const (
 	noSyncpointPut
 	noSyncpointGet
 	commit
+	xaCompletion // it is sent again if it had no effect
 )
 
 func (e effect) tracked() bool { return e >= syncpointPut }

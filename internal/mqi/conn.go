@@ -34,6 +34,7 @@ type Conn struct {
 	address      string
 	sequence     uint64
 	unit         unit
+	branches     branchSet
 	window       window
 	tracker      tracker
 	queues       queueSet

@@ -72,14 +72,14 @@ func (c *Conn) decline(l *link, stay wire.Stay) {
 	}
 }
 
-// wouldLeaveSubscriptions reports whether the move could part the session group from subscriptions.
-func (m *move) wouldLeaveSubscriptions(f *sessionGroup) bool {
-	return f.subscribed.Load() || f.published.Load() && !m.published
+// wouldLeaveBehind reports whether the move could part the session group from subscriptions or XA branches.
+func (m *move) wouldLeaveBehind(f *sessionGroup) bool {
+	return f.subscribed.Load() || f.usesXA.Load() || f.published.Load() && !m.published
 }
 
 // run returns why the session group stays, or 0 once all its sessions are leaving.
 func (m *move) run(ctx context.Context, c *Conn, l *link) uint32 {
-	if c.dialer.Reconnect != ReconnectAny || c.dialer.Balancing.Stay || m.wouldLeaveSubscriptions(c.sessions) ||
+	if c.dialer.Reconnect != ReconnectAny || c.dialer.Balancing.Stay || m.wouldLeaveBehind(c.sessions) ||
 		m.to.member == "" || c.dialer.checkDestination(ctx, c.sessions.all(), l, m.to) != nil {
 		return wire.StayNoRoute
 	}
@@ -94,7 +94,7 @@ func (m *move) run(ctx context.Context, c *Conn, l *link) uint32 {
 	ticker := time.NewTicker(moveTick)
 	defer ticker.Stop()
 	for began := time.Now(); ctx.Err() == nil; {
-		if m.wouldLeaveSubscriptions(f) {
+		if m.wouldLeaveBehind(f) {
 			return wire.StayNoRoute
 		}
 		present, released := f.allConnected()
@@ -165,7 +165,7 @@ func (m *move) depart(c *Conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.boundary = nil
-	if m.wouldLeaveSubscriptions(c.sessions) { // since the move last looked
+	if m.wouldLeaveBehind(c.sessions) { // since the move last looked
 		m.abandoned.Store(true)
 	}
 	switch l := c.link; {

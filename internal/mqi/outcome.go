@@ -183,6 +183,8 @@ func (c *Conn) resolve(old, l *link, a *resumeReport) {
 	for _, k := range calls {
 		switch o := a.outcomes[k.sequence]; {
 		case k.effect == commit:
+		case k.effect == xaCompletion:
+			c.conclude(old, k, when(o == nil, cmp.Or(a.checkNoEffect(k.sequence, true), errRetry)))
 		case k.effect == syncpointPut:
 			c.conclude(old, k, unitPutOutcome(k, o))
 		case k.effect == noSyncpointGet:

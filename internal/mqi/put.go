@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/wire"
@@ -118,8 +119,8 @@ func (q *Queue) PutAsync(ctx context.Context, p *Put, confirm *Confirm) error {
 
 // lockAndQueuePut queues a put. Unless it fails, it returns with mu held.
 func (q *Queue) lockAndQueuePut(ctx context.Context, k *call, p *Put, pipelined bool) (*link, error) {
-	if p.Options&wire.PutUnrecorded != 0 {
-		return nil, failure(mq.OptionsError, "put options %#x are not supported", wire.PutUnrecorded)
+	if own := p.Options & (wire.PutUnrecorded | wire.PutDelayed); own != 0 {
+		return nil, failure(mq.OptionsError, "put options %#x are not supported", own)
 	}
 	c, syncpoint := q.conn, p.Options&mq.PutSyncpoint != 0
 	put, _ := sentPuts.Get().(*sentPut)
@@ -129,6 +130,9 @@ func (q *Queue) lockAndQueuePut(ctx context.Context, k *call, p *Put, pipelined 
 	isRequest := c.sessions.replies.expects(&put.Descriptor)
 	c.mu.Lock()
 	l, err := q.admitPut(ctx, len(p.Data), p.Options, isRequest)
+	if err == nil {
+		err = l.checkDelay(p.Descriptor.DeliveryDelay)
+	}
 	if err == nil && put.Options&wire.PassesContext != 0 {
 		put.contextFrom = p.ContextFrom
 		put.Context, err = p.ContextFrom.contextHandle(c)
@@ -162,19 +166,37 @@ func (q *Queue) lockAndQueuePut(ctx context.Context, k *call, p *Put, pipelined 
 func (q *Queue) queuePut(l *link, k *call, compact bool) {
 	put := k.put
 	put.Handle = q.handle
+	delay := (*wire.Delay)(&put.Descriptor.DeliveryDelay)
+	put.Options |= when(*delay != 0, wire.PutDelayed)
+	var out *wire.Codec
 	if compact {
-		put.Code(q.conn.begin(l, k, wire.TypePutAsync))
+		out = q.conn.begin(l, k, wire.TypePutAsync)
+		put.Code(out)
 	} else {
-		q.codePut(l, k, &put.PutAsync, len(put.body))
+		out = q.codePut(l, k, &put.PutAsync, len(put.body)+when(*delay != 0, wire.DelaySize))
+	}
+	if *delay != 0 {
+		delay.Code(out)
 	}
 	l.out.End(put.body)
+}
+
+func (l *link) checkDelay(delay time.Duration) error {
+	switch {
+	case delay < 0 || delay > mq.MaxDeliveryDelay:
+		return failure(mq.OptionsError, "a delivery delay is between 0 and 100 years, and %v is not", delay)
+	case delay != 0 && l.features&wire.FeatureDelay == 0:
+		return failure(mq.FunctionNotSupported, "%s runs a release that has no delivery delay: upgrade it", l.address)
+	default:
+		return nil
+	}
 }
 
 // unopened reports whether q only names the queue of a Put1.
 func (q *Queue) unopened() bool { return q.put1 }
 
 // codePut starts a put in its standard form, MQPUT or MQPUT1.
-func (q *Queue) codePut(l *link, k *call, put *wire.PutAsync, length int) {
+func (q *Queue) codePut(l *link, k *call, put *wire.PutAsync, length int) *wire.Codec {
 	var out *wire.Codec
 	options := put.Options
 	if q.unopened() {
@@ -193,6 +215,7 @@ func (q *Queue) codePut(l *link, k *call, put *wire.PutAsync, length int) {
 		PMO:    wire.PMO{Version: 1, Options: options, Context: put.Context},
 		Length: int32(length),
 	}).Code(out)
+	return out
 }
 
 // putAnswered reads the reply to a put in its standard form. It needs mu.

@@ -51,11 +51,13 @@ func (c *Conn) handle(l *link, f *wire.Frame) error {
 	}
 	k := l.calls[f.Sequence]
 	switch {
-	case k == nil || f.Type != wire.TypeDetail && f.Type != wire.TypeResult && !f.Type.IsReply():
+	case k == nil || f.Type != wire.TypeDetail && f.Type != wire.TypeResult && !f.Type.IsReply() && !f.Type.IsXAReply():
 		return fmt.Errorf("%w: a segment of type %#x answers no call", wire.ErrMalformed, uint8(f.Type))
 	case f.Type == wire.TypeDetail:
 		k.detail = string(f.Body)
 		return nil
+	case f.Type.IsXAReply():
+		return c.xaAnswered(l, k, f, &in)
 	default:
 		return c.answered(l, k, f, &in)
 	}

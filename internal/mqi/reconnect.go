@@ -61,6 +61,7 @@ func (c *Conn) lose(l *link) bool {
 		c.unit.state = unitLost
 		c.sessions.replies.undo(c.unit.work)
 	}
+	c.branches.lose(&c.unit)
 	for id, k := range c.consumers.byID {
 		k.detach()
 		if len(k.settling) > 0 {

@@ -2,6 +2,7 @@ package mqi
 
 import (
 	"bytes"
+	"cmp"
 	"sync"
 
 	"github.com/troika-mq/troika/internal/mq"
@@ -68,7 +69,7 @@ func (k *call) resendError(l *link) error {
 	case p.contextFrom != nil:
 		return failure(mq.ContextNotAvailable, "the saved context was lost with the connection")
 	default:
-		return l.fits(len(p.body))
+		return cmp.Or(l.fits(len(p.body)), l.checkDelay(p.Descriptor.DeliveryDelay))
 	}
 }
 

@@ -34,6 +34,8 @@ type sessionGroup struct {
 	// published says that a session has opened a topic. The queue manager decides whether a publisher may
 	// move, so a move that it asked for before then is declined.
 	published atomic.Bool
+	// usesXA says that a session has made an XA call. Another queue manager would not know its branches.
+	usesXA atomic.Bool
 
 	mu         sync.Mutex
 	members    map[*Conn]struct{} // until they end
@@ -104,13 +106,14 @@ func (f *sessionGroup) find(ctx context.Context, c *Conn, old *link, to *destina
 			}
 		}
 		round, restart := context.WithCancel(ctx)
-		q := reconnectCriteria{after: old, same: c.dialer.Reconnect != ReconnectAny, to: to,
+		q := reconnectCriteria{after: old, same: c.dialer.Reconnect != ReconnectAny || f.usesXA.Load(),
 			retrying: func(delay time.Duration, err error) {
 				f.note(err)
 				if retrying != nil {
 					retrying(delay, err)
 				}
 			}}
+		q.to = when(!f.usesXA.Load(), to)
 		stop := func() bool { return false }
 		if home, held := f.currentLink(); home != nil {
 			q.after, q.same, q.to, stop = home, true, nil, context.AfterFunc(held, restart)

@@ -90,6 +90,9 @@ func (c *Conn) Commit(ctx context.Context) error {
 		if err := c.finishGets(ctx, l); err != nil {
 			return err
 		}
+		if err := c.branches.outsideBranch(); err != nil {
+			return err
+		}
 		if c.unit.state == unitLost {
 			c.unit = unit{number: c.unit.number}
 			return failure(mq.BackedOut, "the connection was lost during the unit of work; do the work again")
@@ -128,6 +131,10 @@ func (c *Conn) finishGets(ctx context.Context, l *link) (err error) {
 // the context has ended already, or the connection is being made again.
 func (c *Conn) Backout(ctx context.Context) error {
 	c.mu.Lock()
+	if err := c.branches.outsideBranch(); err != nil {
+		c.mu.Unlock()
+		return err
+	}
 	l, backedOut := c.link, c.unit.number
 	if err := c.err; err != nil || l == nil { // the unit has gone with its link
 		c.unit = unit{number: backedOut + 1}

@@ -58,6 +58,7 @@ const (
 	FeatureStretch                       // a Stretch in heartbeats
 	FeatureDefaults                      // the persistence in the reply to an MQPUT1, and PutUnrecorded
 	FeatureXA                            // Details and Outcomes of XA calls
+	FeatureDelay                         // PutDelayed
 
 	// FeatureUncounted is mq.GetPropertiesUncounted.
 	FeatureUncounted Features = 0x1000
@@ -65,7 +66,7 @@ const (
 	// BaseFeatures are those of version 1, all of which our client needs.
 	BaseFeatures = FeatureOutcomes<<1 - 1
 	// AllFeatures are those that this release offers.
-	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults | FeatureXA | FeatureUncounted
+	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults | FeatureXA | FeatureDelay | FeatureUncounted
 )
 
 // Limits of the extensions.
@@ -126,6 +127,25 @@ type PutAsync struct {
 // PutUnrecorded is an option of MQPUT1 under FeatureDefaults. It says that the client does not take the
 // queue's default for persistent, and so needs no record of a message that is not.
 const PutUnrecorded mq.PutOptions = 1 << 30
+
+// PutDelayed is an option of any put under FeatureDelay. It says that a Delay precedes the body, and counts in its length.
+const PutDelayed mq.PutOptions = 1 << 29
+
+// A Delay is a delivery delay, in milliseconds. One that is out of range is decoded as one that is just so.
+//
+//	0 delay (8)
+type Delay time.Duration
+
+// DelaySize is the length of a Delay.
+const DelaySize = 8
+
+func (d *Delay) Code(c *Codec) {
+	millis := uint64((time.Duration(*d) + time.Millisecond - 1).Milliseconds())
+	c.u64(&millis)
+	if c.decoding {
+		*d = Delay(min(millis, uint64(mq.MaxDeliveryDelay.Milliseconds())+1)) * Delay(time.Millisecond)
+	}
+}
 
 // PassesContext are the put options that need a context handle.
 const PassesContext = mq.PutPassIdentity | mq.PutPassAllContext

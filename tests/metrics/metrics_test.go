@@ -20,7 +20,10 @@ func TestSingleInstance(t *testing.T) {
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *rig.Group, string)
-	}{{"counts", counts}, {"ages", ages}, {"channels", channels}, {"names", names}, {"no compression", uncompressed}} {
+	}{
+		{"counts", counts}, {"ages", ages}, {"channels", channels}, {"names", names}, {"no compression", uncompressed},
+		{"a branch in doubt", inDoubt},
+	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, g, g.Instances[0].WebURL()) })
 	}
 }
@@ -90,6 +93,21 @@ func ages(t *testing.T, g *rig.Group, root string) {
 		check(t, err)
 	}
 	await(t, root, page{age: 0})
+}
+
+func inDoubt(t *testing.T, g *rig.Group, root string) {
+	g.MQSC("DEFINE QLOCAL(XA)")
+	conn, xid := connect(t, g, client.Options{}), client.XID{Global: "doubt"}
+	check(t, conn.XA().Start(t.Context(), xid, 0))
+	put(t, open(t, conn, "XA"), 1, client.Message{}, client.PutOptions{Syncpoint: true})
+	check(t, conn.XA().End(t.Context(), xid))
+	await(t, root, page{"troika_xa_in_doubt": 0})
+	_, err := conn.XA().Prepare(t.Context(), xid)
+	check(t, err)
+	await(t, root, page{"troika_xa_in_doubt": 1})
+	rig.Eventually(t, "the branch ages", func() bool { return scrape(t, root)["troika_xa_oldest_in_doubt_seconds"] > 0 })
+	check(t, conn.XA().Commit(t.Context(), xid))
+	await(t, root, page{"troika_xa_in_doubt": 0, "troika_xa_oldest_in_doubt_seconds": 0})
 }
 
 func channels(t *testing.T, g *rig.Group, root string) {

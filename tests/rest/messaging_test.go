@@ -41,6 +41,16 @@ func messages(s *site) {
 		has("ibm-mq-md-priority", "8").has("ibm-mq-md-messageId", "ID:"+strings.TrimPrefix(id, "ID:"))
 }
 
+func deliveryDelay(s *site) {
+	s.MQSC("DEFINE QLOCAL(LATER)")
+	s.do("admin", "POST", message("LATER"), "in an hour", "troika-delivery-delay: 3600000").is(201)
+	s.do("admin", "POST", message("LATER"), "soon", "troika-delivery-delay: 20").is(201)
+	s.do("admin", "POST", message("LATER"), "x", "troika-delivery-delay: -1").is(400, "troika-delivery-delay")
+	s.do("admin", "POST", message("LATER"), "x", "troika-delivery-delay: 200", "ibm-mq-md-expiry: 100").is(400, "expire")
+	s.do("admin", "DELETE", message("LATER")+"?wait=30000", "").is(200, "soon")
+	s.do("admin", "DELETE", message("LATER"), "").is(204)
+}
+
 func ownCorrelationIDs(s *site) {
 	s.MQSC("DEFINE QLOCAL(REPLIES)")
 	path := strings.Replace(message("REPLIES"), "v2", "v3", 1)

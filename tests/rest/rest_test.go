@@ -18,6 +18,7 @@ func TestSingleInstance(t *testing.T) {
 		run  func(*site)
 	}{
 		{"sessions", sessions}, {"authority", authority}, {"commands", commands}, {"bad requests", badRequests},
+		{"delivery delay", deliveryDelay},
 		{"messages", messages}, {"bad messages", badMessages}, {"waiting", waiting}, {"an abandoned get", abandonedGet},
 		{"publishing", publishing}, {"long properties", longProperties}, {"own correlation ids", ownCorrelationIDs},
 		{"a blocked address", blockedAddress},

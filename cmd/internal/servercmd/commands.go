@@ -11,7 +11,7 @@ func Commands() []cli.Command {
 		verify, backup, salvage, scheduledBackup, restore, release,
 		demo, bench,
 		crtmqm, strmqm, endmqm, dltmqm, dspmq, dspmqinf, addmqinf, rmvmqinf,
-		amqmfsck, rcdmqimg, crtmqdir, runmqlsr, endmqlsr, runmqchl, amqsstop,
+		amqmfsck, rcdmqimg, dspmqtrn, rsvmqtrn, crtmqdir, runmqlsr, endmqlsr, runmqchl, amqsstop,
 		chkmqstarted, chkmqhealthy, chkmqready,
 	}
 }

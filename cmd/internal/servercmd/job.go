@@ -40,6 +40,14 @@ func parseQueueManager(call *cli.Call) (layout.QueueManager, error) {
 	return findQueueManager(operands)
 }
 
+// queueManagerFlag adds -m, whose value is for findQueueManager.
+func queueManagerFlag(call *cli.Call) *[]string {
+	names := new([]string)
+	call.Flags.Func("m", "the `QMGR`, if not the default one",
+		func(name string) error { *names = []string{name}; return nil })
+	return names
+}
+
 // request has the running instance do a job that has no output.
 func request(ctx context.Context, qm layout.QueueManager, job control.Job) (control.Status, error) {
 	return control.Request(ctx, qm, job, io.Discard)

@@ -31,9 +31,7 @@ var imageTypes = map[string]string{
 }
 
 func runRcdmqimg(ctx context.Context, call *cli.Call) error {
-	var names []string
-	call.Flags.Func("m", "the `QMGR`, if not the default one",
-		func(name string) error { names = []string{name}; return nil })
+	names := queueManagerFlag(call)
 	kind := call.Flags.String("t", "", "the objects' `TYPE`, such as all, qlocal or channel")
 	list := call.Flags.Bool("l", false, "name the oldest extents that are still needed")
 	say := quietFlag(call)
@@ -50,7 +48,7 @@ func runRcdmqimg(ctx context.Context, call *cli.Call) error {
 	case t != "":
 		job.Type, job.Name = t, operands[0]
 	}
-	qm, err := findQueueManager(names)
+	qm, err := findQueueManager(*names)
 	if err != nil {
 		return err
 	}

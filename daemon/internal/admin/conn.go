@@ -86,15 +86,26 @@ func (h connCommands) display(_ context.Context, c *mqsc.Command) *mqsc.Result {
 }
 
 func (h connCommands) connFields(s qmgr.ConnStatus) []mqsc.Field {
-	var began time.Time
-	if s.Uncommitted > 0 {
-		began = s.UnitBegan
-	}
 	consuming := slices.ContainsFunc(s.Handles, func(h qmgr.HandleStatus) bool { return h.Consuming })
-	return slices.Concat(applicationFields(s), alone(field("CONNTAG", h.connTag(s))), []mqsc.Field{
-		field("ASTATE", either(consuming, "STARTED", "NONE")), field("UOWSTATE", either(s.Uncommitted > 0, "ACTIVE", "NONE")),
-		field("URTYPE", "QMGR"),
-	}, dateAndTime("UOWSTDA", "UOWSTTI", began))
+	return slices.Concat(applicationFields(s), alone(field("CONNTAG", h.connTag(s))),
+		[]mqsc.Field{field("ASTATE", either(consuming, "STARTED", "NONE"))}, unitFields(s))
+}
+
+// unitFields describe a connection's XA branch if it has one, and otherwise its unit of work.
+func unitFields(s qmgr.ConnStatus) []mqsc.Field {
+	state, kind, xid := "NONE", "QMGR", "XA_FORMATID[] XA_GTRID[] XA_BQUAL[]"
+	var began, logged time.Time
+	var number uint64
+	if b := s.Branch; b != nil {
+		state, kind = either(b.Number != 0, "PREPARED", "ACTIVE"), "XA"
+		xid = fmt.Sprintf("XA_FORMATID[%08X] XA_GTRID[%X] XA_BQUAL[%X]", uint32(b.XID.FormatID), b.XID.Global, b.XID.Branch)
+		began, logged, number = b.Began, b.Time, uint64(b.Number)
+	} else if s.Uncommitted > 0 {
+		state, began = "ACTIVE", s.UnitBegan
+	}
+	return slices.Concat([]mqsc.Field{field("UOWSTATE", state), field("URTYPE", kind)},
+		dateAndTime("UOWSTDA", "UOWSTTI", began), dateAndTime("UOWLOGDA", "UOWLOGTI", logged),
+		alone(field("EXTURID", xid)), []mqsc.Field{field("QMURID", fmt.Sprintf("%d.%d", number>>32, uint32(number)))})
 }
 
 // connTag is the same for a connection and its sessions.

@@ -22,7 +22,7 @@ var conditions = map[codec.Symbol][]mq.Reason{
 	codec.NotFound: {mq.UnknownObjectName, mq.UnknownAliasBaseQ, mq.UnknownRemoteQMgr, mq.UnknownObjectQMgr,
 		mq.ObjectNameError, mq.NoSubscription},
 	codec.InvalidField: {mq.SelectorSyntaxError, mq.PropertyNameError, mq.PropertyTypeError, mq.TopicStringError,
-		mq.SubNameError},
+		mq.SubNameError, mq.ExpiryError},
 	codec.ResourceLimitExceeded: {mq.QFull, mq.QSpaceNotAvailable, mq.StorageNotAvailable, mq.SyncpointLimitReached,
 		mq.HandleNotAvailable, mq.ResourceProblem},
 	codec.ConnectionForced: {mq.ConnectionBroken, mq.CallInterrupted, mq.QMgrStopping, mq.QMgrQuiescing,

@@ -41,7 +41,7 @@ func (c *connection) open() error {
 	// The peer is told half of the timeout, so that one late heartbeat does no harm.
 	c.send(0, codec.Composite(codec.Open, c.server.qm.Name(), nil, uint32(maxFrameSize), uint16(maxSessions-1),
 		codec.Optional(uint32(c.idleTimeout.Milliseconds()/2)), nil, nil,
-		codec.Symbols{soleConnection, "ANONYMOUS-RELAY", "SHARED-SUBS"}, nil, properties))
+		codec.Symbols{soleConnection, "ANONYMOUS-RELAY", "SHARED-SUBS", "DELAYED_DELIVERY"}, nil, properties))
 	return err
 }
 

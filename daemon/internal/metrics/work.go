@@ -28,6 +28,10 @@ func (m *Metrics) addWork(p *page, t *Tenure) {
 	self.gauge("ibmmq_qmgr_connection_count", float64(work.Connections), "Open connections, as CONNS of DISPLAY QMSTATUS.")
 	self.gauge("ibmmq_qmgr_active_listeners", float64(t.Executor.Listeners()), "Running listeners.")
 	self.gauge("troika_dead_letters", float64(work.DeadLetters), "The depth of the queue that DEADQ names.")
+	inDoubt, oldest := t.QM.InDoubt()
+	self.gauge("troika_xa_in_doubt", float64(inDoubt), "XA branches that are prepared and not yet completed.")
+	self.gauge("troika_xa_oldest_in_doubt_seconds", oldest.Truncate(time.Second).Seconds(),
+		"Seconds since the oldest of them was prepared, or 0.")
 	addCounts(self, counts)
 	addQueues(p, work.Queues.Items, ages)
 	addChannels(p, work.Channels.Items, traffic)

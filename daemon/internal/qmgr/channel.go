@@ -254,7 +254,7 @@ func (cs *ChannelStates) doubtedEntries(queue string) (all []store.Entry) {
 	return all
 }
 
-// entries lists a queue's available messages, also if it has GET(DISABLED).
+// entries lists a queue's available, delayed and staged messages, also if it has GET(DISABLED).
 func (m *QueueManager) entries(queue string) (all []store.Entry) {
 	m.lock()
 	defer m.unlock()
@@ -268,5 +268,5 @@ func (m *QueueManager) entries(queue string) (all []store.Entry) {
 		cursor.Move(ref)
 		all = append(all, m.store.Entry(ref))
 	}
-	return all
+	return append(all, messages.Withheld()...)
 }

@@ -26,6 +26,7 @@ type core struct {
 
 	quiescing chan struct{}
 	sweepDue  chan struct{} // wakes the sweeper before its interval is over
+	delayed   chan struct{} // tells the scheduler of a delayed message
 }
 
 // limits is what the hot paths need of the queue manager's definition.

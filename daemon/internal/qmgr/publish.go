@@ -26,6 +26,7 @@ type publication struct {
 	bare         Message           // without properties
 	withTopic    Message           // with them
 	deliveryRule string            // its topic's PMSGDLV or NPMSGDLV
+	expires      int64
 	recipients   []recipient
 	reservations []*uow.Reservation
 }
@@ -62,6 +63,9 @@ func (p *put) publish(ctx context.Context) error {
 	m.lock()
 	defer m.unlock()
 	if err := pub.admit(); err != nil {
+		return err
+	}
+	if err := pub.setExpiry(); err != nil {
 		return err
 	}
 	if err := pub.reserveAllUnlocking(); err != nil {
@@ -137,11 +141,17 @@ func (p *publication) build(o *subscriberCopy) (err error) {
 	default:
 		o.Message = p.withTopic
 	}
-	m := p.h.c.m
-	expires := m.expiry.capped(m.expiry.expiresAfter(p.md.Expiry), p.h.named().maxExpiry)
-	o.expires, o.Length = m.expiry.capped(expires, int32(p.h.publisher.rules.Int("CAPEXPRY"))), len(o.Body)
+	o.expires, o.due, o.Length = p.expires, p.due, len(o.Body)
 	o.terms.apply(&o.Descriptor)
 	return err
+}
+
+// setExpiry applies the CAPEXPRY of the topic and of any alias.
+func (p *publication) setExpiry() error {
+	clock := &p.h.c.m.expiry
+	p.expires = clock.capped(clock.expiresAfter(p.md.Expiry), p.h.named().maxExpiry)
+	p.expires = clock.capped(p.expires, int32(p.h.publisher.rules.Int("CAPEXPRY")))
+	return checkDue(p.due, p.expires)
 }
 
 func (p *publication) admit() error {

@@ -31,8 +31,9 @@ type put struct {
 	message  uow.Reservation
 	report   *uow.Reservation // its confirmation of arrival
 	position store.GroupPosition
-	uncapped bool // no CAPEXPRY applies
-	presumed bool // its client takes it for persistent by default
+	due      int64 // as in store.Head
+	uncapped bool  // no CAPEXPRY applies
+	presumed bool  // its client takes it for persistent by default
 
 	async   bool
 	refused bool            // if async
@@ -119,6 +120,9 @@ func (p *put) submit(ctx context.Context, md *mq.Descriptor) (refusal error) {
 	c, m := p.h.c, p.h.c.m
 	defer func() { m.counters.put(p, refusal) }()
 	p.callID = c.nextCall()
+	if p.due, refusal = m.dueAfter(md.DeliveryDelay); refusal != nil {
+		return refusal
+	}
 	if err := p.prepare(md); err != nil {
 		return err
 	}
@@ -253,7 +257,8 @@ func (p *put) prepare(md *mq.Descriptor) error {
 		p.message.Head.Expires = expires
 	}
 	p.message.Head.Staged = p.inUnit() || arrivalReport.requested(&p.md)
-	return nil
+	p.message.Head.Due = p.due
+	return checkDue(p.due, p.message.Head.Expires)
 }
 
 func (c *core) checkOwnLength(length int) error {

@@ -70,6 +70,7 @@ type QueueManager struct {
 	triggers    triggers
 	waiters     dispatcher
 	sweeper     sweeper
+	scheduler   scheduler
 	sessions    sessionTable
 	channels    ChannelStates
 	clientIDs   clientIDs
@@ -86,7 +87,7 @@ func assemble(st *store.Store, log uow.Log, opts Options) *QueueManager {
 	c := &core{
 		opts: opts, store: st, log: log, expiry: expiryClock{wall: opts.Clock}, warned: map[string]time.Time{},
 		self:      Identity{ApplName: clip(opts.Name, mq.ApplNameLength), ApplType: mq.ApplTypeQMgr},
-		quiescing: make(chan struct{}), sweepDue: make(chan struct{}, 1),
+		quiescing: make(chan struct{}), sweepDue: make(chan struct{}, 1), delayed: make(chan struct{}, 1),
 	}
 	c.ids.init(opts.Name)
 	m := &QueueManager{core: c, connections: map[uint64]*Conn{}, idle: make(chan struct{})}
@@ -111,6 +112,7 @@ func assemble(st *store.Store, log uow.Log, opts Options) *QueueManager {
 		core: c, queues: &m.queues, windows: &m.windows, internal: internal,
 		aside: map[*queue]map[store.Bookmark]struct{}{}, withUnreported: map[*queue]struct{}{},
 	}
+	m.scheduler = scheduler{core: c, queues: &m.queues}
 	m.sessions = sessionTable{
 		core: c, byID: map[store.SessionID]*session{}, deduplicators: map[store.SessionID]*Deduplicator{},
 	}
@@ -153,6 +155,7 @@ func New(ctx context.Context, st *store.Store, log uow.Log, opts Options) (*Queu
 	}
 	m.definitions.guard = access.NewGuard(m, opts.DataRoot)
 	go m.sweepWhileActive()
+	go m.scheduler.run()
 	return m, nil
 }
 

@@ -47,7 +47,7 @@ type queue struct {
 
 	handles, inputs, outputs int
 	exclusive                bool
-	heldInDepth              int              // messages under a browse lock, and poison ones that await their move
+	heldInDepth              int              // messages under a browse lock, and poison or due ones that await their move
 	unreported               []store.Bookmark // expired messages that are held for their reports, and count in the depth
 	waiters                  waitLists
 	retryPending             bool                                // serveLater has its timer running
@@ -63,9 +63,10 @@ type queue struct {
 	deleted  bool          // its handles are good only for closing
 }
 
-// depth counts as IBM's does: with uncommitted puts, and without uncommitted gets.
+// depth counts as IBM's does: with uncommitted puts, and without uncommitted gets. Delayed messages count too,
+// so that each has a place when it is due.
 func (q *queue) depth() int {
-	return q.Messages.Available() + q.Incoming() + q.heldInDepth + len(q.unreported)
+	return q.Messages.Available() + q.Messages.Delayed() + q.Incoming() + q.heldInDepth + len(q.unreported)
 }
 
 // Arrived implements uow.Listener.
@@ -76,6 +77,9 @@ func (q *queue) Arrived(lane uint8) {
 	}
 	q.table.triggers.noteArrival(q, lane)
 }
+
+// Delayed implements uow.Listener.
+func (q *queue) Delayed() { signal(q.table.delayed) }
 
 // BackedOut implements uow.Listener.
 func (q *queue) BackedOut() { q.table.triggers.fireIfUnserved(q) }

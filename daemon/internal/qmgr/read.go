@@ -22,6 +22,7 @@ type Message struct {
 	// These are for reserving the copies of a publication.
 	volatile bool // it stays in memory, whatever its descriptor says
 	callID   store.CallID
+	due      int64
 }
 
 func (m *Message) replyTo() Destination {

@@ -50,6 +50,10 @@ func (rs *reserver) reserveOnPathUnlocking(way *path, msg *Message, hops uint32)
 	if way.uncapped() {
 		r.Head.Expires = msg.expires
 	}
+	r.Head.Due = msg.due
+	if err := checkDue(msg.due, r.Head.Expires); err != nil {
+		return nil, err
+	}
 	if err := cmp.Or(q.checkLength(len(body)), q.room(r.Persistent, store.VolatileCost(slices.Clip(body)))); err != nil {
 		return nil, err
 	}

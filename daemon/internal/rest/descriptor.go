@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -21,8 +22,9 @@ import (
 )
 
 const (
-	mdPrefix = "ibm-mq-md-"
-	idPrefix = "ID:"
+	mdPrefix    = "ibm-mq-md-"
+	idPrefix    = "ID:"
+	delayHeader = "troika-delivery-delay"
 	// tenth is the unit of a descriptor's expiry, in milliseconds.
 	tenth = 100
 	// maxCorrelation bounds an application's own correlation id.
@@ -121,6 +123,13 @@ func (d apiVersion) readDescriptor(h http.Header) (md mq.Descriptor, err error) 
 			return md, err
 		}
 		md.Priority = int32(priority)
+	}
+	if text := h.Get(delayHeader); text != "" {
+		milliseconds, err := readNumber(delayHeader, text, 0, mq.MaxDeliveryDelay.Milliseconds())
+		if err != nil {
+			return md, err
+		}
+		md.DeliveryDelay = time.Duration(milliseconds) * time.Millisecond
 	}
 	md.ReplyToQ, md.ReplyToQMgr, _ = strings.Cut(h.Get(mdPrefix+"replyTo"), "@")
 	for _, name := range []string{md.ReplyToQ, md.ReplyToQMgr} {

@@ -147,7 +147,9 @@ func (q *Queue) AddVolatile(head *Head, record []byte, held bool) Ref {
 	ref := q.add(head, s.applied, isVolatile|isHeld)
 	s.arrivals++
 	s.volatiles[ref] = volatile{record: record, arrival: s.arrivals}
-	if n := s.nodes.at(ref); !held {
+	if n := s.nodes.at(ref); !held && head.Due != 0 {
+		s.setFlags(ref, 0, isHeld)
+	} else if !held {
 		n.flags &^= isHeld
 		s.show(ref, n)
 	}

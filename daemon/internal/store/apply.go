@@ -139,8 +139,8 @@ func (a applier) delete(key catalog.Key) error {
 }
 
 func (q *Queue) removeAll(except nodeFlags, retention ha.Retention) {
-	for lane := range q.lanes {
-		for ref := q.lanes[lane].head; ref != 0; {
+	for l := range q.allLanes {
+		for ref := l.head; ref != 0; {
 			n := q.store.nodes.at(ref)
 			next := n.next
 			if n.flags&except == 0 {

@@ -161,5 +161,9 @@ func (s *Store) Staged(lsn ha.LSN) (*Queue, Head) {
 		return nil, Head{}
 	}
 	n := s.nodes.at(ref)
-	return s.slots[n.slot], Head{Lane: n.lane}
+	head := Head{Lane: n.lane}
+	if n.flags&isDelayed != 0 {
+		head.Due = s.nodes.timer(ref).at
+	}
+	return s.slots[n.slot], head
 }

@@ -34,6 +34,7 @@ type audit struct {
 	want struct {
 		nodes, staged, saved, held, volatiles, chunked      int
 		backouts, raised, timers, members, entries, anchors int
+		delays                                              int
 		keys                                                [keyKinds]int
 		volatileBytes                                       int64
 	}
@@ -66,10 +67,13 @@ func (a *audit) checkQueueTables() error {
 func (a *audit) checkQueue(q *Queue) error {
 	available, memory := 0, a.want.volatileBytes
 	for priority := range q.lanes {
-		if err := a.checkLane(q, uint8(priority)); err != nil {
+		if err := a.checkLane(q, &q.lanes[priority]); err != nil {
 			return fmt.Errorf("priority %d: %w", priority, err)
 		}
 		available += q.lanes[priority].available
+	}
+	if err := a.checkLane(q, &q.delayed); err != nil {
+		return fmt.Errorf("its delayed messages: %w", err)
 	}
 	if available != q.available {
 		return fmt.Errorf("it counts %d available messages and has %d", q.available, available)
@@ -80,8 +84,7 @@ func (a *audit) checkQueue(q *Queue) error {
 	return nil
 }
 
-func (a *audit) checkLane(q *Queue, priority uint8) error {
-	l := &q.lanes[priority]
+func (a *audit) checkLane(q *Queue, l *lane) error {
 	var prev Ref
 	length, available, reachedFirst := 0, 0, false
 	for ref := l.head; ref != 0; prev, ref = ref, a.nodes.at(ref).next {
@@ -89,7 +92,7 @@ func (a *audit) checkLane(q *Queue, priority uint8) error {
 		reachedFirst = reachedFirst || ref == l.first
 		var err error
 		switch {
-		case n.slot != q.slot || n.lane != priority:
+		case n.slot != q.slot || q.laneOf(n) != l:
 			err = errors.New("it belongs to another queue or priority")
 		case n.prev != prev || prev != 0 && !a.before(prev, ref):
 			err = errors.New("it is out of order")
@@ -104,7 +107,7 @@ func (a *audit) checkLane(q *Queue, priority uint8) error {
 			return fmt.Errorf("message %d: %w", n.lsn, err)
 		}
 		length++
-		if n.available() {
+		if n.available() || n.waiting() {
 			available++
 		}
 	}
@@ -167,6 +170,10 @@ func (a *audit) checkMessage(ref Ref, n *node) error {
 	} else {
 		want.volatileBytes += VolatileCost(a.volatiles[ref].record)
 	}
+	if n.waiting() {
+		want.delays++
+		return a.delays.check(ref)
+	}
 	if !n.available() {
 		return nil
 	}
@@ -200,8 +207,11 @@ func (a *audit) checkTimer(ref Ref, n *node) error {
 		return nil
 	}
 	a.want.timers++
-	i := a.nodes.timer(ref).index
-	if i >= len(a.timers.refs) || a.timers.refs[i] != ref || a.timers.expiresAt((i-1)/2) > a.timers.expiresAt(i) {
+	return a.timers.check(ref)
+}
+
+func (h *timerHeap) check(ref Ref) error {
+	if i := h.nodes.timer(ref).index; i >= len(h.refs) || h.refs[i] != ref || h.less(ref, h.refs[(i-1)/2]) {
 		return errors.New("its timer is missing or out of order")
 	}
 	return nil
@@ -250,6 +260,7 @@ func (a *audit) checkTotals() error {
 		{"backout counts", len(a.backouts), a.want.backouts},
 		{"raised backout counts", len(a.raised), a.want.raised},
 		{"timers", len(a.timers.refs), a.want.timers},
+		{"delayed messages", len(a.delays.refs), a.want.delays},
 		{"group members", len(a.groups.positions), a.want.members},
 		{"available group members", entries, a.want.entries},
 		{"messages under cursors", len(a.cursors), a.want.anchors},

@@ -102,7 +102,7 @@ func (s *Store) Locate(b Bookmark) Ref {
 	}
 }
 
-// Available reports whether a message is neither staged nor held.
+// Available reports whether a message is neither staged, held nor delayed.
 func (s *Store) Available(ref Ref) bool { return s.nodes.at(ref).available() }
 
 // Compare orders bookmarks by arrival.

@@ -59,12 +59,13 @@ const (
 	hasMsgID
 	hasCorrelID
 	isPlain // its format is known to carry no properties
+	isDelayed
 )
 
 // has reports whether the message has an id of this kind.
 func (n *node) has(kind keyKind) bool { return n.flags&(hasMsgID<<kind) != 0 }
 
-func (n *node) available() bool { return n.flags&(isStaged|isHeld) == 0 }
+func (n *node) available() bool { return n.flags&(isStaged|isHeld|isDelayed) == 0 }
 
 const pageNodes = 1 << 10
 
@@ -79,7 +80,7 @@ type slab struct {
 
 type page struct {
 	nodes     *[pageNodes]node
-	timers    *[pageNodes]timer   // only if one of its messages expires
+	timers    *[pageNodes]timer   // only if one of its messages expires or is delayed
 	correlIDs *[pageNodes]idEntry // only if one of its messages has one
 	free      Ref                 // the first freed node
 	fresh     uint16              // the nodes from here on have not been handed out

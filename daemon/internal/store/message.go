@@ -18,8 +18,9 @@ import (
 //	|          |        |        |          |             |          | text       | the LSNs of its parts|
 //	+----------+--------+--------+----------+-------------+----------+------------+----------------------+
 //
-// The sections are, with flagExpires, the time of expiry in milliseconds since 1970, and with
-// flagGrouped, GroupId 24 | sequence number | 1 if it is the group's last and otherwise 0.
+// The sections are, with flagExpires, the time of expiry in milliseconds since 1970; with
+// flagGrouped, GroupId 24 | sequence number | 1 if it is the group's last and otherwise 0; and with
+// flagDelayed, the time at which it is due.
 //
 // The descriptor is a mask and then the fields whose bits are set, in the order of the bits:
 // integers as signed varints, texts, byte strings as texts, and the put time in signed hundredths
@@ -36,6 +37,7 @@ type Head struct {
 	Expires         int64    // in milliseconds since 1970; zero is never
 	ExpiryReport    bool     // its expiry has to be reported
 	GroupPosition   GroupPosition
+	Due             int64 // on the same clock as Expires; zero unless its delivery is delayed
 }
 
 func (head *Head) flags() (flags byte) {
@@ -54,6 +56,9 @@ func (head *Head) flags() (flags byte) {
 	if head.ExpiryReport {
 		flags |= flagExpiryReport
 	}
+	if head.Due != 0 {
+		flags |= flagDelayed
+	}
 	return flags
 }
 
@@ -67,6 +72,9 @@ func appendSections(b []byte, head *Head) []byte {
 			b[len(b)-1] = 1
 		}
 	}
+	if head.Due != 0 {
+		b = binary.AppendUvarint(b, uint64(head.Due))
+	}
 	return b
 }
 
@@ -79,6 +87,9 @@ func (head *Head) decodeSections(r *reader, flags byte) {
 		copy(m.Group[:], r.take(len(m.Group)))
 		m.Sequence = int32(r.number(math.MaxInt32))
 		m.Last = r.number(1) == 1
+	}
+	if flags&flagDelayed != 0 {
+		head.Due = int64(r.number(math.MaxInt64))
 	}
 }
 

@@ -6,13 +6,14 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// A Queue is a local queue's messages. A message is available unless it is staged or held.
+// A Queue is a local queue's messages. A message is available unless it is staged, held or delayed.
 type Queue struct {
 	store     *Store
 	id        uint64
 	name      string
 	slot      uint32
 	lanes     [mq.MaxPriority + 1]lane
+	delayed   lane // of every priority; its available ones are those that are waiting
 	available int
 	defined   bool
 	ready     bool // it is in activeState.ready
@@ -62,13 +63,16 @@ func (q *Queue) add(head *Head, lsn ha.LSN, flags nodeFlags) Ref {
 			s.nodes.entry(keyKind(kind), ref).id = id
 		}
 	}
-	if head.Expires != 0 {
+	if head.Due != 0 { // Its expiry is later, so it is its replacement that expires.
+		n.flags |= isDelayed
+		s.nodes.timer(ref).at = head.Due
+	} else if head.Expires != 0 {
 		s.timers.set(ref, n, head)
 	}
 	if head.GroupPosition.Sequence != 0 {
 		s.groups.setPosition(ref, n, head.GroupPosition)
 	}
-	l := &q.lanes[n.lane]
+	l := q.laneOf(n)
 	l.length++
 	n.prev, l.tail = l.tail, ref
 	if n.prev == 0 {
@@ -81,6 +85,8 @@ func (q *Queue) add(head *Head, lsn ha.LSN, flags nodeFlags) Ref {
 	}
 	if n.available() {
 		s.show(ref, n)
+	} else if n.waiting() {
+		s.startWaiting(ref, n)
 	}
 	return ref
 }
@@ -90,6 +96,8 @@ func (s *Store) remove(ref Ref, retention ha.Retention) {
 	n := s.nodes.at(ref)
 	if n.available() {
 		s.hide(ref, n)
+	} else if n.waiting() {
+		s.stopWaiting(ref, n)
 	}
 	s.forgetActiveState(ref, n)
 	if n.flags&inGroup != 0 {
@@ -98,7 +106,7 @@ func (s *Store) remove(ref Ref, retention ha.Retention) {
 	if n.flags&isVolatile == 0 {
 		s.dropRecords(ref, n, retention)
 	}
-	l := &s.slots[n.slot].lanes[n.lane]
+	l := s.slots[n.slot].laneOf(n)
 	l.length--
 	if l.first == ref {
 		l.first = n.next
@@ -144,7 +152,7 @@ func (s *Store) dropRecords(ref Ref, n *node, retention ha.Retention) {
 // setFlags changes a node's flags, and with them perhaps its availability.
 func (s *Store) setFlags(ref Ref, set, unset nodeFlags) {
 	n := s.nodes.at(ref)
-	was := n.available()
+	was, waited := n.available(), n.waiting()
 	n.flags = n.flags&^unset | set
 	switch now := n.available(); {
 	case now && !was:
@@ -152,6 +160,10 @@ func (s *Store) setFlags(ref Ref, set, unset nodeFlags) {
 		s.show(ref, n)
 	case was && !now:
 		s.hide(ref, n)
+	case n.waiting() && !waited:
+		s.startWaiting(ref, n)
+	case waited && !n.waiting():
+		s.stopWaiting(ref, n)
 	}
 }
 
@@ -253,7 +265,7 @@ func (s *Store) Entry(ref Ref) Entry {
 		e.Backouts, e.Redelivered = max(e.Backouts, s.backouts[ref].count), true
 	}
 	if n.flags&hasExpiry != 0 {
-		e.Expires, e.ExpiryReport = s.nodes.timer(ref).expires, n.flags&hasExpiryReport != 0
+		e.Expires, e.ExpiryReport = s.nodes.timer(ref).at, n.flags&hasExpiryReport != 0
 	}
 	return e
 }

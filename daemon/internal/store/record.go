@@ -43,8 +43,9 @@ const (
 	flagGrouped
 	flagExpiryReport
 	flagTracked // messages, commits and branches
+	flagDelayed // messages only, at SecondLevel
 
-	messageFlags = flagStaged | flagChunked | flagExpires | flagGrouped | flagExpiryReport
+	messageFlags = flagStaged | flagChunked | flagExpires | flagGrouped | flagExpiryReport | flagDelayed
 )
 
 const maxBackouts = math.MaxInt32

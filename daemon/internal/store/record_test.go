@@ -35,6 +35,7 @@ var (
 		QueueID: 1, MsgID: mq.ID{1}, CorrelID: mq.ID{2}, Expires: 1000, ExpiryReport: true,
 		GroupPosition: GroupPosition{Group: mq.ID{4}, Sequence: 3, Last: true},
 	}
+	delayedHead    = Head{QueueID: 1, MsgID: mq.ID{1}, CorrelID: mq.ID{2}, Expires: 1000, Due: 200}
 	preparedBranch = Branch{
 		XID: mq.XID{FormatID: -2, Global: "g", Branch: "b"}, State: Prepared, Time: time.UnixMilli(1000),
 		User: "u", Application: "a", Puts: []ha.LSN{200, 201}, Gets: []ha.LSN{2},
@@ -81,6 +82,10 @@ var golden = []struct {
 	{
 		"committed branch", AppendBranch(nil, CallID{}, &committedBranch), "0d00 04 01 0167 00",
 		record{typ: typeBranch, branch: &committedBranch},
+	},
+	{
+		"delayed message", AppendMessage(nil, CallID{}, &delayedHead, &plainDescriptor),
+		"0588 01 00 00" + idsHex + "e807 c801 01 00", record{typ: typeMessage, head: delayedHead, body: []byte{}},
 	},
 	{"chunk", append(AppendChunk(nil), "hi"...), "0600 6869", record{typ: typeChunk, body: []byte("hi")}},
 	{

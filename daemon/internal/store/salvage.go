@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -53,8 +54,11 @@ func (v *Salvager) Amendments() (drop []ha.LSN, add [][]byte) {
 	defer v.mu.Unlock()
 	for _, id := range slices.Sorted(maps.Keys(v.queues)) {
 		q := v.queues[id]
-		lane := slices.IndexFunc(q.lanes[:], func(l lane) bool { return l.head != 0 })
-		if q.defined || lane < 0 {
+		var first Ref
+		for l := range q.allLanes {
+			first = cmp.Or(l.head, first)
+		}
+		if q.defined || first == 0 {
 			continue
 		}
 		name := fmt.Sprintf("SALVAGED.%d", id)
@@ -64,7 +68,7 @@ func (v *Salvager) Amendments() (drop []ha.LSN, add [][]byte) {
 		o := catalog.New(catalog.QLocal, name).With("MAXMSGL", strconv.Itoa(mq.MaxMessageLength))
 		add = append(add, AppendDefine(nil, id, o))
 		cause := fmt.Errorf("it puts to queue %d, which has no definition: that queue's messages are on %s", id, name)
-		v.skip(v.Entry(q.lanes[lane].head).LSN, cause)
+		v.skip(v.Entry(first).LSN, cause)
 	}
 	return v.unrestored, add
 }

@@ -30,13 +30,9 @@ type Saved struct {
 
 // Decode returns the message's parts. The body is nil if the head has chunks.
 func (m *Saved) Decode() (head Head, md mq.Descriptor, body []byte, err error) {
-	var rec record
-	if err := rec.decodeAs(typeMessage, m.record); err != nil {
-		return head, md, nil, err
-	}
-	rec.head.Staged = false
-	err = decodeDescriptor(rec.descriptor, &md)
-	return rec.head, md, rec.body, err
+	head, md, body, err = DecodeWhole(m.record)
+	head.Staged = false
+	return head, md, body, err
 }
 
 // Append encodes the message's record for the log, up to its body, as AppendMessage does.
@@ -92,15 +88,15 @@ func (q *Queue) Unsaved(except map[Ref]bool) (messages []Saved) {
 	if q.volatileBytes == 0 {
 		return nil
 	}
-	for _, l := range slices.Backward(q.lanes[:]) {
+	for l := range q.allLanes {
 		for ref := l.head; ref != 0; ref = s.nodes.at(ref).next {
 			n := s.nodes.at(ref)
 			_, held := s.held[ref]
-			if n.flags&isVolatile == 0 || !n.available() && !held || except[ref] {
+			if n.flags&isVolatile == 0 || n.flags&isHeld != 0 && !held || except[ref] {
 				continue
 			}
 			u := Saved{record: s.volatiles[ref].record, after: n.lsn}
-			if backouts, seen := s.raised[ref]; seen || held {
+			if backouts, seen := s.raised[ref]; seen || held && n.flags&isDelayed == 0 {
 				u.deliveries = uint32(backouts) + 1
 			}
 			messages = append(messages, u)
@@ -109,10 +105,10 @@ func (q *Queue) Unsaved(except map[Ref]bool) (messages []Saved) {
 	return messages
 }
 
-// Saved returns the saved messages that are available, in order, and their records' LSNs.
+// Saved returns the saved messages that are not held, in order, and their records' LSNs.
 func (s *Store) Saved() (messages []Saved, lsns []ha.LSN) {
 	for _, lsn := range slices.Sorted(maps.Keys(s.saved)) {
-		if ref, _ := s.Persistent(lsn); ref != 0 && s.Available(ref) {
+		if ref, _ := s.Persistent(lsn); ref != 0 && s.nodes.at(ref).flags&isHeld == 0 {
 			messages, lsns = append(messages, s.saved[lsn]), append(lsns, lsn)
 		}
 	}
@@ -133,7 +129,7 @@ func (s *Store) Reload(messages []Saved) {
 		if m.deliveries > 0 {
 			s.raised[ref] = int32(m.deliveries - 1)
 		}
-		l := &q.lanes[rec.head.Lane]
+		l := q.laneOf(s.nodes.at(ref))
 		q.moveForward(l, ref, last[l])
 		last[l] = ref
 		s.setFlags(ref, 0, isHeld)

@@ -51,7 +51,8 @@ type contents struct {
 	saved       map[ha.LSN]Saved    // non-persistent messages that await the next active instance
 	chunks      map[Ref][]ha.LSN
 	backouts    map[Ref]backoutCount
-	timers      timerHeap
+	timers      timerHeap // of the available messages that expire
+	delays      timerHeap // of the delayed messages that are waiting
 	groups      groupIndex
 	channels    map[ChannelKey]keptChannel
 	branches    map[mq.XID]keptBranch
@@ -90,6 +91,7 @@ func (s *Store) forget() {
 		backouts:    map[Ref]backoutCount{},
 		groups:      groupIndex{s, map[Ref]GroupPosition{}, map[groupKey]group{}},
 		timers:      timerHeap{nodes: &s.nodes},
+		delays:      timerHeap{nodes: &s.nodes, before: s.before},
 		channels:    map[ChannelKey]keptChannel{},
 		branches:    map[mq.XID]keptBranch{},
 		sessions:    sessionTable{map[SessionID]*Session{}, map[ha.LSN]struct{}{}},

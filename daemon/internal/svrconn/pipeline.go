@@ -30,7 +30,10 @@ func (v *conversation) putAsync(f *wire.Frame) error {
 	if f.Sequence&settlementTag != 0 {
 		return protocolError("sequence number %d", f.Sequence)
 	}
-	body := in.Bytes()
+	body, err := v.takeDelay(f, in.Bytes(), &put.Options, &put.Descriptor)
+	if err != nil {
+		return err
+	}
 	o, err := v.objects.find(put.Handle)
 	if err == nil {
 		err = v.checkLength(len(body))

@@ -33,10 +33,11 @@ func (v *conversation) put(f *wire.Frame) error {
 		return v.replyEmpty(&f.Header, 0, errExtras)
 	}
 	p.Code(&in)
-	p.body = in.Data(p.Length)
-	if in.Err() != nil {
-		return in.Err()
+	body, err := v.takeDelay(f, in.Data(p.Length), &p.PMO.Options, &p.MD.Descriptor)
+	if err := cmp.Or(in.Err(), err); err != nil {
+		return err
 	}
+	p.body, p.Length = body, int32(len(body))
 	if p.PMO.Records != 0 {
 		p.refusal = errExtras
 	}
@@ -49,6 +50,18 @@ func (v *conversation) put(f *wire.Frame) error {
 	v.setSequence(f.Sequence)
 	v.passContext(p.PMO.Options, p.PMO.Context)
 	return v.perform(func(ctx context.Context) error { return v.finishPut(ctx, p) })
+}
+
+// takeDelay moves a put's delivery delay from its options and data to its descriptor, and returns the body.
+func (v *conversation) takeDelay(f *wire.Frame, data []byte, opts *mq.PutOptions, md *mq.Descriptor) ([]byte, error) {
+	md.DeliveryDelay = 0
+	if *opts&wire.PutDelayed == 0 || !v.has(wire.FeatureDelay) {
+		return data, nil
+	}
+	*opts &^= wire.PutDelayed
+	in := wire.Decoder(data, f.Order)
+	(*wire.Delay)(&md.DeliveryDelay).Code(&in)
+	return in.Bytes(), in.Err()
 }
 
 // passContext names the source of the next put's context. The queue manager refuses a put that lacks one.

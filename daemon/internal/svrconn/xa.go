@@ -15,6 +15,11 @@ func (v *conversation) xa(f *wire.Frame) error {
 	if err := f.Decode(request.Code); err != nil {
 		return err
 	}
+	if request.Type == wire.TypeXAEnd { // A confirm that was lost after this reply could not be made up for.
+		if err := v.pipeline.drain(); err != nil {
+			return err
+		}
+	}
 	v.setSequence(f.Sequence)
 	return v.perform(func(context.Context) error {
 		if request.Type != wire.TypeXARecover {

@@ -11,6 +11,7 @@ import (
 // A Listener hears of the messages that become available on one queue. Its methods must neither block nor append.
 type Listener interface {
 	Arrived(lane uint8) // a put is committed
+	Delayed()           // a put with a delivery delay is committed
 	BackedOut()
 }
 
@@ -24,7 +25,7 @@ type Queue struct {
 	reserved        int64 // its part of Quota.reserved
 	inUnits         int64 // the memory of its puts that are not yet committed
 	puts, gets      uint64
-	arrivals        [mq.MaxPriority + 1]func()
+	arrivals        [delayedLane + 1]func()
 }
 
 // NewQueue returns the counts of a queue that has nothing uncommitted.
@@ -47,9 +48,23 @@ func (q *Queue) Committed() (puts, gets uint64) { return q.puts, q.gets }
 // memory is what the queue's non-persistent messages take or have reserved.
 func (q *Queue) memory() int64 { return q.Messages.VolatileBytes() + q.reserved }
 
+// delayedLane stands for the lane of a delayed message, which arrives only when it is due.
+const delayedLane = mq.MaxPriority + 1
+
+func laneOf(head *store.Head) uint8 {
+	if head.Due != 0 {
+		return delayedLane
+	}
+	return head.Lane
+}
+
 func (q *Queue) arrive(lane uint8) {
-	q.puts++
 	q.incoming--
+	if lane == delayedLane {
+		q.listener.Delayed()
+		return
+	}
+	q.puts++
 	q.listener.Arrived(lane)
 }
 

@@ -151,13 +151,13 @@ func (s *Stream) discard(staged []ha.LSN) {
 func (s *Stream) Put(r *Reservation) {
 	if r.Persistent {
 		s.last = s.journal.append(r.record, r.body)
-		s.Then(r.Queue.arrival(r.Head.Lane))
+		s.Then(r.Queue.arrival(laneOf(&r.Head)))
 		return
 	}
 	q, head, record := r.Queue, r.Head, r.record
 	s.Then(func() {
 		s.addVolatile(q, head, record)
-		q.arrive(head.Lane)
+		q.arrive(laneOf(&head))
 	})
 }
 
@@ -192,6 +192,15 @@ func (s *Stream) Commit(call store.CallID, gets []Taken, puts ...*Reservation) (
 	}
 	s.finishRemoval(gets)
 	return len(lsns) > 0
+}
+
+// Replace is Commit for delayed messages that are due, and their replacements. It counts no get.
+func (s *Stream) Replace(delayed []Taken, replacements []*Reservation) {
+	s.Commit(store.CallID{}, delayed, replacements...)
+	s.journal.removed -= uint64(len(delayed))
+	for _, t := range delayed {
+		t.Queue.gets--
+	}
 }
 
 // finishRemoval follows the record that removes messages. The persistent ones stay held until it is applied.

@@ -109,7 +109,7 @@ func (u *Unit) buffer(reservations []*Reservation) (mustStage bool) {
 		if r == nil {
 			continue
 		}
-		d := destination{queue: r.Queue, lane: r.Head.Lane}
+		d := destination{queue: r.Queue, lane: laneOf(&r.Head)}
 		if r.Persistent {
 			u.bufferedBytes += int64(len(r.record))
 		} else {

@@ -188,3 +188,5 @@ func TestAReservationHoldsMemoryUntilItIsCancelled(t *testing.T) {
 	r.ok(r.quota.RoomInMemory(r.queue, 600<<10, QueueWeight))
 	r.holds()
 }
+
+func (r *rig) Delayed() {}

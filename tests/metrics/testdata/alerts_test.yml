@@ -192,3 +192,17 @@ tests:
         expr: count by (alertname, qmgr) (ALERTS{alertstate="firing"})
         exp_samples:
           - {labels: '{alertname="TroikaBackupOld",qmgr="QM2"}', value: 1}
+
+  - name: One queue manager's branches are completed, and another's stays in doubt
+    interval: 1m
+    input_series:
+      - {series: 'troika_xa_oldest_in_doubt_seconds{job="troika",qmgr="QM1",instance="a"}', values: 0+60x4 0+60x4}
+      - {series: 'troika_xa_oldest_in_doubt_seconds{job="troika",qmgr="QM2",instance="b"}', values: 0+60x9}
+    promql_expr_test:
+      - eval_time: 5m
+        expr: count by (alertname, qmgr) (ALERTS{alertstate="firing"})
+        exp_samples: []
+      - eval_time: 8m
+        expr: count by (alertname, qmgr) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="TroikaTransactionInDoubt",qmgr="QM2"}', value: 1}

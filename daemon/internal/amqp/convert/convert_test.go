@@ -177,3 +177,30 @@ func FuzzMessage(f *testing.F) {
 		}
 	})
 }
+
+func TestADelayIsAskedForOnlyOnce(t *testing.T) {
+	inAnHour := time.Now().Add(time.Hour)
+	for _, test := range []struct {
+		annotations amqp.Annotations
+		minutes     time.Duration
+	}{
+		{amqp.Annotations{"x-opt-delivery-delay": int64(60_000)}, 1},
+		{amqp.Annotations{"x-opt-delivery-delay": uint32(60_000), "x-opt-delivery-time": inAnHour.UnixMilli()}, 60},
+		{amqp.Annotations{"x-opt-delivery-time": inAnHour}, 60},
+		{amqp.Annotations{"x-opt-delivery-time": int64(1000)}, 0},
+	} {
+		md, data := store(&amqp.Message{Annotations: test.annotations, Value: "text"})
+		equal(t, md.DeliveryDelay.Round(time.Minute), test.minutes*time.Minute)
+		got := deliver(t, md, data).Annotations
+		equal(t, got["x-opt-delivery-delay"], nil)
+		equal(t, got["x-opt-delivery-time"] != nil, test.annotations["x-opt-delivery-time"] != nil)
+	}
+	for _, bad := range []any{"soon", int64(-1), uint64(1) << 63, int64(1) << 62, 1.5} {
+		m := &amqp.Message{Annotations: amqp.Annotations{"x-opt-delivery-delay": bad}}
+		parsed := must(Parse(must(m.MarshalBinary())))
+		_, err := parsed.ToMQ(new(mq.Descriptor), nil)
+		if err == nil || !strings.Contains(err.Error(), "x-opt-delivery-delay") {
+			t.Errorf("a delay of %v gives %v", bad, err)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"mime"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +46,9 @@ func (m *Message) ToMQ(md *mq.Descriptor, options Options) ([]byte, error) {
 	*md = mq.NewDescriptor()
 	md.CCSID = mq.CCSIDUTF8
 	in := inbound{Message: m, md: md}
-	steps := [...]func() error{in.takeAnnotations, in.takeHeader, in.takeProperties, in.takeApplicationProperties}
+	steps := [...]func() error{
+		in.takeAnnotations, in.takeDelay, in.takeHeader, in.takeProperties, in.takeApplicationProperties,
+	}
 	for _, take := range steps {
 		if err := take(); err != nil {
 			return nil, err
@@ -70,9 +73,8 @@ func (in *inbound) takeAnnotations() error {
 			in.set(propDomain, domains[n])
 		case (name == annotationDest || name == annotationReplyTo) && small && (n == 0 || n == jmsTopic):
 			// The address carries the same information.
-		case name == "x-opt-delivery-time" || name == "x-opt-delivery-delay":
-			return codec.Errorf(codec.NotImplemented,
-				"a message asks for delayed delivery, which Troika lacks: leave out %s", name)
+		case name == annotationDelay:
+			// It is not kept, or a receiver that sent the message on would delay it again.
 		default:
 			others = append(others, key, value)
 		}
@@ -80,6 +82,25 @@ func (in *inbound) takeAnnotations() error {
 	if others != nil {
 		in.set(propAnnotations, codec.Append(nil, others))
 	}
+	return nil
+}
+
+// takeDelay goes by the time of delivery if there is one, and otherwise by the delay.
+func (in *inbound) takeDelay() error {
+	name, since := annotationDeliveryTime, time.Now().UnixMilli()
+	if in.annotations.Get(string(name)).IsNull() {
+		name, since = annotationDelay, 0
+	}
+	value := in.annotations.Get(string(name))
+	if value.IsNull() {
+		return nil
+	}
+	near, _ := nearest(value)
+	number := reflect.ValueOf(near)
+	if !number.CanInt() || number.Int() < 0 || number.Int()-since > mq.MaxDeliveryDelay.Milliseconds() {
+		return codec.Errorf(codec.InvalidField, "%s takes a whole number of milliseconds, up to 100 years from now", name)
+	}
+	in.md.DeliveryDelay = time.Duration(max(number.Int()-since, 0)) * time.Millisecond
 	return nil
 }
 

@@ -41,6 +41,9 @@ const (
 	annotationCCSID    codec.Symbol = "x-opt-mq-ccsid"
 	annotationFolders  codec.Symbol = "x-opt-mq-folders"
 	annotationFeedback codec.Symbol = "x-opt-mq-feedback"
+
+	annotationDeliveryTime codec.Symbol = "x-opt-delivery-time"
+	annotationDelay        codec.Symbol = "x-opt-delivery-delay"
 )
 
 // The values of annotationDest and annotationReplyTo that are for topics. Queues have 0, or 2 if temporary.
