@@ -76,7 +76,7 @@ func (a *asyncPuts) takeOldest(s *session) error {
 		a.warnings++
 	default:
 		a.failures++
-		s.log.add("An asynchronous put", put.reason, err)
+		s.log.add("An asynchronous put", int32(put.reason), err)
 	}
 	if a.first == nil || a.first.completion < put.completion {
 		a.first = put

@@ -117,7 +117,7 @@ func (s *session) connect(name string, opts mqi.Options, binding int32) (err err
 // impliedBinding returns the binding that the rest of the call or MQ_CONNECT_TYPE asks for, or 0.
 func impliedBinding(name string, opts *mqi.Options) int32 {
 	switch kind := strings.ToUpper(opts.Process.Setting("MQ_CONNECT_TYPE")); {
-	case kind == "CLIENT", opts.Entry != nil, opts.CCDTURL != "", strings.HasPrefix(name, "*"):
+	case kind == "CLIENT", opts.Entry != nil, opts.ConnName+opts.CCDTURL != "", strings.HasPrefix(name, "*"):
 		return cmqc.MQCNO_CLIENT_BINDING
 	case kind == "LOCAL", kind == "STANDARD", kind == "FASTPATH":
 		return cmqc.MQCNO_LOCAL_BINDING

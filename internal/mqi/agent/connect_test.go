@@ -91,7 +91,7 @@ func TestWhatAnMQCDAndItsKinAskForIsHonouredOrRefused(t *testing.T) {
 	c := connect(0, func(s *structures) { s.cd.MaxMsgLength = 4 })
 	c.do(cmqc.MQRC_DATA_LENGTH_ERROR, verbPut, c.open("Q"), textMD(), pmoWith(0), "12345")
 	log, err := os.ReadFile(filepath.Join(p.dir, "mqi.log"))
-	if p.ok(err); !bytes.Contains(log, []byte("MQCONN ended with reason 2277")) || !bytes.Contains(log, []byte("exit")) {
+	if p.ok(err); !bytes.Contains(log, []byte("MQCONN ended with 2277")) || !bytes.Contains(log, []byte("exit")) {
 		t.Errorf("the log does not give the cause:\n%s", log)
 	}
 }

@@ -174,7 +174,7 @@ func (k *consumer) take(s *session, g *getCall, err error) bool {
 	case err == nil:
 		k.deliver(s, g)
 	case reason != mq.NoMsgAvailable:
-		s.log.add("A consumer's get", reason, err)
+		s.log.add("A consumer's get", int32(reason), err)
 		k.fail(s, reason)
 	case !k.quietUntil.IsZero() && !time.Now().Before(k.quietUntil):
 		s.tell(&k.callback, cmqc.MQCC_FAILED, reason)

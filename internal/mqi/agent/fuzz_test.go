@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/internal/cmqc"
+	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqi"
 )
 
@@ -35,6 +36,7 @@ func FuzzRequests(f *testing.F) {
 		encode(verbHandleToBuffer, h, new(cmqc.MQMHBO_DEFAULT), "%", md, 100),
 		encode(verbBufferToHandle, h, new(cmqc.MQBMHO_DEFAULT), md, "RFH "),
 		encode(verbConnect, "", "QM1", cnoWith(0), new(cmqc.MQCD_CLIENT_CONN_DEFAULT), nil, new(cmqc.MQSCO_DEFAULT)),
+		encode(verbXAOpen, "", "QMNAME=QM1,CONNAME=a,b", pack(mq.XID{Global: "g"})),
 		encode(verbPut, 1, md, pmoWith(0), "data"),
 		encode(verbGet, 1, md, gmoWith(0), 10),
 		encode(verbOpen, everything, odFor("Q"), "topic", "a = 1"),
@@ -67,6 +69,8 @@ func readEveryWay(s *session, c *call) {
 	}
 	_, _, _ = loadObjectDescriptor(&c.request, 1)
 	_, _ = s.preparePut(c, 1)
+	_, _ = readOpenString(string(c.part(1)), new(mqi.Options))
+	load(&c.request, 2, packedXID{}).unpack()
 	g := getCall{object: &object{Queue: new(mqi.Queue)}, room: c.integer(3)}
 	g.md, g.gmo = load(&c.request, 1, cmqc.MQMD_DEFAULT), load(&c.request, 2, cmqc.MQGMO_DEFAULT)
 	if g.prepare(s) == nil {

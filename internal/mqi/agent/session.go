@@ -30,6 +30,7 @@ type session struct {
 	log       failureLog
 	objects   map[int32]*object
 	unit      unit
+	scan      *scan // nil unless one is open
 	async     asyncPuts
 	callbacks callbacks
 	events    events
@@ -91,7 +92,7 @@ func (s *session) serve(c *call) {
 	le.PutUint32(c.reply.body, uint32(completion))
 	le.PutUint32(c.reply.body[4:], uint32(reason))
 	if err != nil && reason != mq.NoMsgAvailable && reason != cmqc.MQRC_PROPERTY_NOT_AVAILABLE {
-		s.log.add(h.name, reason, err)
+		s.log.add(h.name, int32(reason), err)
 	}
 }
 
@@ -135,14 +136,14 @@ func (s *session) drop() {
 	if s.conn != nil {
 		_ = s.conn.Close() // every call has had its outcome, or has nobody left to tell it to
 	}
-	s.conn, s.unit, s.async = nil, unit{}, asyncPuts{}
+	s.conn, s.scan, s.unit, s.async = nil, nil, unit{}, asyncPuts{}
 	clear(s.objects)
 }
 
 // A failureLog is the file that TROIKA_MQI_LOG names, or "". It is how a user learns more than a reason code.
 type failureLog string
 
-func (l failureLog) add(verb string, reason mq.Reason, cause error) {
+func (l failureLog) add(verb string, code int32, cause error) {
 	if l == "" {
 		return
 	}
@@ -151,5 +152,5 @@ func (l failureLog) add(verb string, reason mq.Reason, cause error) {
 		return
 	}
 	defer file.Close()
-	fmt.Fprintf(file, "%s %s ended with reason %d: %q\n", time.Now().Format(time.RFC3339), verb, reason, cause.Error())
+	fmt.Fprintf(file, "%s %s ended with %d: %q\n", time.Now().Format(time.RFC3339), verb, code, cause.Error())
 }

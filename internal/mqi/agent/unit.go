@@ -7,12 +7,18 @@ type unit struct {
 	used bool // a call has been made under syncpoint
 	// refusal is that of one of its asynchronous puts. The rest must not be committed as if it were the whole.
 	refusal error
+	branch  mq.XID // that it belongs to, if any
 }
 
 // commit is MQCMIT.
 func commit(s *session, _ *call) error { return s.commit() }
 
+var errInBranch = mq.Errorf(mq.EnvironmentError, "the unit of work is an XA branch's, so only XA calls can end it")
+
 func (s *session) commit() error {
+	if s.conn.InBranch() {
+		return errInBranch
+	}
 	if err := s.async.settleUnit(s); err != nil {
 		return err
 	}
@@ -28,6 +34,9 @@ func (s *session) commit() error {
 
 // backOut is MQBACK.
 func backOut(s *session, _ *call) error {
+	if s.conn.InBranch() {
+		return errInBranch
+	}
 	s.async.leaveUnit()
 	s.unit = unit{}
 	return s.conn.Backout(s.ctx)

@@ -79,7 +79,8 @@ func init() {
 		verbCallback:            {"MQCB", manageCallback, false},
 		verbControl:             {"MQCTL", control, false},
 		verbDispatch:            {"MQCTL", dispatch, false},
-		verbXA:                  {},
+		verbXAOpen:              {"xa_open", openSwitch, true},
+		verbXA:                  {"An XA call", callSwitch, false},
 	}
 }
 
