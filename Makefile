@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 MVN ?= mvn --batch-mode --quiet
 
 # Every build tag that guards tests. Each has a target of its name.
-TAGS := console,faults,filesystems,interop,jms,lab,ldap,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients
+TAGS := console,faults,filesystems,interop,jms,lab,ldap,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients,mqiclients
 
 # The directory whose corpus/ holds real users' files, for "make samples".
 TROIKA_SAMPLES ?= $(patsubst %/corpus,%,$(firstword $(wildcard $(abspath ..)/*/corpus)))
@@ -120,6 +120,14 @@ lab-vagrant:
 lab-nfs:
 	$(GO) mod download
 	tests/nfs/run.sh
+
+# Needs root, C compilers for amd64 and arm64, qemu-user, GnuCOBOL, pkg-config, Python with venv and headers, and npm
+# with Node.js's headers. It fetches the bindings. The tests get a namespace with no route out, and MQI adds flags.
+.PHONY: mqiclients
+mqiclients: mqi
+	$(GO) mod download
+	tests/mqi/clients.sh
+	unshare --net sh -c 'ip link set lo up && exec "$$@"' - $(GO) test -count=1 -timeout 30m -tags $@ ./tests/mqi $(MQI)
 
 # Needs a JDK of 17 or later, Maven, Python with venv, a C compiler and npm. It fetches the clients.
 .PHONY: interop

@@ -30,21 +30,26 @@ $GO run ./mqi/generate internal/cmqc "$out/inc" "$build"
 
 # library NAME ARGUMENT... A library is never unloaded, because its threads and its handlers for fork outlive dlclose.
 library() {
+	rm -f "$out/lib64/$1"
 	# shellcheck disable=SC2086 # CFLAGS holds several words
 	"$CC" -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wconversion -Wmissing-prototypes -Wformat=2 -Werror \
 		-fPIC -fvisibility=hidden -fstack-protector-strong -pthread $CFLAGS -I"$out/inc" -I"$build" \
 		-shared -Wl,-soname,"$1",-z,nodelete,-z,relro,-z,now,-z,defs,--build-id -o "$out/lib64/$1" "${@:2}"
 }
 
-# The other names are links, so that a process has one set of connections whichever of them it loads.
+# The first library holds all the state, so that a process has one set of connections whichever others it loads.
 library libmqm_r.so mqi/lib/*.c -ldl
-for name in mqm mqic mqic_r mqcxa64 mqcxa64_r mqmxa64 mqmxa64_r; do
-	ln -sf libmqm_r.so "$out/lib64/lib$name.so"
-done
 # shellcheck disable=SC2016 # the loader expands $ORIGIN
-library libmqmcb_r.so mqi/cobol/*.c mqi/lib/layout.c -L"$out/lib64" -lmqm_r -Wl,-rpath,'$ORIGIN'
-for name in mqmcb mqicb mqicb_r; do
-	ln -sf libmqmcb_r.so "$out/lib64/lib$name.so"
+over=(-L"$out/lib64" '-Wl,--no-as-needed,-rpath,$ORIGIN' -lmqm_r)
+client=(-Dtroika_MQCONN=troika_client_MQCONN -Dtroika_MQCONNX=troika_client_MQCONNX)
+library libmqic_r.so "${client[@]}" mqi/client/*.c mqi/lib/bag.c "${over[@]}"
+library libmqmcb_r.so mqi/cobol/*.c mqi/lib/layout.c "${over[@]}"
+library libmqicb_r.so "${client[@]}" mqi/cobol/*.c mqi/lib/layout.c "${over[@]}"
+for name in mqm mqic mqmcb mqicb; do
+	ln -sf "lib${name}_r.so" "$out/lib64/lib$name.so"
+done
+for name in mqcxa64 mqcxa64_r mqmxa64 mqmxa64_r; do
+	ln -sf libmqm_r.so "$out/lib64/lib$name.so"
 done
 
 cat >"$out/lib64/pkgconfig/troika-mqi.pc" <<END

@@ -78,6 +78,11 @@ stage_library() {
 	put 644 share/pkgconfig "$home"/lib64/pkgconfig/*
 	rm -r "$home/lib64/pkgconfig"
 	find "$home/lib64" -type f -exec chmod 644 {} +
+	# The package depends on the newest version of glibc that the libraries name.
+	GLIBC=$(grep -ahoP 'GLIBC_\K[0-9.]+' "$home"/lib64/* | sort -V | tail -1)
+	export GLIBC
+	# shellcheck source=/dev/null
+	. packaging/mqi/control
 }
 
 # Gives the program and each MQ command that it brings a place on the PATH, a man page and completion.

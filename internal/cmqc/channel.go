@@ -91,6 +91,8 @@ type MQCD struct {
 	DefReconnect           MQLONG
 	CertificateLabel       [64]MQCHAR
 	SPLProtection          MQLONG
+	QuantumSafeAlgorithm   MQLONG
+	QuantumSafeRequired    MQLONG
 }
 
 var MQCD_DEFAULT = MQCD{

@@ -1,5 +1,6 @@
 // Package cmqc is the table of the MQI: every constant under its C name, and every structure with its initial values.
-// The C headers and COBOL copybooks are generated from it, at command level 940.
+// The C headers and COBOL copybooks are generated from it, at command level 940. The MQCD also has the later
+// version 13, without which the binding for Node.js does not build.
 //
 // Each structure has exactly the memory layout that a 64-bit C program gives it, and a constant NAME_LENGTH_n says how
 // much of it version n covers. A file named for a header holds that header's constants.

@@ -1,12 +1,19 @@
 // The MQAI's bags are refused. The functions exist because pymqi does not load without them.
-#include "call.h"
+#include "connection.h"
 
 #pragma GCC visibility push(default)
 #include <cmqbc.h>
 #pragma GCC visibility pop
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-#define REFUSED { report(compCode, reason, failure(MQRC_FUNCTION_NOT_SUPPORTED)); }
+#define REFUSED { refuse(compCode, reason); }
+
+static void refuse(PMQLONG compCode, PMQLONG reason) {
+  if (compCode != NULL && reason != NULL) {
+    *compCode = MQCC_FAILED;
+    *reason = MQRC_FUNCTION_NOT_SUPPORTED;
+  }
+}
 
 void mqCreateBag(MQLONG options, PMQHBAG bag, PMQLONG compCode, PMQLONG reason) REFUSED
 void mqDeleteBag(PMQHBAG bag, PMQLONG compCode, PMQLONG reason) REFUSED

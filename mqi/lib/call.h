@@ -5,8 +5,8 @@
 
 #include "layout.h"
 
-// Declares the second name by which the COBOL library, whose verbs have the same names, reaches a verb.
-#define FOR_COBOL(verb) extern __typeof__(verb) troika_##verb __attribute__((alias(#verb), visibility("default")))
+// Declares the second name by which the client and COBOL libraries, whose verbs have the same names, reach a verb.
+#define SECOND_NAME(verb) extern __typeof__(verb) troika_##verb __attribute__((alias(#verb), visibility("default")))
 
 struct outcome {
   MQLONG completion, reason;
@@ -63,7 +63,7 @@ struct outcome call_run(struct call *, MQHCONN, enum verb);
 struct argument *send_od(struct call *, void *od);
 void expect_od(struct call *, struct argument *od);
 // Sends the working directory, the program's name, its process id and the environment. The caller frees the result.
-char *send_environment(struct call *);
+char *send_environment(struct call *, bool client_only);
 // Takes a CALLBACK or EVENT and runs it. It returns false if the agent has gone.
 bool run_callback(struct connection *, const struct frame *);
 

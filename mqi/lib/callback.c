@@ -142,6 +142,7 @@ void MQCTL(MQHCONN hconn, MQLONG operation, PMQVOID ctlo, PMQLONG compCode, PMQL
   connection_leave(c);
   report(compCode, reason, started && wait ? dispatch(c, false) : outcome);
 }
+SECOND_NAME(MQCTL);
 
 void MQCB(MQHCONN hconn, MQLONG operation, PMQVOID cbd, MQHOBJ hobj, PMQVOID md, PMQVOID gmo, PMQLONG compCode,
           PMQLONG reason) {
@@ -171,3 +172,4 @@ void MQCB(MQHCONN hconn, MQLONG operation, PMQVOID cbd, MQHOBJ hobj, PMQVOID md,
   }
   report(compCode, reason, outcome);
 }
+SECOND_NAME(MQCB);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-char *send_environment(struct call *call) {
+char *send_environment(struct call *call, bool client_only) {
   char directory[PATH_MAX], *text = NULL;
   size_t length = 0;
   FILE *out = open_memstream(&text, &length);
@@ -17,6 +17,9 @@ char *send_environment(struct call *call) {
             program_invocation_short_name, 0, (int)getpid(), 0);
     for (char **variable = environ; variable != NULL && *variable != NULL; variable++) {
       fprintf(out, "%s%c", *variable, 0);
+    }
+    if (client_only) { // the first of a name counts, so this is a default
+      fprintf(out, "MQ_CONNECT_TYPE=CLIENT%c", 0);
     }
   }
   require(call, out != NULL && fclose(out) == 0, MQRC_STORAGE_NOT_AVAILABLE);
@@ -34,6 +37,7 @@ static void send_channel(struct call *call, void *original) {
   if (cd->Version < MQCD_VERSION_9) { // the padding that ends version 8 lies here
     cd->SharingConversations = ((MQCD){MQCD_CLIENT_CONN_DEFAULT}).SharingConversations;
   }
+  require(call, cd->QuantumSafeRequired == MQQSR_OPTIONAL, MQRC_CD_ERROR); // the agent cannot promise it
   send_buffer(call, cd->SSLPeerNamePtr, cd->SSLPeerNameLength, MQRC_CD_ERROR, MQRC_CD_ERROR);
 }
 
@@ -103,39 +107,50 @@ static struct outcome connect_once(struct call *call, const MQCHAR48 name, enum 
   return connect_anew(call, name, sharing, hconn);
 }
 
-static struct outcome connect_to(struct call *call, const char *name, void *cno, PMQHCONN hconn) {
+// How the program has called: by which verb, and through which library.
+enum { BY_MQCONNX = 1, BY_LIBMQIC = 2 };
+
+static void connect_to(int how, const char *name, void *cno, PMQHCONN hconn, PMQLONG compCode, PMQLONG reason) {
+  struct call call;
+  call_init(&call, compCode, reason);
+  require(&call, cno != NULL || (how & BY_MQCONNX) == 0, MQRC_CNO_ERROR);
+  require(&call, name != NULL, MQRC_Q_MGR_NAME_ERROR);
   MQCHAR48 padded;
   memset(padded, ' ', sizeof padded);
   if (name != NULL) {
     memcpy(padded, name, strnlen(name, sizeof padded));
   }
-  require(call, name != NULL, MQRC_Q_MGR_NAME_ERROR);
-  char *environment = send_environment(call);
-  send_bytes(call, padded, sizeof padded);
-  enum sharing sharing = send_options(call, cno);
+  char *environment = send_environment(&call, (how & BY_LIBMQIC) != 0);
+  send_bytes(&call, padded, sizeof padded);
+  enum sharing sharing = send_options(&call, cno);
   struct outcome outcome = failure(MQRC_HCONN_ERROR);
   if (hconn != NULL) {
     *hconn = MQHC_UNUSABLE_HCONN;
-    outcome = call->refusal != MQRC_NONE ? failure(call->refusal) : connect_once(call, padded, sharing, hconn);
+    outcome = call.refusal != MQRC_NONE ? failure(call.refusal) : connect_once(&call, padded, sharing, hconn);
   }
   free(environment);
-  return outcome;
+  report(compCode, reason, outcome);
 }
 
 void MQCONN(PMQCHAR name, PMQHCONN hconn, PMQLONG compCode, PMQLONG reason) {
-  struct call call;
-  call_init(&call, compCode, reason);
-  report(compCode, reason, connect_to(&call, name, NULL, hconn));
+  connect_to(0, name, NULL, hconn, compCode, reason);
 }
-FOR_COBOL(MQCONN);
+SECOND_NAME(MQCONN);
 
 void MQCONNX(PMQCHAR name, PMQCNO cno, PMQHCONN hconn, PMQLONG compCode, PMQLONG reason) {
-  struct call call;
-  call_init(&call, compCode, reason);
-  require(&call, cno != NULL, MQRC_CNO_ERROR);
-  report(compCode, reason, connect_to(&call, name, cno, hconn));
+  connect_to(BY_MQCONNX, name, cno, hconn, compCode, reason);
 }
-FOR_COBOL(MQCONNX);
+SECOND_NAME(MQCONNX);
+
+__attribute__((visibility("default"))) __typeof__(MQCONN) troika_client_MQCONN;
+void troika_client_MQCONN(PMQCHAR name, PMQHCONN hconn, PMQLONG compCode, PMQLONG reason) {
+  connect_to(BY_LIBMQIC, name, NULL, hconn, compCode, reason);
+}
+
+__attribute__((visibility("default"))) __typeof__(MQCONNX) troika_client_MQCONNX;
+void troika_client_MQCONNX(PMQCHAR name, PMQCNO cno, PMQHCONN hconn, PMQLONG compCode, PMQLONG reason) {
+  connect_to(BY_MQCONNX | BY_LIBMQIC, name, cno, hconn, compCode, reason);
+}
 
 void MQDISC(PMQHCONN hconn, PMQLONG compCode, PMQLONG reason) {
   struct call call;
@@ -156,4 +171,4 @@ void MQDISC(PMQHCONN hconn, PMQLONG compCode, PMQLONG reason) {
   *hconn = MQHC_UNUSABLE_HCONN;
   report(compCode, reason, outcome);
 }
-FOR_COBOL(MQDISC);
+SECOND_NAME(MQDISC);

@@ -21,7 +21,7 @@ void MQPUT(MQHCONN hconn, MQHOBJ hobj, PMQVOID md, PMQVOID pmo, MQLONG length, P
   send_message(&call, md, pmo, length, buffer);
   report(compCode, reason, call_run(&call, hconn, VERB_PUT));
 }
-FOR_COBOL(MQPUT);
+SECOND_NAME(MQPUT);
 
 void MQPUT1(MQHCONN hconn, PMQVOID od, PMQVOID md, PMQVOID pmo, MQLONG length, PMQVOID buffer, PMQLONG compCode,
             PMQLONG reason) {
@@ -31,7 +31,7 @@ void MQPUT1(MQHCONN hconn, PMQVOID od, PMQVOID md, PMQVOID pmo, MQLONG length, P
   send_message(&call, md, pmo, length, buffer);
   report(compCode, reason, call_run(&call, hconn, VERB_PUT1));
 }
-FOR_COBOL(MQPUT1);
+SECOND_NAME(MQPUT1);
 
 void MQGET(MQHCONN hconn, MQHOBJ hobj, PMQVOID md, PMQVOID gmo, MQLONG length, PMQVOID buffer, PMQLONG dataLength,
            PMQLONG compCode, PMQLONG reason) {
@@ -47,7 +47,7 @@ void MQGET(MQHCONN hconn, MQHOBJ hobj, PMQVOID md, PMQVOID gmo, MQLONG length, P
   expect_buffer(&call, buffer, length, MQRC_BUFFER_ERROR, MQRC_BUFFER_LENGTH_ERROR);
   report(compCode, reason, call_run(&call, hconn, VERB_GET));
 }
-FOR_COBOL(MQGET);
+SECOND_NAME(MQGET);
 
 void MQBEGIN(MQHCONN hconn, PMQVOID bo, PMQLONG compCode, PMQLONG reason) {
   struct call call;
@@ -55,21 +55,21 @@ void MQBEGIN(MQHCONN hconn, PMQVOID bo, PMQLONG compCode, PMQLONG reason) {
   require(&call, bo == NULL || layout_length(&BO, bo, false) > 0, MQRC_BO_ERROR);
   report(compCode, reason, call_run(&call, hconn, VERB_BEGIN));
 }
-FOR_COBOL(MQBEGIN);
+SECOND_NAME(MQBEGIN);
 
 void MQCMIT(MQHCONN hconn, PMQLONG compCode, PMQLONG reason) {
   struct call call;
   call_init(&call, compCode, reason);
   report(compCode, reason, call_run(&call, hconn, VERB_CMIT));
 }
-FOR_COBOL(MQCMIT);
+SECOND_NAME(MQCMIT);
 
 void MQBACK(MQHCONN hconn, PMQLONG compCode, PMQLONG reason) {
   struct call call;
   call_init(&call, compCode, reason);
   report(compCode, reason, call_run(&call, hconn, VERB_BACK));
 }
-FOR_COBOL(MQBACK);
+SECOND_NAME(MQBACK);
 
 void MQSTAT(MQHCONN hconn, MQLONG type, PMQVOID sts, PMQLONG compCode, PMQLONG reason) {
   struct call call;
@@ -82,4 +82,4 @@ void MQSTAT(MQHCONN hconn, MQLONG type, PMQVOID sts, PMQLONG compCode, PMQLONG r
   expect_string(&call, argument, &copy->SubName, MQRC_SUB_NAME_ERROR);
   report(compCode, reason, call_run(&call, hconn, VERB_STAT));
 }
-FOR_COBOL(MQSTAT);
+SECOND_NAME(MQSTAT);

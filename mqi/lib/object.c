@@ -33,7 +33,7 @@ void MQOPEN(MQHCONN hconn, PMQVOID od, MQLONG options, PMQHOBJ hobj, PMQLONG com
   }
   report(compCode, reason, outcome);
 }
-FOR_COBOL(MQOPEN);
+SECOND_NAME(MQOPEN);
 
 void MQCLOSE(MQHCONN hconn, PMQHOBJ hobj, MQLONG options, PMQLONG compCode, PMQLONG reason) {
   struct call call;
@@ -53,7 +53,7 @@ void MQCLOSE(MQHCONN hconn, PMQHOBJ hobj, MQLONG options, PMQLONG compCode, PMQL
   }
   report(compCode, reason, outcome);
 }
-FOR_COBOL(MQCLOSE);
+SECOND_NAME(MQCLOSE);
 
 static void send_selectors(struct call *call, MQHOBJ hobj, MQLONG count, const MQLONG *selectors) {
   send_long(call, hobj);
@@ -72,7 +72,7 @@ void MQINQ(MQHCONN hconn, MQHOBJ hobj, MQLONG selectorCount, PMQLONG selectors, 
   expect_buffer(&call, chars, charLength, MQRC_CHAR_ATTRS_ERROR, MQRC_CHAR_ATTR_LENGTH_ERROR);
   report(compCode, reason, call_run(&call, hconn, VERB_INQ));
 }
-FOR_COBOL(MQINQ);
+SECOND_NAME(MQINQ);
 
 void MQSET(MQHCONN hconn, MQHOBJ hobj, MQLONG selectorCount, PMQLONG selectors, MQLONG intCount, PMQLONG ints,
            MQLONG charLength, PMQCHAR chars, PMQLONG compCode, PMQLONG reason) {
@@ -83,7 +83,7 @@ void MQSET(MQHCONN hconn, MQHOBJ hobj, MQLONG selectorCount, PMQLONG selectors, 
   send_buffer(&call, chars, charLength, MQRC_CHAR_ATTRS_ERROR, MQRC_CHAR_ATTR_LENGTH_ERROR);
   report(compCode, reason, call_run(&call, hconn, VERB_SET));
 }
-FOR_COBOL(MQSET);
+SECOND_NAME(MQSET);
 
 void MQSUB(MQHCONN hconn, PMQVOID sd, PMQHOBJ hobj, PMQHOBJ hsub, PMQLONG compCode, PMQLONG reason) {
   struct call call;
@@ -108,7 +108,7 @@ void MQSUB(MQHCONN hconn, PMQVOID sd, PMQHOBJ hobj, PMQHOBJ hsub, PMQLONG compCo
   expect_string(&call, argument, &copy->ResObjectString, MQRC_RES_OBJECT_STRING_ERROR);
   report(compCode, reason, call_run(&call, hconn, VERB_SUB));
 }
-FOR_COBOL(MQSUB);
+SECOND_NAME(MQSUB);
 
 void MQSUBRQ(MQHCONN hconn, MQHOBJ hsub, MQLONG action, PMQVOID sro, PMQLONG compCode, PMQLONG reason) {
   struct call call;
@@ -118,4 +118,4 @@ void MQSUBRQ(MQHCONN hconn, MQHOBJ hsub, MQLONG action, PMQVOID sro, PMQLONG com
   expect_structure(&call, send_optional(&call, &SRO, sro));
   report(compCode, reason, call_run(&call, hconn, VERB_SUBRQ));
 }
-FOR_COBOL(MQSUBRQ);
+SECOND_NAME(MQSUBRQ);

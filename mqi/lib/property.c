@@ -21,7 +21,7 @@ void MQCRTMH(MQHCONN hconn, PMQVOID cmho, PMQHMSG hmsg, PMQLONG compCode, PMQLON
   expect_bytes(&call, hmsg, sizeof *hmsg);
   report(compCode, reason, call_run(&call, hconn, VERB_CRTMH));
 }
-FOR_COBOL(MQCRTMH);
+SECOND_NAME(MQCRTMH);
 
 void MQDLTMH(MQHCONN hconn, PMQHMSG hmsg, PMQVOID dmho, PMQLONG compCode, PMQLONG reason) {
   struct call call;
@@ -35,7 +35,7 @@ void MQDLTMH(MQHCONN hconn, PMQHMSG hmsg, PMQVOID dmho, PMQLONG compCode, PMQLON
   }
   report(compCode, reason, outcome);
 }
-FOR_COBOL(MQDLTMH);
+SECOND_NAME(MQDLTMH);
 
 void MQSETMP(MQHCONN hconn, MQHMSG hmsg, PMQVOID smpo, PMQVOID name, PMQVOID pd, MQLONG type, MQLONG length,
              PMQVOID value, PMQLONG compCode, PMQLONG reason) {
@@ -53,7 +53,7 @@ void MQSETMP(MQHCONN hconn, MQHMSG hmsg, PMQVOID smpo, PMQVOID name, PMQVOID pd,
   send_buffer(&call, value, length, MQRC_BUFFER_ERROR, MQRC_BUFFER_LENGTH_ERROR);
   report(compCode, reason, call_run(&call, hconn, VERB_SETMP));
 }
-FOR_COBOL(MQSETMP);
+SECOND_NAME(MQSETMP);
 
 void MQINQMP(MQHCONN hconn, MQHMSG hmsg, PMQVOID impo, PMQVOID name, PMQVOID pd, PMQLONG type, MQLONG length,
              PMQVOID value, PMQLONG dataLength, PMQLONG compCode, PMQLONG reason) {
@@ -73,7 +73,7 @@ void MQINQMP(MQHCONN hconn, MQHMSG hmsg, PMQVOID impo, PMQVOID name, PMQVOID pd,
   expect_buffer(&call, value, length, MQRC_BUFFER_ERROR, MQRC_BUFFER_LENGTH_ERROR);
   report(compCode, reason, call_run(&call, hconn, VERB_INQMP));
 }
-FOR_COBOL(MQINQMP);
+SECOND_NAME(MQINQMP);
 
 void MQDLTMP(MQHCONN hconn, MQHMSG hmsg, PMQVOID dmpo, PMQVOID name, PMQLONG compCode, PMQLONG reason) {
   struct call call;
@@ -83,7 +83,7 @@ void MQDLTMP(MQHCONN hconn, MQHMSG hmsg, PMQVOID dmpo, PMQVOID name, PMQLONG com
   send_name(&call, name);
   report(compCode, reason, call_run(&call, hconn, VERB_DLTMP));
 }
-FOR_COBOL(MQDLTMP);
+SECOND_NAME(MQDLTMP);
 
 void MQMHBUF(MQHCONN hconn, MQHMSG hmsg, PMQVOID mhbo, PMQVOID name, PMQVOID md, MQLONG length, PMQVOID buffer,
              PMQLONG dataLength, PMQLONG compCode, PMQLONG reason) {
@@ -98,7 +98,7 @@ void MQMHBUF(MQHCONN hconn, MQHMSG hmsg, PMQVOID mhbo, PMQVOID name, PMQVOID md,
   expect_buffer(&call, buffer, length, MQRC_BUFFER_ERROR, MQRC_BUFFER_LENGTH_ERROR);
   report(compCode, reason, call_run(&call, hconn, VERB_MHBUF));
 }
-FOR_COBOL(MQMHBUF);
+SECOND_NAME(MQMHBUF);
 
 void MQBUFMH(MQHCONN hconn, MQHMSG hmsg, PMQVOID bmho, PMQVOID md, MQLONG length, PMQVOID buffer, PMQLONG dataLength,
              PMQLONG compCode, PMQLONG reason) {
@@ -112,4 +112,4 @@ void MQBUFMH(MQHCONN hconn, MQHMSG hmsg, PMQVOID bmho, PMQVOID md, MQLONG length
   expect_bytes(&call, buffer, (size_t)length);
   report(compCode, reason, call_run(&call, hconn, VERB_BUFMH));
 }
-FOR_COBOL(MQBUFMH);
+SECOND_NAME(MQBUFMH);

@@ -46,7 +46,7 @@ static int open_switch(char *info, int rmid, long flags) {
   MQLONG code = XAER_RMERR;
   struct call call;
   call_init(&call, &code, &code);
-  char *environment = send_environment(&call);
+  char *environment = send_environment(&call, false);
   send_bytes(&call, info, strlen(info));
   send_long(&call, rmid);
   send_long(&call, (MQLONG)flags);
@@ -143,7 +143,7 @@ static int complete(int *handle, int *result, int rmid, long flags) {
 }
 
 // A transaction manager goes by the flags, so it starts branches itself under the second name too.
-#define SWITCH \
-  {"MQSeries_XA_RMI", TMNOMIGRATE, 0, open_switch, close_switch, start, end, rollback, prepare, commit, recover, forget, \
-   complete}
+#define SWITCH                                                   \
+  {"MQSeries_XA_RMI", TMNOMIGRATE, 0, open_switch, close_switch, \
+   start, end, rollback, prepare, commit, recover, forget, complete}
 struct xa_switch MQRMIXASwitch = SWITCH, MQRMIXASwitchDynamic = SWITCH;

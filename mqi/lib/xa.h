@@ -24,7 +24,7 @@ struct xa_switch {
   int (*complete)(int *handle, int *result, int rmid, long flags);
 };
 
-enum { XA_OK = 0, XAER_ASYNC = -2, XAER_RMERR = -3, XAER_NOTA = -4, XAER_INVAL = -5, XAER_PROTO = -6, XAER_RMFAIL = -7 };
+enum { XAER_RMFAIL = -7, XAER_PROTO, XAER_INVAL, XAER_NOTA, XAER_RMERR, XAER_ASYNC, XA_OK = 0 };
 
 #define TMNOMIGRATE 0x00000002L
 #define TMENDRSCAN 0x00800000L

@@ -52,6 +52,10 @@ func subscribe(s *session, c *call) error {
 	if t.Subscribe.Queue == "" {
 		queueHandle = s.add(&object{Queue: q, target: t, subscription: sub})
 		sub.handles++
+		sd.Options |= cmqc.MQSO_MANAGED // a program that resumes learns what it has got
+	}
+	if sub.durable {
+		sd.Options |= cmqc.MQSO_DURABLE
 	}
 	c.reply.addInteger(queueHandle)
 	c.reply.addInteger(s.add(sub.own))
@@ -81,8 +85,9 @@ func subscriptionTarget(sd *cmqc.MQSD, r *request) (t mqi.Target, err error) {
 		return t, mq.Errorf(mq.OptionsError, "MQSUB needs MQSO_CREATE, MQSO_RESUME or MQSO_ALTER")
 	case sd.Options&cmqc.MQSO_CREATE == 0 && t.Subscribe.Name == "":
 		return t, mq.Errorf(mq.SubNameError, "only a subscription that has a name can be resumed")
-	case sd.SubExpiry != mq.ExpiryUnlimited || sd.SubLevel != 1 || len(r.part(4)) > 0 ||
-		sd.PubPriority != cmqc.MQPRI_PRIORITY_AS_PUBLISHED:
+	// The Python bindings start from a PubPriority of MQPRI_PRIORITY_AS_Q_DEF, and pymqi from a SubLevel of 0.
+	case sd.SubExpiry != mq.ExpiryUnlimited || sd.SubLevel != 0 && sd.SubLevel != 1 || len(r.part(4)) > 0 ||
+		sd.PubPriority != cmqc.MQPRI_PRIORITY_AS_PUBLISHED && sd.PubPriority != cmqc.MQPRI_PRIORITY_AS_Q_DEF:
 		return t, mq.Errorf(mq.FunctionNotSupported, "SubExpiry, SubLevel, SubUserData and PubPriority are not supported")
 	}
 	return t, cmp.Or(checkOptions("MQSD", sd.Options, subscribeOptions), cmp.Or(errs[:]...))
