@@ -18,6 +18,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/daemon/internal/errlog"
 	"github.com/troika-mq/troika/daemon/internal/listener"
 	"github.com/troika-mq/troika/daemon/internal/store"
@@ -197,6 +198,7 @@ func (i *instance) run() error {
 // openServer makes the channel server, which turns clients away until a tenure begins.
 func (i *instance) openServer() (closeServer func()) {
 	i.acceptor = listener.New(listener.Config{
+		Budget: budget.New(budget.Divide(i.settings.MemoryBudget)),
 		Logger: i.logger, Credential: i.keys.channelCredential, SecureOnly: i.settings.SecureOnly, AdmitRemote: i.admitRemote,
 	})
 	i.server = svrconn.New(svrconn.Config{DataRoot: string(i.paths.Root), Acceptor: i.acceptor, Partners: i.answerPartner})

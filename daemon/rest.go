@@ -35,6 +35,7 @@ func (w *webPort) newREST(server *web.Server) *rest.API {
 	return rest.New(server, rest.Config{
 		Name: w.paths.Name, Status: w.instance.status, Active: w.activeURL, AdmitRemote: w.instance.admitRemote,
 		Warn: w.instance.acceptor.Refuse, Passwords: w.passwordProtection(),
+		Budget: w.instance.acceptor.Budget(),
 	})
 }
 

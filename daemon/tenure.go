@@ -69,7 +69,8 @@ func (t *tenure) start() (err error) {
 	node := t.node.Load()
 	t.instance.clock.catchUp(node)
 	t.qm, err = qmgr.New(t.stopping, t.store, t.writer, qmgr.Options{
-		Name: t.paths.Name, DataRoot: string(t.paths.Root), ID: node.Status().ID,
+		Memory: t.instance.acceptor.Budget().Limits,
+		Name:   t.paths.Name, DataRoot: string(t.paths.Root), ID: node.Status().ID,
 		Initial: t.instance.initial, Clock: &t.instance.clock, Logger: t.logger,
 		FoundingLevel: func() uint64 { return t.instance.foundingLevel(t.stopping, node) },
 	})

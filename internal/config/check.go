@@ -112,7 +112,8 @@ func (f *iniFile) faults() []error {
 		qm.NativeHA = new(NativeHA)
 	}
 	faults := []error{qm.readLog(f.merged(logStanza)), qm.readListener(f.merged(listenerStanza)),
-		read(f.merged(errorLogStanza), errorLogSize, &qm.ErrorLogSize), qm.AutoConfig.read(f)}
+		read(f.merged(errorLogStanza), errorLogSize, &qm.ErrorLogSize), qm.AutoConfig.read(f),
+		qm.readMemory(f.merged(memoryStanza))}
 	if web := f.merged(webStanza); web.value("Address") != "" {
 		faults = append(faults, qm.readWeb(web))
 	}

@@ -119,6 +119,9 @@ var rules = []rule{
 	{sharedStanza, "HangTimeout", works, "",
 		"Seconds for which [shared storage](../operate/multi-instance.md) may be silent " +
 			"before the active instance ends itself: 5 to 86400, default 300. Troika's own stanza"},
+	{memoryStanza, "Budget", works, "",
+		"Megabytes of [memory that clients can make the instance hold](limits.md): 112 to 1048576, default 896. " +
+			"Troika's own stanza"},
 	{errorLogStanza, "ErrorLogSize",
 		works, "", "Bytes at which AMQERR01.LOG is rotated: 32768 to 2147483648, default 33554432"},
 	{errorLogStanza, "ExcludeMessage SuppressMessage SuppressInterval", kept, "", "every message is logged"},

@@ -29,6 +29,8 @@ type QueueManager struct {
 	Initial []Attribute
 	// ErrorLogSize is the size in bytes at which the error log is rotated.
 	ErrorLogSize int64
+	// MemoryBudget is how many bytes clients can make the instance hold.
+	MemoryBudget int64
 	AutoConfig   AutoConfig
 	// AutoCluster is nil outside a uniform cluster.
 	AutoCluster *AutoCluster
@@ -151,6 +153,7 @@ func (f *iniFile) queueManager() (*QueueManager, error) {
 		func() error { return qm.readFloatingIP(f.merged(floatingStanza)) },
 		func() error { return qm.readAutoCluster(f.merged(clusterStanza)) },
 		func() error { return qm.readSharedStorage(f) },
+		func() error { return qm.readMemory(f.merged(memoryStanza)) },
 		func() error { return qm.readSecureOnly(f.merged("TCP")) },
 		func() error { return qm.readPasswordProtection(f.merged("Channels")) },
 		func() error { return read(f.merged(errorLogStanza), errorLogSize, &qm.ErrorLogSize) },

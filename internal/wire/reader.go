@@ -31,14 +31,16 @@ type Reader struct {
 
 	source     io.Reader
 	small      [smallBuffer]byte
-	large      *[largeBuffer]byte
-	buf        []byte // small or large
+	buf        []byte // small, or borrowed
 	start, end int    // the unread bytes of buf
 	busy       bool   // the last read filled, or would have filled, the small buffer
 
 	partial      map[uint32]*Frame // by conversation
 	partialBytes int
 	segments     atomic.Uint64
+
+	meter    Meter // may be nil
+	lastHeld int   // what it counts for the last frame
 }
 
 // maxPartial bounds the conversations that are in the middle of a frame.
@@ -56,6 +58,11 @@ func (r *Reader) Segments() uint64 { return r.segments.Load() }
 
 // Next reads one frame. After an error of the source, such as a timeout, it can be called again.
 func (r *Reader) Next(f *Frame) error {
+	if r.lastHeld > 0 && r.meter != nil {
+		*f = Frame{} // or the body would live on while the peer is silent
+		r.meter.Give(r.lastHeld)
+		r.lastHeld = 0
+	}
 	for {
 		if err := r.segment(f); err != nil {
 			return err
@@ -114,20 +121,17 @@ func (r *Reader) need(n int) error {
 // makeRoom moves the unread bytes to the front of the buffer that suits the traffic.
 func (r *Reader) makeRoom() {
 	unread := r.buf[r.start:r.end]
-	var spare *[largeBuffer]byte
-	switch {
-	case r.busy && r.large == nil && r.Limit > SmallLimit:
-		r.large = largeBuffers.Get().(*[largeBuffer]byte)
-		r.buf = r.large[:]
-	case !r.busy && r.large != nil:
-		spare, r.large, r.buf = r.large, nil, r.small[:]
+	var spare []byte
+	switch borrowed := len(r.buf) > smallBuffer; {
+	case r.busy && !borrowed && r.Limit > SmallLimit:
+		r.buf = r.borrow()
+	case !r.busy && borrowed:
+		spare, r.buf = r.buf, r.small[:]
 	case r.start == 0:
 		return
 	}
 	r.start, r.end = 0, copy(r.buf, unread)
-	if spare != nil {
-		largeBuffers.Put(spare)
-	}
+	r.giveBack(spare)
 }
 
 // assemble adds a segment to its conversation's frame, and leaves that frame in f once it is whole.
@@ -149,7 +153,13 @@ func (r *Reader) assemble(f *Frame) (whole bool, err error) {
 		r.partial[f.Conversation] = p
 	}
 	if need := len(p.Body) + len(f.Body); need > cap(p.Body) {
-		p.Body = append(make([]byte, 0, min(2*need, r.Limit)), p.Body...)
+		size := min(2*need, r.Limit)
+		if r.meter != nil {
+			if err := r.meter.Grow(size - cap(p.Body)); err != nil {
+				return false, err
+			}
+		}
+		p.Body = append(make([]byte, 0, size), p.Body...)
 	}
 	p.Body = append(p.Body, f.Body...)
 	r.partialBytes += len(f.Body)
@@ -158,6 +168,6 @@ func (r *Reader) assemble(f *Frame) (whole bool, err error) {
 	}
 	delete(r.partial, f.Conversation)
 	r.partialBytes -= len(p.Body)
-	*f = *p
+	*f, r.lastHeld = *p, cap(p.Body)
 	return true, nil
 }

@@ -22,6 +22,7 @@ type Writer struct {
 	backlog  atomic.Int64
 	written  atomic.Uint64
 	segments atomic.Uint64
+	meter    Meter // may be nil
 
 	mu         sync.Mutex
 	maxSegment int
@@ -40,6 +41,7 @@ type Writer struct {
 type batch struct {
 	parts  net.Buffers
 	chunks []*[largeBuffer]byte
+	held   int // by the meter
 }
 
 // NewWriter returns a Writer to sink. Its goroutine ends with Close or with a failed write,
@@ -94,6 +96,7 @@ func (w *Writer) open() {
 		w.seal()
 		w.chunk = largeBuffers.Get().(*[largeBuffer]byte)
 		w.codec.buf = w.chunk[:0]
+		w.hold(largeBuffer)
 	}
 	w.start = len(w.codec.buf)
 	w.header.code(&w.codec)
@@ -148,6 +151,9 @@ func (w *Writer) End(tail []byte) {
 
 func (w *Writer) split(head, tail []byte) {
 	size, borrowed := w.header.size(), len(tail) > MaxCopied
+	if borrowed {
+		w.hold(len(tail))
+	}
 	w.header.Flags &^= FlagLast
 	for len(head)+len(tail) > 0 {
 		fromHead := min(len(head), w.maxSegment-size)
@@ -245,6 +251,9 @@ func (w *Writer) write(b batch) (err error) {
 	}
 	for _, chunk := range b.chunks {
 		largeBuffers.Put(chunk)
+	}
+	if b.held > 0 {
+		w.meter.Give(b.held)
 	}
 	clear(b.parts)
 	clear(b.chunks)

@@ -27,7 +27,7 @@ var layers = []string{
 	"daemon/internal", // the front ends, and the services that they share
 	"daemon/internal/qmgr",
 	"daemon/internal/uow",
-	"daemon/internal/store daemon/internal/access daemon/internal/uptime daemon/internal/fifo",
+	"daemon/internal/store daemon/internal/access daemon/internal/uptime daemon/internal/fifo daemon/internal/budget",
 	"installer",
 	"ha",
 	"client",

@@ -45,7 +45,7 @@ func (c *connection) handshake() error {
 	if err != nil {
 		return err
 	}
-	c.in = bufio.NewReaderSize(conn.In, maxFrameSize)
+	c.in = bufio.NewReaderSize(c, maxFrameSize)
 	if header == codec.HeaderSASL {
 		if err := c.authenticate(); err != nil {
 			return err

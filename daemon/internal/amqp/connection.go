@@ -72,6 +72,7 @@ type connection struct {
 	leaveBalancing func() // takes it out of its application's instances
 	received, sent uint64
 	quiescing
+	metering
 }
 
 func newConnection(s *Server, p *port, conn *listener.Conn) *connection {
@@ -91,6 +92,8 @@ func (c *connection) warn(message string, attributes ...any) {
 
 func (c *connection) serve() {
 	defer c.accepted.Release()
+	c.openAccounts()
+	defer c.memory.Close()
 	if err := c.handshake(); err == nil {
 		c.mu.Lock()
 		err = c.open()
@@ -126,6 +129,10 @@ func (c *connection) step() error {
 		_ = c.tcp.SetReadDeadline(deadline) // the read fails too
 	}
 	f, err := c.readFrame()
+	if err == nil {
+		err = c.awaitMemoryFor(f.Payload)
+	}
+	defer c.chargePartial()
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded) && !c.closed:
 		return codec.Errorf(codec.ResourceLimitExceeded,
@@ -238,6 +245,11 @@ func (c *connection) send(channel uint16, performative codec.Described, payload 
 	if c.closed {
 		return
 	}
+	bytes := transferOverhead
+	for _, part := range payload {
+		bytes += len(part)
+	}
+	c.growOut(bytes)
 	start := len(c.out)
 	c.out = codec.AppendFrame(c.out, codec.TypeAMQP, channel, performative, payload...)
 	size := len(c.out) - start
@@ -254,10 +266,10 @@ func (c *connection) flush() {
 	}
 }
 
-func (c *connection) hasRoom() bool { return len(c.out)+c.writing < maxBacklog }
+func (c *connection) hasRoom() bool { return len(c.out)+c.writing < c.backlogLimit() }
 
 func (c *connection) awaitRoom() {
-	for len(c.out)+c.writing >= 2*maxBacklog && !c.closed {
+	for len(c.out)+c.writing >= 2*c.backlogLimit() && !c.closed {
 		c.changed.Wait()
 	}
 }
@@ -288,9 +300,9 @@ func (c *connection) write() {
 			_ = c.tcp.SetWriteDeadline(time.Now().Add(writeTimeout)) // the write fails too
 		}
 		c.mu.Unlock()
-		_, err := c.socket.Write(batch)
+		err := c.writeBatch(batch)
 		c.mu.Lock()
-		c.writing, spare = 0, batch
+		c.writing, spare = 0, recycle(batch)
 		c.changed.Broadcast()
 		if err != nil {
 			c.close(err)

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// linkCredit is how many messages a link may have unconfirmed, and so how many it could resend.
+	// linkCredit is the most messages that a link may have unconfirmed.
 	linkCredit = qmgr.ResendWindow
 	// encodingOverhead is how much larger than the channel's MAXMSGL a message may be in AMQP's encoding.
 	encodingOverhead = 4096
@@ -91,8 +91,12 @@ func streamName(container, link string, target *terminus) string {
 
 // grantCredit tops the credit up once a quarter of it is spent and answered.
 func (l *incoming) grantCredit() {
-	if !l.detached && l.credit()+l.unanswered <= linkCredit*3/4 {
-		l.limit = l.count + uint32(linkCredit-l.unanswered)
+	window := linkCredit
+	if l.sender != nil { // It must not be able to resend more than would be known again.
+		window = l.sender.Window()
+	}
+	if !l.detached && l.credit()+l.unanswered <= window*3/4 {
+		l.limit = l.count + uint32(window-l.unanswered)
 		l.sendFlow(l.handle, l.count, uint32(l.credit()))
 	}
 }

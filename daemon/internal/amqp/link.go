@@ -133,6 +133,9 @@ func (s *session) attach(in *codec.Fields) (err error) {
 			return err
 		}
 	}
+	if err := s.memory.State.Claim(linkCost); err != nil { // A refused link would have to be kept too.
+		return err
+	}
 	s.releaseSuspended()    // the new link may be for the same messages
 	if a.role == asSender { //nolint:staticcheck // A role is a boolean only on the wire.
 		return s.attachIncoming(&a)
@@ -180,6 +183,7 @@ func (s *session) detach(in *codec.Fields) error {
 		s.send(codec.Detach, handle, closing, condition(err))
 	}
 	delete(s.links, handle)
+	s.memory.State.Give(linkCost)
 	return nil
 }
 

@@ -79,6 +79,7 @@ func (c *connection) readOpen() (hostname string, err error) {
 	}
 	c.frameSize, c.heartbeat = int(min(frameSize, maxFrameSize)), idle/2
 	c.maxMessage = cmp.Or(c.definition.Int("MAXMSGL"), mq.MaxMessageLength)
+	c.memory.Out.SetShare(2 * c.bufferLimit()) // It postpones what it may not buffer, which leaves that to other consumers.
 	c.idleTimeout = autoIdleTimeout
 	if c.definition.Text("AMQPKA") != "AUTO" {
 		c.idleTimeout = time.Duration(c.definition.Int("AMQPKA")) * time.Millisecond
@@ -132,7 +133,7 @@ func (c *connection) admit(sole bool) (err error) {
 func (c *connection) connect() (*qmgr.Conn, error) {
 	id := qmgr.Identity{
 		Caller: c.caller, UserID: c.caller.User(), ApplName: c.application, Tag: c.tag,
-		Channel: c.port.channel, Address: c.accepted.Address, Opening: c.usage.Opening,
+		Channel: c.port.channel, Address: c.accepted.Address, Opening: c.usage.Opening, Memory: c.memory,
 		Stop: func() { go c.quiesce(forced(mq.ConnectionBroken, "an administrator has ended the connection"), 0) },
 	}
 	if c.product == qpidJMS {

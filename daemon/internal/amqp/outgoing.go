@@ -262,9 +262,9 @@ func (l *outgoing) run() {
 }
 
 // mayBufferMore bounds the memory of a client that has many links and does not read.
-func (c *connection) mayBufferMore() bool {
-	return c.buffered < max(partialMessages*c.maxMessage, minBufferLimit)
-}
+func (c *connection) mayBufferMore() bool { return c.buffered < c.bufferLimit() }
+
+func (c *connection) bufferLimit() int { return max(partialMessages*c.maxMessage, minBufferLimit) }
 
 // addBuffered changes the count of bytes that the links have read and not yet sent.
 func (c *connection) addBuffered(bytes int) {
@@ -344,7 +344,9 @@ func (l *outgoing) deliver(batch []qmgr.Delivery) error {
 	}
 	size := sizeOf(batch)
 	l.addBuffered(size)
+	l.holdForClient(size)
 	defer func() {
+		l.releaseForClient(size)
 		l.delivering--
 		l.addBuffered(-size)
 	}()

@@ -54,6 +54,9 @@ func (c *connection) begin(f *codec.Frame) error {
 	case c.sessions[f.Channel] != nil:
 		return codec.Errorf(codec.IllegalState, "channel %d has a session already", f.Channel)
 	}
+	if err := c.memory.State.Claim(sessionCost); err != nil {
+		return err
+	}
 	c.sessions[f.Channel] = s
 	s.send(codec.Begin, s.channel, s.nextOutgoing, window, window, uint32(maxLinks-1))
 	return nil
@@ -103,6 +106,9 @@ func (s *session) end(orderly bool) {
 	}
 	if s.conn != nil {
 		s.conn.Close()
+	}
+	if !s.ended {
+		s.memory.State.Give(sessionCost + linkCost*len(s.links))
 	}
 	s.ended = true
 	delete(s.sessions, s.channel)

@@ -32,3 +32,11 @@ func (f *Queue[T]) Pop() (item T) {
 	}
 	return item
 }
+
+// Shrink frees the memory of a queue that has been far longer than it is.
+func (f *Queue[T]) Shrink() {
+	const small = 256
+	if cap(f.items) > small && cap(f.items) > 8*f.Len() {
+		f.items, f.head = append([]T(nil), f.Items()...), 0
+	}
+}

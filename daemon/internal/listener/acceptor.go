@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/internal/pki"
 )
 
@@ -46,6 +47,8 @@ type Config struct {
 	SecureOnly bool
 	// AdmitRemote, if set, may refuse an authorized client that does not come by the Unix socket.
 	AdmitRemote func() error
+	// Budget is the instance's memory. Nil is the default.
+	Budget *budget.Budget
 	// MaxSockets and MaxPending bound all connections, and those not yet admitted. Zero is the default.
 	MaxSockets, MaxPending int
 }
@@ -73,11 +76,17 @@ func New(config Config) *Acceptor {
 	if config.MaxPending == 0 {
 		config.MaxPending = maxPending
 	}
+	if config.Budget == nil {
+		config.Budget = budget.New(budget.Divide(0))
+	}
 	return &Acceptor{
 		Warn: newThrottle(config.Logger).warn, Refuse: newThrottle(config.Logger).warn,
 		config: config, pending: map[string][]*Conn{},
 	}
 }
+
+// Budget returns the memory that the connections of all ports share.
+func (a *Acceptor) Budget() *budget.Budget { return a.config.Budget }
 
 // Serve passes each connection to start until l is closed. Start must not block, and must see that
 // the connection is released. Connections outlive their listener.

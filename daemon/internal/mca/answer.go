@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -20,6 +21,7 @@ type Call struct {
 	Conn       net.Conn  // for deadlines
 	In         io.Reader // Conn, or the TLS over it
 	Out        *wire.Writer
+	Memory     budget.Client
 	Offer      wire.ID
 	Definition *catalog.Object
 	Partner    access.Partner
@@ -45,6 +47,8 @@ func sends(t catalog.Type) bool {
 // Answer serves a call until it is over.
 func (c *Channels) Answer(call Call) {
 	l, o := newLink(call.Conn, call.In, call.Out), call.Definition
+	l.in.SetMeter(call.Memory.In)
+	defer l.in.Close()
 	l.negotiated = negotiated{address: call.Partner.Address.String(), security: call.Security}
 	caller, err := c.admit(&call, l)
 	switch {

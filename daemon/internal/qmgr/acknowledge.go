@@ -96,11 +96,10 @@ func (k *Consumer) AckInUnit(tags ...uint64) error {
 
 func (k *Consumer) joinUnitUnlocking(t uow.Taken, tag uint64) {
 	c := k.h.c
-	report := c.reserver.reportUnlocking(deliveryReport, k.reportable[tag])
+	report, err := k.deliveryReportUnlocking(t, k.reportable[tag])
 	if c.m.stopped() != nil {
 		return
 	}
-	err := c.usable(false)
 	if err == nil {
 		err = c.roomInUnit()
 	}
@@ -163,27 +162,69 @@ func (k *Consumer) ackUnlocking(tags []uint64) error {
 // MaxAcks is how many messages an acknowledgement is sure to remove in one record, all or none.
 func (m *QueueManager) MaxAcks() int { return m.journal.LSNsPerRecord() / 2 } // each may have a report
 
-// ackWithReportsUnlocking removes messages in one record with their confirmations of delivery. It gives the
-// lock up for a report that needs chunks.
+// ackWithReportsUnlocking removes messages in one record with their confirmations of delivery. If a report cannot be
+// made, the messages that are not yet removed go back.
 func (k *Consumer) ackWithReportsUnlocking(call store.CallID, tags []uint64, messages []uow.Taken) error {
 	c := k.h.c
-	stored := make([]*Message, len(tags))
+	reportable := make([]bool, len(tags))
 	for i, tag := range tags {
-		stored[i] = k.reportable[tag]
+		reportable[i] = k.reportable[tag]
 		delete(k.reportable, tag)
 	}
-	for part := range slices.Chunk(messages, c.m.MaxAcks()) {
-		var reports []*uow.Reservation
-		for _, msg := range stored[:len(part)] {
-			reports = append(reports, c.reserver.reportUnlocking(deliveryReport, msg))
-			if c.m.stopped() != nil {
-				return uow.ErrInterrupted
-			}
+	u := c.stream.Begin() // It stages the reports when they are too many for memory.
+	for i, t := range messages {
+		report, err := k.deliveryReportUnlocking(t, reportable[i])
+		if c.m.stopped() != nil {
+			return uow.ErrInterrupted
 		}
-		c.commitAlone(call, part, reports...)
-		stored = stored[len(part):]
+		if err != nil {
+			u.Blameless = true
+			u.Get(messages[i:]...)
+			u.BackOut()
+			return err
+		}
+		u.Get(t)
+		u.PutAdmitted(report)
+		if (i+1)%c.m.MaxAcks() == 0 || i+1 == len(messages) {
+			if logged, _ := u.Commit(call); !logged { // So few messages always fit.
+				c.rememberVolatile(call, false, nil)
+			}
+			u = c.stream.Begin()
+		}
 	}
 	return nil
+}
+
+// deliveryReportUnlocking reserves a delivery's confirmation, if it is reportable. It reads the message again, so that
+// no body stays in memory for as long as a client takes to settle it.
+func (k *Consumer) deliveryReportUnlocking(t uow.Taken, reportable bool) (*uow.Reservation, error) {
+	if !reportable {
+		return nil, nil
+	}
+	c, m := k.h.c, k.h.c.m
+	in, entry := c.identity.Memory.In, m.store.Entry(t.Ref)
+	var original Message
+	var unread error
+	m.unlock()
+	err := in.Grow(entry.Length)
+	if err == nil {
+		defer in.Give(entry.Length)
+		unread = m.readFor(entry, 0, &original, deliveryReport.wantsData)
+		err = m.journal.WaitRoom(context.Background())
+	}
+	m.lock()
+	if err := cmp.Or(c.usable(false), err); err != nil {
+		return nil, err
+	}
+	if unread != nil {
+		return nil, m.unreadable(k.h.q, entry.LSN, unread)
+	}
+	report := c.reserver.reportUnlocking(deliveryReport, &original)
+	if err := c.usable(false); err != nil {
+		c.stream.Cancel(report)
+		return nil, err
+	}
+	return report, nil
 }
 
 // AckConfirmed is Ack, followed (if it returns nil) by a Confirm with confirmTag once the removal

@@ -3,6 +3,7 @@ package qmgr
 import (
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -32,27 +33,55 @@ func (h *Handle) authorize(o *catalog.Object, dynamicName string) error {
 	return caller.MayOpen(opening)
 }
 
-// authorizeReports keeps a sender from having the queue manager put for it where it may not put.
-func (h *Handle) authorizeReports(md *mq.Descriptor) error {
-	m, caller := h.c.m, h.c.identity.Caller
-	if caller == nil || caller.IsAdministrator() {
+// maxEnvelopes bounds the transmission headers, one inside another, of a message from somebody who is no administrator.
+const maxEnvelopes = 8
+
+// mayCauseReports reports whether authorizeReports has anything to check.
+func mayCauseReports(md *mq.Descriptor) bool {
+	return md.Report&requestedReports != 0 || md.Format == header.FormatTransmission
+}
+
+// authorizeReports keeps a sender, be it an application or a channel, from having a queue manager put for it where
+// it may not put. That is decided as the message comes in, so it holds for reports that are made after a failover, or
+// by another queue manager. A message with a transmission header can cause the reports of the message inside it.
+func (h *Handle) authorizeReports(md mq.Descriptor, body []byte) error {
+	if caller := h.c.identity.Caller; caller == nil || !mayCauseReports(&md) || caller.IsAdministrator() {
 		return nil
 	}
-	var d Destination
-	d.Queue, d.QMgr = m.router.replyTo(md)
+	for range maxEnvelopes + 1 {
+		if md.Report&requestedReports != 0 {
+			if err := h.authorizeReplyTo(Destination{md.ReplyToQ, md.ReplyToQMgr}); err != nil {
+				return err
+			}
+		}
+		envelope, inside, err := header.TakeTransmission(&md, body)
+		if err != nil {
+			return nil //nolint:nilerr // What has no such header cannot be opened by a channel either.
+		}
+		md, body = envelope.Descriptor, inside
+		if md.Report&requestedReports != 0 && md.ReplyToQMgr == "" {
+			return mq.Errorf(mq.NotAuthorized, "the message in the transmission header asks for reports, "+
+				"and has no ReplyToQMgr by which their queue could be checked")
+		}
+	}
+	return mq.Errorf(mq.NotAuthorized, "the message has more than %d transmission headers", maxEnvelopes)
+}
+
+func (h *Handle) authorizeReplyTo(d Destination) error {
+	way, _ := h.c.m.router.resolveByDefinitions(d, errChooseLater) // A name that leads nowhere today may do so later.
+	return h.authorizePath(d, &way, mq.OpenOutput|h.opts&mq.OpenAlternateUser, true)
+}
+
+// authorizeReports is Handle.authorizeReports without the lock, for the reply-to queue that the message will have.
+func (p *put) authorizeReports(md mq.Descriptor) error {
+	m := p.h.c.m
+	md.ReplyToQ, md.ReplyToQMgr = m.router.replyTo(&md)
 	m.lock()
 	defer m.unlock()
-	if !m.isLocal(d.QMgr) {
-		way, _ := m.router.resolveByDefinitions(d, errChooseLater)
-		return h.authorizePath(d, &way, mq.OpenOutput|h.opts&mq.OpenAlternateUser, true)
+	if err := m.stopped(); err != nil {
+		return err
 	}
-	o := m.store.Object(catalog.QLocal.Key(d.Queue))
-	if o == nil {
-		o = catalog.New(catalog.QLocal, d.Queue)
-	}
-	opening := h.opening(o, mq.OpenOutput|h.opts&mq.OpenAlternateUser)
-	opening.ForReports = true
-	return caller.MayOpen(opening)
+	return p.h.authorizeReports(md, p.body)
 }
 
 // authorizeDelete checks a close that deletes a permanent dynamic queue.

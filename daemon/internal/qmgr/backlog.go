@@ -54,10 +54,11 @@ func (qt *queueTable) largestBacklog() *queue {
 
 // roomForCopy says why a subscription's queue takes no further copy in memory, or returns nil.
 func (qt *queueTable) roomForCopy(q *queue) error {
+	q.CountAsSubscribers(true)
 	for {
 		refusal := qt.quota.RoomForSubscriber(q.Queue)
-		if refusal == nil {
-			return nil
+		if refusal == nil || !q.Messages.Subscribers() {
+			return refusal
 		}
 		largest := qt.largestBacklog()
 		if largest == nil || largest.Messages.VolatileBytes() <= 2*q.Messages.VolatileBytes() {

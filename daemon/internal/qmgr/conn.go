@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/daemon/internal/fifo"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/daemon/internal/uow"
@@ -29,6 +30,8 @@ type Identity struct {
 	// Channel, Address and ProcessID are only shown. A local application has no channel or address.
 	Channel, Address string
 	ProcessID        int
+	// Memory is charged for what the connection holds. Several connections may share it.
+	Memory budget.Client
 	// Stop, if set, makes the front end drop the application. It must not block.
 	Stop func()
 	// Opening, if set, is told before the connection opens a queue, or a topic to publish to. It is
@@ -71,6 +74,10 @@ func (m *QueueManager) Connect(id Identity) (*Conn, error) {
 	m.lock()
 	defer m.unlock()
 	if err := c.usable(true); err != nil {
+		return nil, err
+	}
+	if err := id.Memory.State.Claim(connectionCost); err != nil {
+		m.warn("A client was refused.", "application", id.ApplName, "cause", err)
 		return nil, err
 	}
 	m.lastConnection++
@@ -161,6 +168,7 @@ func (c *Conn) close() {
 			h.close()
 		}
 	}
+	c.identity.Memory.State.Give(connectionCost)
 	delete(m.connections, c.id)
 	m.noteIdle()
 }

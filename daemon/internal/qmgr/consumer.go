@@ -48,7 +48,7 @@ type Consumer struct {
 	settledTo  uint64 // no delivery up to this one is unsettled
 	unsettled  map[uint64]uow.Taken
 	settling   []uow.Taken
-	reportable map[uint64]*Message // the unsettled whose delivery has to be reported
+	reportable map[uint64]bool // the unsettled whose delivery has to be reported
 
 	// These tell which delivery is to blame if the consumer ends.
 	leading    uint64    // the last that was made with none unsettled
@@ -81,9 +81,12 @@ func (h *Handle) Consume(req ConsumeRequest) (*Consumer, error) {
 	if h.consumer != nil {
 		return nil, mq.Errorf(mq.CallInProgress, "the handle for queue %q already has a consumer", h.q.name)
 	}
+	if err := h.c.identity.Memory.State.Claim(waitCost); err != nil {
+		return nil, err
+	}
 	h.consumer = &Consumer{
 		h: h, req: req, match: store.MatchIDs(req.MsgID, req.CorrelID),
-		room: make(chan struct{}, 1), unsettled: map[uint64]uow.Taken{}, reportable: map[uint64]*Message{},
+		room: make(chan struct{}, 1), unsettled: map[uint64]uow.Taken{}, reportable: map[uint64]bool{},
 		declined: map[store.Bookmark]struct{}{},
 	}
 	return h.consumer, nil
@@ -125,12 +128,12 @@ func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error)
 	m.windows.awaitLoggedUnlocking(ctx, k.h.q)
 	m.unlock()
 	start := len(buf)
-	buf, readErr := k.readBatch(buf)
+	buf, readErr, ended := k.readBatch(buf)
 	m.lock()
 	if m.stopped() != nil {
 		return buf[:start], m.stopped()
 	}
-	err := cmp.Or(k.usable(), ctx.Err())
+	err := cmp.Or(k.usable(), ctx.Err(), ended)
 	if err == nil && len(buf) == start {
 		err = m.unreadable(k.h.q, k.batch[0].LSN, readErr)
 	}
@@ -146,8 +149,8 @@ func (k *Consumer) Next(ctx context.Context, buf []Delivery) ([]Delivery, error)
 		}
 		k.batch[i].Persistent = buf[start+i].Descriptor.Persistence == mq.Persistent
 		buf[start+i].Tag, k.unsettled[k.lastTag] = k.lastTag, k.batch[i]
-		if msg := &buf[start+i].Message; msg.Descriptor.Report&mq.ReportCOD != 0 {
-			k.reportable[k.lastTag] = new(*msg)
+		if deliveryReport.requested(&buf[start+i].Descriptor) {
+			k.reportable[k.lastTag] = true
 		}
 	}
 	k.h.c.stream.Release(k.batch[len(buf)-start:]...)
@@ -192,16 +195,29 @@ func (k *Consumer) awaitRoomUnlocking(ctx context.Context) error {
 	return nil
 }
 
-// readBatch appends the batch's messages, up to the first that cannot be read.
-func (k *Consumer) readBatch(buf []Delivery) ([]Delivery, error) {
+// readBatch appends the batch's messages, up to the first that cannot be read. It waits until the connection may hold
+// the first, and leaves out any others for which there is no memory. The front end counts them from then on.
+func (k *Consumer) readBatch(buf []Delivery) (_ []Delivery, unread, ended error) {
 	defer clear(k.entries)
-	for _, entry := range k.entries {
-		buf = append(buf, Delivery{InMemory: entry.LSN == 0})
-		if err := k.h.c.m.read(entry, mq.MaxMessageLength, &buf[len(buf)-1].Message); err != nil {
-			return buf[:len(buf)-1], err
+	out, entries := k.h.c.identity.Memory.Out, k.entries
+	bytes := 0
+	for i := range entries {
+		bytes += entries[i].Length
+	}
+	if !out.Try(bytes) {
+		entries, bytes = entries[:1], entries[0].Length
+		if err := out.Wait(bytes); err != nil {
+			return buf, nil, err
 		}
 	}
-	return buf, nil
+	defer out.Give(bytes)
+	for _, entry := range entries {
+		buf = append(buf, Delivery{InMemory: entry.LSN == 0})
+		if err := k.h.c.m.read(entry, mq.MaxMessageLength, &buf[len(buf)-1].Message); err != nil {
+			return buf[:len(buf)-1], err, nil
+		}
+	}
+	return buf, nil, nil
 }
 
 // Close ends Next with mq.HObjError, and returns what is unsettled, all marked as redelivered. It is for
@@ -240,6 +256,7 @@ func (k *Consumer) close() {
 // and for the others up to seen unless that would bring them to BOTHRESH. The rest are only marked as redelivered.
 func (k *Consumer) end(suspect, seen uint64) {
 	k.closed, k.h.consumer = true, nil
+	k.h.c.identity.Memory.State.Give(waitCost)
 	m := k.h.c.m
 	var counted, marked []uow.Taken
 	for i, tag := range slices.Sorted(maps.Keys(k.unsettled)) {

@@ -11,8 +11,8 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// ResendWindow is how many of a Deduplicator's last messages are known again if they are resent.
-const ResendWindow = 1024
+// ResendWindow and leastResendWindow bound a Deduplicator's Window.
+const ResendWindow, leastResendWindow = 1024, 16
 
 // A Deduplicator drops the resends in a stream of puts. It is for a client that cannot ask for outcomes, and so
 // resends its unconfirmed messages when it reconnects. Its history is a session in the log, so
@@ -21,6 +21,7 @@ type Deduplicator struct {
 	c       *Conn
 	id      store.SessionID
 	session *session // nil until there is something to remember
+	window  int
 	closed  bool
 
 	mu       sync.Mutex // held for a whole put, so that a successor can wait for it; taken before the store's
@@ -64,8 +65,10 @@ func (c *Conn) Deduplicate(name string) *Deduplicator {
 	}
 	logged := m.store.Session(d.id)
 	if logged == nil || c.usable(false) != nil {
+		d.window = m.sessions.reserveWindow(0)
 		return d
 	}
+	d.window = m.sessions.reserveWindow(len(logged.Outcomes))
 	d.sequence, d.candidates = logged.Received, map[mq.ID][]bool{}
 	for _, o := range logged.Outcomes {
 		d.sequence = max(d.sequence, o.Sequence)
@@ -78,6 +81,10 @@ func (c *Conn) Deduplicate(name string) *Deduplicator {
 	d.open()
 	return d
 }
+
+// Window returns how many of the last messages are known again if they are resent. The client must have no more
+// than that unconfirmed.
+func (d *Deduplicator) Window() int { return d.window }
 
 func (d *Deduplicator) open() {
 	m := d.c.m
@@ -163,13 +170,13 @@ func (d *Deduplicator) matchResend(key mq.ID) bool {
 func (d *Deduplicator) next(key mq.ID) store.CallID {
 	d.sequence++
 	return store.CallID{Session: d.id, Sequence: d.sequence, Tracked: true,
-		Received: d.sequence - min(d.sequence, ResendWindow), MsgID: key}
+		Received: d.sequence - min(d.sequence, uint64(d.window)), MsgID: key}
 }
 
 func (d *Deduplicator) noteRefusal(call store.CallID) {
 	call.MsgID[0] |= refusedBit
 	d.refusals.Push(call)
-	if d.refusals.Len() > ResendWindow {
+	if d.refusals.Len() > d.window {
 		d.refusals.Pop()
 	}
 }
@@ -199,6 +206,9 @@ func (d *Deduplicator) Close(onPurpose bool) {
 	defer m.unlock()
 	if m.sessions.deduplicators[d.id] == d {
 		delete(m.sessions.deduplicators, d.id)
+	}
+	if !d.closed {
+		m.sessions.resendWindows -= d.window
 	}
 	d.closed = true
 	if d.session == nil || d.session.conn != d.c || m.stopped() != nil {

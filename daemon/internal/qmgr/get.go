@@ -101,6 +101,10 @@ func (h *Handle) Get(ctx context.Context, req GetRequest) (Message, error) {
 	if g.Options&mq.GetUnlock != 0 {
 		return Message{}, h.unlockOnly()
 	}
+	if err := h.c.identity.Memory.State.Claim(g.waitCharge()); err != nil {
+		return Message{}, err
+	}
+	defer h.c.identity.Memory.State.Give(g.waitCharge())
 	var msg Message
 	m := h.c.m
 	m.lock()
@@ -126,6 +130,10 @@ func (h *Handle) Await(ctx context.Context, req GetRequest) error {
 	if err := g.check(); err != nil {
 		return err
 	}
+	if err := h.c.identity.Memory.State.Claim(g.waitCharge()); err != nil {
+		return err
+	}
+	defer h.c.identity.Memory.State.Give(g.waitCharge())
 	m := h.c.m
 	m.lock()
 	err := h.findUnlocking(ctx, g, g.deadline())
@@ -250,11 +258,13 @@ func (g *get) runUnlocking(ctx context.Context, msg *Message) (<-chan struct{}, 
 			m.windows.awaitLoggedUnlocking(ctx, h.q)
 		}
 		m.unlock()
-		err := g.read(msg)
+		err, ended := g.readInTurn(msg)
 		m.lock()
 		switch held := g.taken.Ref != 0; {
 		case m.stopped() != nil:
 			return nil, m.stopped()
+		case ended != nil:
+			err = ended
 		case !held && errors.Is(err, ha.ErrNotKept): // somebody got it meanwhile
 			continue
 		case err != nil:

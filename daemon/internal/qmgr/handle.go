@@ -52,6 +52,7 @@ type Handle struct {
 	clientID      string
 
 	closed             bool
+	charged            int // bytes of its connection's share of memory
 	waiting            []*waiter
 	selected           *store.SelectorCache
 	consumer           *Consumer
@@ -93,7 +94,9 @@ func checkOpenOptions(opts mq.OpenOptions) error {
 }
 
 // Open is MQOPEN. Opening a model makes a dynamic queue, and waits for the log if that is permanent.
-func (c *Conn) Open(t Target, opts mq.OpenOptions) (*Handle, error) { return c.open(t, opts, true) }
+func (c *Conn) Open(t Target, opts mq.OpenOptions) (*Handle, error) {
+	return c.openCharged(t.cost(), func() (*Handle, error) { return c.open(t, opts, true) })
+}
 
 func (c *Conn) open(t Target, opts mq.OpenOptions, create bool) (*Handle, error) {
 	filter, err := selector.Parse(t.Selector)
@@ -304,6 +307,7 @@ func (h *Handle) close() {
 	h.closed = true
 	delete(h.c.handles, h)
 	delete(m.clientIDs, h.clientID)
+	h.c.identity.Memory.State.Give(h.charged)
 	if h.alias != nil {
 		h.alias.handles--
 	}

@@ -59,6 +59,9 @@ func (in *Inbound) deliver(ctx, asking context.Context, t *Transfer) error {
 	if md.Persistence == mq.PersistenceAsQueue || md.Priority == mq.PriorityAsQueue {
 		return mq.Errorf(mq.MDError, "the transmission header leaves the priority or persistence open")
 	}
+	if md.Report&requestedReports != 0 && md.ReplyToQMgr == "" { // or the next queue manager would take it for its own
+		md.ReplyToQMgr = m.opts.Name
+	}
 	unmarked := *md
 	unmarked.MsgFlags &^= unboundFlag
 	if err := checkDescriptor(&unmarked); err != nil {
@@ -118,19 +121,6 @@ func (in *Inbound) resolveUnlocking(ctx context.Context, d Destination, choice C
 	return way, in.h.authorizePath(d, &way, mq.OpenOutput|mq.OpenSetAllContext, false)
 }
 
-// authorizeReports keeps a partner from having reports put on a local queue that it may not put to.
-func (in *Inbound) authorizeReports(md *mq.Descriptor) error {
-	m := in.h.c.m
-	if md.Report&requestedReports == 0 || in.h.c.identity.Caller == nil {
-		return nil
-	}
-	d := Destination{md.ReplyToQ, md.ReplyToQMgr}
-	if way, err := m.router.resolveByDefinitions(d, mq.UnknownObjectName); err == nil && !way.leaves() {
-		return in.h.authorizePath(d, &way, mq.OpenOutput, true)
-	}
-	return nil
-}
-
 // room always admits a batch's first message, whatever its size, so that every message gets its turn.
 func (in *Inbound) room(t *Transfer) error {
 	m, u := in.h.c.m, in.h.c.unit
@@ -157,7 +147,7 @@ func (in *Inbound) add(err error, reservations ...*uow.Reservation) error {
 
 // admit decides whether the batch takes a message, wherever that is going.
 func (in *Inbound) admit(t *Transfer) error {
-	if err := in.authorizeReports(&t.Descriptor); err != nil {
+	if err := in.h.authorizeReports(t.Descriptor, t.Body); err != nil {
 		return err
 	}
 	return in.room(t)
@@ -171,7 +161,7 @@ func (in *Inbound) Dispose(t *Transfer, cause error, rules Undeliverable) error 
 	if err := in.room(t); err != nil {
 		return err
 	}
-	if in.authorizeReports(&t.Descriptor) != nil {
+	if in.h.authorizeReports(t.Descriptor, t.Body) != nil {
 		if exceptionReport.requested(&t.Descriptor) { // it may be discarded only in exchange for its report
 			t.Descriptor.Report &^= mq.ReportDiscardMessage
 		}

@@ -5,15 +5,23 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
 const testMemory = 1 << 20
 
+// memoryForMessages returns the default budget, but with so many bytes for queues and subscriptions in proportion.
+func memoryForMessages(bytes int64) budget.Limits {
+	limits := budget.Divide(0)
+	limits.Queues, limits.Subscriptions = bytes, bytes/4*3
+	return limits
+}
+
 func newRigWithLittleMemory(t *testing.T) *rig {
 	r := newRig(t)
-	r.opts.MemoryLimit = testMemory
+	r.opts.Memory = memoryForMessages(testMemory)
 	r.failOver()
 	return r
 }

@@ -141,7 +141,7 @@ func newModel(t *testing.T, seed uint64) *model {
 	// A panic on one of the queue manager's goroutines ends the process, and prints only these.
 	labels := pprof.Labels("seed", fmt.Sprint(seed), "features", strings.Join(x.features, ","))
 	pprof.SetGoroutineLabels(pprof.WithLabels(t.Context(), labels))
-	x.rig = newBareRig(t, Options{Initial: initial, MemoryLimit: modelMemory})
+	x.rig = newBareRig(t, Options{Initial: initial, Memory: memoryForMessages(modelMemory)})
 	x.addApplications()
 	added := 0
 	for _, feature := range modelFeatures {

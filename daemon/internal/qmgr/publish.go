@@ -289,11 +289,11 @@ func (ts *topics) pathOf(o *subscriberCopy) (path, error) {
 	return ts.router.resolveOwn(o.terms.to, &o.Message)
 }
 
-// deadLettersPastShare reports whether the dead-letter queue holds more than a subscription may. With a
+// deadLettersPastShare reports whether the dead-letter queue holds too much for missed copies. With a
 // queue's share, the copies that one stalled subscriber misses would leave the others almost nothing.
 func (qt *queueTable) deadLettersPastShare() bool {
 	q := qt.local(qt.deadLetterName())
-	return q != nil && qt.quota.RoomInMemory(q.Queue, 0, uow.SubscriberWeight) != nil
+	return q != nil && qt.quota.RoomInMemory(q.Queue, 0, uow.MissedCopiesWeight) != nil
 }
 
 // sharedShortage reports whether a copy was refused through no fault of its subscriber. The publisher

@@ -214,8 +214,8 @@ func (p *put) prepare(md *mq.Descriptor) error {
 		return err
 	}
 	named := p.h.named()
-	if md.Report&requestedReports != 0 {
-		if err := p.h.authorizeReports(md); err != nil {
+	if mayCauseReports(md) {
+		if err := p.authorizeReports(*md); err != nil {
 			return err
 		}
 	}
@@ -282,6 +282,7 @@ func (p *put) admit() error {
 			return err
 		}
 	}
+	p.q.CountAsSubscribers(false)
 	switch err := p.q.room(p.persistent(), p.message.Memory()); {
 	case err != nil:
 		return err

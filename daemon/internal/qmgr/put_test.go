@@ -190,7 +190,7 @@ func TestAFullDiskRefusesOnlyPersistentPuts(t *testing.T) {
 
 func TestNonPersistentMessagesHaveAMemoryBound(t *testing.T) {
 	r := newRig(t)
-	r.opts.MemoryLimit = 25_000
+	r.opts.Memory = memoryForMessages(25_000)
 	r.failOver()
 	h, body := r.open(), make([]byte, 10_000)
 	r.ok(h.Put(t.Context(), descriptor(mq.NotPersistent), 0, body))

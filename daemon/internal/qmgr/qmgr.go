@@ -25,6 +25,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/daemon/internal/uow"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -41,9 +42,9 @@ type Options struct {
 	Initial []*catalog.Object
 	// FoundingLevel returns the format level of a new queue manager; nil means this release's.
 	FoundingLevel func() uint64
-	// MemoryLimit bounds the bytes of all non-persistent messages; 0 means 256 MB.
-	MemoryLimit int64
-	Logger      *slog.Logger
+	// Memory is the instance's budget; zero means the default.
+	Memory budget.Limits
+	Logger *slog.Logger
 	// Clock tells the time for expiry, context and triggers; nil means the system's. See UptimeClock.
 	Clock Clock
 	// DefinitionsChanged is called, with no lock held, before Update, Define or Delete returns.
@@ -56,8 +57,6 @@ type Clock interface{ Now() time.Time }
 type systemClock struct{}
 
 func (systemClock) Now() time.Time { return time.Now() }
-
-const defaultMemoryLimit = 256 << 20
 
 // A QueueManager is one tenure as the active instance. It keeps the connections, starts and stops its
 // parts, and reports on them.
@@ -93,7 +92,7 @@ func assemble(st *store.Store, log uow.Log, opts Options) *QueueManager {
 	m := &QueueManager{core: c, connections: map[uint64]*Conn{}, idle: make(chan struct{})}
 	m.lastConnection = c.ids.counter.Load() &^ math.MaxUint32 // An id from another tenure then names nobody.
 	c.journal = uow.NewJournal(st, log, opts.Logger, uow.Hooks{Changed: m.dispatch, Stopped: func() { closeOnce(m.idle) }})
-	c.quota = uow.NewQuota(c.journal, opts.MemoryLimit)
+	c.quota = uow.NewQuota(c.journal, opts.Memory)
 	c.stream = uow.NewStream(c.quota)
 	internal := &reserver{core: c, stream: c.stream, router: &m.router}
 	m.definitions = definitions{
@@ -131,7 +130,7 @@ func (m *QueueManager) dispatch() {
 
 // New begins a tenure, and defines the initial objects if the store has no queue manager yet.
 func New(ctx context.Context, st *store.Store, log uow.Log, opts Options) (*QueueManager, error) {
-	opts.MemoryLimit = cmp.Or(opts.MemoryLimit, defaultMemoryLimit)
+	opts.Memory = cmp.Or(opts.Memory, budget.Divide(0))
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	if opts.Clock == nil {
 		opts.Clock = systemClock{}

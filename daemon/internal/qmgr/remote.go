@@ -156,7 +156,7 @@ func (h *Handle) authorizePath(d Destination, p *path, opts mq.OpenOptions, forR
 		}
 	case o != nil:
 		opening = h.opening(o, opts)
-	default:
+	case !forReports: // A report to this queue manager goes to no other member.
 		other = catalog.QLocal.Key(ClusterTransmitQueue)
 	}
 	if d.Queue == ClusterCommandQueue && (p.q == nil || p.leaves()) {

@@ -99,6 +99,9 @@ func (rs *reserver) reserveOrDeadLetterUnlocking(to Destination, msg *Message) *
 
 // arrivalUnlocking reserves a message and, if this is its last queue manager, its confirmation of arrival.
 func (rs *reserver) arrivalUnlocking(way *path, msg *Message, hops uint32) (p, report *uow.Reservation, err error) {
+	if way.q != nil {
+		way.q.CountAsSubscribers(false)
+	}
 	p, err = rs.reserveOnPathUnlocking(way, msg, hops)
 	if err == nil && !way.leaves() {
 		report = rs.reportUnlocking(arrivalReport, msg)

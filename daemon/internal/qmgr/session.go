@@ -26,8 +26,6 @@ const (
 	// maxGotBytes bounds a session's got messages between the oldest and the newest. It is more than
 	// the buffers between a server and its client hold.
 	maxGotBytes = 32 << 20
-	// maxVolatileGotBytes bounds the got non-persistent messages of all sessions.
-	maxVolatileGotBytes = 64 << 20
 
 	sessionSweepInterval = 5 * time.Second
 )
@@ -38,6 +36,7 @@ type sessionTable struct {
 	byID             map[store.SessionID]*session
 	deduplicators    map[store.SessionID]*Deduplicator // the newest of each stream, until it is closed
 	volatileGotBytes int
+	resendWindows    int // the sum of the Deduplicators' windows
 	swept            time.Time
 }
 
@@ -188,7 +187,7 @@ func (c *Conn) rememberVolatile(call store.CallID, staged bool, got *store.Entry
 }
 
 func (st *sessionTable) remember(s *session, o Outcome) {
-	if o.got != nil && st.volatileGotBytes+len(o.got.Volatile) > maxVolatileGotBytes {
+	if o.got != nil && int64(st.volatileGotBytes+len(o.got.Volatile)) > st.opts.Memory.Got {
 		o.got = nil
 	} else if o.got != nil {
 		st.volatileGotBytes += len(o.got.Volatile)
@@ -280,6 +279,7 @@ func (st *sessionTable) sweep() {
 		s := st.get(id)
 		received := s.received.Load()
 		st.forgetVolatile(s, received)
+		s.volatile.Shrink()
 		if worthTrimming(logged, received) {
 			st.journal.Append(store.AppendSession(nil, store.TrimSession, id, received))
 		}
@@ -303,6 +303,7 @@ func (st *sessionTable) sweep() {
 			delete(st.byID, id)
 		}
 	}
+	st.keepWithinBudget()
 	if st.journal.Appended() > before {
 		_ = st.journal.AwaitUnlocking() // It fails only with the tenure.
 	}

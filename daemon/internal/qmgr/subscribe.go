@@ -58,6 +58,10 @@ func (c *Conn) Subscribe(r Subscription) (*Handle, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
+	return c.openCharged(r.cost(), func() (*Handle, error) { return c.subscribe(r) })
+}
+
+func (c *Conn) subscribe(r Subscription) (*Handle, error) {
 	m := c.m
 	if r.Name != "" {
 		m.definitions.changing.Lock()

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/control"
@@ -52,6 +53,8 @@ type Config struct {
 	// Warn writes to the error log, at a bounded rate.
 	Warn      access.Reporter
 	Passwords access.PasswordProtection
+	// Budget, if set, is the memory that requests count against.
+	Budget *budget.Budget
 }
 
 // A Tenure is the active queue manager.
@@ -84,6 +87,7 @@ type Request struct {
 	// Tenure and Caller are nil on an instance that is not active, which only HandleAnywhere allows.
 	*Tenure
 	Caller *access.Caller
+	memory budget.Client
 }
 
 // A Handler answers a request, or returns why not: an *Error, or an error with an mq.Reason.
@@ -148,7 +152,7 @@ func (a *API) HandleAnywhere(pattern string, handler Handler) {
 					"This is queue manager %q, not %.60q.", a.config.Name, name)
 			}
 		}
-		return handler(w, r)
+		return a.serveMetered(w, r, handler)
 	})
 }
 

@@ -39,7 +39,7 @@ func (a *API) Connect(r *Request) (*qmgr.Conn, error) {
 		return nil, err
 	}
 	return r.QM.Connect(qmgr.Identity{Caller: r.Caller, UserID: r.User, ApplName: applName, Channel: "HTTP",
-		Address: r.Address.String()})
+		Address: r.Address.String(), Memory: r.memory})
 }
 
 func (a *API) connected(handler func(http.ResponseWriter, *Request, *qmgr.Conn) error) Handler {

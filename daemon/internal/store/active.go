@@ -22,6 +22,7 @@ type activeState struct {
 	held              map[Ref]struct{}
 	volatiles         map[Ref]volatile
 	volatileBytes     int64
+	subscriberBytes   int64 // the part of volatileBytes that is on subscribers' queues
 	volatilePeak      int
 	arrivals          uint64
 	raised            map[Ref]int32 // backout counts that run ahead of the log's
@@ -154,7 +155,7 @@ func (q *Queue) AddVolatile(head *Head, record []byte, held bool) Ref {
 		s.show(ref, n)
 	}
 	s.volatileBytes += VolatileCost(record)
-	q.volatileBytes += VolatileCost(record)
+	q.addVolatileBytes(VolatileCost(record))
 	s.volatilePeak = max(s.volatilePeak, len(s.volatiles))
 	return ref
 }
@@ -170,6 +171,22 @@ func (s *Store) VolatileBytes() int64 { return s.volatileBytes }
 
 // VolatileBytes returns the cost of the queue's non-persistent messages.
 func (q *Queue) VolatileBytes() int64 { return q.volatileBytes }
+
+// SubscriberBytes returns the part of VolatileBytes that is on subscribers' queues.
+func (s *Store) SubscriberBytes() int64 { return s.subscriberBytes }
+
+// Subscribers reports whether the queue's non-persistent messages count in SubscriberBytes.
+func (q *Queue) Subscribers() bool { return q.subscribers }
+
+// SetSubscribers is for a queue that has no non-persistent message.
+func (q *Queue) SetSubscribers(subscribers bool) { q.subscribers = subscribers }
+
+func (q *Queue) addVolatileBytes(bytes int64) {
+	q.volatileBytes += bytes
+	if q.subscribers {
+		q.store.subscriberBytes += bytes
+	}
+}
 
 // forgetActiveState forgets the active state of a message that is being removed.
 func (s *Store) forgetActiveState(ref Ref, n *node) {
@@ -188,7 +205,7 @@ func (s *Store) forgetActiveState(ref Ref, n *node) {
 	}
 	cost := VolatileCost(s.volatiles[ref].record)
 	s.volatileBytes -= cost
-	s.slots[n.slot].volatileBytes -= cost
+	s.slots[n.slot].addVolatileBytes(-cost)
 	delete(s.volatiles, ref)
 	// A map never shrinks by itself.
 	if s.volatilePeak > pageNodes && len(s.volatiles) < s.volatilePeak/16 {

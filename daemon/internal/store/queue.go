@@ -19,6 +19,7 @@ type Queue struct {
 	ready     bool // it is in activeState.ready
 
 	volatileBytes int64
+	subscribers   bool
 	indexes       []*ValueIndex // only on the active instance
 }
 

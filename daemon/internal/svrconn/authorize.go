@@ -127,10 +127,14 @@ func (v *conversation) identity(appType int32) qmgr.Identity {
 	id := qmgr.Identity{Caller: v.caller, UserID: v.caller.User(), ApplName: v.appName, ApplType: appType}
 	if k.isLocal() {
 		id.ProcessID = access.PeerProcess(k.conn.Unix)
+		if v.caller.IsAdministrator() {
+			k.memory.State.Exempt()
+		}
 	} else {
 		id.Channel, id.Address = k.channel.name, k.conn.Address
 	}
 	id.Session, id.Tag, id.Opening = v.session, v.tag, v.usage.Opening
+	id.Memory = k.memory
 	id.Stop = func() {
 		k.server.askToLeave(mq.ConnectionBroken, false, func(other *socket) bool { return other == k })
 	}

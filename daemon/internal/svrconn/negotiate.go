@@ -197,8 +197,8 @@ func (k *socket) handOver(offer *wire.ID, definition *catalog.Object) error {
 	partner := k.conn.Partner(definition, "")
 	partner.QueueManager = offer.QueueManager
 	k.server.Partners(k.tenure.qm, mca.Call{
-		Conn: k.conn.Socket, In: k.conn.In, Out: k.out, Offer: *offer, Definition: definition, Partner: *partner,
-		Security: k.conn.Security, Report: k.conn.Reporter(k.describe("qmgr", offer.QueueManager)...),
+		Conn: k.conn.Socket, In: partnerSource{k}, Out: k.out, Memory: k.memory, Offer: *offer, Definition: definition,
+		Partner: *partner, Security: k.conn.Security, Report: k.conn.Reporter(k.describe("qmgr", offer.QueueManager)...),
 		Admitted: func() {
 			k.conn.Admitted()
 			k.server.mu.Lock()

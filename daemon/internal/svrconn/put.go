@@ -44,12 +44,17 @@ func (v *conversation) put(f *wire.Frame) error {
 	if err := v.checkLength(len(p.body)); err != nil {
 		p.refusal = err
 	}
-	if v.sharesSocket() {
-		p.body = f.Keep(p.body)
+	kept := 0
+	if v.sharesSocket() { // The socket's next frame is read while the put waits.
+		p.body, kept = f.Keep(p.body), len(p.body)
+		v.socket.memory.In.Take(kept)
 	}
 	v.setSequence(f.Sequence)
 	v.passContext(p.PMO.Options, p.PMO.Context)
-	return v.perform(func(ctx context.Context) error { return v.finishPut(ctx, p) })
+	return v.perform(func(ctx context.Context) error {
+		defer v.socket.memory.In.Give(kept)
+		return v.finishPut(ctx, p)
+	})
 }
 
 // takeDelay moves a put's delivery delay from its options and data to its descriptor, and returns the body.

@@ -11,13 +11,15 @@ import (
 	"time"
 
 	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/daemon/internal/listener"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/wire"
 )
 
-// How much a client may leave unread before its requests are left unread too: once admitted, and before.
-const maxBacklog, pendingBacklog = 4 << 20, 16 << 10
+// How much a client may leave unread before its requests are left unread too: once admitted, while the memory for
+// answers is used up, and before it is admitted.
+const maxBacklog, tightBacklog, pendingBacklog = 4 << 20, 64 << 10, 16 << 10
 
 // A socket is one client's network connection. One goroutine reads it and makes most of its calls.
 type socket struct {
@@ -25,6 +27,7 @@ type socket struct {
 	conn       *listener.Conn
 	in         *wire.Reader
 	out        *wire.Writer
+	memory     budget.Client
 	ctx        context.Context
 	cancel     context.CancelCauseFunc
 	goroutines sync.WaitGroup
@@ -65,6 +68,13 @@ func newSocket(s *Server, conn *listener.Conn) *socket {
 	}
 	k.in = wire.NewReader(k, wire.SmallLimit)
 	k.ctx, k.cancel = context.WithCancelCause(conn.Context)
+	k.memory = s.Acceptor.Budget().Open(k.ctx, budget.Peer{
+		Receiving: func() (uint64, bool) { return k.received.Load(), k.reading.Load() },
+		Sending:   func() (uint64, bool) { return k.out.Written(), k.out.Backlog() > 0 },
+		Abort:     k.abort,
+	})
+	k.in.SetMeter(k.memory.In)
+	k.out.SetMeter(k.memory.Out)
 	return k
 }
 
@@ -83,6 +93,15 @@ func (k *socket) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	k.out.Flush()
+	return k.receive(p)
+}
+
+// A partnerSource reads the socket for a channel between queue managers, which flushes by its own rules.
+type partnerSource struct{ socket *socket }
+
+func (s partnerSource) Read(p []byte) (int, error) { return s.socket.receive(p) }
+
+func (k *socket) receive(p []byte) (int, error) {
 	k.reading.Store(true)
 	n, err := k.conn.In.Read(p)
 	k.reading.Store(false)
@@ -100,13 +119,22 @@ func (k *socket) serve() {
 		if err == nil && k.stopping.Load() {
 			k.leaveChannel(false)
 		}
-		if err == nil && len(k.connected) == 0 {
-			err = k.out.WaitBelow(k.ctx, pendingBacklog)
-		} else if err == nil {
-			err = k.out.WaitBelow(k.ctx, maxBacklog)
+		if err == nil {
+			err = k.out.WaitBelow(k.ctx, k.backlogLimit())
 		}
 	}
 	k.finish(err)
+}
+
+func (k *socket) backlogLimit() int {
+	switch {
+	case len(k.connected) == 0:
+		return pendingBacklog
+	case k.memory.Out.Tight():
+		return tightBacklog
+	default:
+		return maxBacklog
+	}
 }
 
 // errClosing ends a socket in good order, once its last frames have been sent.
@@ -135,6 +163,8 @@ func (k *socket) finish(err error) {
 	}
 	k.out.Close()
 	k.goroutines.Wait()
+	k.in.Close()
+	k.memory.Close()
 	k.conn.Release()
 	if k.release != nil {
 		k.release()

@@ -121,6 +121,9 @@ func (v *conversation) perform(run func(context.Context) error) error {
 // maxCommands bounds the MQSC commands that one conversation has under way, and so their memory.
 const maxCommands = 64
 
+// commandCost is the memory of a command that is under way, besides its text.
+const commandCost = 8 << 10
+
 // command runs one MQSC command.
 func (v *conversation) command(f *wire.Frame) error {
 	sequence := f.Sequence
@@ -131,10 +134,15 @@ func (v *conversation) command(f *wire.Frame) error {
 		err := mq.Errorf(mq.CallInProgress, "%d commands are under way on this connection", maxCommands)
 		return v.result(sequence, err, nil)
 	}
+	account, cost := v.socket.memory.State, commandCost+len(f.Body)
+	if err := account.Claim(cost); err != nil {
+		return v.result(sequence, err, nil)
+	}
 	v.commands.Add(1)
 	t, caller, command := v.socket.tenure, v.caller, string(f.Body)
 	return v.tasks.start(sequence, func(ctx context.Context) error {
 		result := t.execute(ctx, caller, command)
+		account.Give(cost)
 		v.commands.Add(-1)
 		select {
 		case <-t.qm.Done():

@@ -58,6 +58,14 @@ func laneOf(head *store.Head) uint8 {
 	return head.Lane
 }
 
+// CountAsSubscribers says whether the queue is about to take a copy of a publication, or any other message. The first
+// that it holds in memory decides which part of the budget it draws on, until it holds none.
+func (q *Queue) CountAsSubscribers(subscribers bool) {
+	if q.memory() == 0 {
+		q.Messages.SetSubscribers(subscribers)
+	}
+}
+
 func (q *Queue) arrive(lane uint8) {
 	q.incoming--
 	if lane == delayedLane {

@@ -3,11 +3,13 @@ package uow
 import (
 	"fmt"
 
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// Non-persistent messages share one limit of memory. So that queues which nobody reads cannot take
-// it all, a queue takes another message only while it holds no more than its share:
+// The non-persistent messages of ordinary queues share one limit of memory, and those of subscribers' queues another,
+// so that no unread queue can make a subscriber miss publications. So that queues which nobody reads cannot take
+// all of theirs, a queue takes another message only while it holds no more than its share:
 //
 //	share = weight × free × free ÷ limit
 //
@@ -16,9 +18,13 @@ import (
 const (
 	// QueueWeight lets a queue that is alone take seven eighths of the memory.
 	QueueWeight = 56
-	// SubscriberWeight lets a subscription that is alone take half. It is lower because a subscriber
+	// SubscriberWeight lets a subscription that is alone take two thirds. It is lower because a subscriber
 	// past its share can miss publications, where a put to a queue is only refused.
-	SubscriberWeight = 2
+	SubscriberWeight = 6
+	// MissedCopiesWeight lets the copies that subscribers miss fill half, on the dead-letter queue.
+	MissedCopiesWeight = 2
+	// unitsInMemory is how many more units like the one that asks must fit in the memory for units.
+	unitsInMemory = 32
 )
 
 // These errors are shortages that no single queue is to blame for.
@@ -30,18 +36,21 @@ var (
 
 // A Quota accounts for the log space of uncommitted work and the memory of non-persistent messages.
 type Quota struct {
-	journal     *Journal
-	memoryLimit int64
-	claimed     int64 // the sum of all Claims
-	reserved    int64 // the memory of non-persistent messages on their way to the store
+	journal  *Journal
+	limits   budget.Limits
+	claimed  int64 // the sum of all Claims
+	buffered int64 // the memory of the persistent puts that units have not staged
+	// reserved is the memory of non-persistent messages on their way to the store, and reservedCopies its part that
+	// is for subscribers' queues.
+	reserved, reservedCopies int64
 }
 
 // A Claim is the log space that one unit or call holds. The zero Claim holds none.
 type Claim struct{ bytes int64 }
 
 // NewQuota returns a quota of which nothing is used.
-func NewQuota(j *Journal, memoryLimit int64) *Quota {
-	return &Quota{journal: j, memoryLimit: memoryLimit}
+func NewQuota(j *Journal, limits budget.Limits) *Quota {
+	return &Quota{journal: j, limits: limits}
 }
 
 // Used returns the bytes of log that are claimed, and of memory that non-persistent messages take or have reserved.
@@ -72,7 +81,11 @@ func (q *Quota) RoomInMemory(queue *Queue, bytes int64, weight float64) error {
 // RoomForSubscriber says why a subscription's queue takes no further copy in memory, or returns nil. A subscriber
 // cannot read what is not yet committed, so that does not count against it: too much of it is ErrMemoryFull.
 func (q *Quota) RoomForSubscriber(queue *Queue) error {
-	if err := q.roomBeside(queue, queue.memory()-queue.inUnits, 0, SubscriberWeight); err != nil {
+	weight := float64(QueueWeight)
+	if queue.Messages.Subscribers() {
+		weight = SubscriberWeight
+	}
+	if err := q.roomBeside(queue, queue.memory()-queue.inUnits, 0, weight); err != nil {
 		return err
 	}
 	if q.RoomInMemory(queue, 0, QueueWeight) != nil {
@@ -82,13 +95,12 @@ func (q *Quota) RoomForSubscriber(queue *Queue) error {
 }
 
 func (q *Quota) roomBeside(queue *Queue, held, bytes int64, weight float64) error {
-	_, used := q.Used()
-	free := q.memoryLimit - used
-	switch share := weight * float64(free) * float64(free) / float64(q.memoryLimit); {
+	limit, free := q.memoryFor(queue)
+	switch share := weight * float64(free) * float64(free) / float64(limit); {
 	case float64(held) > share:
 		return mq.Errorf(mq.StorageNotAvailable,
 			"queue %q has used its share, %d of the %d bytes for non-persistent messages: get some, or put persistent ones",
-			queue.Messages.Name(), held, q.memoryLimit)
+			queue.Messages.Name(), held, limit)
 	case bytes > free:
 		return ErrMemoryFull
 	default:
@@ -96,8 +108,24 @@ func (q *Quota) roomBeside(queue *Queue, held, bytes int64, weight float64) erro
 	}
 }
 
+// memoryFor returns the size of the part of the budget that a queue draws on, and how much of that is free.
+func (q *Quota) memoryFor(queue *Queue) (limit, free int64) {
+	_, all := q.Used()
+	copies := q.journal.store.SubscriberBytes() + q.reservedCopies
+	if queue.Messages.Subscribers() {
+		return q.limits.Subscriptions, q.limits.Subscriptions - copies
+	}
+	return q.limits.Queues, q.limits.Queues - (all - copies)
+}
+
+// unitShare returns how many bytes of persistent puts a unit may keep in memory now.
+func (q *Quota) unitShare() int64 { return min(MaxBuffered, (q.limits.Units-q.buffered)/unitsInMemory) }
+
 // reserveMemory accounts for a non-persistent message on its way to the store. A negative amount ends that.
 func (q *Quota) reserveMemory(queue *Queue, bytes int64) {
 	q.reserved += bytes
 	queue.reserved += bytes
+	if queue.Messages.Subscribers() {
+		q.reservedCopies += bytes
+	}
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/troika-mq/troika/internal/mq"
 )
 
-// MaxBuffered is how many bytes of persistent puts a unit keeps in memory before it stages them.
+// MaxBuffered is the most bytes of persistent puts that a unit keeps in memory before it stages them. It keeps
+// less while many units are open.
 const MaxBuffered = 512 << 10
 
 // ErrTooManyMessages says that a unit cannot be committed with one record.
@@ -111,7 +112,7 @@ func (u *Unit) buffer(reservations []*Reservation) (mustStage bool) {
 		}
 		d := destination{queue: r.Queue, lane: laneOf(&r.Head)}
 		if r.Persistent {
-			u.bufferedBytes += int64(len(r.record))
+			u.setBuffered(u.bufferedBytes + int64(len(r.record)))
 		} else {
 			d.memory = r.Memory()
 			d.queue.inUnits += d.memory
@@ -122,7 +123,12 @@ func (u *Unit) buffer(reservations []*Reservation) (mustStage bool) {
 			mustStage = true
 		}
 	}
-	return mustStage || u.bufferedBytes > MaxBuffered
+	return mustStage || u.bufferedBytes > max(u.stream.quota.unitShare(), 0)
+}
+
+func (u *Unit) setBuffered(bytes int64) {
+	u.stream.quota.buffered += bytes - u.bufferedBytes
+	u.bufferedBytes = bytes
 }
 
 func (u *Unit) stage() {
@@ -141,7 +147,8 @@ func (u *Unit) stage() {
 	}
 	s.quota.SetClaim(&u.claim, u.claim.bytes+u.bufferedBytes)
 	clear(u.buffered)
-	u.buffered, u.bufferedBytes = u.buffered[:0], 0
+	u.buffered = u.buffered[:0]
+	u.setBuffered(0)
 }
 
 // Get adds taken messages. A zero Taken holds the place of an in-doubt message that a failover has lost.
@@ -216,6 +223,7 @@ func (u *Unit) BackOut() {
 		d.queue.incoming--
 	}
 	s.discard(u.staged)
+	u.setBuffered(0)
 	s.quota.SetClaim(&u.claim, 0)
 	switch {
 	case u.Unseen:

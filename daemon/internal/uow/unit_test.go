@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/troika-mq/troika/daemon/internal/budget"
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/catalog"
@@ -34,7 +35,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	r := &rig{T: t, store: store.New(), logSpace: 1 << 30, done: make(chan struct{})}
 	r.journal = NewJournal(r.store, r, slog.New(slog.DiscardHandler), Hooks{Changed: func() {}, Stopped: func() {}})
-	r.quota = NewQuota(r.journal, 1<<20)
+	r.quota = NewQuota(r.journal, budget.Limits{Queues: 1 << 20, Units: 32 << 20})
 	r.journal.Lock()
 	t.Cleanup(func() {
 		r.journal.Unlock()

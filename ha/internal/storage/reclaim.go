@@ -133,7 +133,7 @@ func (s *Storage) reclaim() error {
 		case file.Kind == kept.KeptFile:
 			err = s.keptDir.Remove(file.Number)
 			s.reader.Forget(s.path(file))
-		case s.files.Newest() < s.wantedNewest():
+		case s.files.Newest() < s.wantedNewest()+s.checkpointSpacing()-1:
 			err = s.files.Recycle(file.Number)
 		default:
 			err = s.files.Remove(file.Number)

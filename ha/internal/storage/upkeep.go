@@ -29,10 +29,11 @@ type upkeep struct {
 	full atomic.Bool
 	// refused is set when a write has found no space, whatever the file system says is free.
 	refused atomic.Bool
-	// head is the extent at which the last checkpoint was begun.
-	head     atomic.Uint64
-	more     bool
-	reserved bool
+	// head is the newest extent that Maintain has seen, and checkpointed the one at which it last took a checkpoint.
+	head         atomic.Uint64
+	checkpointed uint64
+	more         bool
+	reserved     bool
 }
 
 // Wake makes Run look for work at once.
@@ -111,8 +112,13 @@ func (s *Storage) Maintain(changed func()) error {
 	start, head := s.log.Bounds()
 	_, dropped := s.index.Bytes()
 	var err error
-	if head.Extent != u.head.Swap(head.Extent) || dropped >= int64(s.files.Size()) || u.more ||
-		s.Full() && dropped > 0 || s.chooseStart(s.appliedIndex()) != start {
+	size := int64(s.files.Size())
+	due := head.Extent != u.head.Swap(head.Extent) || dropped >= size || s.chooseStart(s.appliedIndex()) != start
+	if spacing := s.checkpointSpacing(); spacing > 1 && !s.Full() {
+		due = head.Extent-u.checkpointed >= spacing || dropped >= int64(spacing)*size
+	}
+	if due || u.more || s.Full() && dropped > 0 {
+		u.checkpointed = head.Extent
 		u.more, err = s.Checkpoint()
 	} else {
 		s.checkpointMu.Lock()
@@ -131,6 +137,13 @@ func (s *Storage) Maintain(changed func()) error {
 		return s.setFull(true, changed)
 	}
 	return err
+}
+
+// checkpointSpacing returns how many extents lie between checkpoints. Each writes the machine's whole state, so while
+// that is large they are spread out until it adds at most an eighth to what the log writes.
+func (s *Storage) checkpointSpacing() uint64 {
+	const ratio = 8
+	return 1 + uint64(ratio*int64(len(s.current().State))/int64(s.files.Size()))
 }
 
 func (s *Storage) appliedIndex() uint64 {

@@ -1,0 +1,58 @@
+package qmgr
+
+import "github.com/troika-mq/troika/internal/mq"
+
+// What a client's connection is charged for the things that it keeps, in bytes. Each figure includes the front
+// end's part, such as a goroutine.
+const (
+	connectionCost = 12 << 10
+	handleCost     = 768
+	// ownQueueCost is for the temporary queue of a model or a subscription.
+	ownQueueCost = 4 << 10
+	// waitCost is for a waiting get, and for a consumer.
+	waitCost = 5 << 10
+	// selectorCost is for each byte of a selector, which is kept as a tree. topicCost is likewise for a topic string.
+	selectorCost, topicCost = 24, 8
+)
+
+func (t *Target) cost() int {
+	return handleCost + selectorCost*len(t.Selector) + topicCost*len(t.Topic) + len(t.Publisher) + len(t.AlternateUser)
+}
+
+func (r *Subscription) cost() int {
+	return handleCost + ownQueueCost + selectorCost*len(r.Selector) + topicCost*len(r.Topic) + len(r.Name) + len(r.Except)
+}
+
+// openCharged charges the connection for the handle that open returns, until that is closed.
+func (c *Conn) openCharged(bytes int, open func() (*Handle, error)) (*Handle, error) {
+	account := c.identity.Memory.State
+	if err := account.Claim(bytes); err != nil {
+		return nil, err
+	}
+	h, err := open()
+	c.m.lock()
+	defer c.m.unlock()
+	if err != nil || h.closed {
+		account.Give(bytes)
+		return h, err
+	}
+	h.charged += bytes
+	if h.creator {
+		account.Take(ownQueueCost)
+		h.charged += ownQueueCost
+	}
+	return h, nil
+}
+
+// waitCharge returns what the get costs while it lasts.
+func (g *get) waitCharge() int { return waitCost * oneIf(g.Options&mq.GetWait != 0) }
+
+// readInTurn is read, once the connection may hold the message. The front end counts it from then on.
+func (g *get) readInTurn(msg *Message) (unread, ended error) {
+	out := g.h.c.identity.Memory.Out
+	if err := out.Wait(g.entry.Length); err != nil {
+		return nil, err
+	}
+	defer out.Give(g.entry.Length)
+	return g.read(msg), nil
+}
