@@ -119,6 +119,7 @@ func (i *instance) survey(ctx context.Context, running bool) doctor.Survey {
 	if i.node.Load() != nil {
 		subject.Format, subject.Closed = i.ownFormat(), i.closedChannels()
 		subject.Clients = i.clients(ctx)
+		subject.Objects = i.storedObjects()
 		if qmgr, channels := i.keys.tlsDefinitions(); qmgr != nil && len(channels) > 0 {
 			subject.Repositories["SSLKEYR"] = i.keys.channelRepository(qmgr)
 		}
@@ -157,4 +158,17 @@ func (i *instance) clients(ctx context.Context) (c doctor.Clients) {
 	c.PlainPasswords, c.Unusable = env.Passwords.Optional, access.CheckConnAuth(qmgr.Text("CONNAUTH"), c.AuthInfo)
 	c.Outage = access.TryDirectory(ctx, c.AuthInfo, env)
 	return c
+}
+
+func (i *instance) storedObjects() (objects []*catalog.Object) {
+	lock, listed := i.store.Mutex(), map[catalog.Family]bool{}
+	for _, t := range catalog.Types() {
+		if !listed[t.Family()] {
+			listed[t.Family()] = true
+			lock.Lock()
+			objects = append(objects, i.store.Objects(t.Family())...)
+			lock.Unlock()
+		}
+	}
+	return objects
 }

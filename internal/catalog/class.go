@@ -1,6 +1,9 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Class says what Troika does with an attribute's value.
 type Class int
@@ -9,7 +12,7 @@ type Class int
 const (
 	Kept    Class = iota // stored and displayed, without effect: ignoring it is harmless
 	Works                // the queue manager acts on it
-	Refused              // ignoring it would weaken security or change where messages go
+	Refused              // ignoring it would weaken security, or change what an application or an auditor receives
 )
 
 func (c Class) String() string {
@@ -22,6 +25,17 @@ func (a *Attr) IsDefault(v Value) bool { return slices.Equal(v, a.Default) }
 // Refuses reports whether a command that sets v must fail.
 func (a *Attr) Refuses(v Value) bool {
 	return a.Class == Refused && !a.IsDefault(v) && !slices.Contains(a.Harmless, v.Text())
+}
+
+// RefusedAttrs returns the attributes for which a stored object has a value that a command could no longer set.
+func (o *Object) RefusedAttrs() (attrs []*Attr) {
+	for _, a := range table()[o.typ] {
+		if a.Class == Refused && a.Refuses(o.value(a.Name)) {
+			attrs = append(attrs, a)
+		}
+	}
+	slices.SortFunc(attrs, func(a, b *Attr) int { return strings.Compare(a.Name, b.Name) })
+	return attrs
 }
 
 // Validate says why a working attribute cannot have a value, or returns nil.
@@ -51,6 +65,7 @@ func (t Type) Inert() string {
 // What Troika does not do, as the reason for an attribute's class.
 const (
 	noEvents     = "Troika writes no event messages"
+	needsPerfmEv = "it counts only under PERFMEV(ENABLED), which is refused"
 	noStatistics = "Troika writes no accounting, statistics or traces, and its metrics need no setting"
 	noMulticast  = "Troika has no multicast"
 	localTopics  = "a publication reaches only the subscriptions of its own queue manager"

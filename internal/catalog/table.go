@@ -121,6 +121,23 @@ func allWork(attrs ...Attr) []Attr {
 	return attrs
 }
 
+// A switch that would have the queue manager write something for an auditor is refused while nothing is written.
+// These values turn it off, or leave it to another switch.
+var switchedOff = []string{"DISABLED", "OFF", "NONE", "QMGR"}
+
+func (a Attr) noEvent() Attr     { return a.refusedUnlessOff(noEvents) }
+func (a Attr) noStatistic() Attr { return a.refusedUnlessOff(noStatistics) }
+
+func (a Attr) refusedUnlessOff(why string) Attr {
+	return a.refused(why, slices.DeleteFunc(slices.Clone(a.Words), func(word string) bool {
+		return !slices.Contains(switchedOff, word) || a.IsDefault(Value{word})
+	})...)
+}
+
+func custom() Attr {
+	return text("CUSTOM", 128).refused("no setting in it is read: to limit expiry, set CAPEXPRY as an attribute of its own")
+}
+
 // allKept gives several attributes the same reason for having no effect.
 func allKept(why string, attrs ...Attr) []Attr {
 	for i := range attrs {

@@ -36,14 +36,14 @@ func channelGroups() []group {
 		{message, []Attr{
 			number("BATCHSZ", 1, 9999, "50").works(), choice("NPMSPEED", "FAST NORMAL").works(),
 			number("SEQWRAP", 100, nines, "999999999").works(), choice("USEDLQ", yesNo).works(),
-			choice("STATCHL", asQMgrRate).kept(noStatistics), exit("MSGEXIT").list(16), text("MSGDATA", 32).list(16),
+			choice("STATCHL", asQMgrRate).noStatistic(), exit("MSGEXIT").list(16), text("MSGDATA", 32).list(16),
 			shown("RESETSEQ").initially("NO"),
 		}},
 		{sending, []Attr{
 			number("BATCHHB", 0, 999999, "0").kept("heartbeats flow all the time"), number("BATCHINT", 0, nines, "0").works(),
 			number("BATCHLIM", 0, 999999, "5000").works(), choice("CONVERT", noYes).works(),
 			number("DISCINT", 0, 999999, "6000").works(),
-			choice("PROPCTL", "COMPAT NONE ALL").kept("a message keeps its properties"),
+			choice("PROPCTL", "COMPAT NONE ALL").works(),
 			number("SHORTRTY", 0, nines, "10").works(), number("SHORTTMR", 0, nines, "60").works(),
 			number("LONGRTY", 0, nines, "999999999").works(), number("LONGTMR", 0, nines, "1200").works(),
 		}},
@@ -68,7 +68,7 @@ func channelGroups() []group {
 		{of(SvrConn, AMQP), []Attr{number("MAXINST", 0, nines, "999999999").works()}},
 		{of(SvrConn), []Attr{
 			number("MAXINSTC", 0, nines, "999999999").works(),
-			number("DISCINT", 0, 999999, "0").kept("an idle client stays connected"),
+			number("DISCINT", 0, 999999, "0").works(),
 		}},
 		{of(ClntConn), []Attr{
 			choice("AFFINITY", "PREFERRED NONE"), number("CLNTWGHT", 0, 99, "0"),

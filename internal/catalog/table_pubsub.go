@@ -22,7 +22,7 @@ func pubSubGroups() []group {
 				refused("topics cannot be clustered, so subscribers on other queue managers would receive nothing"),
 			choice("MCAST", "ASPARENT ENABLED DISABLED ONLY").refused(noMulticast, "ENABLED", "DISABLED"),
 			objectName("COMMINFO").kept(noMulticast),
-			choice("DEFPRESP", "ASPARENT SYNC ASYNC").kept("the application chooses whether to wait"), text("CUSTOM", 128),
+			choice("DEFPRESP", "ASPARENT SYNC ASYNC").kept("the application chooses whether to wait"), custom(),
 		}},
 		{of(Sub), allWork(
 			objectName("TOPICOBJ"), objectName("DEST"), objectName("DESTQMGR"), choice("DESTCLAS", "PROVIDED MANAGED"),

@@ -12,7 +12,7 @@ func queueGroups() []group {
 			choice("DEFPRESP", "SYNC ASYNC").mqi(mq.SelectDefPutResponse, 1, 2).
 				kept("the application chooses whether a put waits for its answer"),
 			number("CAPEXPRY", 1, nines, "NOLIMIT").or("NOLIMIT").works(),
-			text("CUSTOM", 128).kept("to limit expiry, set CAPEXPRY as an attribute of its own"),
+			custom(),
 		}},
 		{all, allKept(noStatistics, choice("OTELTRAC", "QMGR OFF ON"), choice("OTELPCTL", "QMGR MANUAL AUTO"))},
 		{of(QLocal, QModel, QAlias), []Attr{
@@ -52,7 +52,7 @@ func queueGroups() []group {
 			text("TRIGDATA", 64).mqi(mq.SelectTriggerData).works(), objectName("INITQ").mqi(mq.SelectInitiationQueue).works(),
 			objectName("PROCESS").mqi(mq.SelectProcessName).works(),
 		}},
-		{holding, allKept(noEvents, number("QDEPTHHI", 0, 100, "80").mqi(mq.SelectDepthHighLimit),
+		{holding, allKept(needsPerfmEv, number("QDEPTHHI", 0, 100, "80").mqi(mq.SelectDepthHighLimit),
 			number("QDEPTHLO", 0, 100, "20").mqi(mq.SelectDepthLowLimit),
 			choice("QDPHIEV", offOn).mqi(mq.SelectDepthHighEvent, 0, 1),
 			choice("QDPLOEV", offOn).mqi(mq.SelectDepthLowEvent, 0, 1),
@@ -60,9 +60,10 @@ func queueGroups() []group {
 			choice("QSVCIEV", "NONE HIGH OK").mqi(mq.SelectServiceIntervalEvent, 0, 1, 2),
 			number("QSVCINT", 0, nines, "999999999").mqi(mq.SelectServiceInterval),
 		)},
-		{holding, allKept(noStatistics,
-			choice("ACCTQ", "QMGR ON OFF"), choice("MONQ", asQMgrRate), choice("STATQ", "QMGR ON OFF"),
-		)},
+		{holding, []Attr{
+			choice("ACCTQ", "QMGR ON OFF").noStatistic(), choice("STATQ", "QMGR ON OFF").noStatistic(),
+			choice("MONQ", asQMgrRate).kept(noStatistics),
+		}},
 		{of(QLocal), []Attr{
 			flag("SHARE", "SHARE").mqi(mq.SelectShareability, 1, 0).works(),
 			choice("DEFSOPT", "SHARED EXCL").mqi(mq.SelectDefInputOpenOption, 2, 4).works(),

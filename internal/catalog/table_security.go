@@ -25,7 +25,7 @@ func securityGroups() []group {
 		)},
 		{of(CRLLDAP), []Attr{text("CONNAME", 264), text("LDAPUSER", 1024), text("LDAPPWD", 256).secret()}},
 		{of(OCSP), []Attr{text("OCSPURL", 256)}},
-		{of(ChlAuth), []Attr{text("CUSTOM", 128)}},
+		{of(ChlAuth), []Attr{custom()}},
 		{of(ChlAuth), allWork(
 			shown("CHLAUTH"), choice("TYPE", "ADDRESSMAP BLOCKADDR BLOCKUSER QMGRMAP SSLPEERMAP USERMAP"),
 			text("ADDRESS", 264), text("ADDRLIST", 264).list(256), text("USERLIST", 1024).list(100),

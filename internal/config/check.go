@@ -25,19 +25,21 @@ type Finding struct {
 	Position
 	Severity Severity
 	Message  string
+	// Unmet marks a Refused setting that does not keep an instance from starting.
+	Unmet bool
 }
 
 // Findingf returns a Finding at p.
 func (p Position) Findingf(severity Severity, format string, args ...any) Finding {
-	return Finding{p, severity, fmt.Sprintf(format, args...)}
+	return Finding{Position: p, Severity: severity, Message: fmt.Sprintf(format, args...)}
 }
 
 // Fault returns an error as a Finding, at p unless the error has a place of its own.
 func (p Position) Fault(err error) Finding {
 	if located := new(Error); errors.As(err, &located) {
-		return Finding{located.Position, Faulty, located.Message}
+		return located.Findingf(Faulty, "%s", located.Message)
 	}
-	return Finding{p, Faulty, err.Error()}
+	return p.Findingf(Faulty, "%v", err)
 }
 
 // The stanzas that only mqs.ini has, and those that only mqclient.ini has.

@@ -14,6 +14,9 @@ const (
 	kept class = "kept without effect"
 	// refused keys stop the start unless they have a harmless value.
 	refused class = "refused"
+	// unmet keys are refused by every check unless they have a harmless value. An instance still starts with one,
+	// because released versions did.
+	unmet class = "refused, but starts"
 )
 
 // anyKey stands for all the keys of a stanza that no earlier rule names.
@@ -63,7 +66,7 @@ var rules = []rule{
 			"from `crtmqm -ld`. Any other's is in log/NAME below the data root, and this draws a warning"},
 	{logStanza, "LogBufferPages", kept, "0", selfTuned},
 	{logStanza, "LogWriteIntegrity", kept, "TripleWrite", "a sync never rewrites a page that holds confirmed data"},
-	{logStanza, "LogManagement", kept, "Automatic", "extents are always reclaimed automatically"},
+	{logStanza, "LogManagement", unmet, "Automatic", "extents are always reclaimed automatically, so none can be archived"},
 
 	{localStanza, "Name", works, "", "This instance, which must be among the NativeHAInstance stanzas"},
 	{localStanza, "HeartbeatTimeout", works, "",
@@ -131,19 +134,22 @@ var rules = []rule{
 		kept, "", selfTuned},
 	{"Channels", "PasswordProtection", works, "", "optional or warn lets passwords cross the network without TLS. " +
 		"always and compatible, the default, do not"},
-	{"Channels", "ChlauthEarlyAdopt", kept, yes, "rules always see the adopted user"},
+	{"Channels", "ChlauthEarlyAdopt", unmet, yes,
+		"rules always see the adopted user, so one for an asserted user could miss"},
 	{"Channels", "ChlauthIgnoreUserCase",
 		refused, no, "users are matched by case, so a rule could miss one that it is meant to block"},
 	{"Channels", "ChlauthIssueWarn", kept, anyKey, "a rule with WARN(YES) always logs"},
 	{"TCP", "SndBuffSize RcvBuffSize RcvSndBuffSize RcvRcvBuffSize ClntSndBuffSize ClntRcvBuffSize SvrSndBuffSize " +
 		"SvrRcvBuffSize", kept, "0", "the kernel sizes socket buffers"},
 	{"TCP", "KeepAlive", kept, yes, "TCP keepalive is always on"},
-	{"TCP", "Port ListenerBacklog Connect_Timeout", kept, "", "ports come from `crtmqm -p` and LISTENER objects"},
+	{"TCP", "Port", unmet, "1414", "a CONNAME without a port always means 1414"},
+	{"TCP", "ListenerBacklog Connect_Timeout", kept, "", selfTuned},
 	{"TCP", "SecureCommsOnly", works, "", "Yes refuses remote clients without TLS on every channel. The default is No"},
 	{"SSL", "AllowedCipherSpecs", refused, "", "only each channel's SSLCIPH limits its CipherSpecs"},
 	{"SSL", "CDPCheckExtensions OCSPCheckExtensions", refused, no,
 		"Troika reads only the revocation lists beside its key repository"},
 	{"SSL", "AllowTLSV13", kept, yes, "each channel's SSLCIPH chooses its TLS versions"},
+	{"SSL", "MinimumRSAKeySize", unmet, "0 1 512 1024", "a peer's RSA key is accepted from 1024 bits"},
 	{"SSL", anyKey, kept, "", "Troika's TLS has no such setting"},
 
 	{autoStanza, "MQSCConfig", works, "", "An MQSC file, or a directory of `*.mqsc`, to [run at the start](#autoconfig)"},
@@ -171,6 +177,10 @@ var rules = []rule{
 	{"ExitPath", anyKey, kept, anyKey, "Troika runs no exits"},
 	{"ApiExitLocal", anyKey, refused, "", noExits},
 	{"XAResourceManager", anyKey, refused, "", "Troika coordinates no database transactions"},
+	{"Security", "ClusterQueueAccessControl", unmet, "Xmitq",
+		"authority on SYSTEM.CLUSTER.TRANSMIT.QUEUE always allows a put to any cluster queue"},
+	{"Security", anyKey, kept, "", "Troika has no such setting"},
+	{"DiagnosticMessages", anyKey, unmet, "", "diagnostics go only to the error log and the journal"},
 	{"TuningParameters", anyKey, kept, "", selfTuned},
 	{"Subpool", anyKey, kept, anyKey, "Troika uses no shared memory"},
 	{"InstanceData", anyKey, kept, anyKey, "it describes a Windows service"},
@@ -236,6 +246,10 @@ func (f *iniFile) classify() (findings []Finding) {
 			case r.class == works, set.value == "", listed(r.harmless, set.value):
 			case r.class == kept:
 				findings = append(findings, set.Findingf(NoEffect, "%s has no effect: %s", set.key, r.note))
+			case r.class == unmet:
+				finding := set.Findingf(Refused, "%s in %s cannot be honoured: %s. Remove it", set.key, s.name, r.note)
+				finding.Unmet = true
+				findings = append(findings, finding)
 			default:
 				findings = append(findings,
 					set.Findingf(Refused, "%s in %s is refused: %s. Remove it to start without", set.key, s.name, r.note))

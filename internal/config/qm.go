@@ -38,8 +38,8 @@ type QueueManager struct {
 	HangTimeout time.Duration
 	// LogPathAt is where LogPath is set, if it is.
 	LogPathAt Position
-	// Warnings name the lines that have no effect.
-	Warnings []string
+	// Warnings name the lines that have no effect, and Unmet those of them that cannot safely be ignored.
+	Warnings, Unmet []string
 
 	// PagesAt and ListenAt are where Log.FilePages and ListenAddress are set.
 	PagesAt, ListenAt Position
@@ -137,7 +137,9 @@ func (f *iniFile) queueManager() (*QueueManager, error) {
 	qm := &QueueManager{Log: DefaultLog, ErrorLogSize: DefaultErrorLogSize}
 	for _, finding := range f.classify() {
 		err := finding.Errorf("%s", finding.Message)
-		if finding.Severity != NoEffect {
+		if finding.Unmet {
+			qm.Unmet = append(qm.Unmet, err.Error())
+		} else if finding.Severity != NoEffect {
 			return nil, err
 		}
 		qm.Warnings = append(qm.Warnings, err.Error())

@@ -178,6 +178,16 @@ func TestKeysWithoutEffectWarnUnlessHarmless(t *testing.T) {
 	}
 }
 
+func TestAKeyThatCannotBeHonouredIsRefusedByACheckButStarts(t *testing.T) {
+	const text = "Log:\nLogManagement=Archive\nTCP:\nPort=1414"
+	if qm := mustParseQM(t, text); len(qm.Unmet) != 1 || !reflect.DeepEqual(qm.Warnings, qm.Unmet) {
+		t.Errorf("unmet %q, warnings %q", qm.Unmet, qm.Warnings)
+	}
+	if _, findings := CheckIni("qm.ini", []byte(text)); len(findings) != 1 || findings[0].Severity != Refused {
+		t.Errorf("got %+v", findings)
+	}
+}
+
 func TestTemplateReadsBack(t *testing.T) {
 	for _, text := range []string{"", "plain", ` it's "odd" # ; = `, `"`, "é"} {
 		template := Template{Log: Log{128, 5, 6}, Port: 1415, Initial: []Attribute{{Name: "DESCR", Value: text}}}

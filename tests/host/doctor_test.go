@@ -74,6 +74,13 @@ func TestTheDoctorNamesTheInstanceAndTheSetting(t *testing.T) {
 	awaitFaults(t, alpha, "qm.ini")
 }
 
+func TestTheDoctorNamesAKeyThatCannotBeHonoured(t *testing.T) {
+	t.Parallel()
+	g := rig.Start(t, rig.Options{CreateFlags: smallLog, Single: true, Ini: "Log:\n LogManagement=Archive\n"})
+	awaitFaults(t, g.Instances[0], "qm.ini")
+	await(t, g.Instances[0], "doctor QM1", 1, "LogManagement in Log cannot be honoured")
+}
+
 func TestTheDoctorOfASingleInstance(t *testing.T) {
 	t.Parallel()
 	only := rig.Create(t, rig.Options{CreateFlags: smallLog, Single: true}).Instances[0]

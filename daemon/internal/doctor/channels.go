@@ -27,11 +27,11 @@ func (s *Survey) checkChannels(closed []*catalog.Object) {
 	}
 }
 
-// withoutRepeats reports each channel once, although every instance has its definition.
+// withoutRepeats reports each object once, although every instance has its definition.
 func withoutRepeats(findings []control.Finding) []control.Finding {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(findings, func(f control.Finding) bool {
-		repeat := (f.Setting == closedSetting || f.Setting == clientsSetting) && seen[f.Problem]
+		repeat := slices.Contains([]string{closedSetting, clientsSetting, refusedSetting}, f.Setting) && seen[f.Problem]
 		seen[f.Problem] = true
 		return repeat
 	})

@@ -38,6 +38,8 @@ type Subject struct {
 	// Closed holds the message channels that would refuse every partner.
 	Closed  []*catalog.Object
 	Clients Clients
+	// Objects holds the stored definitions.
+	Objects []*catalog.Object
 }
 
 // A Survey is what one instance says of itself and its host. It travels between releases as JSON.
@@ -68,6 +70,7 @@ func Take(ctx context.Context, subject Subject) Survey {
 	s.checkKeys(subject)
 	s.checkChannels(subject.Closed)
 	s.checkClients(subject.Clients)
+	s.checkAttributes(subject.Objects)
 	s.Disk = measureDisk(ctx, subject.Paths.LogDir)
 	s.checkDisk(subject)
 	if subject.Paths.Shared && s.Disk.Fault == "" {
@@ -142,6 +145,9 @@ func (s *Survey) checkIni(subject Subject) {
 		return
 	}
 	s.checkProtection(subject.Paths, settings)
+	for _, line := range settings.Unmet {
+		s.fault("qm.ini", line, "remove that line, once nothing relies on it")
+	}
 	next := subject
 	next.Settings = settings
 	if group := settings.NativeHA; group != nil && group.HeartbeatTimeout != 0 {

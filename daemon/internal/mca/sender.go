@@ -47,6 +47,7 @@ func (s *sender) run(ctx context.Context, fail context.CancelCauseFunc, conn *qm
 	}
 	s.rules, s.byteLimit = qmgr.SendRules{MaxLength: s.l.maxMessage, Undeliverable: undeliverable(s.o, s.l)},
 		s.o.Int("BATCHLIM")<<10
+	s.rules.NoProperties = s.o.Text("PROPCTL") == "NONE"
 	if s.o.Bool("CONVERT") {
 		s.rules.ConvertTo = s.l.partnerCCSID
 	}

@@ -177,3 +177,23 @@ func TestASubscriberIsNotBlamedForWhatIsNotYetCommitted(t *testing.T) {
 	}
 	r.fails(errorOf(r.tryGet(healthy, 0)), mq.NoMsgAvailable)
 }
+
+func TestAnUnreadQueueMakesNoSubscriberMissPublications(t *testing.T) {
+	for name, queue := range map[string]string{"managed": "", "on a queue of its own": "OWN"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRigWithLittleMemory(t)
+			r.define("OWN")
+			for h := r.open(); h.Put(t.Context(), descriptor(mq.NotPersistent), 0, make([]byte, 1000)) == nil; {
+			}
+			behind, publisher := r.subscribe(r.connect(), Subscription{Topic: "orders", Queue: queue}), r.openTopic("orders")
+			var burst []string
+			for i := range testMemory / 4 / 1000 {
+				burst = append(burst, fmt.Sprintf("%1000d", i))
+				r.putVolatile(publisher, 0, burst[i])
+			}
+			for _, body := range burst {
+				r.get(behind, mq.GetNoProperties, body)
+			}
+		})
+	}
+}

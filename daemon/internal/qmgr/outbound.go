@@ -38,8 +38,9 @@ func (c *Conn) Send(channel, xmitq string) (*Outbound, error) {
 
 // SendRules say which messages a channel can carry, and what becomes of the others.
 type SendRules struct {
-	MaxLength int
-	ConvertTo int32 // the partner's CCSID under CONVERT(YES), and otherwise 0
+	MaxLength    int
+	ConvertTo    int32 // the partner's CCSID under CONVERT(YES), and otherwise 0
+	NoProperties bool  // PROPCTL(NONE)
 	Undeliverable
 }
 

@@ -147,6 +147,11 @@ func (g *get) convert(msg *Message) error {
 // Data of a format that has no conversion goes as it is, as it would without CONVERT.
 func (r SendRules) prepare(t *Transfer) error {
 	md, body := t.Descriptor, t.Body
+	if r.NoProperties && dropProperties.concerns(&md) {
+		bare := Message{Descriptor: md, Body: body}
+		dropProperties.apply(&bare)
+		md, body = bare.Descriptor, bare.Body
+	}
 	if r.ConvertTo != 0 && t.Queue != ClusterCommandQueue {
 		var err error
 		body, err = header.Convert(&md, body, ccsid.Set{CCSID: r.ConvertTo, Encoding: mq.EncodingNative})

@@ -59,6 +59,8 @@ func (v *conversation) consume(f *wire.Frame) error {
 func (c *consumer) run(ctx context.Context) {
 	defer close(c.done)
 	v := c.conversation
+	v.socket.waits.Add(1)
+	defer v.socket.waits.Add(-1)
 	switch err := c.stream(ctx); {
 	case ctx.Err() != nil:
 	case fatal(err):

@@ -57,6 +57,8 @@ type liveness struct {
 	skipped   int
 
 	written, received uint64
+	calls             uint64
+	idle              time.Duration // without a call under way
 	sinceWrite        time.Duration // since anything was written
 	sinceRead         time.Duration // since anything was received
 	probed            bool          // a heartbeat request is unanswered
@@ -102,6 +104,7 @@ func (k *socket) tick(skip int) {
 		return
 	}
 	p.unconnected = 0
+	k.closeIfIdle()
 	if k.askedToLeave {
 		p.leaving += watchInterval
 		if p.leaving > leaveTimeout {
@@ -119,6 +122,18 @@ func (k *socket) tick(skip int) {
 	case p.sinceRead >= heartbeat && !p.probed:
 		p.probed = true
 		k.heartbeat(wire.FlagConfirm, p.skipped)
+	}
+}
+
+// closeIfIdle applies DISCINT. It needs the Server's mu.
+func (k *socket) closeIfIdle() {
+	p := &k.liveness
+	p.idle += watchInterval
+	if calls := k.calls.Load(); calls != p.calls || k.waits.Load() > 0 || !k.reading.Load() || k.out.Backlog() > 0 {
+		p.calls, p.idle = calls, 0
+	}
+	if limit := k.channel.idleLimit; limit > 0 && p.idle > limit {
+		k.abort(fmt.Errorf("the client made no call for %v, the channel's DISCINT", limit))
 	}
 }
 

@@ -36,6 +36,7 @@ type channel struct {
 	maxMessage    int
 	segmentSize   int
 	heartbeat     time.Duration
+	idleLimit     time.Duration // DISCINT
 	conversations int
 }
 
@@ -47,6 +48,7 @@ func definedChannel(definition, queueManager *catalog.Object) channel {
 		name:          definition.Name(),
 		maxMessage:    cmp.Or(definition.Int("MAXMSGL"), queueManager.Int("MAXMSGL")),
 		heartbeat:     time.Duration(definition.Int("HBINT")) * time.Second,
+		idleLimit:     time.Duration(definition.Int("DISCINT")) * time.Second,
 		conversations: min(definition.Int("SHARECNV"), maxConversations),
 	}
 }
@@ -109,7 +111,7 @@ func (k *socket) negotiate(f *wire.Frame) error {
 	h := wire.Header{Shape: f.Shape, Order: f.Order, Type: wire.TypeID, Conversation: f.Conversation, Request: f.Request}
 	switch {
 	case accepted:
-		k.agree(f.Order, &offer, &answer, allowed.name)
+		k.agree(f.Order, &offer, &answer, allowed)
 	case f.Order == wire.BigEndian:
 		// IBM's Java client takes over the order of this answer, and has been recorded only in this one.
 		h.Flags, h.Order, h.Encoding = wire.FlagError, wire.LittleEndian, mq.EncodingBigEndian
@@ -170,10 +172,11 @@ func (t *tenure) channelNamed(name string) *catalog.Object {
 	return o
 }
 
-func (k *socket) agree(order wire.Order, offer, answer *wire.ID, name string) {
+func (k *socket) agree(order wire.Order, offer, answer *wire.ID, allowed channel) {
 	k.agreed = true
 	k.channel = channel{
-		name: name, product: offer.Product, maxMessage: int(answer.MessageSize), segmentSize: int(answer.SegmentSize),
+		name: allowed.name, product: offer.Product, idleLimit: allowed.idleLimit,
+		maxMessage: int(answer.MessageSize), segmentSize: int(answer.SegmentSize),
 		heartbeat: time.Duration(answer.HeartbeatSeconds) * time.Second, conversations: int(answer.Conversations),
 	}
 	k.out.SetMaxSegment(int(answer.SegmentSize))

@@ -36,6 +36,7 @@ type socket struct {
 	received atomic.Uint64
 	calls    atomic.Uint64
 	lastCall atomic.Int64 // in seconds since 1970
+	waits    atomic.Int32 // its tasks and consumers
 	reading  atomic.Bool  // the socket's goroutine is waiting for the client
 	stopping atomic.Bool  // STOP CHANNEL has asked for its end
 

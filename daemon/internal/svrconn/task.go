@@ -43,6 +43,7 @@ func (ts *tasks) start(sequence uint64, run func(context.Context) error) error {
 	t := &task{sequence: sequence, run: run, done: make(chan struct{})}
 	t.ctx, t.cancel = context.WithCancel(ts.conversation.ctx)
 	ts.running[sequence] = t
+	ts.conversation.socket.waits.Add(1)
 	if ts.hasIdle {
 		ts.hasIdle = false
 		ts.next <- t
@@ -56,6 +57,7 @@ func (ts *tasks) work(t *task) {
 	for v := ts.conversation; ; {
 		err := t.run(t.ctx)
 		t.cancel()
+		v.socket.waits.Add(-1)
 		ts.mu.Lock()
 		delete(ts.running, t.sequence)
 		stays := !ts.hasIdle && len(ts.next) == 0
