@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 MVN ?= mvn --batch-mode --quiet
 
 # Every build tag that guards tests. Each has a target of its name.
-TAGS := console,faults,filesystems,interop,jms,lab,ldap,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients,mqiclients
+TAGS := console,faults,filesystems,interop,jms,lab,ldap,limits,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients,mqiclients
 
 # The directory whose corpus/ holds real users' files, for "make samples".
 TROIKA_SAMPLES ?= $(patsubst %/corpus,%,$(firstword $(wildcard $(abspath ..)/*/corpus)))
@@ -92,6 +92,11 @@ faults:
 .PHONY: filesystems
 filesystems:
 	$(GO) test -count=1 -tags filesystems -exec 'unshare --mount' ./tests/filesystems
+
+# Needs 2 GB of free memory.
+.PHONY: limits
+limits:
+	$(GO) test -count=1 -v -timeout 30m -tags limits ./tests/limits
 
 # Needs root, iproute2 and util-linux. Its namespaces have no route out either.
 .PHONY: netns

@@ -79,6 +79,7 @@ type Executor struct {
 	started  time.Time
 	commands func() map[string]command // by verb and object keyword
 	changing chan struct{}             // holds a token while a command that changes something runs
+	listing  chan struct{}
 }
 
 // New returns the executor for qm, having defined the default objects that this release has and
@@ -88,6 +89,7 @@ func New(ctx context.Context, qm *qmgr.QueueManager, network Network, services S
 	e := &Executor{
 		Parts: parts, defs: &definitions{qm, time.Now}, network: network, services: services,
 		started: time.Now(), changing: make(chan struct{}, 1),
+		listing: make(chan struct{}, maxListing),
 	}
 	e.commands = sync.OnceValue(e.commandTable)
 	if err := e.defs.addDefaults(ctx); err != nil {
@@ -117,10 +119,10 @@ func (e *Executor) ExecuteAs(ctx context.Context, caller *access.Caller, text st
 	if refusals := c.Refusals(); len(refusals) > 0 {
 		return badValues(refusals...)
 	}
-	if changes(c) {
+	if turn := e.turnFor(c); turn != nil {
 		select {
-		case e.changing <- struct{}{}:
-			defer func() { <-e.changing }()
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
 		case <-ctx.Done():
 			return failure(ctx.Err(), c.Name)
 		}
@@ -141,6 +143,21 @@ func (e *Executor) ExecuteAs(ctx context.Context, caller *access.Caller, text st
 		result.Messages = append(result.Messages, c.Warnings()...)
 	}
 	return result
+}
+
+// maxListing bounds the displays of a generic name that run at once, and so their memory.
+const maxListing = 2
+
+// turnFor returns the channel in which a command holds a token while it runs, or nil.
+func (e *Executor) turnFor(c *mqsc.Command) chan struct{} {
+	switch {
+	case changes(c):
+		return e.changing
+	case strings.HasSuffix(c.Name, "*"):
+		return e.listing
+	default:
+		return nil
+	}
 }
 
 func changes(c *mqsc.Command) bool { return c.Verb != "DISPLAY" && c.Verb != "PING" }

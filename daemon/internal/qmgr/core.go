@@ -24,9 +24,10 @@ type core struct {
 	counters counters
 	warned   map[string]time.Time
 
-	quiescing chan struct{}
-	sweepDue  chan struct{} // wakes the sweeper before its interval is over
-	delayed   chan struct{} // tells the scheduler of a delayed message
+	quiescing  chan struct{}
+	sweepDue   chan struct{} // wakes the sweeper before its interval is over
+	delayed    chan struct{} // tells the scheduler of a delayed message
+	inspecting chan struct{} // a token for each batch that is being read for a selector
 }
 
 // limits is what the hot paths need of the queue manager's definition.

@@ -53,6 +53,7 @@ type Handle struct {
 
 	closed             bool
 	charged            int // bytes of its connection's share of memory
+	mostSelected       int // the messages for which its selector has been charged
 	waiting            []*waiter
 	selected           *store.SelectorCache
 	consumer           *Consumer

@@ -13,6 +13,8 @@ const (
 	waitCost = 5 << 10
 	// selectorCost is for each byte of a selector, which is kept as a tree. topicCost is likewise for a topic string.
 	selectorCost, topicCost = 24, 8
+	// selectedCost is for each message that a selector has selected and that is still on its queue.
+	selectedCost = 24
 )
 
 func (t *Target) cost() int {
@@ -42,6 +44,16 @@ func (c *Conn) openCharged(bytes int, open func() (*Handle, error)) (*Handle, er
 		h.charged += ownQueueCost
 	}
 	return h, nil
+}
+
+// chargeSelected charges the handle for remembering so many selected messages, unless it has been already.
+func (h *Handle) chargeSelected(messages int) error {
+	bytes := selectedCost * max(messages-h.mostSelected, 0)
+	if err := h.c.identity.Memory.State.Claim(bytes); err != nil {
+		return err
+	}
+	h.charged, h.mostSelected = h.charged+bytes, max(h.mostSelected, messages)
+	return nil
 }
 
 // waitCharge returns what the get costs while it lasts.

@@ -87,6 +87,7 @@ func assemble(st *store.Store, log uow.Log, opts Options) *QueueManager {
 		opts: opts, store: st, log: log, expiry: expiryClock{wall: opts.Clock}, warned: map[string]time.Time{},
 		self:      Identity{ApplName: clip(opts.Name, mq.ApplNameLength), ApplType: mq.ApplTypeQMgr},
 		quiescing: make(chan struct{}), sweepDue: make(chan struct{}, 1), delayed: make(chan struct{}, 1),
+		inspecting: make(chan struct{}, maxInspecting),
 	}
 	c.ids.init(opts.Name)
 	m := &QueueManager{core: c, connections: map[uint64]*Conn{}, idle: make(chan struct{})}

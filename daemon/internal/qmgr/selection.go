@@ -15,6 +15,9 @@ const (
 	selectBytes    = 1 << 20
 )
 
+// maxInspecting bounds the batches that are being read at once, and so their memory.
+const maxInspecting = 8
+
 // An inspection is one message that is read for a selector or an index.
 type inspection struct {
 	message    store.Bookmark
@@ -42,6 +45,7 @@ func (c *core) inspectUnlocking(q *queue, refs []store.Ref, needs reading, visit
 		bytes += batch[i].entry.Length
 	}
 	c.unlock()
+	c.inspecting <- struct{}{}
 	var err error
 	var one inspection
 	visited := 0
@@ -52,6 +56,7 @@ func (c *core) inspectUnlocking(q *queue, refs []store.Ref, needs reading, visit
 		}
 		visit(&one)
 	}
+	<-c.inspecting
 	c.lock()
 	if err != nil && visited == 0 && c.stopped() == nil {
 		return c.unreadable(q, batch[0].entry.LSN, err)
@@ -83,6 +88,9 @@ func (h *Handle) runSelectorUnlocking() error {
 	m, refs := h.c.m, h.selected.Unevaluated(selectMessages)
 	if index := h.selected.Index(); index != nil && len(refs) == 0 {
 		return m.extendIndexUnlocking(h.q, index)
+	}
+	if err := h.chargeSelected(h.selected.Len() + len(refs)); err != nil {
+		return err
 	}
 	var messages []store.Bookmark
 	var selected []bool

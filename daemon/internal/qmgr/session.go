@@ -137,7 +137,11 @@ func (c *Conn) Got(o *Outcome) (msg Message, ok bool, err error) {
 	if o.got == nil {
 		return msg, false, nil
 	}
-	m := c.m
+	m, out := c.m, c.identity.Memory.Out
+	if err := out.Wait(o.got.Length); err != nil {
+		return msg, false, err
+	}
+	defer out.Give(o.got.Length)
 	unread := m.read(*o.got, mq.MaxMessageLength, &msg)
 	m.lock()
 	defer m.unlock()

@@ -49,6 +49,14 @@ func (v *SelectorCache) Close() {
 	}
 }
 
+// Len returns how many selected messages the cache remembers.
+func (v *SelectorCache) Len() (n int) {
+	for lane := range v.lanes {
+		n += len(v.lanes[lane].selected)
+	}
+	return n
+}
+
 // Index returns the index that the cache uses, or nil.
 func (v *SelectorCache) Index() *ValueIndex { return v.index }
 

@@ -78,6 +78,9 @@ func (k *socket) tick(skip int) {
 	if p.partner {
 		return
 	}
+	if len(k.connected) > 0 {
+		k.closeIfIdle() // before a heartbeat is queued
+	}
 	p.sinceWrite += watchInterval
 	p.sinceRead += watchInterval
 	if written := k.out.Written(); written != p.written {
@@ -104,7 +107,6 @@ func (k *socket) tick(skip int) {
 		return
 	}
 	p.unconnected = 0
-	k.closeIfIdle()
 	if k.askedToLeave {
 		p.leaving += watchInterval
 		if p.leaving > leaveTimeout {

@@ -126,6 +126,9 @@ const maxCommands = 64
 // commandCost is the memory of a command that is under way, besides its text.
 const commandCost = 8 << 10
 
+// longAnswer is more than any command answers that changes something.
+const longAnswer = 256 << 10
+
 // command runs one MQSC command.
 func (v *conversation) command(f *wire.Frame) error {
 	sequence := f.Sequence
@@ -150,7 +153,20 @@ func (v *conversation) command(f *wire.Frame) error {
 		case <-t.qm.Done():
 			return mq.CallInterrupted // a failure now says nothing of whether the change will stand
 		default:
-			return v.result(sequence, nil, result.Encode())
+			return v.answerCommand(sequence, result.Encode())
 		}
 	})
+}
+
+// answerCommand drops a long display for which there is no memory. Waiting would not help, since it has been made.
+func (v *conversation) answerCommand(sequence uint64, answer []byte) error {
+	if out := v.socket.memory.Out; len(answer) > longAnswer {
+		if !out.Try(len(answer)) {
+			return v.result(sequence, mq.Errorf(mq.StorageNotAvailable,
+				"there is no memory for an answer of %d bytes beside those that are unread: try again, or ask for less",
+				len(answer)), nil)
+		}
+		defer out.Give(len(answer))
+	}
+	return v.result(sequence, nil, answer)
 }

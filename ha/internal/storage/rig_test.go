@@ -25,6 +25,8 @@ const testPages = 16
 type keeper struct {
 	kept    map[uint64]string
 	applied uint64
+	// padding lengthens its state, and states counts how often that was asked for.
+	padding, states int
 }
 
 func (k *keeper) Apply(_ uint64, frames []record.Frame, r *Retention) error {
@@ -43,7 +45,10 @@ func (k *keeper) Apply(_ uint64, frames []record.Frame, r *Retention) error {
 	return nil
 }
 
-func (k *keeper) State() []byte { return binary.BigEndian.AppendUint64(nil, k.applied) }
+func (k *keeper) State() []byte {
+	k.states++
+	return append(binary.BigEndian.AppendUint64(nil, k.applied), make([]byte, k.padding)...)
+}
 
 func (k *keeper) Reset(state []byte) error {
 	*k = keeper{kept: map[uint64]string{}}

@@ -75,6 +75,17 @@ func TestCheckpointStoresOnlyWhatChanged(t *testing.T) {
 	}
 }
 
+func TestALargeStateIsWrittenLessOften(t *testing.T) {
+	h := newHost(t)
+	h.keeper.padding = extentSize / 2
+	h.commit(keep(100, 1))
+	h.churn(50 * extentSize)
+	if use := h.logUse(); h.keeper.states < 5 || h.keeper.states > 15 || use > 12*extentSize {
+		t.Errorf("%d checkpoints, and the files take %d extents", h.keeper.states, use/extentSize)
+	}
+	h.restart().expect(h.keeper.kept)
+}
+
 func TestGuardUnknownOutcome_EntriesOfAnEndedWriterArePassedOver(t *testing.T) {
 	h := newHost(t)
 	h.commit(keep(10, 1))
