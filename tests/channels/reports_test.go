@@ -48,7 +48,7 @@ func TestReportsGoOnlyWhereAPartnerMayPut(t *testing.T) {
 		hub.expect("ORDERS", c.name)
 		contains(t, hub.says("DISPLAY QLOCAL(SYSTEM.DEAD.LETTER.QUEUE) CURDEPTH"), "CURDEPTH(1)")
 		letter, original, err := hub.get("SYSTEM.DEAD.LETTER.QUEUE").DeadLetter()
-		if must(t, err); letter.Reason != mq.NotAuthorized || original.Report != 0 {
+		if must(t, err); letter.Reason != client.Reason(mq.NotAuthorized) || original.Report != 0 {
 			t.Errorf("%s: dead letter %+v with report options %#x", c.name, letter, original.Report)
 		}
 	}

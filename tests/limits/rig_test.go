@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/troika-mq/troika/client"
+	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/tests/rig"
 )
 
@@ -103,11 +104,11 @@ func (s *site) put(q *client.Queue, m *client.Message) error {
 }
 
 // refusedAfter repeats a call until it fails, which must be after least to most calls and with this reason and text.
-func (s *site) refusedAfter(least, most int, reason client.Reason, text string, call func() error) {
+func (s *site) refusedAfter(least, most int, reason mq.Reason, text string, call func() error) {
 	s.Helper()
 	for calls := 0; calls <= most; calls++ {
 		if err := call(); err != nil {
-			if s.Logf("after %d: %v", calls, err); calls < least || !errors.Is(err, reason) ||
+			if s.Logf("after %d: %v", calls, err); calls < least || !errors.Is(err, client.Reason(reason)) ||
 				!strings.Contains(err.Error(), text) {
 				s.Fatalf("want at least %d, and then %v with %q", least, reason, text)
 			}

@@ -52,17 +52,21 @@ func (qt *queueTable) largestBacklog() *queue {
 	return b.largest
 }
 
-// roomForCopy says why a subscription's queue takes no further copy in memory, or returns nil.
-func (qt *queueTable) roomForCopy(q *queue) error {
+// roomForCopy says why a subscription's queue takes no copy that needs so much memory, or returns nil.
+func (qt *queueTable) roomForCopy(q *queue, bytes int64) error {
 	q.CountAsSubscribers(true)
 	for {
 		refusal := qt.quota.RoomForSubscriber(q.Queue)
-		if refusal == nil || !q.Messages.Subscribers() {
+		fits := refusal == nil && qt.quota.RoomInMemory(q.Queue, bytes, uow.QueueWeight) == nil
+		if fits || !q.Messages.Subscribers() {
 			return refusal
 		}
 		largest := qt.largestBacklog()
 		if largest == nil || largest.Messages.VolatileBytes() <= 2*q.Messages.VolatileBytes() {
 			return refusal
+		}
+		if refusal == nil && qt.quota.RoomForSubscriber(largest.Queue) == nil {
+			return nil // A long copy displaces only a backlog that is past its share. Otherwise the publisher is refused.
 		}
 		qt.halveBacklog(largest)
 	}

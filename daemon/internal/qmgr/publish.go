@@ -248,7 +248,7 @@ func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 		}
 		o.volatile = way.q.Messages.Temporary()
 		if o.volatile || !p.persistent() {
-			refusal = m.queues.roomForCopy(way.q)
+			refusal = m.queues.roomForCopy(way.q, store.VolatileCost(slices.Clip(o.Body))+store.MaxHeadLength)
 			if refusal == nil {
 				m.queues.noteCopy(way.q, p.mayBeMissed(o.to))
 			}

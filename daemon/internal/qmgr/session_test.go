@@ -133,6 +133,7 @@ func TestAClientThatAcknowledgesNothingIsBounded(t *testing.T) {
 
 func TestTrackingAddsNoRecordToAPutOrAGet(t *testing.T) {
 	r := newRig(t)
+	r.m.sweep() // or the tenure's first sweep could trim the session midway
 	h, _ := r.resume(1, 0, 0)
 	appended := func() int {
 		r.m.lock()

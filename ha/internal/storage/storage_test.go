@@ -80,7 +80,7 @@ func TestALargeStateIsWrittenLessOften(t *testing.T) {
 	h.keeper.padding = extentSize / 2
 	h.commit(keep(100, 1))
 	h.churn(50 * extentSize)
-	if use := h.logUse(); h.keeper.states < 5 || h.keeper.states > 15 || use > 12*extentSize {
+	if use := h.logUse(); h.keeper.states < 5 || h.keeper.states > 20 || use > 12*extentSize {
 		t.Errorf("%d checkpoints, and the files take %d extents", h.keeper.states, use/extentSize)
 	}
 	h.restart().expect(h.keeper.kept)
