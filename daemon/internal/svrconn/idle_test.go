@@ -10,9 +10,9 @@ import (
 func TestDISCINTClosesOnlyAClientThatWaitsForNothing(t *testing.T) {
 	r := newRig(t)
 	r.alter(catalog.SvrConn.Key("APP"), "DISCINT", "2")
-	consuming := r.connect(client.Options{})
+	consuming := r.connect(client.Options{Reconnect: client.ReconnectOff})
 	consumer := must(consuming.q.Consume(r.ctx, client.ConsumeOptions{}))
-	idle := r.connect(client.Options{})
+	idle := r.connect(client.Options{Reconnect: client.ReconnectOff})
 	r.eventually("a client is closed", func() bool { return r.log.has("the channel's DISCINT") })
 	r.eventually("its connection has ended", func() bool { return r.qm.Connections() == 1 })
 	if _, err := idle.q.Put(r.ctx, text("late"), client.PutOptions{}); err == nil {
