@@ -46,9 +46,9 @@ func TestThePartsThatAreKeptFillTogether(t *testing.T) {
 	s.serves(100 * kb)
 }
 
-func TestConnections(t *testing.T) {
-	s := start(t, 400*mb)
-	s.refusedAfter(10_000, 17_000, mq.StorageNotAvailable, "raise Budget", func() error {
+func TestConnectionsUnderAnEighthOfTheBudget(t *testing.T) {
+	s := startWith(t, 112*mb, "Memory:\n Budget=112\n")
+	s.refusedAfter(2000, 2048, mq.StorageNotAvailable, "raise Budget", func() error {
 		_, err := s.dial()
 		return err
 	})

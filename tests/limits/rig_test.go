@@ -35,9 +35,11 @@ type site struct {
 }
 
 // start fails the test if the instance ever takes more than so many bytes.
-func start(t *testing.T, most uint64) *site {
+func start(t *testing.T, most uint64) *site { return startWith(t, most, "") }
+
+func startWith(t *testing.T, most uint64, ini string) *site {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	s := &site{T: t, ctx: ctx, AMQPGroup: rig.StartAMQP(t, rig.Options{Single: true})}
+	s := &site{T: t, ctx: ctx, AMQPGroup: rig.StartAMQP(t, rig.Options{Single: true, Ini: ini})}
 	s.MQSC("DEFINE QLOCAL(Q) MAXDEPTH(999999999) DEFPSIST(YES)")
 	process, err := procfs.NewProc(s.Instances[0].PID())
 	s.ok(err)
