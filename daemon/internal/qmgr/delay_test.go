@@ -24,7 +24,7 @@ func (r *rig) putDelayed(h *Handle, opts mq.PutOptions, delay time.Duration, bod
 // pass moves the clock on, and delivers what falls due.
 func (r *rig) pass(d time.Duration) {
 	r.clock.advance(d)
-	r.m.scheduler.deliver()
+	r.deliverNow()
 }
 
 func TestADelayedMessageJoinsTheEndOfItsQueueWhenItIsDue(t *testing.T) {

@@ -346,6 +346,10 @@ func (x *model) deliver(u *modelUnit, msg *modelMessage) {
 }
 
 func (x *model) commitStep(app *modelApp) bool {
+	if app.unit.xid != nil {
+		x.endBranch(app, true)
+		return true
+	}
 	x.note("%s commits", app.name)
 	if app.unit.failed {
 		x.expect(app.conn.Commit(x.Context()), mq.BackedOut)
@@ -368,6 +372,10 @@ func (x *model) commitStep(app *modelApp) bool {
 }
 
 func (x *model) backOutStep(app *modelApp) bool {
+	if app.unit.xid != nil {
+		x.endBranch(app, false)
+		return true
+	}
 	x.note("%s backs out", app.name)
 	x.ok(app.conn.Backout(x.Context()))
 	x.backOut(&app.unit)

@@ -41,7 +41,7 @@ func (b *modelBackups) backUpOrRestoreStep(*modelApp) bool {
 		saved := modelQueue{name: q.name}
 		for _, msg := range q.messages {
 			restored := new(*msg)
-			if restored.survive(); restored.logged && restored.state == available {
+			if restored.survive(); restored.logged && (restored.state == available || restored.state == waiting) {
 				saved.messages = append(saved.messages, restored)
 			}
 		}
@@ -63,7 +63,9 @@ func (b *modelBackups) restore() {
 	synctest.Wait()
 	c := m.ConnectInternal("restore")
 	for _, q := range b.queues {
-		b.checkQueue(c, q.name, slices.DeleteFunc(q.messages, b.expired))
+		want := append(q.available(), b.dueOf(q.messages)...)
+		slices.SortStableFunc(want, func(a, b *modelMessage) int { return int(b.lane - a.lane) })
+		b.checkQueue(c, q.name, slices.DeleteFunc(want, b.expired))
 	}
 	b.ok(log.check())
 	b.backup = nil

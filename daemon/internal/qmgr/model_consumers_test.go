@@ -107,6 +107,9 @@ func (x *model) settleStep(app *modelApp) bool {
 		return false
 	}
 	how := oneOf(x, "Ack", "Ack", "AckInUnit", "Nack", "Nack", "Nack", "Release")
+	if how == "AckInUnit" && app.unit.xid != nil { // No protocol has both.
+		how = "Ack"
+	}
 	x.note("%s calls %s for %v", h.name, how, labels(messages))
 	switch k := h.consumer; how {
 	case "Ack":

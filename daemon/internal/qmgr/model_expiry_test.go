@@ -29,6 +29,10 @@ func (x *model) passTime(d time.Duration) {
 	x.note("%v passes", d)
 	x.clock.advance(d)
 	x.unswept = true
+	if !isClosed(x.log.done) { // Otherwise it would be left to chance whether the sweeper comes first.
+		x.deliverNow()
+		x.deliverDue(false)
+	}
 }
 
 // expiryOf returns when a message that is put now expires.

@@ -69,6 +69,8 @@ func (x *model) replaceActive() {
 	}
 	x.poison = nil
 	x.diskFull, x.observer = false, x.connect()
+	synctest.Wait()
+	x.deliverDue(true)
 	for _, app := range x.apps {
 		app.handles, app.unit = nil, modelUnit{}
 		x.connectApp(app, true)
@@ -88,16 +90,17 @@ func (x *model) survive(q *modelQueue) {
 	}
 	q.incoming, q.handles, q.inputs = 0, 0, 0
 	for _, msg := range slices.Clone(q.messages) {
-		if !msg.logged && !msg.saved || msg.state == uncommitted {
+		if !msg.logged && !msg.saved || msg.state == uncommitted && !msg.prepared {
 			x.remove(msg)
 		} else {
 			msg.survive()
+			q.incoming += oneIf(msg.state == uncommitted)
 		}
 	}
 }
 
 func (a *modelMessage) survive() {
-	a.saved, a.setAside, a.mark = false, false, max(a.mark, mayBeMarked)
+	a.saved, a.setAside, a.stuck, a.mark = false, false, 0, max(a.mark, mayBeMarked)
 	switch a.state {
 	case locked:
 		a.state, a.mark = available, marked

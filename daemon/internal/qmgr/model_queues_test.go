@@ -67,10 +67,11 @@ type messageState int
 const (
 	unplaced      messageState = iota // accepted, and not yet in its queue's order
 	uncommitted                       // in its place, and hidden until its unit commits
+	waiting                           // for its delivery delay
 	available                         // to gets
 	locked                            // by a get in a unit, or by a consumer
 	inBatch                           // of a sending channel
-	inDoubt                           // in a batch, also across failovers
+	inDoubt                           // in a batch or a prepared branch, also across failovers
 	undeliverable                     // expired, and kept until its report can be put
 	gone
 )
@@ -101,7 +102,10 @@ type modelMessage struct {
 	arrival  int
 	backouts int32
 	mark     redeliveryMark
-	setAside bool // it is poison, and has nowhere to go
+	setAside bool  // it is poison, and has nowhere to go
+	prepared bool  // its put has been
+	due      int64 // zero unless it is delayed
+	stuck    int   // when it was due and found the disk full, by the model's counter
 }
 
 func (a *modelMessage) persistent() bool { return a.md.Persistence == mq.Persistent }
@@ -176,7 +180,9 @@ func (q *modelQueue) available() []*modelMessage {
 	return slices.DeleteFunc(slices.Clone(q.messages), func(msg *modelMessage) bool { return msg.state != available })
 }
 
-func (q *modelQueue) depth() int { return q.count(available) + q.count(undeliverable) + q.incoming }
+func (q *modelQueue) depth() int {
+	return q.count(available) + q.count(waiting) + q.count(undeliverable) + q.incoming
+}
 
 func (q *modelQueue) uncommitted() int {
 	return q.incoming + q.count(locked) + q.count(inBatch) + q.count(inDoubt)
@@ -231,6 +237,7 @@ func (x *model) remove(msg *modelMessage) {
 // A modelUnit is a unit of work. A call outside one has a unit of its own, which it commits at once.
 type modelUnit struct {
 	puts, gets   []*modelMessage
+	xid          *mq.XID                     // if it is a branch
 	failed       bool                        // an asynchronous put was refused
 	consumers    []*modelConsumer            // that have acknowledged in it
 	groupsBefore map[*modelHandle]groupPlace // where the handles stood before the unit
@@ -257,7 +264,9 @@ func (x *model) commit(u *modelUnit) {
 		x.remove(msg)
 	}
 	for _, msg := range u.puts {
-		if msg.q.incoming--; !msg.q.deleted {
+		if msg.q.incoming--; !msg.q.deleted && msg.due != 0 {
+			msg.state = waiting
+		} else if !msg.q.deleted {
 			msg.state = available
 		}
 	}

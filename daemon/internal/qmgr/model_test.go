@@ -65,6 +65,8 @@ var modelFeatures = []struct {
 	{"sessions", (*model).addSessions},
 	{"admin", (*model).addAdministration},
 	{"npmclass", (*model).addNPMClass},
+	{"xa", (*model).addXA},
+	{"delays", (*model).addDelays},
 	{"backups", (*model).addBackups},
 	{"failovers", (*model).addFailovers},
 }
@@ -87,6 +89,7 @@ type model struct {
 	subscriptions   []*modelSubscription
 	poison          []*modelMessage // waiting for the queue manager to move them
 	triggers        modelTriggers
+	endBranch       func(app *modelApp, commit bool)
 	backup          *checkpoint // until it is restored
 	diskFull        bool
 	unswept         bool // the clock has moved, and the queue manager has not come to rest since
@@ -199,6 +202,7 @@ func (x *model) settle() {
 	}
 	x.rest()
 	x.unswept = false
+	x.deliverDue(false)
 	x.deleteOrphans()
 	x.movePoison()
 	x.expire()

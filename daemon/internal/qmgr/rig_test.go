@@ -83,6 +83,9 @@ func (r *rig) rest() {
 	synctest.Wait()
 }
 
+// deliverNow returns when the delayed messages that are due have been delivered.
+func (r *rig) deliverNow() { r.m.scheduler.deliver() }
+
 // committedDepth returns how many messages a failover would leave on a queue.
 func (r *rig) committedDepth(queue string) int {
 	replica := r.log.replica.store

@@ -22,7 +22,7 @@ import (
 
 var features = []feature{
 	ids, temporaryQueues, dynamicQueues, selectors, groups, topics, reports, expiry, poison, triggers,
-	administration, channels, transfers, backups,
+	administration, channels, transfers, backups, xaBranches,
 }
 
 // A feature is one application and the objects that it needs.
