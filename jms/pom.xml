@@ -17,6 +17,7 @@
   <modules>
     <module>provider</module>
     <module>provider-javax</module>
+    <module>spring-boot-starter</module>
   </modules>
 
   <properties>
