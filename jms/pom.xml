@@ -97,7 +97,7 @@
             <sourceDirectory>${project.basedir}</sourceDirectory>
             <sourceDirectory>${project.basedir}/../tests</sourceDirectory>
           </sourceDirectories>
-          <excludes>**/target/**,interop/**</excludes>
+          <excludes>**/target/**</excludes>
           <consoleOutput>true</consoleOutput>
         </configuration>
         <dependencies>

@@ -11,7 +11,7 @@ out=$(realpath "$1")
 cd "$(dirname "$0")/.."
 
 nfpm_version=2.48.0
-: "${GO:=go}" "${PARTS:=runtime server tls mqi}" "${ARCHES:=amd64 arm64}" "${FORMATS:=deb rpm}"
+: "${GO:=go}" "${PARTS:=runtime server tls mqi jms}" "${ARCHES:=amd64 arm64}" "${FORMATS:=deb rpm}"
 : "${VERSION:=$(sed -n 's/^var Number = "\(.*\)"$/\1/p' internal/version/version.go)}"
 : "${MAINTAINER:=The Troika authors <troika-mq@users.noreply.github.com>}"
 : "${SOURCE_DATE_EPOCH:=$(git log -1 --format=%ct 2>/dev/null || date +%s)}"
@@ -70,6 +70,11 @@ stage_tls() {
 }
 
 stage_mqi() { :; }
+
+stage_jms() {
+	make jms
+	put 644 share/java dist/java/troika-*
+}
 
 # The library runs ../bin/troika-client, which troika-runtime has.
 stage_library() {
@@ -162,6 +167,8 @@ package() (
 	PART=$1
 	# shellcheck source=/dev/null
 	. "packaging/$PART/control"
+	# A server needs no jars, so its packages need no Maven.
+	[ "$PART" != jms ] || command -v mvn >/dev/null || { echo "troika-jms is left out: it needs a JDK and Maven" >&2 && return; }
 	"stage_$PART"
 	[ -z "$PROGRAM" ] || stage_commands
 	stage_copyright

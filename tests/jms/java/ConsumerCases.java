@@ -140,6 +140,7 @@ public class ConsumerCases extends Cases {
         Session listening = connection.createSession();
         MessageConsumer consumer = listening.createConsumer(queue);
         consumer.setMessageListener(message -> unchecked(() -> {
+            assertThrows(IllegalStateException.class, listening.createConsumer(queue)::receiveNoWait);
             consumer.close();
             assertThrows(IllegalStateException.class, connection::stop);
             return refusals.add(assertThrows(IllegalStateException.class, listening::close));

@@ -50,6 +50,11 @@ final class Dispatcher {
         }
     }
 
+    /** Reports whether a consumer has a listener, or the calling thread is in one. */
+    boolean isInUse() {
+        return !consumers.isEmpty() || isInListener();
+    }
+
     /** Reports whether the calling thread is in one of the session's listeners. */
     boolean isInListener() {
         return inListener == Thread.currentThread();

@@ -161,9 +161,6 @@ final class Outbound {
             header.add("mqext", "Dly", deliveryDelay);
             header.add("mqext", "Dlt", message.getJMSDeliveryTime());
         }
-        if (content instanceof BytesMessage && ((TroikaBytesMessage) content).encoding() != 0) {
-            md.encoding = ((TroikaBytesMessage) content).encoding();
-        }
     }
 
     private void writeProperties() throws JMSException {
@@ -178,6 +175,10 @@ final class Outbound {
             } else {
                 header.add(name.substring(0, dot), name.substring(dot + 1), property.getValue());
             }
+        }
+        // Numbers that have been written keep their order, whatever properties were copied from another message.
+        if (content instanceof BytesMessage && ((TroikaBytesMessage) content).encoding() != 0) {
+            md.encoding = ((TroikaBytesMessage) content).encoding();
         }
         if (to.getMQMDWriteEnabled()) {
             for (String name : content.properties().keySet()) {

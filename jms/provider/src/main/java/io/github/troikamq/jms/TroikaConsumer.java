@@ -74,6 +74,10 @@ final class TroikaConsumer implements QueueReceiver, TopicSubscriber, AwaitingCo
         if (listener != null) {
             throw new IllegalStateException("a consumer that has a listener cannot also be asked to receive");
         }
+        if (unit.isAutomatic() && session.dispatcher.isInUse()) {
+            // Acknowledging this message would acknowledge the listener's too.
+            throw new IllegalStateException("a session that has listeners cannot also receive: use another session");
+        }
         return whileStarted(waitMillis, (deadline, cancellation) -> receive(deadline, cancellation, bodyType));
     }
 

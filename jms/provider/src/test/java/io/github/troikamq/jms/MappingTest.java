@@ -70,7 +70,7 @@ class MappingTest {
         assertEquals("RFH \0\0\0\2\0\0\0\304\0\0\1\21\0\0\4\270MQSTR   \0\0\0\0\0\0\4\270"
                 + "\0\0\0\40<mcd><Msd>jms_text</Msd></mcd>  "
                 + "\0\0\0\114<jms><Dst>queue:///ORDERS</Dst><Tms>" + message.getJMSTimestamp()
-                + "</Tms><Dlv>2</Dlv></jms>  "
+                + "</Tms><Dlv>2</Dlv></jms>   "
                 + "\0\0\0\50<usr><horses dt='i4'>3</horses></usr>   oats", latin(put.data()));
         Descriptor md = put.descriptor();
         assertEquals(List.of("MQHRF2", 0x111, 1208, 4, Descriptor.PERSISTENT, Descriptor.DATAGRAM, -1),

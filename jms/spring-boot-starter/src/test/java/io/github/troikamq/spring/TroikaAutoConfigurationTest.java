@@ -10,6 +10,7 @@ import io.github.troikamq.jms.TroikaXAConnectionFactory;
 import jakarta.jms.ConnectionFactory;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -41,15 +42,23 @@ class TroikaAutoConfigurationTest {
         }
     }
 
-    private static ConnectionFactory start(Class<?> application, String... properties) {
-        try (ConfigurableApplicationContext context = new SpringApplicationBuilder(application)
-                .properties("spring.main.banner-mode=off", "logging.level.root=off")
-                .run(Stream.of(properties).map(property -> "--" + property).toArray(String[]::new))) {
-            return context.getBean(JmsTemplate.class).getConnectionFactory();
+    private ConfigurableApplicationContext context;
+
+    @AfterEach
+    void stop() {
+        if (context != null) {
+            context.close();
         }
     }
 
-    private static TroikaConnectionFactory factory(String... properties) {
+    private ConnectionFactory start(Class<?> application, String... properties) {
+        context = new SpringApplicationBuilder(application)
+                .properties("spring.main.banner-mode=off", "logging.level.root=off")
+                .run(Stream.of(properties).map(property -> "--" + property).toArray(String[]::new));
+        return context.getBean(JmsTemplate.class).getConnectionFactory();
+    }
+
+    private TroikaConnectionFactory factory(String... properties) {
         return (TroikaConnectionFactory) ((CachingConnectionFactory) start(Shop.class, properties))
                 .getTargetConnectionFactory();
     }

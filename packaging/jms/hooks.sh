@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+# The jars need nothing done for them.
