@@ -1,4 +1,7 @@
-import jakarta.jms.*;
+import jakarta.jms.Connection;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.JMSException;
+import jakarta.jms.Session;
 import org.apache.qpid.jms.JmsConnectionFactory;
 
 /**

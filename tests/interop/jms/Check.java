@@ -1,4 +1,6 @@
-import jakarta.jms.*;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
 import java.util.Objects;
 
 /** What the JMS programs share. */
@@ -40,7 +42,8 @@ class Check {
     /** Runs the named methods, each on a new object, and prints "ok NAME" or "FAIL NAME" and the cause. */
     static void runCases(Class<? extends AutoCloseable> suite, String url, String... names) throws Exception {
         for (String name : names) {
-            try (AutoCloseable object = suite.getDeclaredConstructor(String.class, String.class).newInstance(url, name.toUpperCase())) {
+            try (AutoCloseable object =
+                    suite.getDeclaredConstructor(String.class, String.class).newInstance(url, name.toUpperCase())) {
                 suite.getDeclaredMethod(name).invoke(object);
                 System.out.println("ok " + name);
             } catch (Exception e) {

@@ -1,6 +1,38 @@
-import jakarta.jms.*;
-import java.util.*;
-import java.util.concurrent.*;
+import jakarta.jms.BytesMessage;
+import jakarta.jms.Connection;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.InvalidClientIDException;
+import jakarta.jms.InvalidDestinationException;
+import jakarta.jms.InvalidDestinationRuntimeException;
+import jakarta.jms.JMSConsumer;
+import jakarta.jms.JMSContext;
+import jakarta.jms.JMSException;
+import jakarta.jms.MapMessage;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.ObjectMessage;
+import jakarta.jms.QueueBrowser;
+import jakarta.jms.ResourceAllocationException;
+import jakarta.jms.Session;
+import jakarta.jms.StreamMessage;
+import jakarta.jms.TemporaryQueue;
+import jakarta.jms.TemporaryTopic;
+import jakarta.jms.TextMessage;
+import jakarta.jms.Topic;
+import jakarta.jms.TransactionRolledBackException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Enumeration;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
@@ -67,7 +99,8 @@ class Features extends Check implements AutoCloseable {
         stream.writeDouble(2.5);
         stream.writeString(" a & b\r\n");
         for (Message m : List.of(session.createTextMessage("тройка"), bytes, map, withChar, stream,
-                session.createObjectMessage(new ArrayList<>(List.of("a"))), session.createMessage(), session.createTextMessage())) {
+                session.createObjectMessage(new ArrayList<>(List.of("a"))), session.createMessage(),
+                        session.createTextMessage())) {
             producer.send(m);
         }
         MessageConsumer consumer = session.createConsumer(queue);
@@ -88,7 +121,8 @@ class Features extends Check implements AutoCloseable {
 
     void headers() throws JMSException {
         Message sent = session.createTextMessage("x");
-        Map<String, Object> properties = Map.of("t", true, "b", (byte) 1, "s", (short) 2, "i", 3, "l", 4L, "f", 5.5f, "d", 6.5,
+        Map<String, Object> properties =
+                Map.of("t", true, "b", (byte) 1, "s", (short) 2, "i", 3, "l", 4L, "f", 5.5f, "d", 6.5,
                 "text", "<&>", "JMSXGroupID", "g", "JMSXGroupSeq", 2);
         for (var p : properties.entrySet()) {
             sent.setObjectProperty(p.getKey(), p.getValue());
@@ -101,8 +135,10 @@ class Features extends Check implements AutoCloseable {
         for (var p : properties.entrySet()) {
             equal(got.getObjectProperty(p.getKey()), p.getValue());
         }
-        equal(List.of(got.getJMSMessageID(), got.getJMSCorrelationID(), got.getJMSType(), got.getJMSReplyTo(), got.getJMSDestination(),
-                        got.getJMSPriority(), got.getJMSDeliveryMode(), got.getJMSExpiration(), got.getJMSTimestamp(), got.getJMSRedelivered()),
+        equal(List.of(got.getJMSMessageID(), got.getJMSCorrelationID(), got.getJMSType(), got.getJMSReplyTo(),
+                got.getJMSDestination(),
+                        got.getJMSPriority(), got.getJMSDeliveryMode(), got.getJMSExpiration(), got.getJMSTimestamp(),
+                        got.getJMSRedelivered()),
                 List.of(sent.getJMSMessageID(), sent.getJMSCorrelationID(), "order", sent.getJMSReplyTo(), queue,
                         7, DeliveryMode.NON_PERSISTENT, sent.getJMSExpiration(), sent.getJMSTimestamp(), false));
     }
@@ -205,7 +241,8 @@ class Features extends Check implements AutoCloseable {
             reply.setJMSCorrelationID(got.getJMSMessageID());
             MessageProducer anonymous = s.createProducer(null);
             anonymous.send(got.getJMSReplyTo(), reply);
-            try (MessageConsumer consumer = session.createConsumer(replies, "JMSCorrelationID = '" + request.getJMSMessageID() + "'")) {
+            try (MessageConsumer consumer =
+                    session.createConsumer(replies, "JMSCorrelationID = '" + request.getJMSMessageID() + "'")) {
                 expect(consumer, "answer");
             }
             replies.delete();
@@ -278,9 +315,12 @@ class Features extends Check implements AutoCloseable {
     }
 
     void errors() throws JMSException {
-        fails(InvalidDestinationException.class, "MQRC_UNKNOWN_OBJECT_NAME", () -> session.createProducer(session.createQueue("NONE")));
-        fails(InvalidDestinationException.class, "MQRC_UNKNOWN_OBJECT_NAME", () -> session.createConsumer(session.createQueue("NONE")));
-        fails(ResourceAllocationException.class, "MQRC_Q_FULL", () -> session.createProducer(session.createQueue("FULL")).send(session.createMessage()));
+        fails(InvalidDestinationException.class, "MQRC_UNKNOWN_OBJECT_NAME",
+                () -> session.createProducer(session.createQueue("NONE")));
+        fails(InvalidDestinationException.class, "MQRC_UNKNOWN_OBJECT_NAME",
+                () -> session.createConsumer(session.createQueue("NONE")));
+        fails(ResourceAllocationException.class, "MQRC_Q_FULL",
+                () -> session.createProducer(session.createQueue("FULL")).send(session.createMessage()));
         for (int round = 0; round < 2; round++) {
             try (Connection first = factory.createConnection(); Connection second = factory.createConnection()) {
                 first.setClientID("mine");
@@ -291,7 +331,8 @@ class Features extends Check implements AutoCloseable {
 
     void topics() throws JMSException {
         Topic topic = session.createTopic("horses/grey");
-        MessageConsumer all = session.createConsumer(session.createTopic("horses/#")), foreign = session.createConsumer(topic, null, true);
+        MessageConsumer all = session.createConsumer(session.createTopic("horses/#")), foreign =
+                session.createConsumer(topic, null, true);
         session.createProducer(topic).send(session.createTextMessage("own"));
         try (JMSContext other = factory.createContext()) {
             other.createProducer().send(topic, "other");
@@ -327,7 +368,8 @@ class Features extends Check implements AutoCloseable {
             try (JMSContext a = pulling.createContext(); JMSContext b = pulling.createContext()) {
                 List<JMSConsumer> pair = new ArrayList<>();
                 for (JMSContext c : List.of(a, b)) {
-                    pair.add(durable ? c.createSharedDurableConsumer(topic, "pool") : c.createSharedConsumer(topic, "pool"));
+                    pair.add(durable ? c.createSharedDurableConsumer(topic, "pool") : c.createSharedConsumer(topic,
+                            "pool"));
                 }
                 news.send(session.createTextMessage("0"));
                 news.send(session.createTextMessage("1"));
@@ -373,7 +415,8 @@ class Features extends Check implements AutoCloseable {
         request.setStringProperty("colour", "grey");
         request.setJMSReplyTo(queue);
         session.createProducer(session.createQueue("GO.IN")).send(request, DeliveryMode.PERSISTENT, 6, 0);
-        Message reply = expect(session.createConsumer(queue, "JMSCorrelationID = '" + request.getJMSMessageID() + "'"), "from Go");
+        Message reply = expect(session.createConsumer(queue, "JMSCorrelationID = '" + request.getJMSMessageID() + "'"),
+                "from Go");
         equal(reply.getJMSCorrelationID(), request.getJMSMessageID());
         equal(reply.getObjectProperty("count"), 3);
         equal(((MapMessage) receive(session.createConsumer(queue))).getObject("bells"), 2L);

@@ -1,10 +1,19 @@
-import jakarta.jms.*;
+import jakarta.jms.Connection;
+import jakarta.jms.JMSException;
+import jakarta.jms.Session;
+import jakarta.jms.TransactionRolledBackException;
 import java.lang.reflect.Proxy;
 import java.net.URI;
-import java.util.concurrent.*;
-import org.apache.qpid.jms.*;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.qpid.jms.JmsConnection;
+import org.apache.qpid.jms.JmsConnectionFactory;
+import org.apache.qpid.jms.JmsConnectionListener;
 
-/** Usage: Forced URL OPTIONS. Two Connections, of which one has failover, keep a transaction open until they are moved by force. */
+/**
+ * Usage: Forced URL OPTIONS. Two Connections, of which one has failover, keep a transaction open until they are moved
+ * by force.
+ */
 class Forced extends Check {
     public static void main(String[] args) {
         try {
@@ -23,9 +32,11 @@ class Forced extends Check {
         send(plain.createSession(Session.SESSION_TRANSACTED));
 
         CompletableFuture<URI> arrived = new CompletableFuture<>();
-        JmsConnection moving = (JmsConnection) new JmsConnectionFactory("failover:(" + url + ")?jms.clientIDPrefix=MOVING&" + options).createConnection();
+        JmsConnection moving = (JmsConnection) new JmsConnectionFactory(
+                "failover:(" + url + ")?jms.clientIDPrefix=MOVING&" + options).createConnection();
         Class<?>[] listener = {JmsConnectionListener.class};
-        moving.addConnectionListener((JmsConnectionListener) Proxy.newProxyInstance(Forced.class.getClassLoader(), listener,
+        moving.addConnectionListener((JmsConnectionListener) Proxy.newProxyInstance(Forced.class.getClassLoader(),
+                listener,
                 (proxy, method, args) -> switch (method.getName()) {
                     case "hashCode" -> 0;
                     case "onConnectionRestored" -> arrived.complete((URI) args[0]);

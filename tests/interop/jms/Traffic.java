@@ -1,4 +1,11 @@
-import jakarta.jms.*;
+import jakarta.jms.Connection;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.JMSException;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.Session;
+import jakarta.jms.TextMessage;
+import jakarta.jms.TransactionRolledBackException;
 import org.apache.qpid.jms.JmsConnectionFactory;
 
 /**
@@ -22,9 +29,12 @@ class Traffic {
         connection.start();
         other.start();
         Thread[] threads = {
-            start(sender(connection, 0, "PLAIN")), start(sender(connection, 1, "PLAIN")), start(sender(other, 2, "PLAIN")),
-            start(committer(connection, 3)), start(committer(other, 4)), start(receiver(other, 5, s -> s.createConsumer(s.createQueue("UNITS")))),
-            start(receiver(connection, 6, s -> s.createSharedDurableConsumer(s.createTopic("NEWS"), "news"))), start(sender(other, 7, "NEWS")),
+            start(sender(connection, 0, "PLAIN")), start(sender(connection, 1, "PLAIN")),
+            start(sender(other, 2, "PLAIN")),
+            start(committer(connection, 3)), start(committer(other, 4)),
+            start(receiver(other, 5, s -> s.createConsumer(s.createQueue("UNITS")))),
+            start(receiver(connection, 6, s -> s.createSharedDurableConsumer(s.createTopic("NEWS"), "news"))),
+            start(sender(other, 7, "NEWS")),
         };
         System.in.readAllBytes();
         stopping = true;

@@ -51,6 +51,7 @@ final class StarterProperties {
     private final TroikaConnectionFactory factory;
     private final ObjectProvider<SslBundles> bundles;
     private final Map<String, String> stores = new HashMap<>();
+    private SslBundle bundle;
 
     StarterProperties(TroikaConnectionFactory factory, ObjectProvider<SslBundles> bundles) {
         this.factory = factory;
@@ -64,9 +65,12 @@ final class StarterProperties {
         }
         apply(IBM, ibm);
         apply(OWN, read(binder, OWN));
-        if (!stores.isEmpty() && factory.getSSLSocketFactory() == null) {
+        if (bundle == null && (stores.containsKey("jkskeystore") || stores.containsKey("jkstruststore"))) {
             JksSslStoreBundle keys = new JksSslStoreBundle(store("jkskeystore"), store("jkstruststore"));
-            use(SslBundle.of(keys, SslBundleKey.of(stores.get("jkskeystorepassword"))));
+            bundle = SslBundle.of(keys, SslBundleKey.of(stores.get("jkskeystorepassword")));
+        }
+        if (bundle != null) {
+            useBundle();
         }
     }
 
@@ -98,7 +102,7 @@ final class StarterProperties {
         if (name.startsWith(ADDITIONAL)) {
             factory.setObjectProperty(additionalKey(key.substring(key.indexOf('.') + 1)), value);
         } else if ("sslbundle".equals(name)) {
-            use(bundles.getObject().getBundle(value));
+            bundle = bundles.getObject().getBundle(value);
         } else if (name.matches("jks(key|trust)store(password)?")) {
             stores.put(name, value);
         } else if (!PASSED_OVER.matcher(name).matches() && !("sslfipsrequired".equals(name) && "false".equals(value))) {
@@ -129,7 +133,12 @@ final class StarterProperties {
         return path == null ? null : new JksSslStoreDetails(null, null, path, stores.get(name + "password"));
     }
 
-    private void use(SslBundle bundle) throws JMSException {
+    /** MQ checks no host's name, so the JVM's public authorities alone would vouch for anyone. */
+    private void useBundle() throws JMSException {
+        if (bundle.getStores().getTrustStore() == null && System.getProperty("javax.net.ssl.trustStore") == null
+                && factory.getSSLPeerName().isEmpty()) {
+            throw new IllegalArgumentException("TLS has no trust store: add one, or set sslPeerName");
+        }
         factory.setSSLSocketFactory(bundle.createSslContext().getSocketFactory());
     }
 }

@@ -1,6 +1,7 @@
 package io.github.troikamq.spring;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -8,10 +9,15 @@ import io.github.troikamq.jms.TroikaConnectionFactory;
 import io.github.troikamq.jms.TroikaConstants;
 import io.github.troikamq.jms.TroikaXAConnectionFactory;
 import jakarta.jms.ConnectionFactory;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.messaginghub.pooled.jms.JmsPoolConnectionFactory;
@@ -93,6 +99,24 @@ class TroikaAutoConfigurationTest {
         String refusal = NestedExceptionUtils.getMostSpecificCause(
                 assertThrows(RuntimeException.class, () -> factory(property))).getMessage();
         assertTrue(refusal.startsWith(property.split("=")[0]), refusal);
+    }
+
+    @Test
+    void tlsNeedsATrustStore(@TempDir Path dir) throws Exception {
+        KeyStore store = KeyStore.getInstance("PKCS12");
+        store.load(null, null);
+        Path file = dir.resolve("store.p12");
+        try (OutputStream out = Files.newOutputStream(file)) {
+            store.store(out, "oats".toCharArray());
+        }
+        String refusal = assertThrows(RuntimeException.class,
+                () -> factory("ibm.mq.jks.keyStore=" + file, "ibm.mq.jks.keyStorePassword=oats")).getMessage();
+        assertTrue(refusal.contains("no trust store"), refusal);
+        assertNotNull(factory("ibm.mq.jks.trustStore=" + file, "ibm.mq.jks.trustStorePassword=oats")
+                .getSSLSocketFactory());
+        stop();
+        assertNotNull(factory("troika.jms.ssl-bundle=mq", "spring.ssl.bundle.jks.mq.truststore.location=" + file,
+                "spring.ssl.bundle.jks.mq.truststore.password=oats").getSSLSocketFactory());
     }
 
     @Test
