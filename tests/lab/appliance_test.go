@@ -167,7 +167,7 @@ func (l *lab) checkCommands() {
 }
 
 // metrics reads a host's page with the login that the playbook has handed out.
-func (l *lab) metrics(h host) string {
+func (l *lab) metrics(h *host) string {
 	password := strings.TrimSpace(run(l.t, "", "cat", labDir+"/troika/QM1/prometheus.password"))
 	page, _ := fetch("http://metrics:" + password + "@" + h.address() + ":9443/metrics")
 	return page
