@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -88,7 +89,10 @@ func (s *session) optionsFor(environment []byte) mqi.Options {
 		name, value, _ := strings.Cut(variable, "=")
 		process.Variables[name] = value
 	}
-	s.log = failureLog(process.Path(process.Setting("TROIKA_MQI_LOG")))
+	// Whoever runs a set-user-ID program must not choose a file for it to write.
+	if os.Getuid() == os.Geteuid() && os.Getgid() == os.Getegid() {
+		s.log = failureLog(process.Path(process.Setting("TROIKA_MQI_LOG")))
+	}
 	return mqi.Options{Process: process, KeysOnDemand: true, ReconnectFallback: mqi.ReconnectOff, OnEvent: s.events.note}
 }
 

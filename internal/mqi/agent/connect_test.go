@@ -11,6 +11,8 @@ import (
 
 	"github.com/troika-mq/troika/internal/cmqc"
 	"github.com/troika-mq/troika/internal/config"
+	"github.com/troika-mq/troika/internal/pki"
+	"github.com/troika-mq/troika/tests/rig/pkitest"
 	"github.com/troika-mq/troika/tests/rig/relay"
 )
 
@@ -94,6 +96,33 @@ func TestWhatAnMQCDAndItsKinAskForIsHonouredOrRefused(t *testing.T) {
 	if p.ok(err); !bytes.Contains(log, []byte("MQCONN ended with 2277")) || !bytes.Contains(log, []byte("exit")) {
 		t.Errorf("the log does not give the cause:\n%s", log)
 	}
+}
+
+func TestTLSAndAPasswordComeFromTheProgramsStructures(t *testing.T) {
+	p := newProgram(t)
+	ca, instance := pkitest.New(t, "Ours"), p.group.Instances[0]
+	server, app := ca.Issue(pki.QueueManagerTemplate("QM1", "", nil)), ca.Issue(pki.ClientTemplate("app"))
+	server.Label, app.Label = "ibmwebspheremqqm1", "mine"
+	ca.Write(filepath.Join(instance.Paths.DataDir, "ssl", "key"), server)
+	ca.Write(filepath.Join(p.dir, "keys"), app)
+	instance.Run("a long secret\n", "user", "add", "QM1", "app", "--group", "mqm")
+	p.group.MQSC(`DEFINE CHANNEL(SAFE) CHLTYPE(SVRCONN) SSLCIPH(ANY_TLS13)
+		ALTER QMGR CONNAUTH(SYSTEM.DEFAULT.AUTHINFO.IDPWOS)
+		REFRESH SECURITY TYPE(CONNAUTH)
+		REFRESH SECURITY TYPE(SSL)`)
+	cd, sco, csp := p.cd(), cmqc.MQSCO_DEFAULT, cmqc.MQCSP_DEFAULT
+	cmqc.SetText(cd.ChannelName[:], "SAFE")
+	cmqc.SetText(cd.SSLCipherSpec[:], "ANY_TLS13")
+	cmqc.SetText(sco.KeyRepository[:], "keys")
+	cmqc.SetText(sco.CertificateLabel[:], "mine")
+	csp.AuthenticationType = cmqc.MQCSP_AUTH_USER_ID_AND_PWD
+	connect := func(want int32, peer, password string) {
+		t.Helper()
+		p.attach().do(want, verbConnect, p.environment(), "QM1", cnoWith(0), cd, peer, &sco, nil, &csp, "app", password)
+	}
+	connect(0, "CN=QM1", "a long secret")
+	connect(cmqc.MQRC_SSL_PEER_NAME_MISMATCH, "CN=QM2", "a long secret")
+	connect(cmqc.MQRC_NOT_AUTHORIZED, "", "a guess")
 }
 
 func TestMQDISCCommitsAndAVanishedProgramBacksOut(t *testing.T) {

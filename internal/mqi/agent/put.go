@@ -38,7 +38,7 @@ func put(s *session, c *call) error {
 		_, err = o.Put(s.ctx, &p.Put)
 	}
 	if err == nil {
-		p.store(c)
+		p.store(c, &o.target)
 	}
 	return err
 }
@@ -68,7 +68,7 @@ func put1(s *session, c *call) error {
 		p.reply.ResolvedName = ""
 	}
 	od.store(c, &t, p.reply.ResolvedName, p.reply.ResolvedQueueManager)
-	p.store(c)
+	p.store(c, &t)
 	return nil
 }
 
@@ -146,7 +146,10 @@ func (p *putCall) compose(s *session, scratch *wire.MD, described bool) (err err
 }
 
 // store adds the MQMD and the MQPMO to the reply of a put that has succeeded.
-func (p *putCall) store(c *call) {
+func (p *putCall) store(c *call, t *mqi.Target) {
+	if t.Type == mq.ObjectTopic {
+		p.reply.ResolvedName, p.reply.ResolvedQueueManager = "", ""
+	}
 	storePutFields(&p.md, &p.reply.Descriptor)
 	p.pmo.KnownDestCount, p.pmo.UnknownDestCount, p.pmo.InvalidDestCount = 1, 0, 0
 	cmqc.SetText(p.pmo.ResolvedQName[:], p.reply.ResolvedName)
