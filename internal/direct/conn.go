@@ -15,11 +15,33 @@ import (
 // maxCall bounds the bytes of one call, since the garbage collector cannot start during it.
 const maxCall = 256 << 10
 
+type socket interface {
+	net.Conn
+	syscall.Conn
+}
+
 type conn struct {
-	*net.TCPConn
+	socket  socket
 	raw     syscall.RawConn
 	in, out transfer
 }
+
+// A tcpConn or a unixConn has the direct Read and Write, and every other method of its socket.
+type (
+	tcpConn struct {
+		*net.TCPConn
+		direct *conn
+	}
+	unixConn struct {
+		*net.UnixConn
+		direct *conn
+	}
+)
+
+func (c tcpConn) Read(p []byte) (int, error)   { return c.direct.Read(p) }
+func (c tcpConn) Write(p []byte) (int, error)  { return c.direct.Write(p) }
+func (c unixConn) Read(p []byte) (int, error)  { return c.direct.Read(p) }
+func (c unixConn) Write(p []byte) (int, error) { return c.direct.Write(p) }
 
 // A transfer is the call in progress in one direction. It is kept, so that no call allocates.
 type transfer struct {
@@ -31,17 +53,28 @@ type transfer struct {
 	try func(fd uintptr) bool
 }
 
-// Conn returns a connection with all the methods of a TCP one, and any other kind as it is.
+// Conn returns a connection with all the methods of a TCP or Unix stream socket, and any other kind as it is.
 func Conn(c net.Conn) net.Conn {
-	tcp, ok := c.(*net.TCPConn)
-	if !ok {
-		return c
+	switch s := c.(type) {
+	case *net.TCPConn:
+		if d := newConn(s); d != nil {
+			return tcpConn{s, d}
+		}
+	case *net.UnixConn:
+		if d := newConn(s); d != nil {
+			return unixConn{s, d}
+		}
 	}
-	raw, err := tcp.SyscallConn()
+	return c
+}
+
+// newConn returns nil for a socket that is not open.
+func newConn(s socket) *conn {
+	raw, err := s.SyscallConn()
 	if err != nil {
-		return c
+		return nil
 	}
-	d := &conn{TCPConn: tcp, raw: raw}
+	d := &conn{socket: s, raw: raw}
 	d.in.try = func(fd uintptr) bool { return d.in.call(syscall.SYS_READ, fd) != syscall.EAGAIN }
 	d.out.try = func(fd uintptr) bool {
 		for d.out.call(syscall.SYS_WRITE, fd) == 0 && d.out.done < len(d.out.data) {
@@ -66,7 +99,7 @@ func (t *transfer) call(number, fd uintptr) syscall.Errno {
 
 func (c *conn) Read(p []byte) (int, error) {
 	if len(p) == 0 {
-		return c.TCPConn.Read(p)
+		return c.socket.Read(p)
 	}
 	n, err := c.run("read", &c.in, p, c.raw.Read)
 	if n == 0 && err == nil {
@@ -77,7 +110,7 @@ func (c *conn) Read(p []byte) (int, error) {
 
 func (c *conn) Write(p []byte) (int, error) {
 	if len(p) == 0 {
-		return c.TCPConn.Write(p)
+		return c.socket.Write(p)
 	}
 	return c.run("write", &c.out, p, c.raw.Write)
 }
@@ -91,7 +124,8 @@ func (c *conn) run(op string, t *transfer, p []byte, whenReady func(func(uintptr
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		failure.Op = op
 	} else if err == nil && t.errno != 0 {
-		err = &net.OpError{Op: op, Net: "tcp", Source: c.LocalAddr(), Addr: c.RemoteAddr(),
+		source := c.socket.LocalAddr()
+		err = &net.OpError{Op: op, Net: source.Network(), Source: source, Addr: c.socket.RemoteAddr(),
 			Err: os.NewSyscallError(op, t.errno)}
 	}
 	return t.done, err

@@ -1,4 +1,4 @@
-// Package direct reads and writes TCP sockets without telling Go's scheduler of each system call.
+// Package direct reads and writes sockets without telling Go's scheduler of each system call.
 //
 // The scheduler takes any call for one that may block: it wakes its monitor thread, which then polls
 // every 20 microseconds and hands the caller's processor to another thread. A socket's calls never

@@ -67,11 +67,11 @@ func (d *dialer) dial(ctx context.Context, address string) (net.Conn, error) {
 		if err != nil {
 			return nil, failure(mq.HostNotAvailable, "%s: %v", d.display(address), err)
 		}
-		return d.protect(ctx, socket, address)
+		return d.protect(ctx, d.wrap(socket), address)
 	}
 	socket, err := layout.Dial(ctx, address)
 	if err == nil {
-		return socket, nil
+		return d.wrap(socket), nil
 	}
 	if _, missing := os.Stat(d.localDir); errors.Is(missing, fs.ErrNotExist) {
 		return nil, failure(mq.QMgrNameError, "there is no such queue manager on this host; dspmq lists them")
@@ -80,6 +80,13 @@ func (d *dialer) dial(ctx context.Context, address string) (net.Conn, error) {
 		return nil, failure(mq.NotAuthorized, "%v", err)
 	}
 	return nil, failure(mq.QMgrNotAvailable, "the queue manager is not running; start it with strmqm")
+}
+
+func (d *dialer) wrap(socket net.Conn) net.Conn {
+	if d.WrapSocket == nil {
+		return socket
+	}
+	return d.WrapSocket(socket)
 }
 
 // negotiate exchanges initial data until the server accepts what is offered.

@@ -2,6 +2,7 @@ package mqi
 
 import (
 	"crypto/tls"
+	"net"
 	"time"
 
 	"github.com/troika-mq/troika/internal/ccdt"
@@ -42,6 +43,8 @@ type Options struct {
 	Balancing         Balancing
 	OnEvent           func(Event)
 
+	// WrapSocket, if set, is given each new socket, and returns what is used in its place.
+	WrapSocket func(net.Conn) net.Conn
 	// Wrap, if set, makes what Conn.Wrapper returns, for the connection and each of its sessions.
 	Wrap func(*Conn) any
 }

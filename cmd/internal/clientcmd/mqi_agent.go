@@ -3,6 +3,7 @@ package clientcmd
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/troika-mq/troika/cmd/internal/cli"
 	"github.com/troika-mq/troika/internal/mqi/agent"
@@ -26,5 +27,12 @@ func runAgent(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return fmt.Errorf("only the MQI library can start the agent: %w", err)
 	}
-	return agent.Serve(ctx, control)
+	// A connection makes one call at a time. A spare processor would only be woken at each hand-over, to find no work.
+	used, most := 1, runtime.GOMAXPROCS(1)
+	return agent.Serve(ctx, control, func(connections int) {
+		if used < min(connections, most) {
+			used++
+			runtime.GOMAXPROCS(used)
+		}
+	})
 }

@@ -19,6 +19,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/troika-mq/troika/internal/direct"
 )
 
 // The packets of the control socket.
@@ -46,8 +48,9 @@ func newAgent() *agent {
 	return &agent{sessions: map[uint32]*session{}, handles: messageHandles{byID: map[int64]*messageHandle{}}}
 }
 
-// Serve serves the connections that arrive on the control socket, until the library closes that.
-func Serve(ctx context.Context, control *net.UnixConn) error {
+// Serve serves the connections that arrive on the control socket, until the library closes that. It tells grown
+// how many it has whenever one arrives.
+func Serve(ctx context.Context, control *net.UnixConn, grown func(connections int)) error {
 	a := newAgent()
 	defer a.running.Wait()
 	hangUps, err := newHangUps()
@@ -74,7 +77,7 @@ func Serve(ctx context.Context, control *net.UnixConn) error {
 		case kindAttach:
 			// After a failure the socket is closed, which the library reports.
 			if socket, err := socketOf(rights[:rightsLength]); err == nil {
-				a.attach(ctx, id, socket, hangUps)
+				grown(a.attach(ctx, id, socket, hangUps))
 			}
 		case kindWake:
 			if s := a.session(id); s != nil {
@@ -113,10 +116,12 @@ func Adopt(descriptor int) (*net.UnixConn, error) {
 	return socket, nil
 }
 
-func (a *agent) attach(ctx context.Context, id uint32, socket *net.UnixConn, hangUps *hangUps) {
-	s := newSession(ctx, a, socket)
+// attach starts a session, and returns how many there are.
+func (a *agent) attach(ctx context.Context, id uint32, socket *net.UnixConn, hangUps *hangUps) int {
+	s := newSession(ctx, a, direct.Conn(socket))
 	a.mu.Lock()
 	a.sessions[id] = s
+	count := len(a.sessions)
 	a.mu.Unlock()
 	if err := hangUps.watch(socket, id); err != nil {
 		s.cancel()
@@ -129,6 +134,7 @@ func (a *agent) attach(ctx context.Context, id uint32, socket *net.UnixConn, han
 			delete(a.sessions, id)
 		}
 	})
+	return count
 }
 
 func (a *agent) session(id uint32) *session {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/troika-mq/troika/internal/cmqc"
 	"github.com/troika-mq/troika/internal/config"
+	"github.com/troika-mq/troika/internal/direct"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/mqi"
 )
@@ -93,7 +94,10 @@ func (s *session) optionsFor(environment []byte) mqi.Options {
 	if os.Getuid() == os.Geteuid() && os.Getgid() == os.Getegid() {
 		s.log = failureLog(process.Path(process.Setting("TROIKA_MQI_LOG")))
 	}
-	return mqi.Options{Process: process, KeysOnDemand: true, ReconnectFallback: mqi.ReconnectOff, OnEvent: s.events.note}
+	return mqi.Options{
+		Process: process, KeysOnDemand: true, ReconnectFallback: mqi.ReconnectOff, OnEvent: s.events.note,
+		WrapSocket: direct.Conn,
+	}
 }
 
 // connect connects by the binding that is asked for. With none, it tries the local queue manager and then a channel.

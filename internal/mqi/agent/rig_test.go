@@ -67,7 +67,7 @@ func (p *program) startAgent() {
 	p.control, theirs = socketPair(p.T, unix.SOCK_SEQPACKET)
 	control, err := Adopt(theirs)
 	p.ok(err)
-	go func() { ended <- Serve(context.Background(), control) }()
+	go func() { ended <- Serve(context.Background(), control, func(int) {}) }()
 }
 
 func (p *program) ok(err error) {
