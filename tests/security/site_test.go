@@ -28,9 +28,10 @@ type site struct {
 func newSite(t *testing.T, options rig.Options) *site {
 	t.Helper()
 	options.CreateFlags = smallLog
+	group := rig.Create(t, options) // the first builds the programs, which may take long
 	ctx, cancel := context.WithTimeout(t.Context(), 2*rig.Patience)
 	t.Cleanup(cancel)
-	s := &site{t, rig.Create(t, options), ctx}
+	s := &site{t, group, ctx}
 	for _, instance := range s.Instances {
 		instance.Start()
 	}
