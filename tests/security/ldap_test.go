@@ -116,7 +116,9 @@ func TestDirectoryLogins(t *testing.T) {
 	s.refuses(s.as("mqm", "APP"), "or of an administrator")
 	s.refuses(s.as("stored", "APP"), "the password is wrong")
 	s.refuses(s.with("STORED", passwordOf("stored")), "has the name of a stored user")
-	s.MQSC("SET CHLAUTH(APP) TYPE(BLOCKUSER) USERLIST('peer')")
+	s.MQSC("SET CHLAUTH(APP) TYPE(BLOCKUSER) USERLIST('peer')\n" +
+		"SET CHLAUTH(APP) TYPE(USERMAP) CLNTUSER('boss') MCAUSER('mqm') CHCKCLNT(REQUIRED)")
+	s.allows(s.connect(s.as("boss", "APP")), "a mapped administrator", "PAYROLL", anything)
 	s.refuses(s.with("PEER", passwordOf("peer")), "lists 'peer'")
 
 	s.alter("USRFIELD('mail')")
