@@ -26,10 +26,10 @@ func sure[T any](value T, err error) T {
 }
 
 // listOf returns, as DER, a revocation list that is due in some hours.
-func listOf(a pki.Authority, hours time.Duration, c *x509.Certificate) []byte {
+func listOf(a pki.Authority, hours int, c *x509.Certificate) []byte {
 	past := time.Now().Add(-48 * time.Hour)
 	return sure(x509.CreateRevocationList(rand.Reader, &x509.RevocationList{
-		Number: big.NewInt(1), ThisUpdate: past, NextUpdate: time.Now().Add(hours * time.Hour),
+		Number: big.NewInt(1), ThisUpdate: past, NextUpdate: time.Now().Add(time.Duration(hours) * time.Hour),
 		RevokedCertificateEntries: []x509.RevocationListEntry{{SerialNumber: c.SerialNumber, RevocationTime: past}},
 	}, a.Certificate, a.Key))
 }

@@ -22,7 +22,8 @@ func TestAnotherHostNeedsALoginOrACertificateForTheMetricsOfEachInstance(t *test
 	stem := func(i *rig.Instance) string { return filepath.Join(i.Paths.DataDir, "ssl", "key") }
 	for _, i := range g.Instances {
 		ca.Write(stem(i), ca.Issue(pki.QueueManagerTemplate(g.Name, i.Name, []string{"qm1"})))
-		if err := os.WriteFile(filepath.Join(i.Paths.DataDir, "ssl", "metrics.password"), []byte(password), 0o600); err != nil {
+		file := filepath.Join(i.Paths.DataDir, "ssl", "metrics.password")
+		if err := os.WriteFile(file, []byte(password), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
