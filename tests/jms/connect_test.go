@@ -40,12 +40,12 @@ func TestAFailureToConnectNamesItsCause(t *testing.T) {
 	g.MQSC("ALTER CHANNEL(" + rig.Channel + ") CHLTYPE(SVRCONN) MAXINST(2)")
 	d.set("connectionNameList", g.ConnName())
 	d.open("auto")
-	d.refused("2537", "no more clients", "session", "auto")
+	d.refused("2537", "MAXINST", "session", "auto")
 }
 
 func TestAPasswordIsChecked(t *testing.T) {
 	g := rig.Start(t, rig.Options{Single: true})
-	g.Instances[0].Run("open sesame, 1414\n", "troika", "user", "add", g.Name, "ali")
+	g.Instances[0].Run("open sesame, 1414\n", "user", "add", g.Name, "ali")
 	g.MQSC("ALTER QMGR CONNAUTH(SYSTEM.DEFAULT.AUTHINFO.IDPWOS)\nREFRESH SECURITY\n" +
 		"SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('ali') AUTHADD(CONNECT)\n")
 	d := drivePatiently(t, "connectionNameList", g.ConnName(), "user", "ali", "password", "open barley, 1414")

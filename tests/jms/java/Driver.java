@@ -121,7 +121,8 @@ public final class Driver {
             case "sendAnonymously" -> teller.session.createProducer(null)
                     .send(destination(words[1]), teller.session.createTextMessage(words[2]));
             case "receive" -> {
-                return describe(teller.receive(consumer, words.length > 1 ? Long.parseLong(words[1]) : PATIENCE_MILLIS));
+                long wait = words.length > 1 ? Long.parseLong(words[1]) : PATIENCE_MILLIS;
+                return describe(teller.receive(consumer, wait));
             }
             case "browse" -> {
                 try (var browser = teller.session.createBrowser(teller.session.createQueue(words[1]))) {

@@ -18,8 +18,9 @@ import javax.transaction.xa.Xid;
 
 /** A session in any of the modes auto, dups, client, transacted and xa, with one set of calls for them all. */
 final class Teller {
-    private static final Map<String, Integer> MODES = Map.of("auto", Session.AUTO_ACKNOWLEDGE, "dups",
-            Session.DUPS_OK_ACKNOWLEDGE, "client", Session.CLIENT_ACKNOWLEDGE, "transacted", Session.SESSION_TRANSACTED);
+    private static final Map<String, Integer> MODES = Map.of("auto", Session.AUTO_ACKNOWLEDGE,
+            "dups", Session.DUPS_OK_ACKNOWLEDGE, "client", Session.CLIENT_ACKNOWLEDGE,
+            "transacted", Session.SESSION_TRANSACTED);
 
     final Session session;
     private final XAResource xa;

@@ -42,7 +42,8 @@ public final class Failures {
         if (!negotiating || !(cause instanceof SSLException) || root instanceof SocketException) {
             return new MqiException(Reason.CONNECTION_BROKEN, address + ": " + text, cause);
         }
-        if (text.contains("user_canceled")) {
+        // A replica answers with the fatal alert user_canceled, which the JDK reports under the other name.
+        if (text.contains("user_canceled") || text.contains("fatal close_notify")) {
             return new MqiException(Reason.STANDBY_Q_MGR, address + " is not the active instance");
         }
         return new MqiException(Reason.SSL_INITIALIZATION_ERROR, address + ": " + text, cause);
