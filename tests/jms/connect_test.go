@@ -46,7 +46,7 @@ func TestAFailureToConnectNamesItsCause(t *testing.T) {
 func TestAPasswordIsChecked(t *testing.T) {
 	g := rig.Start(t, rig.Options{Single: true})
 	g.Instances[0].Run("open sesame, 1414\n", "user", "add", g.Name, "ali")
-	g.MQSC("ALTER QMGR CONNAUTH(SYSTEM.DEFAULT.AUTHINFO.IDPWOS)\nREFRESH SECURITY\n" +
+	g.MQSC("ALTER QMGR CONNAUTH(SYSTEM.DEFAULT.AUTHINFO.IDPWOS)\nREFRESH SECURITY TYPE(CONNAUTH)\n" +
 		"SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('ali') AUTHADD(CONNECT)\n")
 	d := drivePatiently(t, "connectionNameList", g.ConnName(), "user", "ali", "password", "open barley, 1414")
 	d.refused("2035", "error log", "connect")

@@ -82,7 +82,7 @@ final class Teller {
     void commit(boolean onePhase) throws JMSException, XAException {
         if (xa != null) {
             associated = false;
-            xa.end(branch, XAResource.TMSUCCESS);
+            endRegardless();
             if (onePhase || xa.prepare(branch) == XAResource.XA_OK) {
                 xa.commit(branch, onePhase);
             }
@@ -91,6 +91,20 @@ final class Teller {
             session.commit();
         } else if (last != null) {
             last.acknowledge();
+        }
+    }
+
+    /** A transaction manager may go on after an end that fails, but the branch must not commit then. */
+    private void endRegardless() throws XAException {
+        try {
+            xa.end(branch, XAResource.TMSUCCESS);
+        } catch (XAException failedEnd) {
+            try {
+                xa.commit(branch, true);
+            } catch (XAException expected) {
+                throw failedEnd;
+            }
+            throw new IllegalStateException("a branch has committed after its end failed", failedEnd);
         }
     }
 

@@ -36,6 +36,8 @@ final class Consumption implements ReadAhead {
     /** Bytes that have been handed out since the last CREDIT. */
     private int taken;
     private long lastSeen;
+    /** Rises whenever the deliveries so far return to the queue. */
+    private int run;
     /** The settlements that have no outcome yet, in order, across links. */
     private final Deque<Delivered> settling = new ArrayDeque<>();
     private long settled;
@@ -43,7 +45,7 @@ final class Consumption implements ReadAhead {
     private MqiException unreported;
 
     private final class Delivered implements Delivery {
-        final Conversation from = on;
+        final int from = run;
         long tag;
         boolean inMemory;
         MqiMessage message;
@@ -93,6 +95,7 @@ final class Consumption implements ReadAhead {
     /** Forgets the deliveries of a link that is ending, since they return to the queue. */
     void detach() {
         on = null;
+        run++;
         buffer.clear();
         taken = 0;
         inHand = 0;
@@ -173,7 +176,7 @@ final class Consumption implements ReadAhead {
                 throw new MqiException(Reason.HOBJ_ERROR,
                         stopped ? "the read-ahead was closed" : "the delivery was already acknowledged or requeued");
             }
-            if (delivery.from != on || delivery.tag > lastSeen) {
+            if (delivery.from != run) {
                 throw new MqiException(Reason.BACKED_OUT,
                         "the message was delivered before a reconnection, so it is back on the queue");
             }

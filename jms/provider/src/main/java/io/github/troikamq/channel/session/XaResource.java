@@ -23,8 +23,8 @@ import javax.transaction.xa.Xid;
 final class XaResource implements XAResource {
     private static final int SCAN_STEP = 100;
     private static final String LOST = "the connection was lost, and the branch is rolled back";
-    /** The queue manager of each branch that this process has started and not seen completed. Any resource may. */
-    private static final Map<BranchId, String> INCOMPLETE = new ConcurrentHashMap<>();
+    /** The branches that this process has started and not seen completed. Any resource may complete one. */
+    private static final Map<BranchId, Branch> INCOMPLETE = new ConcurrentHashMap<>();
 
     private final Connection connection;
     private final Dispatcher dispatcher;
@@ -37,6 +37,16 @@ final class XaResource implements XAResource {
     private final Set<BranchId> lost = new HashSet<>();
     private boolean starting;
     private volatile int timeoutSeconds;
+
+    private static final class Branch {
+        final String queueManagerId;
+        /** Its work is said to be undone. The queue manager may yet have it, if only the answer to an end was lost. */
+        volatile boolean doomed;
+
+        Branch(String queueManagerId) {
+            this.queueManagerId = queueManagerId;
+        }
+    }
 
     XaResource(Connection connection) {
         this.connection = connection;
@@ -51,10 +61,18 @@ final class XaResource implements XAResource {
     }
 
     void linkLost() {
-        lost.addAll(suspended);
+        suspended.forEach(this::lose);
         suspended.clear();
         if (unit.branch != null) {
-            lost.add(unit.branch);
+            lose(unit.branch);
+        }
+    }
+
+    private void lose(BranchId id) {
+        lost.add(id);
+        Branch branch = INCOMPLETE.get(id);
+        if (branch != null) {
+            branch.doomed = true;
         }
     }
 
@@ -82,10 +100,10 @@ final class XaResource implements XAResource {
         synchronized (turn) {
             try {
                 return dispatcher.invoke(null, on -> {
-                    String owner = id == null ? null : INCOMPLETE.get(id);
-                    if (owner != null && !owner.equals(on.link.queueManagerId())) {
-                        return XaCall.decided(XAException.XAER_RMFAIL,
-                                "the branch is at " + owner + ", and the connection at " + on.link.queueManagerId());
+                    Branch branch = id == null ? null : INCOMPLETE.get(id);
+                    if (branch != null && !branch.queueManagerId.equals(on.link.queueManagerId())) {
+                        return XaCall.decided(XAException.XAER_RMFAIL, "the branch is at " + branch.queueManagerId
+                                + ", and the connection at " + on.link.queueManagerId());
                     }
                     return on.link.has(Handshake.FEATURE_XA) ? sender.send(on)
                             : XaCall.decided(XAException.XAER_RMFAIL, "the queue manager has no XA; upgrade it");
@@ -199,7 +217,7 @@ final class XaResource implements XAResource {
         @Override
         MqiException lost(MqiException cause) {
             if (flags != TMNOFLAGS) { // it may have been associated, and then it is rolled back
-                lost.add(id);
+                lose(id);
             }
             return RETRY;
         }
@@ -210,7 +228,9 @@ final class XaResource implements XAResource {
             starting = false;
             if (failure == null && code == XA_OK) {
                 hasBranches(); // forgets those that others have completed
-                INCOMPLETE.put(id, queueManagerId);
+                if (flags == TMNOFLAGS || !INCOMPLETE.containsKey(id)) {
+                    INCOMPLETE.put(id, new Branch(queueManagerId));
+                }
                 started.add(id);
                 suspended.remove(id);
                 lost.remove(id);
@@ -242,19 +262,24 @@ final class XaResource implements XAResource {
 
     private XaCall complete(Xid xid, int type, int flags) throws XAException {
         BranchId id = check(xid);
+        boolean firstPhase = type == Segment.XA_PREPARE || flags == TMONEPHASE;
+        Branch branch = INCOMPLETE.get(id);
+        if (firstPhase && branch != null && branch.doomed) {
+            rollback(id);
+            return XaCall.decided(XAException.XA_RBCOMMFAIL, LOST);
+        }
         XaCall call = invoke(id, on -> {
             if (lost.remove(id)) { // a transaction manager may give up on it without an end
                 dissociate(id);
             }
             return dispatcher.send(on, new XaCall(), id.request(type, flags, 0));
         });
-        boolean known = INCOMPLETE.containsKey(id);
         boolean prepared = type == Segment.XA_PREPARE && call.code == XA_OK;
         if (!prepared && call.code != XAException.XA_RETRY && call.code >= 0 || call.code == XAException.XAER_NOTA) {
             INCOMPLETE.remove(id);
         }
-        explainNoSuchBranch(call, known && (type == Segment.XA_PREPARE || flags == TMONEPHASE));
-        if (known && type == Segment.XA_ROLLBACK && call.code == XAException.XAER_NOTA) {
+        explainNoSuchBranch(call, branch != null && firstPhase);
+        if (branch != null && type == Segment.XA_ROLLBACK && call.code == XAException.XAER_NOTA) {
             call.code = XA_OK;
         }
         return call;
