@@ -3,6 +3,7 @@ package channels
 import (
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/troika-mq/troika/tests/rig"
@@ -38,7 +39,7 @@ func TestMessagesWaitUntilAReceiverAdmitsItsPartner(t *testing.T) {
 	contains(t, b.says("DISPLAY CHLAUTH(A.B) MATCH(RUNCHECK) QMNAME(A) ADDRESS('127.0.0.1')"), "would be blocked")
 	b.applyRemedy("no CHLAUTH rule admits queue manager 'A'")
 	b.expect("IN", "1", "2")
-	if output := b.doctor(); regexp.MustCompile("CHLAUTH").MatchString(output) {
+	if output := b.doctor(); strings.Contains(output, "CHLAUTH") {
 		t.Error(output)
 	}
 }
@@ -56,7 +57,10 @@ func TestAServerGivesItsQueueOnlyToAUserWhoMayGetFromIt(t *testing.T) {
 		START CHANNEL(PULL)`, a.ConnName())
 	b.status("PULL", "AMQ9777E")
 	a.await("DISPLAY QLOCAL(B) CURDEPTH", "CURDEPTH(1)")
+	contains(t, a.doctor(), "SVR channel 'PULL' refuses a requester, because 'partner' lacks GET")
 	a.applyRemedy("lacks GET")
-	b.do("START CHANNEL(PULL)")
+	if output := a.doctor(); strings.Contains(output, "lacks GET") {
+		t.Error(output)
+	}
 	b.expect("IN", "1")
 }

@@ -2,6 +2,7 @@ package access
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
@@ -79,4 +80,32 @@ func (g *Guard) ChannelUser(partner *Partner, report Reporter) (*Caller, error) 
 		}
 		return v
 	}))
+}
+
+// ReviewServers returns a refusal for each server channel whose MCAUSER, or that of a rule for it, may not get from its
+// transmission queue. It goes by a queue manager's definitions alone, and so knows no LDAP groups.
+func ReviewServers(queueManager, dataRoot string, objects []*catalog.Object) (refusals []Refusal) {
+	p := newPolicy(queueManager, privilegedNames(dataRoot))
+	for _, o := range objects {
+		if slices.Contains(policyFamilies, o.Key().Family) {
+			p.set(o.Key(), o)
+		}
+	}
+	for _, o := range objects {
+		if o.Type() != catalog.Server || o.Text("XMITQ") == "" {
+			continue
+		}
+		users := []string{o.Text("MCAUSER")}
+		for _, r := range p.ranked(func(r *rule) bool { return r.AdmitsPartners() && matchesName(r.profile, o.Name()) }) {
+			users = append(users, r.Text("MCAUSER"))
+		}
+		slices.Sort(users)
+		for _, user := range slices.Compact(users) {
+			if r := p.permit(p.identify(user, false), catalog.QLocal.Key(o.Text("XMITQ")), Get); r != nil && user != "" {
+				r.Cause = fmt.Sprintf("SVR channel %s refuses a requester, because %s", mqsc.Quote(o.Name()), r.Cause)
+				refusals = append(refusals, *r)
+			}
+		}
+	}
+	return refusals
 }

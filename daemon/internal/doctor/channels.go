@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/control"
 	"github.com/troika-mq/troika/internal/mqsc"
@@ -24,6 +25,14 @@ func (s *Survey) checkChannels(closed []*catalog.Object) {
 	if more := len(closed) - maxClosed; more > 0 {
 		s.fault(closedSetting, fmt.Sprintf("%d more channels refuse every queue manager", more),
 			"mend those above, and run this again")
+	}
+}
+
+// checkServers only advises, since a user may have its authority through a group in the LDAP directory.
+func (s *Survey) checkServers(subject Subject) {
+	refusals := access.ReviewServers(subject.Paths.Name, string(subject.Paths.Root), subject.Objects)
+	for _, refusal := range refusals[:min(len(refusals), maxClosed)] {
+		s.advise(closedSetting, refusal.Cause, "run "+refusal.Remedy)
 	}
 }
 

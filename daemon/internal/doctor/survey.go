@@ -69,6 +69,7 @@ func Take(ctx context.Context, subject Subject) Survey {
 	s.checkAddresses(ctx, subject)
 	s.checkKeys(subject)
 	s.checkChannels(subject.Closed)
+	s.checkServers(subject)
 	s.checkClients(subject.Clients)
 	s.checkAttributes(subject.Objects)
 	s.Disk = measureDisk(ctx, subject.Paths.LogDir)
