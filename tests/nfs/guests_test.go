@@ -88,7 +88,7 @@ func trapOverlay(t *testing.T, dir string) string {
 	must(t, errors.Join(err, trapErr))
 	source := string(content) + string(trap)
 	for before, text := range map[string]string{
-		`"cmp"`:                     `"os"; "runtime"; "strings"; "syscall"; `,
+		`"io/fs"`:                   `"os"; "runtime"; "strings"; "syscall"; `,
 		"n, err = f.file.WriteAt(":  `trap("append", offset > 0 && f.named(".LOG")); trap("recycle", offset == 0 && f.named(".LOG")); trap("extent", f.named(".tmp")); `,
 		"return d.DB.Update(values": `trap("checkpoint", values["checkpoint"] != nil); `,
 		"return f.fs.Remove(path)":  `trap("delete", true); `,
