@@ -17,8 +17,8 @@ tagged = -tags $(1) -run '^($(call tagged_names,$(1)))$$' $(sort $(dir $(call ta
 # What "make race" runs.
 RACE ?= ./...
 
-.PHONY: packages lab lab-rpm lab-vagrant lab-nfs
 .PHONY: build test race lint multiuser openssl samples tshark faults bench growth scale workloads soak clean
+.PHONY: packages lab lab-rpm lab-vagrant lab-selinux lab-nfs
 
 # Static binaries in dist/bin, with a link for each command that runs under its own name.
 build:
@@ -120,6 +120,9 @@ lab-rpm:
 
 lab-vagrant:
 	tests/lab/vagrant.sh
+
+lab-selinux:
+	tests/lab/selinux.sh
 
 # Needs root and qemu, and names what else is missing. STEPS chooses among the steps.
 lab-nfs:
