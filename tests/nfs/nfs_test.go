@@ -306,6 +306,8 @@ func (l *lab) hang() {
 	l.awaitEnd(old, pid, "HangTimeout")
 	heal()
 	wait.Within(l.t, patience, "the kernel has let the old instance's threads go",
-		func() bool { return old.succeeds("! grep -s '^State:.[^Z]' /proc/" + pid + "/task/*/status | grep -q .") })
+		func() bool {
+			return old.succeeds("! grep -s '^State:.[^Z]' /proc/" + pid + "/task/*/status | grep -q .")
+		})
 	l.startStandby()
 }
