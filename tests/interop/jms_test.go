@@ -24,7 +24,7 @@ func TestJMSOnDefaultSettings(t *testing.T) { jmsFeatures(t, "") }
 
 func jmsFeatures(t *testing.T, query string) {
 	cases := strings.Fields(`bodies headers acknowledgements transactions listeners selectors browsing requestReply
-		poison throwing recovering errors spring withGo topics subscriptions`)
+		poison throwing recovering errors spring withGo topics subscriptions delay`)
 	g := rig.StartAMQP(t, rig.Options{Single: true})
 	script := "DEFINE QLOCAL(FULL) MAXDEPTH(0)\nDEFINE QLOCAL(BACKOUT)\nDEFINE QLOCAL(GO.IN)\n"
 	for _, name := range cases {

@@ -74,7 +74,8 @@ func handleFields(s qmgr.ConnStatus, h qmgr.HandleStatus) []mqsc.Field {
 	return append(applicationFields(s), field("ASTATE", consumerState(h)), has("BROWSE", mq.OpenBrowse),
 		field("HSTATE", handleState(h)),
 		field("INPUT", either(h.Options&anyInput == 0, "NO", either(h.Exclusive, "EXCL", "SHARED"))),
-		has("INQUIRE", mq.OpenInquire), has("OUTPUT", mq.OpenOutput), has("SET", mq.OpenSet), field("URTYPE", "QMGR"))
+		has("INQUIRE", mq.OpenInquire), has("OUTPUT", mq.OpenOutput), has("SET", mq.OpenSet),
+		field("URTYPE", either(s.Branch != nil, "XA", "QMGR")))
 }
 
 // monitoring shows the level of MONQ or MONCHL that applies to an object, which may be nil.

@@ -78,6 +78,15 @@ func TestOnlyAWholeTimeoutForcesAMove(t *testing.T) {
 	}
 }
 
+func TestAnInstanceThatUsesXAIsNeverForced(t *testing.T) {
+	h := newHouse()
+	g := h.admit("g", 0, &guest{answer: InTransaction})
+	h.Join(Connection{App: "app", Tag: "g", Mover: &guest{}, UsesXA: func() bool { return true }})
+	if h.expect(t, "QM2", share.Stayed, "g"); g.asked[0].Force {
+		t.Error("the move is forced")
+	}
+}
+
 func TestAnInstanceThatComesBackIsNotSentThereAtOnce(t *testing.T) {
 	h := newHouse()
 	h.admit("g", DefaultTimeout, &guest{})

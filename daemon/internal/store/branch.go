@@ -89,7 +89,7 @@ func (a applier) changeBranch(lsn ha.LSN, rec *record) error {
 	switch {
 	case next.State == Prepared && !known:
 		next.Number = lsn
-		err = a.checkPrepared(&next)
+		err = a.unlessSalvaging(lsn, a.dropMissing(&next))
 	case next.State.kept() && !known, next.State == Forgotten && known && old.State != Prepared:
 	case next.State != Prepared && next.State != Forgotten && old.State == Prepared:
 		err = a.completeBranch(lsn, &old.Branch, next.State)
@@ -113,12 +113,12 @@ func (a applier) changeBranch(lsn ha.LSN, rec *record) error {
 	return nil
 }
 
-// checkPrepared fails if one of a branch's messages is missing. A salvage leaves that message out instead.
-func (a applier) checkPrepared(b *Branch) (fault error) {
+// dropMissing takes the messages that are not there out of a branch's lists, and names the first.
+func (s *Store) dropMissing(b *Branch) (fault error) {
 	present := func(messages []ha.LSN, state nodeFlags) []ha.LSN {
 		return slices.DeleteFunc(messages, func(lsn ha.LSN) bool {
-			_, err := a.message(lsn, state)
-			fault = cmp.Or(fault, a.unlessSalvaging(b.Number, err))
+			_, err := s.message(lsn, state)
+			fault = cmp.Or(fault, err)
 			return err != nil
 		})
 	}

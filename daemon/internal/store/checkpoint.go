@@ -106,7 +106,11 @@ func (s *Store) restore(r ha.Record) error {
 		if _, err := s.message(rec.message, 0); err != nil { // it would have gone with its message
 			return err
 		}
-	case typeDefine, typeChunk, typeBranch:
+	case typeBranch:
+		if missing := s.dropMissing(rec.branch); missing != nil { // The record that took the message was applied.
+			s.skip(r.LSN, missing)
+		}
+	case typeDefine, typeChunk:
 	default:
 		return fmt.Errorf("a record of type %d is never kept", rec.typ)
 	}

@@ -160,6 +160,11 @@ func FuzzApply(f *testing.F) {
 	for _, g := range golden {
 		f.Add(g.encoded, golden[4].encoded)
 	}
+	prepared := AppendBranch(nil, CallID{}, &Branch{XID: committedBranch.XID, State: Prepared, Gets: []ha.LSN{2}})
+	f.Add(prepared, AppendClear(nil, 1))
+	for state := Prepared; state <= Forgotten; state++ {
+		f.Add(prepared, AppendBranch(nil, CallID{}, &Branch{XID: committedBranch.XID, State: state}))
+	}
 	f.Fuzz(func(t *testing.T, first, second []byte) {
 		r := newReplica(t)
 		r.defineQueue()

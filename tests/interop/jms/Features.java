@@ -216,6 +216,18 @@ class Features extends Check implements AutoCloseable {
         holds("red");
     }
 
+    void delay() throws JMSException {
+        producer.setDeliveryDelay(3_600_000);
+        send("in an hour");
+        producer.setDeliveryDelay(300);
+        send("soon");
+        producer.setDeliveryDelay(0);
+        Message m = expect(session.createConsumer(queue), "soon");
+        equal(m.getJMSDeliveryTime() - m.getJMSTimestamp(), 300L);
+        equal(System.currentTimeMillis() >= m.getJMSDeliveryTime(), true);
+        holds();
+    }
+
     void browsing() throws JMSException {
         send("a", "b");
         try (QueueBrowser browser = session.createBrowser(queue)) {
