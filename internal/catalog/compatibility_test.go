@@ -36,7 +36,8 @@ Each is in one class. Setting an attribute to its default never draws a warning 
 | refused | The command fails and changes nothing, ` +
 	`because ignoring the value would weaken security, or change what an application or an auditor receives. |
 
-An object that was stored with a value that is now refused keeps it, without effect, and ` + "`troika doctor`" + ` names it.
+An object that was stored with a value that is now refused keeps it, without effect,
+and ` + "`troika doctor`" + ` names it.
 
 Troika is independent of IBM and has not been tested against IBM's software. Attribute names and
 most defaults match users' dumps of MQ 9.3; ranges and some message numbers are unconfirmed.

@@ -135,7 +135,7 @@ func (a Attr) refusedUnlessOff(why string) Attr {
 }
 
 func custom() Attr {
-	return text("CUSTOM", 128).refused("no setting in it is read: to limit expiry, set CAPEXPRY as an attribute of its own")
+	return text("CUSTOM", 128).refused("nothing in it is read: to limit expiry, set CAPEXPRY as an attribute of its own")
 }
 
 // allKept gives several attributes the same reason for having no effect.

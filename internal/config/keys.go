@@ -66,7 +66,8 @@ var rules = []rule{
 			"from `crtmqm -ld`. Any other's is in log/NAME below the data root, and this draws a warning"},
 	{logStanza, "LogBufferPages", kept, "0", selfTuned},
 	{logStanza, "LogWriteIntegrity", kept, "TripleWrite", "a sync never rewrites a page that holds confirmed data"},
-	{logStanza, "LogManagement", unmet, "Automatic", "extents are always reclaimed automatically, so none can be archived"},
+	{logStanza, "LogManagement", unmet, "Automatic",
+		"extents are always reclaimed automatically, so none can be archived"},
 
 	{localStanza, "Name", works, "", "This instance, which must be among the NativeHAInstance stanzas"},
 	{localStanza, "HeartbeatTimeout", works, "",

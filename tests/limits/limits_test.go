@@ -115,7 +115,8 @@ func TestUnsettledDeliveriesThatAskForReportsHoldNoBodies(t *testing.T) {
 		s.ok(d.Ack())
 	}
 	s.ok(consumer.Flush(s.ctx))
-	if output := s.MQSC("DISPLAY QLOCAL(REPORTS) CURDEPTH"); !strings.Contains(output, fmt.Sprintf("CURDEPTH(%d)", count)) {
+	output := s.MQSC("DISPLAY QLOCAL(REPORTS) CURDEPTH")
+	if !strings.Contains(output, fmt.Sprintf("CURDEPTH(%d)", count)) {
 		t.Error(output)
 	}
 }

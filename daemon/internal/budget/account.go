@@ -30,7 +30,11 @@ type Account struct {
 
 // Take counts memory that is already in use, whether or not there is room.
 func (a *Account) Take(bytes int) {
-	if a != nil && a.held.Add(int64(bytes)) > closed/2 && a.pool.used.Add(int64(bytes)) > a.pool.limit {
+	if a == nil {
+		return
+	}
+	held := a.held.Add(int64(bytes))
+	if held > closed/2 && a.pool.used.Add(a.pool.counted(held)-a.pool.counted(held-int64(bytes))) > a.pool.limit {
 		a.pool.startWatch()
 	}
 }
@@ -50,7 +54,7 @@ func (a *Account) Give(bytes int) {
 		default:
 		}
 	}
-	a.pool.give(a, int64(bytes), held == 0)
+	a.pool.give(a, a.pool.counted(held+int64(bytes))-a.pool.counted(held), held == 0)
 }
 
 // Tight reports whether the part is used up, so that the connection should queue as little as it can.
@@ -131,5 +135,5 @@ func (a *Account) close() {
 		return
 	}
 	a.pool.forget(a)
-	a.pool.give(a, max(a.held.Swap(closed), 0), true)
+	a.pool.give(a, a.pool.counted(max(a.held.Swap(closed), 0)), true)
 }

@@ -21,11 +21,11 @@ type client struct {
 	aborted atomic.Bool
 }
 
-func inBubble(t *testing.T, test func(t *testing.T, b *Budget, open func() *client)) {
+func inBubble(t *testing.T, test func(t *testing.T, open func() *client)) {
 	synctest.Test(t, func(t *testing.T) {
 		b := New(Limits{Incoming: 8 * mb, Outgoing: 8 * mb, State: 8 * mb})
 		var all []*client
-		test(t, b, func() *client {
+		test(t, func() *client {
 			c := &client{}
 			ctx, cancel := context.WithCancel(t.Context())
 			progress := func() (uint64, bool) { return c.moved.Load(), true }
@@ -56,7 +56,7 @@ func must(t *testing.T, err error) {
 }
 
 func TestAConnectionWaitsForItsOwnShareAndHoldsUpNoOther(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *Budget, open func() *client) {
+	inBubble(t, func(t *testing.T, open func() *client) {
 		greedy, granted := open(), atomic.Int32{}
 		for range 5 {
 			go func() { must(t, greedy.Out.Wait(mb)); granted.Add(1) }()
@@ -65,7 +65,7 @@ func TestAConnectionWaitsForItsOwnShareAndHoldsUpNoOther(t *testing.T) {
 		if granted.Load() != 2 || !open().Out.Try(100*mb) {
 			t.Errorf("%d were granted, or another connection was refused", granted.Load())
 		}
-		for range 3 { // The other has filled the part, and is closed for it.
+		for range 3 {
 			greedy.Out.Give(mb)
 			greedy.moved.Add(mb)
 			time.Sleep(time.Minute)
@@ -77,9 +77,8 @@ func TestAConnectionWaitsForItsOwnShareAndHoldsUpNoOther(t *testing.T) {
 }
 
 func TestOnlyAStalledClientIsClosedAndOnlyWhenItsMemoryIsWanted(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *Budget, open func() *client) {
+	inBubble(t, func(t *testing.T, open func() *client) {
 		slow, stalled := open(), open()
-		must(t, slow.Out.Wait(mb))
 		must(t, stalled.Out.Wait(100*mb))
 		go func() {
 			for range 100 {
@@ -88,9 +87,10 @@ func TestOnlyAStalledClientIsClosedAndOnlyWhenItsMemoryIsWanted(t *testing.T) {
 			}
 		}()
 		time.Sleep(time.Minute)
+		must(t, slow.Out.Wait(100*mb))
 		must(t, open().Out.Wait(short))
 		if stalled.aborted.Load() {
-			t.Error("it was closed though nobody waited")
+			t.Error("it was closed though there was room")
 		}
 		must(t, open().Out.Wait(mb))
 		if !stalled.aborted.Load() || slow.aborted.Load() {
@@ -101,18 +101,20 @@ func TestOnlyAStalledClientIsClosedAndOnlyWhenItsMemoryIsWanted(t *testing.T) {
 }
 
 func TestMessagesThatTogetherExceedThePartAllArrive(t *testing.T) {
-	inBubble(t, func(t *testing.T, b *Budget, open func() *client) {
+	inBubble(t, func(t *testing.T, open func() *client) {
 		var senders sync.WaitGroup
+		var held atomic.Int32
 		for range 30 {
 			c := open()
 			senders.Go(func() {
 				for range 6 {
 					must(t, c.In.Grow(mb))
-					if in, _, _ := b.Used(); in > (8+6+4)*mb {
-						t.Errorf("%d bytes are held", in)
+					if now := held.Add(1); now > 8+6+4 {
+						t.Errorf("%d MB are held", now)
 					}
 					time.Sleep(time.Millisecond)
 				}
+				held.Add(-6)
 				c.In.Give(6 * mb)
 			})
 			synctest.Wait()
@@ -122,7 +124,7 @@ func TestMessagesThatTogetherExceedThePartAllArrive(t *testing.T) {
 }
 
 func TestGreedyConnectionsLeaveRoomForModestOnes(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *Budget, open func() *client) {
+	inBubble(t, func(t *testing.T, open func() *client) {
 		fill := func(c *client) (held int) {
 			for c.State.Claim(1024) == nil {
 				held += 1024

@@ -47,6 +47,10 @@ func (p *pool) forget(a *Account) {
 	delete(p.watched, a)
 }
 
+// counted returns how much of what one account holds counts as used. That is at most half of the pool, so that one
+// very long message to or from a slow client holds up nobody.
+func (p *pool) counted(held int64) int64 { return min(held, p.limit/2) }
+
 func (p *pool) hasRoom() bool { return p.waiting.Load() == 0 && p.used.Load() < p.limit }
 
 func (p *pool) give(from *Account, bytes int64, emptied bool) {

@@ -50,35 +50,33 @@ type holding struct {
 }
 
 // closeStalled closes stalled connections, those that hold most first, until a quarter of the pool will be free.
-// One that has overdrawn the pool by itself is left alone while nobody waits.
 func (p *pool) closeStalled(first bool) {
-	stalled, largest := p.observe(first)
+	stalled := p.observe(first)
 	used := p.used.Load()
-	if p.waiting.Load() == 0 && used-largest <= p.limit {
+	if p.waiting.Load() == 0 && used <= p.limit {
 		return
 	}
 	limit := patience
-	if used-largest > 2*p.limit {
+	if used > 2*p.limit {
 		limit = shortPatience
 	}
 	slices.SortFunc(stalled, func(a, b holding) int { return cmp.Compare(b.bytes, a.bytes) })
 	for _, h := range stalled {
 		if h.seconds >= limit && used > p.limit/4*3 {
-			used -= h.bytes
+			used -= p.counted(h.bytes)
 			h.abort(fmt.Errorf("the client has stalled for %d s with %d bytes of messages on their way, "+
 				"and other connections need that memory", h.seconds, h.bytes))
 		}
 	}
 }
 
-// observe returns the accounts whose clients have made no progress, and the most that any account holds.
-func (p *pool) observe(first bool) (stalled []holding, largest int64) {
+// observe returns the accounts whose clients have made no progress.
+func (p *pool) observe(first bool) (stalled []holding) {
 	p.mu.Lock()
 	accounts := slices.Collect(maps.Keys(p.watched))
 	p.mu.Unlock()
 	for _, a := range accounts {
 		held := a.held.Load()
-		largest = max(largest, held)
 		if moved, awaitsClient := a.progress(); first || held <= 0 || !awaitsClient || moved-a.moved >= leastProgress {
 			a.moved, a.seconds = moved, 0
 			continue
@@ -86,5 +84,5 @@ func (p *pool) observe(first bool) (stalled []holding, largest int64) {
 		a.seconds++
 		stalled = append(stalled, holding{a, held})
 	}
-	return stalled, largest
+	return stalled
 }

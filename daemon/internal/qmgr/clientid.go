@@ -8,6 +8,10 @@ type clientIDs map[string]struct{}
 
 // ClaimClientID returns a handle that has the id to itself until it is closed, and serves no other call.
 func (c *Conn) ClaimClientID(id string) (*Handle, error) {
+	return c.openCharged(handleCost+len(id), func() (*Handle, error) { return c.claimClientID(id) })
+}
+
+func (c *Conn) claimClientID(id string) (*Handle, error) {
 	m, h := c.m, &Handle{c: c, typ: mq.ObjectClientID, clientID: id}
 	m.lock()
 	defer m.unlock()
