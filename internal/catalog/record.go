@@ -12,6 +12,12 @@ func NewRule(profile string, values map[string]Value) *Object {
 	return rule.namedBy("CHLAUTH", "TYPE", "ADDRESS", "CLNTUSER", "QMNAME", "SSLPEER", "SSLCERTI")
 }
 
+// RuleProfile returns the channel profile of the ChlAuth record with this name.
+func RuleProfile(name string) string {
+	profile, _, _ := strings.Cut(name, "\n")
+	return profile
+}
+
 // NewGrant returns the AuthRec record, with no authorities, of one entity on one profile.
 // entityType is GROUP or PRINCIPAL.
 func NewGrant(objectType, profile, entityType, entity string) *Object {

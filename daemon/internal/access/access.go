@@ -30,19 +30,21 @@ type Refusal struct {
 type policy struct {
 	queueManager string
 	// privileged holds the names that are administrators wherever they connect from.
-	privileged  []string
-	checksRules bool
-	connAuth    connAuth
-	rules       map[string]*rule // by record name
-	grants      map[holder]map[string]Authority
-	spellings   map[holder]map[string]bool // the entities in grants, by their ldap.Key
-	users       map[string]*catalog.Object
+	privileged    []string
+	checksRules   bool
+	connAuth      connAuth
+	rules         map[string]map[string]*rule // by channel, or anyChannel if the profile is generic; then by record name
+	grants        map[holder]map[string]Authority
+	genericGrants map[holder]map[string]Authority // those of grants whose profiles are generic
+	spellings     map[holder]map[string]bool      // the entities in grants, by their ldap.Key
+	users         map[string]*catalog.Object
 }
 
 func newPolicy(queueManager string, privileged []string) *policy {
 	return &policy{
 		queueManager: queueManager, privileged: privileged, checksRules: true,
-		rules: map[string]*rule{}, grants: map[holder]map[string]Authority{}, users: map[string]*catalog.Object{},
+		rules: map[string]map[string]*rule{}, users: map[string]*catalog.Object{},
+		grants: map[holder]map[string]Authority{}, genericGrants: map[holder]map[string]Authority{},
 		spellings: map[holder]map[string]bool{},
 	}
 }
@@ -57,15 +59,42 @@ func (p *policy) set(key catalog.Key, o *catalog.Object) {
 	case catalog.QMgr:
 		p.checksRules = o.Bool("CHLAUTH")
 	case catalog.ChlAuth:
-		if delete(p.rules, key.Name); o != nil {
-			p.rules[key.Name] = newRule(o)
-		}
+		p.setRule(key.Name, o)
 	case catalog.AuthRec:
 		p.setGrant(key, o)
 	case catalog.User:
 		if delete(p.users, key.Name); o != nil {
 			p.users[key.Name] = o
 		}
+	}
+}
+
+// anyChannel stands for all generic channel profiles.
+const anyChannel = "*"
+
+func (p *policy) setRule(name string, o *catalog.Object) {
+	channel := catalog.RuleProfile(name)
+	if isGeneric(channel) {
+		channel = anyChannel
+	}
+	if o == nil {
+		unfile(p.rules, channel, name)
+	} else {
+		file(p.rules, channel, name, newRule(o))
+	}
+}
+
+func file[K comparable, V any](index map[K]map[string]V, under K, name string, v V) {
+	if index[under] == nil {
+		index[under] = map[string]V{}
+	}
+	index[under][name] = v
+}
+
+func unfile[K comparable, V any](index map[K]map[string]V, under K, name string) {
+	delete(index[under], name)
+	if len(index[under]) == 0 {
+		delete(index, under)
 	}
 }
 

@@ -56,11 +56,14 @@ func (v *decision) block(r *rule, refusal Refusal) bool {
 	return true
 }
 
-// ranked returns the chosen rules in order of precedence. With CHLAUTH(DISABLED) there are none.
-func (p *policy) ranked(chosen func(*rule) bool) (rules []*rule) {
-	for _, r := range p.rules {
-		if p.checksRules && chosen(r) {
-			rules = append(rules, r)
+// ranked returns, in order of precedence, those that are chosen among the rules that may concern a channel.
+// With CHLAUTH(DISABLED) there are none.
+func (p *policy) ranked(channel string, chosen func(*rule) bool) (rules []*rule) {
+	for _, profile := range slices.Compact([]string{channel, anyChannel}) {
+		for _, r := range p.rules[profile] {
+			if p.checksRules && chosen(r) {
+				rules = append(rules, r)
+			}
 		}
 	}
 	slices.SortFunc(rules, func(a, b *rule) int { return compareRules(b, a) })
@@ -69,7 +72,7 @@ func (p *policy) ranked(chosen func(*rule) bool) (rules []*rule) {
 
 // screen applies BLOCKADDR.
 func (p *policy) screen(address netip.Addr) (v decision) {
-	for _, r := range p.ranked(func(r *rule) bool { return r.kind == blockAddress }) {
+	for _, r := range p.ranked(anyChannel, func(r *rule) bool { return r.kind == blockAddress }) {
 		if item := r.blockedItem(address); item != "" {
 			v.block(r, Refusal{msgBlockedAddress, fmt.Sprintf("%s lists %s", r, mqsc.Quote(item)),
 				fmt.Sprintf("SET %s ADDRLIST(%s) ACTION(REMOVE)", r, mqsc.Quote(item))})
@@ -87,7 +90,7 @@ func (p *policy) checkChannel(partner *Partner, login string) (v decision) {
 	if login != "" && p.connAuth.adopts {
 		seen, v.identity = login, p.identify(login, true)
 	}
-	for _, r := range p.ranked(func(r *rule) bool { return r.maps(partner, seen) }) {
+	for _, r := range p.ranked(partner.Channel, func(r *rule) bool { return r.maps(partner, seen) }) {
 		if r.deniesAccess() && v.block(r, explainNoAccess(r, partner, seen, v.user, login != "")) {
 			return v
 		}
@@ -99,7 +102,7 @@ func (p *policy) checkChannel(partner *Partner, login string) (v decision) {
 		}
 		break
 	}
-	for _, r := range p.ranked(func(r *rule) bool {
+	for _, r := range p.ranked(partner.Channel, func(r *rule) bool {
 		return r.kind == blockUser && partner.QueueManager == "" && matchesName(r.profile, partner.Channel)
 	}) {
 		if refusal, listed := blockedUser(r, partner.Channel, v.identity); listed {

@@ -71,8 +71,9 @@ func (p *policy) setGrant(key catalog.Key, record *catalog.Object) {
 	objectType, profile, kind, entity := catalog.SplitGrantName(key.Name)
 	h := holder{catalog.Family(objectType), kind, entity}
 	if record == nil {
-		if delete(p.grants[h], profile); len(p.grants[h]) == 0 {
-			delete(p.grants, h)
+		unfile(p.grants, h, profile)
+		unfile(p.genericGrants, h, profile)
+		if p.grants[h] == nil {
 			p.noteSpelling(h, false)
 		}
 		return
@@ -84,10 +85,12 @@ func (p *policy) setGrant(key catalog.Key, record *catalog.Object) {
 		}
 	}
 	if p.grants[h] == nil {
-		p.grants[h] = map[string]Authority{}
 		p.noteSpelling(h, true)
 	}
-	p.grants[h][profile] = held
+	file(p.grants, h, profile, held)
+	if isGeneric(profile) {
+		file(p.genericGrants, h, profile, held)
+	}
 }
 
 // self is the key by which authority records know the queue manager.
@@ -99,8 +102,8 @@ func (p *policy) held(h holder, name string) (Authority, string) {
 	best := name
 	if _, exact := profiles[name]; !exact {
 		best = ""
-		for profile := range profiles {
-			if isGeneric(profile) && matchesProfile(profile, name) && (best == "" || compareNames(profile, best) > 0) {
+		for profile := range p.genericGrants[h] {
+			if matchesProfile(profile, name) && (best == "" || compareNames(profile, best) > 0) {
 				best = profile
 			}
 		}

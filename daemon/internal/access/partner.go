@@ -96,7 +96,8 @@ func ReviewServers(queueManager, dataRoot string, objects []*catalog.Object) (re
 			continue
 		}
 		users := []string{o.Text("MCAUSER")}
-		for _, r := range p.ranked(func(r *rule) bool { return r.AdmitsPartners() && matchesName(r.profile, o.Name()) }) {
+		admits := func(r *rule) bool { return r.AdmitsPartners() && matchesName(r.profile, o.Name()) }
+		for _, r := range p.ranked(o.Name(), admits) {
 			users = append(users, r.Text("MCAUSER"))
 		}
 		slices.Sort(users)
