@@ -126,3 +126,36 @@ func TestWhatMustStayStays(t *testing.T) {
 		t.Errorf("instances of %s connections have stayed", sizes)
 	}
 }
+
+// The first request to move waits for 10 seconds, and is then declined.
+func TestAMoveWaitsForWorkInHand(t *testing.T) {
+	for reason, c := range map[string]struct{ begin, finish func(*driver) }{
+		"INTRANS": {
+			func(d *driver) { d.open("transacted"); d.do("send", "Q", "payment") },
+			func(d *driver) { d.do("commit") },
+		},
+		"REPLY": { // a move makes a temporary queue anew, so a reply that is on its way would be lost
+			func(d *driver) {
+				d.open("auto")
+				d.do("temporary", "replies")
+				d.do("consumer", "replies")
+				d.do("request", "Q", "replies")
+			},
+			func(d *driver) { d.do("send", "replies", "reply"); d.expect("reply", "receive") },
+		},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			u, d := startFirstMember(t, 2, neverInterrupt)
+			c.begin(d)
+			u.Members[1].Start()
+			u.Members[0].MQSC(suspend)
+			rig.Eventually(t, "the instance has declined", func() bool {
+				status := u.Members[0].MQSC("DISPLAY APSTATUS('App1') TYPE(LOCAL)")
+				return strings.Contains(status, "IMMREASN("+reason+")") && !strings.Contains(status, "IMMCOUNT(0)")
+			})
+			c.finish(d)
+			u.Spread("App1", 0, 1)
+		})
+	}
+}

@@ -120,6 +120,11 @@ public final class Driver {
             case "sendAsync" -> teller.sendAsync(destination(words[1]), words[2]).join();
             case "sendAnonymously" -> teller.session.createProducer(null)
                     .send(destination(words[1]), teller.session.createTextMessage(words[2]));
+            case "request" -> {
+                Message request = teller.session.createTextMessage("request");
+                request.setJMSReplyTo(destination(words[2]));
+                teller.session.createProducer(null).send(destination(words[1]), request);
+            }
             case "receive" -> {
                 long wait = words.length > 1 ? Long.parseLong(words[1]) : PATIENCE_MILLIS;
                 return describe(teller.receive(consumer, wait));

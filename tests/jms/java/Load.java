@@ -45,13 +45,13 @@ final class Load {
             try {
                 teller.begin();
                 teller.send(to, producer + " " + number);
+                LockSupport.parkNanos(PACE_NANOS); // here, so that faults and moves meet open transactions
                 teller.commit(false);
             } catch (JMSException | XAException e) {
                 code = Driver.code(e);
                 teller.undo();
             }
             ledger.add("put " + queue + " " + producer + " " + number + " " + code);
-            LockSupport.parkNanos(PACE_NANOS);
         }
         return null;
     }
