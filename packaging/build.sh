@@ -72,8 +72,13 @@ stage_tls() {
 stage_mqi() { :; }
 
 stage_jms() {
+	local file name
 	make jms
-	put 644 share/java dist/java/troika-*
+	for file in dist/java/troika-*; do
+		name=${file##*/} && name=${name%.*}-$VERSION.${name##*.}
+		install -D -m 644 "$file" "$usr/share/java/$name"
+		link "$name" "share/java/${file##*/}"
+	done
 }
 
 # The library runs ../bin/troika-client, which troika-runtime has.
@@ -181,6 +186,8 @@ package() (
 			stage_library "$ARCH"
 		fi
 		{ cat nfpm.yaml && list_contents; } >"$stage/nfpm.yaml"
+		# The jars need neither /opt/mqm nor the account, so IBM's client can stay beside them during a port.
+		[ "$PART" != jms ] || sed -i '/^ *conflicts:/d' "$stage/nfpm.yaml"
 		for format in $FORMATS; do
 			env -C "$stage" "$nfpm" package --packager "$format" --target "$out/" | grep ^created
 		done
