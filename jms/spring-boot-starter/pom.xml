@@ -44,6 +44,13 @@
     <dependency>
       <groupId>org.messaginghub</groupId>
       <artifactId>pooled-jms</artifactId>
+      <exclusions>
+        <!-- Its older version would displace the one that Spring Boot's logging needs. -->
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-api</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <!-- Only so that the compiler can read the annotations in Spring's classes. -->
     <dependency>

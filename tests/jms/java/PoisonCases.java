@@ -93,6 +93,25 @@ public class PoisonCases extends Cases {
     }
 
     @Test
+    public void aUserNeedsInqToMovePoisonAndPassallToKeepItsContext() throws Exception {
+        String clerk = " PRINCIPAL('clerk') AUTHADD";
+        Rig.mqsc("DEFINE CHANNEL(" + name + ") CHLTYPE(SVRCONN) MCAUSER('clerk')");
+        Rig.mqsc("SET AUTHREC OBJTYPE(QMGR)" + clerk + "(CONNECT)");
+        factory.setChannel(name);
+        for (String authority : List.of("GET,PUT", "INQ", "PASSALL")) {
+            Rig.mqsc("SET AUTHREC OBJTYPE(QUEUE) PROFILE(" + name + ".**)" + clerk + "(" + authority + ")");
+            send(queue, "poison");
+            backOutTwice();
+            List<String> delivered = drain(connect().createSession().createConsumer(queue));
+            assertEquals("GET,PUT".equals(authority) ? List.of("poison**") : List.of(), delivered);
+            if (delivered.isEmpty()) {
+                String user = session.createConsumer(backout).receiveNoWait().getStringProperty("JMSXUserID");
+                assertEquals("INQ".equals(authority), "clerk".equals(user.trim()));
+            }
+        }
+    }
+
+    @Test
     public void whatNoQueueTakesIsDeliveredAndNotLost() throws Exception {
         Queue dead = define(name + ".DEAD", "");
         Rig.mqsc("ALTER QLOCAL(" + name + ".BACKOUT) PUT(DISABLED)");
