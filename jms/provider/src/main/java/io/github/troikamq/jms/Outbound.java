@@ -73,7 +73,11 @@ final class Outbound {
         message.setJMSPriority(md.priority < 0 ? options.priority : md.priority);
         message.setJMSTimestamp(now);
         message.setJMSExpiration(life > 0 ? now + life : 0);
-        message.setJMSDeliveryTime(now + deliveryDelay);
+        try {
+            message.setJMSDeliveryTime(now + deliveryDelay);
+        } catch (AbstractMethodError e) {
+            // The message is from a provider of JMS 1.1, which has no such header.
+        }
     }
 
     /**
@@ -159,7 +163,7 @@ final class Outbound {
         header.addField("jms", "Dlv", message.getJMSDeliveryMode());
         if (deliveryDelay > 0) {
             header.add("mqext", "Dly", deliveryDelay);
-            header.add("mqext", "Dlt", message.getJMSDeliveryTime());
+            header.add("mqext", "Dlt", message.getJMSTimestamp() + deliveryDelay);
         }
     }
 

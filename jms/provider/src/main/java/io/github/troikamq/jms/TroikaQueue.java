@@ -6,6 +6,7 @@ import jakarta.jms.JMSException;
 import jakarta.jms.Queue;
 
 /** A queue, named plainly or as {@code queue://QMGR/NAME?option=value&option=value}. */
+@SuppressWarnings("this-escape") // The constructors call only final methods.
 public class TroikaQueue extends TroikaDestination implements Queue {
     static final String SCHEME = "queue://";
 

@@ -8,6 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A topic, named by its string or as {@code topic://STRING?option=value&option=value}. */
+@SuppressWarnings("this-escape") // The constructors call only final methods.
 public class TroikaTopic extends TroikaDestination implements Topic {
     static final String SCHEME = "topic://";
 
