@@ -76,6 +76,9 @@ static struct outcome dispatch(struct connection *c, bool own_thread) {
     struct call call;
     call_init(&call, &outcome.completion, &outcome.reason);
     outcome = control(&call, c, VERB_DISPATCH);
+    if (connection_is_closed(c)) { // by a callback's MQDISC
+      outcome = (struct outcome){MQCC_OK, MQRC_NONE};
+    }
     connection_leave(c);
   }
   return outcome;

@@ -81,6 +81,14 @@ func TestGoThroughCgo(t *testing.T) {
 	}
 }
 
+func TestACallbackInPython(t *testing.T) {
+	g := rig.Start(t, rig.Options{Single: true})
+	g.MQSC("DEFINE QLOCAL(ORDERS)")
+	if got := reaching(g).run(t, python, "python/listener.py"); got != "one two three\n" {
+		t.Errorf("it prints %q", got)
+	}
+}
+
 func TestCOBOLsNumbersAreTurned(t *testing.T) {
 	g := rig.Start(t, rig.Options{Single: true})
 	g.MQSC("DEFINE QLOCAL(ORDERS)")

@@ -1,4 +1,4 @@
-// When the agent dies.
+// When the agent ends.
 #include "agent.h"
 #include "../check.h"
 
@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/wait.h>
 #include <time.h>
 
 static char mark[64];
@@ -87,4 +88,23 @@ CASE(the_agent_dies_during_a_commit) {
   q = open_own(hconn = connect_with(0));
   CHECK(own_agent() > 0);
   AWAIT(depth(hconn, q) == 0);
+}
+
+// A service manager signals every process of a service at once, and the program may still want to commit.
+CASE(the_agent_ends_with_the_program_and_no_sooner) {
+  mark_agent();
+  pid_t program = fork();
+  if (program == 0) {
+    MQHCONN hconn = connect_with(0);
+    MQHOBJ q = open_own(hconn);
+    pid_t agent = own_agent();
+    CHECK(agent > 0 && kill(agent, SIGTERM) == 0 && kill(agent, SIGINT) == 0 && kill(agent, SIGHUP) == 0);
+    for (int n = 0; n < 20; n++) {
+      OK(put_text(hconn, q, "last words", 0));
+    }
+    _exit(0);
+  }
+  int status;
+  CHECK(waitpid(program, &status, 0) == program && status == 0);
+  AWAIT(own_agent() == 0);
 }

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 struct heard {
-  // What the callback asks of MQCTL after each message, if anything.
+  // What the callback asks of MQCTL after each message, if anything. MQOP_DEREGISTER stands for MQDISC.
   MQLONG then;
   atomic_int messages, calls[16], event;
 };
@@ -23,7 +23,9 @@ static void consume(MQHCONN hconn, const MQMD *md, const MQGMO *gmo, const char 
     CHECK(md->Persistence == MQPER_PERSISTENT && gmo->ReturnedLength == 1 && context->DataLength == 1);
     CHECK(data[0] == '0' + heard->messages && context->ConnectionArea == &ctlo);
     OK(MQCMIT(hconn, CODES));
-    if (heard->then != 0) {
+    if (heard->then == MQOP_DEREGISTER) {
+      OK(MQDISC(&hconn, CODES));
+    } else if (heard->then != 0) {
       OK(MQCTL(hconn, heard->then, &ctlo, CODES));
     }
     heard->messages++;
@@ -93,6 +95,10 @@ CASE(start_and_wait) {
   OK(put_text(hconn, q, "1", 0));
   OK(MQCTL(hconn, MQOP_START_WAIT, &ctlo, CODES));
   CHECK(heard.messages == 1 && depth(hconn, q) == 1);
+  heard.then = MQOP_DEREGISTER;
+  OK(MQCTL(hconn, MQOP_START_WAIT, &ctlo, CODES));
+  CHECK(heard.messages == 2 && heard.event == 0);
+  GIVES(MQRC_HCONN_ERROR, MQCMIT(hconn, CODES));
 }
 
 CASE(a_consumer_hears_that_the_agent_has_died) {
