@@ -38,8 +38,9 @@ type site struct {
 func start(t *testing.T, most uint64) *site { return startWith(t, most, "") }
 
 func startWith(t *testing.T, most uint64, ini string) *site {
+	group := rig.StartAMQP(t, rig.Options{Single: true, Ini: ini}) // The first start builds the programs.
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	s := &site{T: t, ctx: ctx, AMQPGroup: rig.StartAMQP(t, rig.Options{Single: true, Ini: ini})}
+	s := &site{T: t, ctx: ctx, AMQPGroup: group}
 	s.MQSC("DEFINE QLOCAL(Q) MAXDEPTH(999999999) DEFPSIST(YES)")
 	process, err := procfs.NewProc(s.Instances[0].PID())
 	s.ok(err)
