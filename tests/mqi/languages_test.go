@@ -116,9 +116,10 @@ func TestThePythonBindingsLayOutTheStructuresAsWeDo(t *testing.T) {
 // leftOut lists the tests of ibmmq that are not run, and why.
 var leftOut = map[string]string{
 	"test_pcf.py":                           "It tests PCF",
-	"test_queue_manager.py":                 "Its setup reads the configuration by PCF, and is_connected pings by PCF",
 	"test_mq80.py::TestMQ80::test_mq_level": "It asks for the command level by PCF",
 	"test_tls.py":                           "Its setup defines a channel and its rules by PCF",
+
+	"test_queue_manager.py::TestQueueManager::test_zzz_connect_tcp_client_conection_list": "It dials port 22",
 }
 
 func TestTheSuiteOfIbmmq(t *testing.T) {
@@ -138,7 +139,7 @@ func TestTheSuiteOfIbmmq(t *testing.T) {
 		line = append(line, "--deselect", test)
 	}
 	output := s.run(t, line...)
-	if t.Log(output); !strings.Contains(output, "\n70 passed") {
+	if t.Log(output); !strings.Contains(output, "\n76 passed") {
 		t.Error("another number of tests has passed")
 	}
 }

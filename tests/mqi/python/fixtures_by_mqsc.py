@@ -1,4 +1,4 @@
-"""A plugin for pytest, with which the suite of ibmmq makes and deletes its objects by MQSC where it would use PCF."""
+"""A plugin for pytest, with which the suite of ibmmq sets up its tests by MQSC where it would use PCF."""
 import os
 import re
 import subprocess
@@ -22,6 +22,13 @@ def inquiry(kind, selector, key):
         shown = mqsc(f'DISPLAY {kind}({quoted(parameters[selector])})').stdout
         return [{key: name.encode()} for name in re.findall(rf'(?<!DISPLAY )\b{kind}\(([^)]*)\)', shown)]
     return run
+
+
+def connection_authentication(*_):
+    name = re.search(r'CONNAUTH\((.*?)\)', mqsc('DISPLAY QMGR CONNAUTH').stdout)[1]
+    check = re.search(r'CHCKCLNT\((.*?)\)', mqsc(f'DISPLAY AUTHINFO({quoted(name)}) CHCKCLNT').stdout)[1]
+    number = getattr(CMQCFC, 'MQCHK_' + check.replace('REQDADM', 'REQUIRED_ADMIN'))
+    return [{CMQC.MQCA_CONN_AUTH: name.encode(), CMQC.MQIA_CHECK_CLIENT_BINDING: number}]
 
 
 def command(make):
@@ -48,3 +55,6 @@ PCF.MQCMD_CREATE_SUBSCRIPTION = command(define_subscription)
 PCF.MQCMD_DELETE_SUBSCRIPTION = command(lambda p: f'DELETE SUB({quoted(p.get(CMQCFC.MQCACF_SUB_NAME) or p[CMQCFC.MQBACF_SUB_ID].value)})')
 PCF.MQCMD_INQUIRE_Q = inquiry('QUEUE', CMQC.MQCA_Q_NAME, CMQC.MQCA_Q_NAME)
 PCF.MQCMD_INQUIRE_SUBSCRIPTION = inquiry('SUB', CMQCFC.MQCACF_SUB_NAME, CMQCFC.MQBACF_SUB_ID)
+PCF.MQCMD_INQUIRE_Q_MGR = PCF.MQCMD_INQUIRE_AUTH_INFO = connection_authentication
+# The suite grants only the authority to send PCF.
+PCF.MQCMD_SET_AUTH_REC = lambda *args: None
