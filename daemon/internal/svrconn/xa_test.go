@@ -168,6 +168,7 @@ func TestAnXAConnectionNeverAsksAnotherQueueManager(t *testing.T) {
 	}
 	other.start()
 	r.crash()
+	a.awaitEvent(client.Reconnecting)
 	r.fails(steps[7](), client.ErrXAUnavailable)
 }
 
