@@ -16,7 +16,7 @@ func levelFile(qm layout.QueueManager) string { return filepath.Join(qm.DataDir,
 
 // RecordLevel notes that a queue manager's log has reached a format level. The caller has claimed it.
 func RecordLevel(qm layout.QueueManager, level uint64) error {
-	return layout.ReplaceFile(levelFile(qm), fmt.Appendln(nil, level), 0o644)
+	return layout.ReplaceFile(levelFile(qm), fmt.Appendln(nil, level), 0o640)
 }
 
 // RecordedLevel returns what RecordLevel has noted, or zero.

@@ -66,7 +66,8 @@ const (
 	// BaseFeatures are those of version 1, all of which our client needs.
 	BaseFeatures = FeatureOutcomes<<1 - 1
 	// AllFeatures are those that this release offers.
-	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults | FeatureXA | FeatureDelay | FeatureUncounted
+	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults |
+		FeatureXA | FeatureDelay | FeatureUncounted
 )
 
 // Limits of the extensions.
@@ -128,7 +129,7 @@ type PutAsync struct {
 // queue's default for persistent, and so needs no record of a message that is not.
 const PutUnrecorded mq.PutOptions = 1 << 30
 
-// PutDelayed is an option of any put under FeatureDelay. It says that a Delay precedes the body, and counts in its length.
+// PutDelayed is an option of any put under FeatureDelay. A Delay then precedes the body, and counts in its length.
 const PutDelayed mq.PutOptions = 1 << 29
 
 // A Delay is a delivery delay, in milliseconds. One that is out of range is decoded as one that is just so.

@@ -36,7 +36,9 @@ func TestAnOperatorResolvesBranchesAfterAFailoverAndARestore(t *testing.T) {
 	prepare(t, conn, first, client.PutOptions{})
 	prepare(t, conn, second, client.PutOptions{DeliveryDelay: time.Millisecond})
 	shown := g.MQSC("DISPLAY CONN(*) WHERE(UOWSTATE EQ PREPARED) ALL")
-	for _, want := range []string{"URTYPE(XA)", "EXTURID(XA_FORMATID[00000007] XA_GTRID[6F6E65] XA_BQUAL[00])", "QMURID(0."} {
+	for _, want := range []string{
+		"URTYPE(XA)", "EXTURID(XA_FORMATID[00000007] XA_GTRID[6F6E65] XA_BQUAL[00])", "QMURID(0.",
+	} {
 		if !strings.Contains(shown, want) {
 			t.Errorf("%s is missing from:\n%s", want, shown)
 		}

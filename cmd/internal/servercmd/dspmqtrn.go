@@ -48,7 +48,8 @@ func runDspmqtrn(ctx context.Context, call *cli.Call) error {
 	}
 	if !*all && !*queues {
 		wanted := map[control.TransactionState]bool{
-			control.InDoubt: *external || !*internal && !*heuristic, control.Committed: *heuristic, control.BackedOut: *heuristic,
+			control.InDoubt:   *external || !*internal && !*heuristic,
+			control.Committed: *heuristic, control.BackedOut: *heuristic,
 		}
 		found = slices.DeleteFunc(found, func(t control.Transaction) bool { return !wanted[t.State] })
 	}
@@ -75,7 +76,8 @@ func printTransaction(call *cli.Call, t control.Transaction, withQueues bool) {
 	}
 	call.Printf("   XID: formatID %d, gtrid_length %d, bqual_length %d\n        gtrid [%X]\n        bqual [%X]\n",
 		t.FormatID, len(t.Global), len(t.Branch), t.Global, t.Branch)
-	call.Printf("   %s, for application '%s' of user '%s'.\n", since, mqsc.Printable(t.Application), mqsc.Printable(t.User))
+	call.Printf("   %s, for application '%s' of user '%s'.\n",
+		since, mqsc.Printable(t.Application), mqsc.Printable(t.User))
 	if withQueues {
 		for _, queue := range slices.Sorted(maps.Keys(t.Messages)) {
 			call.Printf("   QUEUE(%s) MESSAGES(%d)\n", queue, t.Messages[queue])

@@ -24,7 +24,8 @@ func (c *core) dueAfter(delay time.Duration) (int64, error) {
 	}
 	c.lock()
 	defer c.unlock()
-	return c.expiry.now() + (delay + time.Millisecond - 1).Milliseconds(), c.requireLevel(store.SecondLevel, "delivery delay")
+	due := c.expiry.now() + (delay + time.Millisecond - 1).Milliseconds()
+	return due, c.requireLevel(store.SecondLevel, "delivery delay")
 }
 
 // checkDue refuses a message that nobody could ever get.

@@ -40,7 +40,7 @@ func (x *model) dueOf(messages []*modelMessage) []*modelMessage {
 	return due
 }
 
-// deliverDue puts the messages that are due at the ends of their queues. A new tenure does so before any monitor connects.
+// deliverDue puts the messages that are due at the ends of their queues. A new tenure has no trigger monitor yet.
 func (x *model) deliverDue(newTenure bool) {
 	for _, q := range x.queues {
 		var batch []*modelMessage

@@ -83,7 +83,8 @@ func TestEveryXACallInEveryState(t *testing.T) {
 	}{
 		{"none", nil, 0, [...]mq.XACode{ok, nota, nota, nota, nota, nota, nota, nota, nota, nota, nota}},
 		{"active", []int{join}, 0, [...]mq.XACode{proto, proto, proto, ok, ok, rb, proto, proto, proto, proto, proto}},
-		{"suspended", []int{join, suspend}, 0, [...]mq.XACode{dup, proto, ok, ok, proto, rb, proto, proto, proto, proto, proto}},
+		{"suspended", []int{join, suspend}, 0,
+			[...]mq.XACode{dup, proto, ok, ok, proto, rb, proto, proto, proto, proto, proto}},
 		{"idle", nil, 0, [...]mq.XACode{dup, ok, proto, proto, proto, proto, ok, ok, proto, ok, proto}},
 		{"rollback-only", []int{join, fail}, 0, [...]mq.XACode{dup, rb, proto, rb, rb, rb, rb, rb, proto, ok, proto}},
 		{"prepared", []int{prepare}, 0, [...]mq.XACode{dup, proto, proto, proto, proto, proto, proto, proto, ok, ok, proto}},

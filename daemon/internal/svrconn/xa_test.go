@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -160,7 +161,7 @@ func TestAnXAConnectionNeverAsksAnotherQueueManager(t *testing.T) {
 	other.id = "QM1_OTHER"
 	other.failOver()
 	other.crash()
-	a := r.connect(client.Options{ConnName: connName(r.address[0], other.address[1]), ReconnectTimeout: time.Second})
+	a := r.connect(client.Options{ConnName: connName(r.address[0], other.address[1])})
 	a.put(client.PutOptions{}, "in")
 	steps := a.xaSteps(someXID, false)
 	for _, step := range steps[:7] {
@@ -168,8 +169,16 @@ func TestAnXAConnectionNeverAsksAnotherQueueManager(t *testing.T) {
 	}
 	other.start()
 	r.crash()
-	a.awaitEvent(client.Reconnecting)
-	r.fails(steps[7](), client.ErrXAUnavailable)
+	for turnedAway := false; !turnedAway; {
+		e := <-a.events
+		if e.Kind != client.Reconnecting {
+			t.Fatalf("the connection has gone to %s: %v", e.Address, e.Err)
+		}
+		turnedAway = strings.Contains(e.Err.Error(), "QM1_OTHER")
+	}
+	r.start()
+	r.ok(steps[7]())
+	a.holds("out")
 }
 
 func TestABranchBelongsToItsUser(t *testing.T) {

@@ -182,7 +182,7 @@ func TestADelayIsAskedForOnlyOnce(t *testing.T) {
 	inAnHour := time.Now().Add(time.Hour)
 	for _, test := range []struct {
 		annotations amqp.Annotations
-		minutes     time.Duration
+		minutes     int
 	}{
 		{amqp.Annotations{"x-opt-delivery-delay": int64(60_000)}, 1},
 		{amqp.Annotations{"x-opt-delivery-delay": uint32(60_000), "x-opt-delivery-time": inAnHour.UnixMilli()}, 60},
@@ -190,7 +190,7 @@ func TestADelayIsAskedForOnlyOnce(t *testing.T) {
 		{amqp.Annotations{"x-opt-delivery-time": int64(1000)}, 0},
 	} {
 		md, data := store(&amqp.Message{Annotations: test.annotations, Value: "text"})
-		equal(t, md.DeliveryDelay.Round(time.Minute), test.minutes*time.Minute)
+		equal(t, int(md.DeliveryDelay.Round(time.Minute).Minutes()), test.minutes)
 		got := deliver(t, md, data).Annotations
 		equal(t, got["x-opt-delivery-delay"], nil)
 		equal(t, got["x-opt-delivery-time"] != nil, test.annotations["x-opt-delivery-time"] != nil)
