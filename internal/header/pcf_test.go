@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/internal/ccsid"
+	"github.com/troika-mq/troika/internal/cmqc"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -26,12 +27,15 @@ func pcfOf(order binary.ByteOrder, fields ...any) (data []byte) {
 }
 
 func TestPCFIsConverted(t *testing.T) {
-	start := []any{2, 36, 3, 13, 1, 1, 0, 0, 5, pcfInteger, 16, 3, 7, pcfInteger64, 24, 4, 0, int64(1) << 40,
-		pcfBytes, 20, 7001, 2, "\xc1\x00\x00\x00"}
+	start := []any{2, 36, 3, 13, 1, 1, 0, 0, 5, cmqc.MQCFT_INTEGER, 16, 3, 7,
+		cmqc.MQCFT_INTEGER64, 24, 4, 0, int64(1) << 40,
+		cmqc.MQCFT_BYTE_STRING, 20, 7001, 2, "\xc1\x00\x00\x00"}
 	mainframe := pcfOf(binary.BigEndian, append(start,
-		pcfString, 24, 2016, 0, 4, "\xd8\x51\x51\x40", pcfStringList, 28, 3011, 819, 2, 2, "a\xe9bc")...)
+		cmqc.MQCFT_STRING, 24, 2016, 0, 4, "\xd8\x51\x51\x40",
+		cmqc.MQCFT_STRING_LIST, 28, 3011, 819, 2, 2, "a\xe9bc")...)
 	want := pcfOf(binary.LittleEndian, append(start,
-		pcfString, 28, 2016, 0, 6, "Qéé \x00\x00", pcfStringList, 32, 3011, 1208, 2, 3, "aébc \x00\x00")...)
+		cmqc.MQCFT_STRING, 28, 2016, 0, 6, "Qéé \x00\x00",
+		cmqc.MQCFT_STRING_LIST, 32, 3011, 1208, 2, 3, "aébc \x00\x00")...)
 	original := mq.Descriptor{Format: "MQADMIN", CCSID: 500, Encoding: mq.EncodingBigEndian}
 	md := original
 	got, err := Convert(&md, mainframe, ccsid.UTF8)
@@ -46,7 +50,8 @@ func TestPCFIsConverted(t *testing.T) {
 }
 
 func FuzzPCF(f *testing.F) {
-	f.Add(pcfOf(binary.BigEndian, 2, 36, 3, 13, 1, 1, 0, 0, 1, pcfStringList, 28, 3011, 819, 2, 2, "a\xe9bc"))
+	f.Add(pcfOf(binary.BigEndian, 2, 36, 3, 13, 1, 1, 0, 0, 1,
+		cmqc.MQCFT_STRING_LIST, 28, 3011, 819, 2, 2, "a\xe9bc"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		md := mq.Descriptor{Format: "MQEVENT", CCSID: 500, Encoding: mq.EncodingBigEndian}
 		if got, err := Convert(&md, data, ccsid.UTF8); err != nil && !bytes.Equal(got, data) {
