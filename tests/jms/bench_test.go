@@ -20,7 +20,8 @@ import (
 
 var (
 	sampleTime = flag.Duration("sample", 2*time.Second, "how long each sample of the benchmark puts messages")
-	rounds     = flag.Int("rounds", 5, "samples of each client, after one that warms it up")
+	rounds     = flag.Int("rounds", 5, "samples of each client")
+	warmUps    = flag.Int("warm-ups", 5, "earlier samples, which let the JVMs compile and do not count")
 )
 
 // A sampler returns the rate of a workload on the empty queue BENCH.
@@ -70,12 +71,12 @@ func BenchmarkClients(b *testing.B) {
 		}
 		b.Run(w.Name, func(b *testing.B) {
 			rates := make([][]float64, len(samplers))
-			for range 1 + *rounds {
+			for range *warmUps + *rounds {
 				for i, sample := range samplers {
 					rates[i] = append(rates[i], sample(w))
 				}
 			}
-			median := func(i int) float64 { return slices.Sorted(slices.Values(rates[i][1:]))[*rounds/2] }
+			median := func(i int) float64 { return slices.Sorted(slices.Values(rates[i][*warmUps:]))[*rounds/2] }
 			for unit, value := range map[string]float64{"ns/op": 0, "go-msg/s": median(0), "jms-msg/s": median(1),
 				"qpid-msg/s": median(2), "jms/go": median(1) / median(0), "jms/qpid": median(1) / median(2)} {
 				b.ReportMetric(value, unit)

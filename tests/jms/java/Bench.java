@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * MILLISECONDS", is answered with a rate. It fails unless each confirmed message is consumed exactly once.
  */
 public final class Bench {
-    private static final long POLL_MILLIS = 10;
+    private static final long POLL_MILLIS = 20;
 
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final List<Connection> connections = new ArrayList<>();

@@ -6,6 +6,7 @@ import io.github.troikamq.channel.MqiException;
 import io.github.troikamq.channel.MqiMessage;
 import io.github.troikamq.channel.ReadAhead;
 import io.github.troikamq.channel.Reason;
+import io.github.troikamq.channel.dial.Link;
 import io.github.troikamq.channel.wire.Calls;
 import io.github.troikamq.channel.wire.Decoder;
 import io.github.troikamq.channel.wire.Descriptors;
@@ -170,6 +171,7 @@ final class Consumption implements ReadAhead {
     }
 
     private void settle(Delivered delivery, boolean requeue) throws MqiException {
+        Link link;
         synchronized (dispatcher) {
             dispatcher.checkOpen();
             if (delivery.sequence != 0 || stopped) {
@@ -185,8 +187,13 @@ final class Consumption implements ReadAhead {
             delivery.requeued = requeue;
             delivery.sequence = dispatcher.sendTracked(on, Calls.settle(id, delivery.tag, requeue));
             settling.add(delivery);
-            on.link.flushLater();
+            link = on.link;
+            if (!buffer.isEmpty()) { // more are likely to follow, and can share a write
+                link.flushLater();
+                return;
+            }
         }
+        link.flush();
     }
 
     /** Takes a SETTLED. */

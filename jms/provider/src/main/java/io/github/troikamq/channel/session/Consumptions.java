@@ -73,6 +73,10 @@ final class Consumptions {
         return byId.values().stream().filter(c -> c.handle == handle && !c.stopped).collect(Collectors.toList());
     }
 
+    boolean isEmpty() {
+        return byId.isEmpty();
+    }
+
     boolean hasDeliveriesInHand() {
         return byId.values().stream().anyMatch(consumption -> consumption.inHand > 0);
     }

@@ -14,6 +14,8 @@ import java.util.function.Predicate;
 /** What a connection has under way on one link. */
 final class Conversation {
     final Link link;
+    /** Null until the connection's thread has begun to read. */
+    Receiver receiver;
     /** The unanswered calls, in order. */
     final Map<Long, Call> calls = new LinkedHashMap<>();
     /** Those of them that wait and have not been cancelled. */

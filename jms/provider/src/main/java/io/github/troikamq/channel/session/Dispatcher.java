@@ -94,6 +94,9 @@ final class Dispatcher {
     }
 
     private void sleep(Wait wait, long millis) {
+        if (current != null && current.receiver != null) {
+            current.receiver.demand();
+        }
         try {
             if (wait == null || wait.cancellation == null) {
                 wait(millis);
@@ -210,8 +213,17 @@ final class Dispatcher {
         }
     }
 
+    private synchronized Receiver claimReading(Call call) {
+        boolean unanswered = current != null && current.calls.get(call.sequence) == call;
+        return unanswered && current.receiver != null && current.receiver.claim() ? current.receiver : null;
+    }
+
     /** Waits for a call that has been sent, and throws its failure. */
     void outcomeOf(Call call) throws MqiException {
+        Receiver claimed = call.done ? null : claimReading(call);
+        if (claimed != null) {
+            claimed.readFor(call);
+        }
         if (!call.done) {
             synchronized (this) {
                 awaitUntil(() -> call.done);

@@ -76,6 +76,7 @@ final class GetCall extends Call {
         }
         handle.browsing = false;
         int waitMillis = mode == GetMode.REMOVE ? 0 : wait.left();
+        call.waits = waitMillis != 0;
         connection.dispatcher.send(on, call, handle.gets.request(handle.number, mode, waitMillis));
         connection.gate.review();
         return call;

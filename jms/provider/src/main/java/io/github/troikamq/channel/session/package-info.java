@@ -6,7 +6,7 @@
  * asked after the reconnection. All the connections of an application are on one queue manager.
  *
  * <p>A connection's state is guarded by the monitor of its {@code Dispatcher}, on which every wait is made. A caller
- * writes its own request, outside the monitor, and the connection's thread reads the answers. The monitors of
+ * writes its own request, outside the monitor, and {@code Receiver} says who reads the answers. The monitors of
  * {@code Boundary} and then {@code Replies} are taken after it. That of {@code Home} is never held with it, and no code
  * of the application's runs under any of them.
  */
