@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/troika-mq/troika/client"
+	"github.com/troika-mq/troika/installer"
 	"github.com/troika-mq/troika/tests/rig"
 )
 
@@ -64,6 +65,7 @@ func TestMediaImages(t *testing.T) {
 	} else {
 		contains(t, output, "IMGSCHED(AUTO)", "IMGINTVL(60)")
 	}
+	rig.Eventually(t, "the checkpoint of the format level", func() bool { return installer.RecordedLevel(host.Paths) > 0 })
 	put(t, remote(g), payments(12, 100_000)...)
 	contains(t, g.MQSC("DISPLAY QMSTATUS LOG"), "RECSZ(2)")
 	run(t, host, "rcdmqimg -m QM1 -t all -l *", 0, "recorded", "AMQ7467I", "AMQ7468I")
