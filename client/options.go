@@ -156,6 +156,8 @@ type PutOptions struct {
 	// DeliveryDelay is how long after the put the message may first be got. It must be shorter than
 	// the message's Expiry.
 	DeliveryDelay time.Duration
+	// Retain makes a publication its topic's retained one, which later subscriptions are sent first.
+	Retain bool
 
 	Context ContextMode
 	// ContextFrom is the queue, open on the same connection with SaveContext, whose context is passed.

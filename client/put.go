@@ -54,7 +54,8 @@ func (o PutOptions) prepare(put *mqi.Put, m *Message) (err error) {
 		return failure(ErrOptions, "%d is no ContextMode", o.Context)
 	}
 	put.Options = cmp.Or(when(o.Syncpoint, mq.PutSyncpoint), mq.PutNoSyncpoint) | contextOptions[o.Context].put |
-		when(o.LogicalOrder, mq.PutLogicalOrder) | when(!o.WhileQuiescing, mq.PutFailIfQuiescing)
+		when(o.LogicalOrder, mq.PutLogicalOrder) | when(!o.WhileQuiescing, mq.PutFailIfQuiescing) |
+		when(o.Retain, mq.PutRetain)
 	if o.ContextFrom != nil {
 		put.ContextFrom = o.ContextFrom.raw
 	}

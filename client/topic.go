@@ -45,6 +45,8 @@ type SubscribeOptions struct {
 	Replace bool
 	// Queue is a local queue to take the publications. Without one the queue manager manages one.
 	Queue string
+	// NewOnly keeps a new subscription from being sent the retained publications.
+	NewOnly bool
 	// RawHeaders is as in OpenOptions.
 	RawHeaders bool
 }
@@ -64,8 +66,8 @@ func (c *Conn) OpenTopic(ctx context.Context, topicString string, opts TopicOpti
 // A reconnection subscribes again. A subscription that is not durable then starts empty, and lacks
 // what was published in between. After Subscribe, a uniform cluster no longer moves the connection.
 func (c *Conn) Subscribe(ctx context.Context, topicString string, opts SubscribeOptions) (*Queue, error) {
-	flags := when(opts.Durable, wire.SubscribeDurable) | when(opts.Shared, wire.SubscribeShared) | when(opts.Replace,
-		wire.SubscribeReplace)
+	flags := when(opts.Durable, wire.SubscribeDurable) | when(opts.Shared, wire.SubscribeShared) |
+		when(opts.Replace, wire.SubscribeReplace) | when(opts.NewOnly, wire.SubscribeNewOnly)
 	subscribe := wire.Subscribe{Version: 1, Flags: flags, Queue: opts.Queue, Name: opts.Name}
 	return c.openTopic(ctx, opts.Object, topicString, subscribe,
 		OpenOptions{Input: true, Selector: opts.Selector, RawHeaders: opts.RawHeaders})
@@ -87,3 +89,6 @@ func (m *Message) Topic() string {
 	s, _ := m.Properties[header.TopicString].(string)
 	return s
 }
+
+// Retained reports whether the message was published before its subscription began, and retained.
+func (m *Message) Retained() bool { return m.Properties[header.Retained] == true }

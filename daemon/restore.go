@@ -105,6 +105,9 @@ func depthsOf(qm *qmgr.QueueManager) (depths []Depth) {
 
 // emptyQueues repeats until all are empty, because a message that expires meanwhile may send a report.
 func emptyQueues(ctx context.Context, qm *qmgr.QueueManager) error {
+	if _, err := qm.ClearRetained(ctx, "", true); err != nil {
+		return fmt.Errorf("removing the retained publications: %w", err)
+	}
 	for _, channel := range qm.ChannelStates().All() {
 		if !channel.InDoubt() {
 			continue

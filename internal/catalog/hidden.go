@@ -12,6 +12,7 @@ const (
 	stoppedAttr, startedAttr                = "stopped", "started"              // of a channel
 	editionAttr, scriptAttr, scriptReadAttr = "edition", "script", "scriptread" // of the queue manager
 	topicAttr, exceptAttr                   = "topic", "except"                 // of a subscription
+	expiresAttr                             = "expires"                         // likewise
 	managedAttr, creatorAttr                = "managed", "creator"              // of a queue
 	passwordAttr, groupsAttr                = "password", "groups"              // of a user
 )
@@ -69,6 +70,20 @@ func (o *Object) Except() string { return o.Text(exceptAttr) }
 
 // WithExcept returns a copy of a subscription with that Except.
 func (o *Object) WithExcept(publisher string) *Object { return o.With(exceptAttr, publisher) }
+
+// Expires returns the time of day at which a subscription expires, in Unix milliseconds, or zero.
+func (o *Object) Expires() int64 {
+	at, _ := strconv.ParseInt(o.Text(expiresAttr), 10, 64)
+	return at
+}
+
+// WithExpires returns a copy of a subscription with that Expires.
+func (o *Object) WithExpires(at int64) *Object {
+	if at == 0 {
+		return o.With(expiresAttr)
+	}
+	return o.With(expiresAttr, strconv.FormatInt(at, 10))
+}
 
 // Managed reports whether a queue was made for a subscription, and is deleted with it. A copy under
 // another name is not managed.

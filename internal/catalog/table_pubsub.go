@@ -34,10 +34,10 @@ func pubSubGroups() []group {
 		)},
 		{of(Sub), []Attr{
 			choice("SUBSCOPE", "ALL QMGR").kept(localTopics),
-			number("EXPIRY", 0, nines, "UNLIMITED").or("UNLIMITED").refused("a durable subscription lasts until it is deleted"),
-			choice("REQONLY", noYes).refused("no publication is retained, so none can be requested"),
+			number("EXPIRY", 0, nines, "UNLIMITED").or("UNLIMITED").works(),
+			choice("REQONLY", noYes).works(),
 			number("SUBLEVEL", 0, 9, "1").refused("no subscription intercepts another's publications"),
-			choice("WSCHEMA", "TOPIC CHAR").refused("the wildcards are + and #, each for whole levels"),
+			choice("WSCHEMA", "TOPIC CHAR").works(),
 		}},
 		{of(CommInfo), []Attr{
 			choice("TYPE", "MULTICAST"), choice("BRIDGE", onOff), number("CCSID", 1, 65535, "ASPUB").or("ASPUB"),

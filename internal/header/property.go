@@ -171,4 +171,5 @@ func parseInt[T int8 | int16 | int32 | int64](text string, bits int) (any, error
 const (
 	TopicString    = "mqps.Top"
 	SubscriberData = "mqps.Sud" // the subscription's USERDATA
+	Retained       = "mqps.Ret" // true in a copy that was made from a retained publication
 )

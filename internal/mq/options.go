@@ -35,10 +35,12 @@ const (
 	OpenFailIfQuiescing   OpenOptions = 0x2000
 	OpenBindOnOpen        OpenOptions = 0x4000
 	OpenBindNotFixed      OpenOptions = 0x8000
+	OpenResolveNames      OpenOptions = 0x10000
 	OpenCooperative       OpenOptions = 0x20000
 	OpenResolveLocalQueue OpenOptions = 0x40000
 	OpenNoReadAhead       OpenOptions = 0x80000
 	OpenReadAhead         OpenOptions = 0x100000
+	OpenNoMulticast       OpenOptions = 0x200000
 	OpenBindOnGroup       OpenOptions = 0x400000
 )
 
@@ -75,6 +77,7 @@ const (
 	PutSyncResponse      PutOptions = 0x20000
 	PutResolveLocalQueue PutOptions = 0x40000
 	PutRetain            PutOptions = 0x200000
+	PutScopeQMgr         PutOptions = 0x4000000
 )
 
 // GetOptions are MQGMO flags.

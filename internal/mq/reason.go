@@ -143,16 +143,24 @@ const (
 	TopicStringError        Reason = 2425
 	NoSubscription          Reason = 2428
 	SubscriptionInUse       Reason = 2429
+	SubUserDataError        Reason = 2431
 	SubAlreadyExists        Reason = 2432
 	IdentityMismatch        Reason = 2434
 	DurabilityNotAllowed    Reason = 2436
+	NoRetainedMsg           Reason = 2437
 	SubNameError            Reason = 2440
 	PropertyNameError       Reason = 2442
 	SelectorSyntaxError     Reason = 2459
 	PropertyTypeError       Reason = 2473
 	PropertiesTooBig        Reason = 2478
+	PutNotRetained          Reason = 2479
 	PublicationFailure      Reason = 2502
 	SubInhibited            Reason = 2503
+	DurabilityNotAlterable  Reason = 2509
+	TopicNotAlterable       Reason = 2510
+	SelectorNotAlterable    Reason = 2524
+	RetainedNotDelivered    Reason = 2526
+	DestClassNotAlterable   Reason = 2533
 	ChannelNotAvailable     Reason = 2537
 	HostNotAvailable        Reason = 2538
 	ChannelConfigError      Reason = 2539
@@ -164,9 +172,10 @@ const (
 	PasswordProtectionError Reason = 2594
 	ReconnectFailed         Reason = 2548
 	CallInterrupted         Reason = 2549
-	ReconnectTimedOut       Reason = 2556
-	CCDTURLError            Reason = 2600
-	QMgrReconnectRequested  Reason = 2601
+
+	ReconnectTimedOut      Reason = 2556
+	CCDTURLError           Reason = 2600
+	QMgrReconnectRequested Reason = 2601
 )
 
 // String returns IBM's name for the reason, such as MQRC_Q_FULL.

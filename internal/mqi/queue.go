@@ -42,6 +42,9 @@ func when[T any](condition bool, flag T) (none T) {
 type Opened struct {
 	wire.Defaults
 	ResolvedQueueManager string
+	// These describe the subscription of an MQSUB.
+	Subscription          wire.Subscribe
+	TopicString, Selector string
 }
 
 // Open opens an object or subscribes, or makes a queue from a model queue.
@@ -52,6 +55,9 @@ func (c *Conn) Open(ctx context.Context, t Target) (*Queue, error) {
 	c.noteTopic(&t)
 	q := &Queue{conn: c, target: t, name: t.displayName()}
 	_, err := c.invoke(ctx, func(l *link, k *call) error {
+		if err := q.target.fit(l); err != nil {
+			return err
+		}
 		k.then = func(k *call) {
 			if k.err == nil {
 				q.takeReply(l, k)
@@ -61,8 +67,9 @@ func (c *Conn) Open(ctx context.Context, t Target) (*Queue, error) {
 				}
 			}
 		}
-		// Sent twice, the call would find the queue that it made the first time in its way.
-		k.effect = when(t.DynamicName != "" && !strings.HasSuffix(t.DynamicName, "*"), notIdempotent)
+		// Sent twice, the call would find the queue or subscription that it made the first time in its way.
+		k.effect = when(t.DynamicName != "" && !strings.HasSuffix(t.DynamicName, "*") ||
+			t.Subscribe.Actions == mq.SubscribeCreate && t.Subscribe.Flags&wire.SubscribeDurable != 0, notIdempotent)
 		q.codeOpen(c.beginAPI(l, k, wire.TypeOpen, 0), t.Name, t.DynamicName, "")
 		l.out.End(nil)
 		return nil
@@ -105,9 +112,14 @@ func decodeOpen(in *wire.Codec) (od wire.OD, _ wire.Defaults) {
 
 // takeReply takes the handle and the names from the reply to the first open.
 func (q *Queue) takeReply(l *link, k *call) {
-	od, defaults := decodeOpen(new(k.decoder()))
+	in := k.decoder()
+	od, defaults := decodeOpen(&in)
 	q.handle, q.resolved, q.volatile = k.handle, cmp.Or(od.ResolvedName, q.name), defaults.Persistence != mq.Persistent
-	q.bound, q.opened = boundTo{od.ResolvedQueueManager, l.queueManagerID}, Opened{defaults, od.ResolvedQueueManager}
+	q.bound = boundTo{od.ResolvedQueueManager, l.queueManagerID}
+	q.opened = Opened{Defaults: defaults, ResolvedQueueManager: od.ResolvedQueueManager}
+	if q.target.Subscribe.Version >= 2 {
+		q.takeSubscription(&od, &in)
+	}
 	if q.target.Type == mq.ObjectTopic { // a reconnection must not delete what another has made meanwhile
 		q.target.Subscribe.Flags &^= wire.SubscribeReplace
 	} else if od.Name != "" && od.Name != q.name {

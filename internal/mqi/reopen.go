@@ -70,6 +70,9 @@ func (c *Conn) reopen(l *link, siblingsDue *time.Time) (map[*Queue]reopened, err
 // openAll opens each queue by the name that nameOf gives, in one round trip.
 func (l *link) openAll(queues []*Queue, nameOf func(*Queue) string, handles map[*Queue]reopened) error {
 	for _, q := range queues {
+		if err := q.target.fit(l); err != nil {
+			return err
+		}
 		out := l.begin(wire.TypeOpen, 0)
 		new(wire.API).Code(out)
 		q.codeOpen(out, nameOf(q), q.name, q.bound.on(l))

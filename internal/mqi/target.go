@@ -44,6 +44,8 @@ func (t *Target) check() error {
 			len(t.TopicString), topic.MaxLength)
 	case len(t.Subscribe.Name) > topic.MaxLength:
 		return failure(mq.SubNameError, "the name has %d bytes and the limit is %d", len(t.Subscribe.Name), topic.MaxLength)
+	case len(t.Subscribe.Terms.UserData) > topic.MaxLength:
+		return failure(mq.SubUserDataError, "the user data has more than %d bytes", topic.MaxLength)
 	case len(t.AlternateUser) > mq.UserIDLength || !plainText(t.AlternateUser):
 		return failure(mq.OptionsError, "%.60q is not a user of up to 12 characters", t.AlternateUser)
 	case len(t.Selector) > mq.MaxSelectionLength:

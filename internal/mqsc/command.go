@@ -63,7 +63,7 @@ func (c *Command) Refusals() []string {
 // unsupported are the commands that Troika reads and never carries out.
 var unsupported = []string{
 	"SET POLICY", "DISPLAY POLICY", "DELETE POLICY", "SET LOG", "START CHINIT",
-	"CLEAR TOPICSTR", "DISPLAY TCLUSTER",
+	"DISPLAY TCLUSTER",
 }
 
 // Supported reports whether any queue manager could carry out a command with this verb and object.

@@ -62,12 +62,14 @@ const (
 
 	// FeatureUncounted is mq.GetPropertiesUncounted.
 	FeatureUncounted Features = 0x1000
+	// FeatureMQSUB is version 2 of Subscribe, and SubscribeNewOnly.
+	FeatureMQSUB Features = 0x4000
 
 	// BaseFeatures are those of version 1, all of which our client needs.
 	BaseFeatures = FeatureOutcomes<<1 - 1
 	// AllFeatures are those that this release offers.
-	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults |
-		FeatureXA | FeatureDelay | FeatureUncounted
+	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults | FeatureXA | FeatureDelay |
+		FeatureUncounted | FeatureMQSUB
 )
 
 // Limits of the extensions.

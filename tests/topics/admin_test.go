@@ -22,7 +22,7 @@ func TestBadDefinitionsAreRefusedWithTheirCause(t *testing.T) {
 		"DEFINE SUB(NEW) TOPICSTR('t')":                        "needs DEST",
 		"DEFINE SUB(NEW) TOPICSTR('t') DEST(NONE)":             "NONE",
 		"DEFINE SUB(NEW) TOPICOBJ(NONE) DEST(Q)":               "does not exist",
-		"DEFINE SUB(NEW) TOPICSTR('t') DEST(Q) WSCHEMA(CHAR)":  "the wildcards are",
+		"DEFINE SUB(NEW) TOPICSTR('t') DEST(Q) SUBLEVEL(5)":    "intercepts",
 		"DEFINE SUB(NEW) TOPICSTR('t') DEST(Q) SELECTOR('a=')": "elector",
 		"ALTER SUB(S) TOPICSTR('u')":                           "cannot change",
 	} {

@@ -72,6 +72,7 @@ func (e *Executor) commandTable() map[string]command {
 		{"DISPLAY", "CLUSQMGR", mayDisplay, clusters.displayMembers},
 		{"DISPLAY", "QCLUSTER", mayDisplay, clusters.displayQueues},
 
+		{"CLEAR", "TOPICSTR", mayAdminister, topics.clearRetained},
 		{"DELETE", "SUB", mayAdminister, topics.deleteSubscription},
 		{"DISPLAY", "SUB", mayAdminister, topics.displaySubscriptions},
 		{"DISPLAY", "SBSTATUS", mayAdminister, topics.displaySubscriptionStatus},

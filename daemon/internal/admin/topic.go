@@ -13,7 +13,7 @@ import (
 	"github.com/troika-mq/troika/internal/topic"
 )
 
-// topicCommands shows subscriptions and the topic tree, and deletes subscriptions.
+// topicCommands shows subscriptions and the topic tree, deletes subscriptions and clears retained publications.
 type topicCommands struct {
 	*definitions
 	ids connIDs
@@ -85,6 +85,19 @@ func (h topicCommands) deleteSubscription(ctx context.Context, c *mqsc.Command) 
 	return mqsc.Success(messagesByFamily["SUB"].deleted, "Troika subscription deleted.")
 }
 
+// clearRetained is CLEAR TOPICSTR. A final asterisk stands for any ending.
+func (h topicCommands) clearRetained(ctx context.Context, c *mqsc.Command) *mqsc.Result {
+	prefix, generic := strings.CutSuffix(c.Name, "*")
+	switch cleared, err := h.qm.ClearRetained(ctx, prefix, generic); {
+	case err != nil:
+		return failure(err, c.Name)
+	case cleared == 0:
+		return mqsc.Failure("AMQ8472E", "Troika topic status not found: no such topic has a retained publication.")
+	default:
+		return mqsc.Success("AMQ8721I", "Troika topic string cleared.")
+	}
+}
+
 // topicTimes returns the fields PREFIXDATE and PREFIXTIME. Unlike other times, these are written with colons.
 func topicTimes(prefix string, t time.Time) []mqsc.Field {
 	fields := dateAndTime(prefix+"DATE", prefix+"TIME", t)
@@ -145,7 +158,7 @@ func (h topicCommands) displayTopicStatus(_ context.Context, c *mqsc.Command) *m
 
 func topicFields(t qmgr.TopicStatus) []mqsc.Field {
 	fields := []mqsc.Field{field("ADMIN"), count("PUBCOUNT", len(t.Publishers)), count("SUBCOUNT", len(t.Subscriptions)),
-		field("RETAINED", "NO")}
+		field("RETAINED", map[bool]string{false: "NO", true: "YES"}[t.Retained])}
 	if t.Object.Text("TOPICSTR") == t.Topic {
 		fields[0] = field("ADMIN", t.Object.Name())
 	}

@@ -266,15 +266,15 @@ func (l *incoming) put(m *convert.Message) error {
 	}
 	l.received++
 	l.awaited.add(md.ReplyToQ, 1)
-	queue := l.queue
+	queue, opts := l.queue, m.PutOptions()
 	return l.submit(r, func() error {
 		switch {
 		case r.transaction != nil:
-			return queue.PutAsync(l.ctx, 0, &md, mq.PutSyncpoint, data)
+			return queue.PutAsync(l.ctx, 0, &md, opts|mq.PutSyncpoint, data)
 		case resendable:
-			return l.sender.PutAsync(l.ctx, queue, 0, &md, mq.PutNoSyncpoint, data, m.Digest)
+			return l.sender.PutAsync(l.ctx, queue, 0, &md, opts|mq.PutNoSyncpoint, data, m.Digest)
 		default:
-			return queue.PutAsync(l.ctx, 0, &md, mq.PutNoSyncpoint, data)
+			return queue.PutAsync(l.ctx, 0, &md, opts|mq.PutNoSyncpoint, data)
 		}
 	})
 }

@@ -89,6 +89,10 @@ func (defs *definitions) notify(key catalog.Key, err error) error {
 func (defs *definitions) update(ctx context.Context, key catalog.Key, change Change) error {
 	defs.changing.Lock()
 	defer defs.changing.Unlock()
+	if key.Family == catalog.Sub.Family() {
+		defs.topics.retaining.Lock()
+		defer defs.topics.retaining.Unlock()
+	}
 	defs.lock()
 	stored := defs.store.Object(key)
 	old := defs.triggers.inEffect(stored)

@@ -72,7 +72,8 @@ const (
 	openContext = mq.OpenPassIdentity | mq.OpenPassAllContext | mq.OpenSetIdentity | mq.OpenSetAllContext
 	// Resolving makes no difference, and reading ahead is the client's choice.
 	openSupported = openAccess | openBind | openAhead | openContext | mq.OpenSaveAllContext |
-		mq.OpenFailIfQuiescing | mq.OpenResolveLocalQueue | mq.OpenAlternateUser
+		mq.OpenFailIfQuiescing | mq.OpenResolveLocalQueue | mq.OpenAlternateUser | mq.OpenResolveNames |
+		mq.OpenNoMulticast
 )
 
 var errClosed = mq.Errorf(mq.HObjError, "the handle is closed")
@@ -313,6 +314,9 @@ func (h *Handle) close() {
 		h.alias.handles--
 	}
 	if q == nil {
+		if h.subscription != nil {
+			h.leaveSubscription()
+		}
 		return
 	}
 	if h.consumer != nil {

@@ -13,6 +13,8 @@ const (
 	waitCost = 5 << 10
 	// selectorCost is for each byte of a selector, which is kept as a tree. topicCost is likewise for a topic string.
 	selectorCost, topicCost = 24, 8
+	// characterCost is for each byte of a topic string with character wildcards, which is compiled.
+	characterCost = 128
 	// selectedCost is for each message that a selector has selected and that is still on its queue.
 	selectedCost = 24
 )
@@ -22,7 +24,11 @@ func (t *Target) cost() int {
 }
 
 func (r *Subscription) cost() int {
-	return handleCost + ownQueueCost + selectorCost*len(r.Selector) + topicCost*len(r.Topic) + len(r.Name) + len(r.Except)
+	bytes := handleCost + ownQueueCost + selectorCost*len(r.Selector) + topicCost*len(r.Topic) + len(r.Name) + len(r.Except)
+	if r.Terms != nil {
+		bytes += len(r.Terms.UserData) + characterCost*len(r.Topic)*oneIf(r.has(mq.SubscribeCharacterWildcards))
+	}
+	return bytes
 }
 
 // openCharged charges the connection for the handle that open returns, until that is closed.

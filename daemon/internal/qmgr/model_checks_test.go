@@ -162,6 +162,9 @@ func (x *model) checkNothingLeaks() {
 			q.clear()
 		}
 	}
+	if x.retained != nil {
+		x.clearRetained("")
+	}
 	x.settle()
 	x.keepsOnlyDefinitions()
 }

@@ -67,6 +67,9 @@ func (x *model) replaceActive() {
 	for _, q := range slices.Clone(x.queues) {
 		x.survive(q)
 	}
+	if x.retained != nil {
+		x.survive(x.retained)
+	}
 	x.poison = nil
 	x.diskFull, x.observer = false, x.connect()
 	synctest.Wait()

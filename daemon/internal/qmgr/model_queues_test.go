@@ -86,13 +86,14 @@ const (
 )
 
 type modelMessage struct {
-	label   string // for the trace
-	md      mq.Descriptor
-	body    []byte
-	headers int         // how many bytes of the body are headers
-	newID   bool        // the queue manager has chosen the MsgId
-	expires int64       // zero is never
-	to      Destination // if it is on a transmission queue
+	label      string // for the trace
+	md         mq.Descriptor
+	body       []byte
+	headers    int         // how many bytes of the body are headers
+	newID      bool        // the queue manager has chosen the MsgId
+	expires    int64       // zero is never
+	to         Destination // if it is on a transmission queue
+	retainedOn string      // the topic, if it is to be retained
 
 	q        *modelQueue
 	state    messageState
@@ -268,6 +269,9 @@ func (x *model) commit(u *modelUnit) {
 			msg.state = waiting
 		} else if !msg.q.deleted {
 			msg.state = available
+		}
+		if msg.retainedOn != "" {
+			x.supersede(msg)
 		}
 	}
 	for _, k := range u.consumers {

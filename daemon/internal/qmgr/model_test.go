@@ -59,6 +59,7 @@ var modelFeatures = []struct {
 	{"triggers", (*model).addTriggers},
 	{"channels", (*model).addChannels},
 	{"topics", (*model).addTopics},
+	{"retained", (*model).addRetained},
 	{"stalled", (*model).addStalledSubscriber},
 	{"waiting", (*model).addWaiting},
 	{"fulldisk", (*model).addFullDisk},
@@ -87,6 +88,7 @@ type model struct {
 
 	deadLetterQueue string
 	subscriptions   []*modelSubscription
+	retained        *modelQueue
 	poison          []*modelMessage // waiting for the queue manager to move them
 	triggers        modelTriggers
 	endBranch       func(app *modelApp, commit bool)

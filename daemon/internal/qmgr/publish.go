@@ -57,6 +57,10 @@ func (p *put) publish(ctx context.Context) error {
 	if err := pub.addTopicString(); err != nil {
 		return err
 	}
+	if p.retains() {
+		m.topics.retaining.RLock()
+		defer m.topics.retaining.RUnlock()
+	}
 	if err := pub.choose(); err != nil {
 		return err
 	}
@@ -67,6 +71,11 @@ func (p *put) publish(ctx context.Context) error {
 	}
 	if err := pub.setExpiry(); err != nil {
 		return err
+	}
+	if p.retains() {
+		if err := pub.mayRetain(); err != nil {
+			return err
+		}
 	}
 	if err := pub.reserveAllUnlocking(); err != nil {
 		p.h.c.stream.Cancel(pub.reservations...)
@@ -92,6 +101,7 @@ func (p *publication) addTopicString() (err error) {
 		p.properties = header.Properties{}
 	}
 	delete(p.properties, header.SubscriberData)
+	delete(p.properties, header.Retained)
 	p.properties[header.TopicString] = p.h.publisher.topic
 	p.withTopic, err = p.with(p.properties)
 	return err
@@ -105,7 +115,9 @@ func (p *publication) with(properties header.Properties) (msg Message, err error
 
 // matching returns the subscriptions whose topics match, and that no WILDCARD(BLOCK) keeps out.
 func (ts *topics) matching(topic string, barrier int) []*subscription {
-	blocked := func(s *subscription) bool { return s.terms.stemLevels < barrier }
+	blocked := func(s *subscription) bool {
+		return s.terms.stemLevels < barrier || !s.terms.spells(topic) || ts.expired(s.terms)
+	}
 	return slices.DeleteFunc(ts.subscribers.Match(topic), blocked)
 }
 
@@ -120,9 +132,10 @@ func (p *publication) choose() error {
 	}
 	m.unlock()
 	p.recipients = slices.DeleteFunc(p.recipients, func(o recipient) bool {
-		return from.name != "" && o.terms.except == from.name || !o.terms.selector.Matches(&p.md, p.properties)
+		return o.terms.onRequest || from.name != "" && o.terms.except == from.name ||
+			!o.terms.selector.Matches(&p.md, p.properties)
 	})
-	if limit := m.journal.LSNsPerRecord() / 2; len(p.recipients) > limit { // each may have a report
+	if limit := m.journal.LSNsPerRecord()/2 - oneIf(p.retains()); len(p.recipients) > limit { // each may have a report
 		return mq.Errorf(mq.PublicationFailure, "topic %.60q reaches %d subscriptions and the limit is %d",
 			from.topic, len(p.recipients), limit)
 	}
@@ -176,7 +189,7 @@ func (p *publication) admit() error {
 // reserveAllUnlocking gives every copy its place.
 func (p *publication) reserveAllUnlocking() error {
 	m := p.h.c.m
-	var logged int64
+	logged := int64(len(p.withTopic.Body) * oneIf(p.retains() && p.persistent()))
 	for _, o := range p.recipients {
 		if p.persistent() && !o.terms.temporary {
 			logged += int64(len(p.withTopic.Body))
@@ -217,6 +230,9 @@ func (p *publication) reserveAllUnlocking() error {
 			"subscription", o.terms.title(), "cause", refusal)
 		p.recipients[i].to = nil
 	}
+	if p.retains() {
+		return p.reserveRetainedUnlocking()
+	}
 	return nil
 }
 
@@ -243,7 +259,7 @@ func (p *publication) reserveUnlocking(o *subscriberCopy) error {
 	way, refusal := m.topics.pathOf(o)
 	var reserved *uow.Reservation
 	if refusal == nil {
-		if o.terms.priority == priorityOfQueue {
+		if o.terms.priority == mq.PriorityOfSubscribersQueue {
 			o.Descriptor.Priority = way.defaultPriority()
 		}
 		o.volatile = way.q.Messages.Temporary()

@@ -16,7 +16,7 @@ const (
 	putResponse = mq.PutAsyncResponse | mq.PutSyncResponse // the front end's choice of Put or PutAsync
 
 	putSupported = putSync | putContext | putResponse | mq.PutNewMsgID | mq.PutNewCorrelID |
-		mq.PutFailIfQuiescing | mq.PutResolveLocalQueue | mq.PutLogicalOrder
+		mq.PutFailIfQuiescing | mq.PutResolveLocalQueue | mq.PutLogicalOrder | mq.PutRetain | mq.PutScopeQMgr
 )
 
 // A put is one message on its way in.
@@ -178,8 +178,8 @@ func (p *put) checkOptions() error {
 	switch h, opts := p.h, p.opts; {
 	case h.opts&mq.OpenOutput == 0:
 		return mq.Errorf(mq.NotOpenForOutput, "%q is not open for output", h.Name())
-	case opts&mq.PutRetain != 0:
-		return mq.Errorf(mq.FunctionNotSupported, "publications cannot be retained: use a durable subscription")
+	case p.retains() && h.publisher == nil:
+		return mq.Errorf(mq.OptionsError, "%q is not a topic, and only a publication can be retained", h.Name())
 	case opts&^putSupported != 0:
 		return mq.Errorf(mq.OptionsError, "put options %#x are not supported", opts&^putSupported)
 	case several(opts&putSync) || several(opts&putContext) || several(opts&putResponse):

@@ -40,7 +40,11 @@ func (qt *queueTable) of(messages *store.Queue) *queue {
 	if q == nil {
 		q = &queue{name: messages.Name(), table: qt}
 		q.Queue = uow.NewQueue(qt.journal, messages, q)
-		q.attrs.Store(attributesOf(qt.store.Object(catalog.QLocal.Key(q.name))))
+		if messages.Retains() {
+			q.attrs.Store(&retainedAttributes)
+		} else {
+			q.attrs.Store(attributesOf(qt.store.Object(catalog.QLocal.Key(q.name))))
+		}
 		qt.byMessages[messages] = q
 		qt.triggers.register(q)
 	}

@@ -170,7 +170,7 @@ func (m *QueueManager) NetPuts() map[string]int {
 	defer m.unlock()
 	net := map[string]int{}
 	for _, q := range m.queues.byMessages {
-		if puts, gets := q.Committed(); puts != gets && !q.deleted {
+		if puts, gets := q.Committed(); puts != gets && !q.deleted && !q.Messages.Retains() {
 			net[q.name] = int(puts - gets)
 		}
 	}
@@ -324,6 +324,7 @@ type TopicStatus struct {
 	Topic string
 	// Object is the nearest topic object, with the values that it inherits.
 	Object        *catalog.Object
+	Retained      bool
 	Publishers    []PublisherStatus
 	Subscriptions []SubscriptionStatus // those that its publications reach
 }
@@ -335,7 +336,7 @@ type PublisherStatus struct {
 }
 
 // TopicStatuses returns, in order, the topic strings that match a pattern and have a topic object, a
-// publisher or a subscription at or below them.
+// publisher, a subscription or a retained publication at or below them.
 func (m *QueueManager) TopicStatuses(pattern string) (statuses []TopicStatus) {
 	publishers := m.topicsInUse(pattern)
 	var filter topic.Tree[bool]
@@ -347,6 +348,7 @@ func (m *QueueManager) TopicStatuses(pattern string) (statuses []TopicStatus) {
 		m.lock()
 		l := m.topics.ancestry(s)
 		status := TopicStatus{Topic: s, Object: l.resolved(), Publishers: open}
+		_, status.Retained = m.liveRetained(s)
 		for _, sub := range m.topics.matching(s, l.barrier(s)) {
 			status.Subscriptions = append(status.Subscriptions, sub.status())
 		}
@@ -374,6 +376,9 @@ func (m *QueueManager) topicsInUse(pattern string) map[string][]PublisherStatus 
 		}
 	}
 	for s := range m.topics.objects {
+		note(s)
+	}
+	for _, s := range m.store.RetainedTopics(stem) {
 		note(s)
 	}
 	for _, s := range m.topics.subscriptions {

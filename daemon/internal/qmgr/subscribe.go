@@ -32,9 +32,22 @@ type Subscription struct {
 	Queue string
 	// Except leaves out what is published on handles with this Target.Publisher.
 	Except string
+	// NewOnly keeps a new subscription from being sent the retained publications.
+	NewOnly bool
+
+	// Terms makes it an MQSUB. Actions then say what it may do, and a Queue that it names is not opened.
+	Terms   *mq.SubscriptionTerms
+	Actions mq.SubscribeActions
+	// AlternateUser, unless empty, is whose authority counts.
+	AlternateUser string
 }
 
-func (r *Subscription) resumesOnly() bool { return r.Object == "" && r.Topic == "" && r.Name != "" }
+func (r *Subscription) resumesOnly() bool {
+	if r.Terms != nil {
+		return r.Actions&mq.SubscribeCreate == 0
+	}
+	return r.Object == "" && r.Topic == "" && r.Name != ""
+}
 
 func (r *Subscription) check() error {
 	switch {
@@ -48,12 +61,12 @@ func (r *Subscription) check() error {
 		return mq.Errorf(mq.OptionsError, "a publisher's name has at most %d bytes", topic.MaxLength)
 	}
 	_, err := selector.Parse(r.Selector)
-	return err
+	return cmp.Or(err, checkTerms(r.Terms))
 }
 
 // Subscribe is MQSUB: it makes or resumes a subscription, and returns a handle on its queue that is
 // open for input, browsing and inquiry. The subscription has every publication that starts after
-// that. For a new durable one it waits for the log.
+// that, and a new one has the retained ones first. For a new durable one it waits for the log.
 func (c *Conn) Subscribe(r Subscription) (*Handle, error) {
 	if err := r.check(); err != nil {
 		return nil, err
@@ -67,8 +80,9 @@ func (c *Conn) subscribe(r Subscription) (*Handle, error) {
 		m.definitions.changing.Lock()
 		defer m.definitions.changing.Unlock()
 	}
-	const opts = mq.OpenInputShared | mq.OpenBrowse | mq.OpenInquire | mq.OpenFailIfQuiescing
-	h := &Handle{c: c, typ: mq.ObjectQueue, opts: opts}
+	m.topics.retaining.Lock()
+	defer m.topics.retaining.Unlock()
+	h := &Handle{c: c, typ: mq.ObjectQueue, opts: r.openOptions(), alternateUser: r.AlternateUser}
 	m.lock()
 	defer m.unlock()
 	if err := h.mayOpen(); err != nil {
@@ -78,7 +92,7 @@ func (c *Conn) subscribe(r Subscription) (*Handle, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := h.join(s, r.Shared); err != nil {
+	if err := h.join(s, &r); err != nil {
 		if m.stopped() == nil && !s.durable && !s.ended && len(s.handles) == 0 {
 			m.topics.end(s)
 		}
@@ -87,17 +101,39 @@ func (c *Conn) subscribe(r Subscription) (*Handle, error) {
 	return h, nil
 }
 
+// subscriberAccess is what a subscriber may do with the queue that its handle opens.
+const subscriberAccess = mq.OpenInputShared | mq.OpenBrowse | mq.OpenInquire
+
+func (r *Subscription) openOptions() mq.OpenOptions {
+	return mq.OpenFailIfQuiescing | subscriberAccess*mq.OpenOptions(oneIf(r.Terms == nil)) |
+		mq.OpenAlternateUser*mq.OpenOptions(oneIf(r.AlternateUser != "")) |
+		mq.OpenSetIdentity*mq.OpenOptions(oneIf(r.has(mq.SubscribeSetIdentity)))
+}
+
 // findOrMakeUnlocking returns the subscription that is asked for, if the user may have it.
 func (h *Handle) findOrMakeUnlocking(r *Subscription) (*subscription, error) {
 	m := h.c.m
 	s := m.topics.named(r.Name)
-	if s != nil {
-		if err := h.authorizeResume(s); err != nil || r.resumesOnly() {
-			return s, err
-		}
-	} else if r.resumesOnly() {
+	switch {
+	case s == nil && r.resumesOnly():
 		return nil, noSubscription(r.Name)
+	case s == nil:
+		return h.makeUnlocking(r, nil)
+	case r.Terms != nil && r.Actions&(mq.SubscribeResume|mq.SubscribeAlter) == 0:
+		return nil, mq.Errorf(mq.SubAlreadyExists, "subscription %.60q exists: resume it, or use another name", r.Name)
 	}
+	switch err := h.authorizeResume(s); {
+	case err == nil && r.Actions&mq.SubscribeAlter != 0:
+		return s, h.alterUnlocking(s, r)
+	case err != nil || r.Terms != nil || r.resumesOnly():
+		return s, err
+	}
+	return h.makeUnlocking(r, s)
+}
+
+// makeUnlocking makes a subscription, unless s is already what is asked for. Otherwise s is nil, or is to be replaced.
+func (h *Handle) makeUnlocking(r *Subscription, s *subscription) (*subscription, error) {
+	m := h.c.m
 	full, err := m.topics.fullTopic(r.Object, r.Topic)
 	switch {
 	case err != nil:
@@ -110,7 +146,11 @@ func (h *Handle) findOrMakeUnlocking(r *Subscription) (*subscription, error) {
 	case s != nil && len(s.handles) > 0:
 		return nil, s.inUse()
 	}
-	stem, _ := topic.Stem(full)
+	pattern, _, err := patternOf(full, r.has(mq.SubscribeCharacterWildcards))
+	if err != nil {
+		return nil, err
+	}
+	stem, _ := topic.Stem(pattern)
 	if err := h.authorizeTopic(m.topics.ancestry(stem), access.Subscribe); err != nil {
 		return nil, err
 	}
@@ -132,7 +172,7 @@ func (h *Handle) findOrMakeUnlocking(r *Subscription) (*subscription, error) {
 			return nil, err
 		}
 	}
-	return m.topics.subscribeUnlocking(h.c.describe(r))
+	return m.topics.subscribeUnlocking(r.withTerms(h.c.describe(r)), r.NewOnly)
 }
 
 func (ts *topics) checkReplacement(r *Subscription, full string) error {
@@ -181,11 +221,11 @@ func (c *Conn) describe(r *Subscription) *catalog.Object {
 }
 
 // subscribeUnlocking makes a subscription, and waits for the log if that is durable.
-func (ts *topics) subscribeUnlocking(o *catalog.Object) (*subscription, error) {
+func (ts *topics) subscribeUnlocking(o *catalog.Object, newOnly bool) (*subscription, error) {
 	ctx := context.Background()
 	if o.Bool("DURABLE") {
 		ts.unlock()
-		whole, err := ts.completeDurable(ctx, o)
+		whole, err := ts.completeDurable(ctx, o, newOnly)
 		if err == nil {
 			err = ts.definitions.replace(ctx, nil, whole, func() { ts.definitions.refresh(whole.Key()) })
 		}
@@ -203,7 +243,16 @@ func (ts *topics) subscribeUnlocking(o *catalog.Object) (*subscription, error) {
 	if queue != nil {
 		ts.store.DefineTemporary(queue)
 	}
-	return ts.start(t), nil
+	if !newOnly && !t.onRequest {
+		_, err = ts.sendRetainedUnlocking(t)
+	}
+	if err == nil {
+		return ts.start(t), nil
+	}
+	if q := ts.queues.local(t.to.Queue); ts.stopped() == nil && queue != nil && q != nil {
+		ts.queues.deleteTemporary(q)
+	}
+	return nil, err
 }
 
 // authorizeResume lets a subscription's own user in with SUB, and another with RESUME if VARUSER is ANY.
@@ -239,15 +288,27 @@ func (h *Handle) checkProvided(name string, more mq.OpenOptions) error {
 	return err
 }
 
-// join opens the handle on a subscription's queue.
-func (h *Handle) join(s *subscription, shared bool) error {
-	m := h.c.m
+// join gives the handle a subscription, and opens it on the subscription's queue unless an MQSUB provides that.
+func (h *Handle) join(s *subscription, r *Subscription) error {
 	if err := h.mayOpen(); err != nil {
 		return err
 	}
-	if len(s.handles) > 0 && (s.exclusive || !shared) {
+	if len(s.handles) > 0 && (s.exclusive || !r.Shared) {
 		return s.inUse()
 	}
+	if r.Terms != nil && !managed(s.terms.definition) {
+		h.key = catalog.QLocal.Key(s.terms.to.Queue)
+	} else if err := h.openQueueOf(s); err != nil {
+		return err
+	}
+	h.subscription, h.c.handles[h] = s, struct{}{}
+	s.handles, s.exclusive, s.resumed = append(s.handles, h), !r.Shared, h.c.m.opts.Clock.Now()
+	return nil
+}
+
+func (h *Handle) openQueueOf(s *subscription) error {
+	m := h.c.m
+	h.opts |= subscriberAccess
 	to := s.terms.to
 	o, err := m.queues.lookUp(Target{Type: mq.ObjectQueue, Name: to.Queue, QMgr: to.QMgr})
 	if err == nil && !managed(s.terms.definition) {
@@ -256,15 +317,10 @@ func (h *Handle) join(s *subscription, shared bool) error {
 	if q := m.queues.local(m.queues.resolvedName(to.Queue)); err == nil && q != nil {
 		err = q.checkAvailable()
 	}
-	if err == nil {
-		err = h.attach(o)
-	}
 	if err != nil {
 		return err
 	}
-	h.subscription, h.c.handles[h] = s, struct{}{}
-	s.handles, s.exclusive, s.resumed = append(s.handles, h), !shared, m.opts.Clock.Now()
-	return nil
+	return h.attach(o)
 }
 
 // leaveSubscription is a subscriber's part of close.

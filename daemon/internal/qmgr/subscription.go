@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 	"github.com/troika-mq/troika/internal/selector"
@@ -26,24 +28,29 @@ type subscription struct {
 	topic   string
 	durable bool
 
-	terms        *terms
-	managedQueue *queue // if it has one
-	handles      []*Handle
-	exclusive    bool
-	ended        bool
-	resumed      time.Time
+	terms         *terms
+	managedQueue  *queue // if it has one
+	handles       []*Handle
+	exclusive     bool
+	ended         bool
+	queueOutlives bool // its temporary queue ends with a handle, not with it
+	resumed       time.Time
 	Tally
 }
 
 // terms is what publishing needs of a subscription's definition. It is immutable.
 type terms struct {
 	definition *catalog.Object
+	pattern    string         // what it is filed under
+	characters *regexp.Regexp // what a topic must match too, with WSCHEMA(CHAR)
 	stem       string
 	stemLevels int
 	selector   *selector.Selector
 	except     string
 	to         Destination
 	temporary  bool // its queue is
+	onRequest  bool
+	expires    int64 // see catalog.Object.Expires
 
 	noProperties bool
 	userData     string
@@ -53,25 +60,41 @@ type terms struct {
 	priority     int32
 }
 
-const priorityAsPublished, priorityOfQueue = -1, -2
-
 func termsOf(o *catalog.Object) (*terms, error) {
 	t := &terms{
 		definition: o, except: o.Except(), to: Destination{o.Text("DEST"), o.Text("DESTQMGR")},
 		temporary:    managed(o) && !o.Bool("DURABLE"),
 		noProperties: o.Text("PSPROP") == "NONE", userData: o.Text("USERDATA"),
-		applData: clip(o.Text("PUBAPPID"), mq.ApplIdentityDataLength),
-		priority: cmp.Or(map[string]int32{"ASPUB": priorityAsPublished, "ASQDEF": priorityOfQueue}[o.Text("PUBPRTY")],
-			int32(o.Int("PUBPRTY"))),
+		applData:  clip(o.Text("PUBAPPID"), mq.ApplIdentityDataLength),
+		priority:  cmp.Or(priorityWords[o.Text("PUBPRTY")], int32(o.Int("PUBPRTY"))),
+		onRequest: o.Bool("REQONLY"), expires: o.Expires(),
 	}
-	t.stem, t.stemLevels = topic.Stem(o.FullTopic())
+	var err error
+	if t.pattern, t.characters, err = patternOf(o.FullTopic(), o.Text("WSCHEMA") == "CHAR"); err != nil {
+		return nil, err
+	}
+	t.stem, t.stemLevels = topic.Stem(t.pattern)
 	correlID, _ := hex.DecodeString(o.Text("DESTCORL")) // the attribute table has checked both
 	token, _ := hex.DecodeString(o.Text("PUBACCT"))
 	copy(t.correlID[:], correlID)
 	copy(t.token[:], token)
-	var err error
 	t.selector, err = selector.Parse(o.Text("SELECTOR"))
 	return t, err
+}
+
+var priorityWords = map[string]int32{"ASPUB": mq.PriorityAsPublished, "ASQDEF": mq.PriorityOfSubscribersQueue}
+
+// patternOf returns a subscription's topic string as a pattern of levels, by which its rules and authority go.
+func patternOf(full string, characters bool) (string, *regexp.Regexp, error) {
+	if characters {
+		return topic.Characters(full)
+	}
+	return full, nil, nil
+}
+
+// spells reports whether a topic that matches the pattern also matches any character wildcards.
+func (t *terms) spells(topic string) bool {
+	return t.characters == nil || t.characters.MatchString(topic)
 }
 
 func managed(subscription *catalog.Object) bool { return subscription.Text("DESTCLAS") == "MANAGED" }
@@ -90,16 +113,25 @@ func (t *terms) apply(md *mq.Descriptor) {
 
 func (ts *topics) start(t *terms) *subscription {
 	o := t.definition
-	s := &subscription{id: o.Text("SUBID"), topic: o.FullTopic(), durable: o.Bool("DURABLE"), terms: t}
+	s := &subscription{id: o.Text("SUBID"), topic: o.FullTopic(), durable: o.Bool("DURABLE")}
 	if managed(o) {
 		s.managedQueue = ts.queues.local(t.to.Queue)
 	}
-	ts.subscribers.Add(s.topic, s)
+	ts.setTerms(s, t)
+	ts.subscribers.Add(t.pattern, s)
 	ts.subscriptions[s.id] = s
 	if o.Name() != "" {
 		ts.byName.Set(o.Name(), s)
 	}
 	return s
+}
+
+func (ts *topics) setTerms(s *subscription, t *terms) {
+	if s.terms = t; s.durable && t.expires != 0 {
+		ts.expiring[s] = struct{}{}
+	} else {
+		delete(ts.expiring, s)
+	}
 }
 
 // named returns the subscription that has a name, or nil.
@@ -110,11 +142,12 @@ func (ts *topics) named(name string) *subscription {
 
 func (ts *topics) end(s *subscription) {
 	s.ended = true
-	ts.subscribers.Remove(s.topic, s)
+	ts.subscribers.Remove(s.terms.pattern, s)
+	delete(ts.expiring, s)
 	delete(ts.subscriptions, s.id)
 	ts.byName.Delete(s.terms.definition.Name())
 	switch q := ts.queues.local(s.terms.to.Queue); {
-	case q == nil || !managed(s.terms.definition):
+	case q == nil || s.queueOutlives || !managed(s.terms.definition):
 	case q.Messages.Temporary():
 		ts.queues.deleteTemporary(q)
 	default:
@@ -135,7 +168,7 @@ func (ts *topics) refreshSubscription(name string, o *catalog.Object) {
 			ts.opts.Logger.Warn("A subscription has not been checked, and receives nothing. Use ALTER SUB on it.",
 				"subscription", name)
 		} else if s != nil {
-			s.terms = t
+			ts.setTerms(s, t)
 		} else {
 			ts.start(t)
 		}
@@ -151,15 +184,18 @@ func (ts *topics) completeDefinition(ctx context.Context, old, o *catalog.Object
 	case o.Type() != catalog.Sub || o.Name() == catalog.Sub.Template():
 		return o, nil
 	case old == nil || old.FullTopic() == "":
-		return ts.completeDurable(ctx, o.With("SUBTYPE", "ADMIN").WithExcept(""))
+		return ts.completeDurable(ctx, o.With("SUBTYPE", "ADMIN").WithExcept(""), false)
 	}
-	for _, attr := range []string{"TOPICOBJ", "TOPICSTR", "DESTCLAS"} {
+	for _, attr := range []string{"TOPICOBJ", "TOPICSTR", "DESTCLAS", "WSCHEMA"} {
 		if o.Text(attr) != old.Text(attr) {
 			return nil, mq.Errorf(mq.SubAlreadyExists,
 				"the %s of subscription %.60q cannot change: delete it and define it again", attr, o.Name())
 		}
 	}
-	o = o.WithFullTopic(old.FullTopic()).WithExcept(old.Except())
+	o = o.WithFullTopic(old.FullTopic()).WithExcept(old.Except()).WithExpires(old.Expires())
+	if o.Text("EXPIRY") != old.Text("EXPIRY") {
+		o = ts.withExpiry(o)
+	}
 	o = o.With("SUBID", old.Text("SUBID")).With("SUBTYPE", old.Text("SUBTYPE"))
 	o = o.With("SUBUSER", cmp.Or(o.Text("SUBUSER"), old.Text("SUBUSER")))
 	if managed(o) {
@@ -174,16 +210,25 @@ func (ts *topics) completeDefinition(ctx context.Context, old, o *catalog.Object
 	return ts.checkTermsUnlocking(ctx, o)
 }
 
-// completeDurable is completeDefinition for a new subscription.
-func (ts *topics) completeDurable(ctx context.Context, o *catalog.Object) (*catalog.Object, error) {
+// completeDurable is completeDefinition for a new subscription. Its retained publications are logged before it is, so
+// that no failover leaves it without them. If its own record does not follow, the next tenure deletes its managed queue.
+func (ts *topics) completeDurable(ctx context.Context, o *catalog.Object, newOnly bool) (*catalog.Object, error) {
 	ts.lock()
 	o, queue, err := ts.draftUnlocking(ctx, o.With("DURABLE", "YES"))
 	ts.unlock()
-	if err != nil || queue == nil {
+	if err == nil && queue != nil {
+		err = ts.definitions.replace(ctx, nil, queue, func() { ts.definitions.refresh(queue.Key()) })
+	}
+	if err != nil || newOnly || o.Bool("REQONLY") {
 		return o, err
 	}
-	// If the subscription's record does not follow, the next tenure deletes the queue.
-	return o, ts.definitions.replace(ctx, nil, queue, func() { ts.definitions.refresh(queue.Key()) })
+	t, _ := termsOf(o) // The draft has been checked.
+	ts.lock()
+	defer ts.unlock()
+	if _, err = ts.sendRetainedUnlocking(t); err != nil && queue != nil {
+		ts.orphans[queue.Name()] = struct{}{}
+	}
+	return o, err
 }
 
 // draftUnlocking checks a new subscription, and returns it whole with its managed queue, if it is to have one.
@@ -193,8 +238,12 @@ func (ts *topics) draftUnlocking(ctx context.Context, o *catalog.Object) (_, que
 	if err != nil {
 		return nil, nil, err
 	}
+	pattern, _, err := patternOf(full, o.Text("WSCHEMA") == "CHAR")
+	if err != nil {
+		return nil, nil, err
+	}
 	durable := o.Bool("DURABLE")
-	rules, err := ts.rulesFor(full, durable)
+	rules, err := ts.rulesFor(pattern, durable)
 	switch {
 	case ts.named(o.Name()) != nil:
 		return nil, nil, mq.Errorf(mq.SubAlreadyExists, "a subscription that is not durable has the name %.60q", o.Name())
@@ -204,7 +253,7 @@ func (ts *topics) draftUnlocking(ctx context.Context, o *catalog.Object) (_, que
 		return nil, nil, mq.Errorf(mq.ResourceProblem,
 			"the queue manager has %d subscriptions, which is the limit: delete some", maxSubscriptions)
 	}
-	o = o.WithFullTopic(full).With("SUBID", strings.ToUpper(ts.ids.next().String()))
+	o = ts.withExpiry(o).WithFullTopic(full).With("SUBID", strings.ToUpper(ts.ids.next().String()))
 	if managed(o) {
 		if queue, err = ts.managedQueue(rules, durable); err != nil {
 			return nil, nil, err
@@ -253,6 +302,11 @@ func (ts *topics) checkTermsUnlocking(ctx context.Context, o *catalog.Object) (*
 	o = o.With("SELTYPE", "NONE")
 	if t.selector != nil {
 		o = o.With("SELTYPE", "STANDARD")
+	}
+	if o.Bool("DURABLE") && (t.onRequest || t.expires != 0 || t.characters != nil) { // An older release would ignore them.
+		if err := ts.requireLevel(store.SecondLevel, "a durable subscription's REQONLY, EXPIRY or WSCHEMA"); err != nil {
+			return nil, err
+		}
 	}
 	switch {
 	case !topic.Printable(t.userData):

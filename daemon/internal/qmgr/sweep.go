@@ -77,6 +77,7 @@ func (m *QueueManager) sweep() {
 	_ = m.markClock() // fails only with the tenure
 	m.sessions.sweep()
 	m.branches.sweep()
+	m.topics.removeExpired()
 	m.topics.deleteOrphans()
 	for more := true; more; {
 		m.storeDisarmed()
@@ -118,15 +119,19 @@ func (sw *sweeper) step() bool {
 // removeExpired takes a batch of items, removes the expired ones that need no report, and returns the rest.
 func (sw *sweeper) removeExpired() (rest []sweepItem) {
 	var gone []uow.Taken
+	var retained []store.Ref
 	for range min(sw.queued.Len(), sweepBatch) {
 		r := sw.queued.Pop()
 		ref := sw.store.Locate(r.message)
 		if r.counted || ref != 0 && sw.store.Entry(ref).ExpiryReport {
 			rest = append(rest, r)
+		} else if ref != 0 && r.q.Messages.Retains() {
+			retained = append(retained, ref)
 		} else if ref != 0 && !r.q.sealed {
 			gone = append(gone, r.q.Take(ref))
 		}
 	}
+	sw.unretain(retained)
 	sw.stream.Commit(store.CallID{}, gone)
 	sw.counters.expired += uint64(len(gone))
 	return rest

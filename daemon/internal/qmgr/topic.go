@@ -3,6 +3,7 @@ package qmgr
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/tidwall/btree"
 
@@ -26,12 +27,17 @@ type topics struct {
 	subscriptions map[string]*subscription         // by id
 	byName        btree.Map[string, *subscription] // those that have one
 	orphans       map[string]struct{}              // managed queues that have lost their subscriptions
+	expiring      map[*subscription]struct{}       // the durable ones that expire
+
+	// retaining is shared by those who publish to retain, and is held alone while a subscription is sent the retained
+	// publications and starts. So it has each either as retained or as new. It is taken after definitions.changing.
+	retaining sync.RWMutex
 }
 
 // begin takes up the stored topics and subscriptions.
 func (ts *topics) begin() {
 	ts.objects, ts.strings, ts.orphans = map[string]*catalog.Object{}, map[string]string{}, map[string]struct{}{}
-	ts.subscriptions = map[string]*subscription{}
+	ts.subscriptions, ts.expiring = map[string]*subscription{}, map[*subscription]struct{}{}
 	for _, o := range slices.Concat(ts.store.Objects(catalog.Topic.Family()), ts.store.Objects(catalog.Sub.Family())) {
 		ts.refresh(o.Key(), o)
 	}

@@ -130,6 +130,9 @@ func (s *Store) Release(refs []Ref) {
 	for _, ref := range refs {
 		delete(s.held, ref)
 		s.setFlags(ref, 0, isHeld)
+		if s.nodes.at(ref).flags&isVolatile != 0 {
+			s.retain(ref, nil)
+		}
 	}
 }
 

@@ -85,6 +85,8 @@ func (a applier) apply(lsn ha.LSN, rec *record) error {
 		return a.commit(lsn, rec)
 	case typeDiscard:
 		return a.discard(rec.remove)
+	case typeUnretain:
+		return a.unretain(rec.remove)
 	case typeChannel:
 		return a.saveChannel(lsn, rec)
 	case typeBranch:
@@ -100,7 +102,7 @@ func (a applier) apply(lsn ha.LSN, rec *record) error {
 func (a applier) define(lsn ha.LSN, rec *record) error {
 	key := rec.object.Key()
 	next := definition{object: rec.object, lsn: lsn}
-	if (rec.queueID != 0) != (rec.object.Type() == catalog.QLocal) {
+	if (rec.queueID != 0) != (rec.object.Type() == catalog.QLocal) || rec.queueID == RetainedQueueID {
 		return fmt.Errorf("it gives %s %q the queue id %d", rec.object.Type(), key.Name, rec.queueID)
 	}
 	old, replaces := a.definitions[key]
@@ -153,7 +155,7 @@ func (q *Queue) removeAll(except nodeFlags, retention ha.Retention) {
 
 func (a applier) addMessage(lsn ha.LSN, head *Head, descriptor []byte) error {
 	q := a.queues[head.QueueID]
-	if q == nil && a.salvaging && head.QueueID != 0 && head.QueueID < temporaryIDs {
+	if head.QueueID == RetainedQueueID || q == nil && a.salvaging && head.QueueID != 0 && head.QueueID < temporaryIDs {
 		q = a.ensureQueue(head.QueueID)
 	}
 	if q == nil {
@@ -179,6 +181,9 @@ func (a applier) addMessage(lsn ha.LSN, head *Head, descriptor []byte) error {
 		a.chunks[ref] = head.Chunks
 	}
 	a.retention.Keep(lsn)
+	if !head.Staged {
+		a.retain(ref, a.retention)
+	}
 	return nil
 }
 
@@ -223,6 +228,7 @@ func (a applier) commit(lsn ha.LSN, rec *record) error {
 		if ref != 0 {
 			delete(a.staged, message)
 			a.setFlags(ref, 0, isStaged)
+			a.retain(ref, a.retention)
 		}
 	}
 	for _, message := range rec.remove {

@@ -24,7 +24,7 @@ func (s *Store) CheckIndexes() error {
 			return fmt.Errorf("queue %q: %w", q.name, err)
 		}
 	}
-	return a.checkTotals()
+	return errors.Join(a.checkTotals(), s.checkRetained())
 }
 
 // An audit counts what each index should hold. Each message is looked up in the indexes that should
@@ -41,7 +41,7 @@ type audit struct {
 }
 
 func (a *audit) checkQueueTables() error {
-	used := 0
+	used, listed := 0, len(a.queues)+len(a.temporaryQueues)
 	for slot, q := range a.slots {
 		if q == nil {
 			continue
@@ -51,15 +51,17 @@ func (a *audit) checkQueueTables() error {
 		switch {
 		case q.slot != uint32(slot) || slices.Contains(a.freeSlots, q.slot):
 			return fmt.Errorf("queue %q is in slot %d, which is not its own", q.name, slot)
+		case q == a.retained.queue:
+			listed++
 		case temporary != q.Temporary():
 			return fmt.Errorf("queue %q is wrongly listed as temporary or permanent", q.name)
 		case !temporary && (a.queues[q.id] != q || a.Queue(q.name) != q):
 			return fmt.Errorf("queue %d (%q) is not found by its id and its name", q.id, q.name)
 		}
 	}
-	if used != len(a.queues)+len(a.temporaryQueues) || used+len(a.freeSlots) != len(a.slots) {
+	if used != listed || used+len(a.freeSlots) != len(a.slots) {
 		return fmt.Errorf("%d of %d slots are used and %d free, for %d queues",
-			used, len(a.slots), len(a.freeSlots), len(a.queues)+len(a.temporaryQueues))
+			used, len(a.slots), len(a.freeSlots), listed)
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ import (
 //
 // The sections are, with flagExpires, the time of expiry in milliseconds since 1970; with
 // flagGrouped, GroupId 24 | sequence number | 1 if it is the group's last and otherwise 0; and with
-// flagDelayed, the time at which it is due.
+// flagDelayed, the time at which it is due. With RetainedQueueID, the topic string follows as a text.
 //
 // The descriptor is a mask and then the fields whose bits are set, in the order of the bits:
 // integers as signed varints, texts, byte strings as texts, and the put time in signed hundredths
@@ -37,7 +37,8 @@ type Head struct {
 	Expires         int64    // in milliseconds since 1970; zero is never
 	ExpiryReport    bool     // its expiry has to be reported
 	GroupPosition   GroupPosition
-	Due             int64 // on the same clock as Expires; zero unless its delivery is delayed
+	Due             int64  // on the same clock as Expires; zero unless its delivery is delayed
+	Topic           string // of a retained publication
 }
 
 func (head *Head) flags() (flags byte) {
@@ -75,6 +76,9 @@ func appendSections(b []byte, head *Head) []byte {
 	if head.Due != 0 {
 		b = binary.AppendUvarint(b, uint64(head.Due))
 	}
+	if head.QueueID == RetainedQueueID {
+		b = appendText(b, head.Topic)
+	}
 	return b
 }
 
@@ -91,9 +95,12 @@ func (head *Head) decodeSections(r *reader, flags byte) {
 	if flags&flagDelayed != 0 {
 		head.Due = int64(r.number(math.MaxInt64))
 	}
+	if head.QueueID == RetainedQueueID {
+		head.Topic = string(r.text())
+	}
 }
 
-// MaxHeadLength bounds what AppendMessage adds for a message without chunks.
+// MaxHeadLength bounds what AppendMessage adds for a message without chunks, besides its Topic.
 const MaxHeadLength = 576
 
 const (

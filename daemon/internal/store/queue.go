@@ -73,6 +73,9 @@ func (q *Queue) add(head *Head, lsn ha.LSN, flags nodeFlags) Ref {
 	if head.GroupPosition.Sequence != 0 {
 		s.groups.setPosition(ref, n, head.GroupPosition)
 	}
+	if q.Retains() {
+		s.retained.add(ref, head.Topic)
+	}
 	l := q.laneOf(n)
 	l.length++
 	n.prev, l.tail = l.tail, ref
@@ -101,6 +104,9 @@ func (s *Store) remove(ref Ref, retention ha.Retention) {
 		s.stopWaiting(ref, n)
 	}
 	s.forgetActiveState(ref, n)
+	if s.slots[n.slot].Retains() {
+		s.retained.forget(ref)
+	}
 	if n.flags&inGroup != 0 {
 		delete(s.groups.positions, ref)
 	}

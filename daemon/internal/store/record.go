@@ -33,6 +33,7 @@ const (
 	typeRaise                          // format level
 	typeChannel                        // see channel.go
 	typeBranch                         // see branch.go
+	typeUnretain                       // LSNs of retained publications, at SecondLevel
 )
 
 const (
@@ -155,7 +156,7 @@ func (rec *record) decodeFields(r *reader, flags byte) (err error) {
 	case typeCommit:
 		rec.reveal = r.lsns(rec.reveal)
 		rec.remove = r.lsns(rec.remove)
-	case typeDiscard:
+	case typeDiscard, typeUnretain:
 		rec.remove = r.lsns(rec.remove)
 	case typeBackouts:
 		rec.message = ha.LSN(r.number(math.MaxUint64))

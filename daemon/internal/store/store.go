@@ -57,6 +57,7 @@ type contents struct {
 	channels    map[ChannelKey]keptChannel
 	branches    map[mq.XID]keptBranch
 	sessions    sessionTable
+	retained    retainedIndex
 
 	activeState
 }
@@ -125,6 +126,9 @@ func (s *Store) Queue(name string) *Queue { return s.definition(catalog.QLocal.K
 
 // ensureQueue makes the queue if need be: on Restore a message can precede its queue's definition.
 func (s *Store) ensureQueue(id uint64) *Queue {
+	if id == RetainedQueueID {
+		return s.RetainedQueue()
+	}
 	if q := s.queues[id]; q != nil {
 		return q
 	}

@@ -46,12 +46,13 @@ func (v *conversation) reopenTarget(od *wire.OD) qmgr.Target {
 
 // open is MQOPEN.
 func (v *conversation) open(f *wire.Frame) error {
+	var api wire.API
 	var od wire.OD
 	var options mq.OpenOptions
 	var fopa wire.FOPA
 	var sub wire.Subscribe
 	in := f.Decoder()
-	new(wire.API).Code(&in)
+	api.Code(&in)
 	od.Code(&in)
 	if !od.HasExtras() {
 		wire.Word(&in, &options)
@@ -61,15 +62,25 @@ func (v *conversation) open(f *wire.Frame) error {
 	if in.Err() != nil {
 		return in.Err()
 	}
-	handle, outcome := v.openObject(&od, options, &sub)
+	handle, outcome := wire.NoHandle, error(nil)
+	if sub.Flags&(wire.SubscribeRequest|wire.SubscribeClose) != 0 {
+		od.KnownDestinations, outcome = v.objects.useSubscription(api.Handle, sub.Flags)
+	} else {
+		handle, outcome = v.openObject(&od, options, &sub)
+	}
 	out, err := v.reply(&f.Header, handle, outcome)
 	if err != nil {
 		return err
 	}
 	od.Selection, od.ObjectString, fopa.Defaults = "", "", v.objects.defaults(handle, od.Type)
+	var described wire.Subscribe
+	if o := v.objects[handle]; o != nil && sub.Version >= 2 {
+		described = o.describeSubscription(&od)
+	}
 	od.Code(out)
 	wire.Word(out, &options)
 	fopa.Code(out)
+	described.Code(out)
 	v.socket.out.End(nil)
 	return nil
 }
@@ -92,7 +103,7 @@ func (v *conversation) openObject(od *wire.OD, options mq.OpenOptions, sub *wire
 	var opened *qmgr.Handle
 	switch {
 	case sub.Version != 0:
-		opened, err = v.subscribe(od, sub)
+		opened, err = v.subscribe(od, options, sub)
 	case od.Type == mq.ObjectClientID:
 		opened, err = v.conn.ClaimClientID(od.Name)
 	default:
@@ -143,16 +154,47 @@ func (v *conversation) close(f *wire.Frame) error {
 }
 
 // subscribe is an MQOPEN with a Subscribe. One that removes a subscription returns no handle.
-func (v *conversation) subscribe(od *wire.OD, s *wire.Subscribe) (*qmgr.Handle, error) {
+func (v *conversation) subscribe(od *wire.OD, options mq.OpenOptions, s *wire.Subscribe) (*qmgr.Handle, error) {
 	switch {
 	case od.Type != mq.ObjectTopic:
 		return nil, mq.Errorf(mq.ObjectTypeError, "only a topic can be subscribed to")
 	case s.Flags&wire.SubscribeRemove != 0:
 		return nil, v.conn.Unsubscribe(s.Name)
 	}
-	return v.conn.Subscribe(qmgr.Subscription{
+	r := qmgr.Subscription{
 		Object: od.Name, Topic: od.ObjectString, Selector: od.Selection, Name: s.Name, Queue: s.Queue,
 		Durable: s.Flags&wire.SubscribeDurable != 0, Shared: s.Flags&wire.SubscribeShared != 0,
-		Replace: s.Flags&wire.SubscribeReplace != 0,
-	})
+		Replace: s.Flags&wire.SubscribeReplace != 0, NewOnly: s.Flags&wire.SubscribeNewOnly != 0,
+	}
+	if s.Version >= 2 {
+		r.Terms, r.Actions = &s.Terms, s.Actions
+	}
+	if options&mq.OpenAlternateUser != 0 {
+		r.AlternateUser = od.AlternateUser
+	}
+	return v.conn.Subscribe(r)
+}
+
+// describeSubscription returns the Subscribe of an MQSUB's reply, and puts the topic and the selector in its OD.
+func (o *object) describeSubscription(od *wire.OD) wire.Subscribe {
+	r := o.Terms()
+	od.ObjectString, od.Selection = r.Topic, r.Selector
+	s := wire.Subscribe{Version: 2, Queue: r.Queue, Terms: *r.Terms}
+	if r.Durable {
+		s.Flags = wire.SubscribeDurable
+	}
+	return s
+}
+
+// useSubscription is MQSUBRQ, or the closing of a subscription without its queue.
+func (h handles) useSubscription(handle wire.Handle, flags wire.SubscribeFlags) (publications int32, _ error) {
+	o, err := h.find(handle)
+	if err != nil {
+		return 0, err
+	}
+	if flags&wire.SubscribeClose != 0 {
+		return 0, o.CloseSubscription(flags&wire.SubscribeRemove != 0)
+	}
+	sent, err := o.RequestRetained()
+	return int32(sent), err
 }

@@ -87,7 +87,7 @@ func (r *Reservation) Encode(buf []byte, call store.CallID, md *mq.Descriptor, b
 
 // NeedsChunks reports whether the body goes into the log in records of its own.
 func (r *Reservation) NeedsChunks() bool {
-	return r.Persistent && r.Queue.journal.NeedsChunks(r.Head.Length)
+	return r.Persistent && r.Queue.journal.NeedsChunks(r.Head.Length+len(r.Head.Topic))
 }
 
 // Memory returns what an encoded message costs if it is not persistent.

@@ -27,7 +27,15 @@ func nameIn(c *call) (string, error) {
 	if bytes.HasSuffix(name, []byte("%")) {
 		return string(name), nil
 	}
+	if path, ok := publicationNames[string(name)]; ok {
+		return path, nil
+	}
 	return header.Canonical(string(name)), nil
+}
+
+// publicationNames are the MQI's names for the properties that the queue manager gives a publication.
+var publicationNames = map[string]string{
+	"MQTopicString": header.TopicString, "MQSubUserData": header.SubscriberData, "MQIsRetained": header.Retained,
 }
 
 // setProperty is MQSETMP.

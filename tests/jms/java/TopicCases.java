@@ -27,6 +27,19 @@ public class TopicCases extends Cases {
     }
 
     @Test
+    public void aLaterSubscriberIsSentTheRetainedPublication() throws Exception {
+        var retained = session.createTextMessage("kept");
+        retained.setIntProperty("JMS_IBM_Retain", 1);
+        session.createProducer(topic).send(retained);
+        send(topic, "not kept");
+        MessageConsumer later = session.createConsumer(topic);
+        var received = later.receive(60_000);
+        assertEquals("kept", received.getBody(String.class));
+        assertEquals(1, received.getIntProperty("JMS_IBM_Retain"));
+        assertEquals(List.of(), drain(later));
+    }
+
+    @Test
     public void noLocalLeavesOutTheConnectionsOwnPublications() throws Exception {
         MessageConsumer all = session.createConsumer(topic);
         MessageConsumer others = session.createConsumer(topic, "JMSPriority = 4 OR size = 1", true);

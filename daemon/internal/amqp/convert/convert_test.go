@@ -204,3 +204,16 @@ func TestADelayIsAskedForOnlyOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestRetainingIsAskedForOnlyOnce(t *testing.T) {
+	m := &amqp.Message{Annotations: amqp.Annotations{"x-opt-mq-retain": true, "x-opt-mq-retained": true}, Value: "text"}
+	parsed := must(Parse(must(m.MarshalBinary())))
+	equal(t, parsed.PutOptions(), mq.PutRetain)
+	md, data := store(m)
+	got := deliver(t, md, data).Annotations
+	equal(t, got["x-opt-mq-retain"] == nil && got["x-opt-mq-retained"] == nil, true)
+
+	copied := mq.NewDescriptor()
+	data = must(header.AddProperties(&copied, header.Properties{header.Retained: true}, nil))
+	equal(t, deliver(t, copied, data).Annotations["x-opt-mq-retained"] == true, true)
+}

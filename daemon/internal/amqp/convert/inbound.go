@@ -73,8 +73,10 @@ func (in *inbound) takeAnnotations() error {
 			in.set(propDomain, domains[n])
 		case (name == annotationDest || name == annotationReplyTo) && small && (n == 0 || n == jmsTopic):
 			// The address carries the same information.
-		case name == annotationDelay:
-			// It is not kept, or a receiver that sent the message on would delay it again.
+		case name == annotationRetain && value.Scalar() != true && value.Scalar() != false:
+			return codec.Errorf(codec.InvalidField, "%s takes a boolean", name)
+		case name == annotationDelay || name == annotationRetain || name == annotationRetained:
+			// It is not kept, or a receiver that sent the message on would delay or retain it again.
 		default:
 			others = append(others, key, value)
 		}
@@ -83,6 +85,14 @@ func (in *inbound) takeAnnotations() error {
 		in.set(propAnnotations, codec.Append(nil, others))
 	}
 	return nil
+}
+
+// PutOptions returns the options that the message asks to be put with.
+func (m *Message) PutOptions() mq.PutOptions {
+	if m.annotations.Get(string(annotationRetain)).Scalar() == true {
+		return mq.PutRetain
+	}
+	return 0
 }
 
 // takeDelay goes by the time of delivery if there is one, and otherwise by the delay.

@@ -44,6 +44,9 @@ const (
 
 	annotationDeliveryTime codec.Symbol = "x-opt-delivery-time"
 	annotationDelay        codec.Symbol = "x-opt-delivery-delay"
+
+	annotationRetain   codec.Symbol = "x-opt-mq-retain"
+	annotationRetained codec.Symbol = "x-opt-mq-retained"
 )
 
 // The values of annotationDest and annotationReplyTo that are for topics. Queues have 0, or 2 if temporary.

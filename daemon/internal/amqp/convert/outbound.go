@@ -84,6 +84,9 @@ func (out *outbound) messageAnnotations() codec.Map {
 	if out.md.Feedback != 0 {
 		out.note(annotationFeedback, out.md.Feedback)
 	}
+	if out.stored[header.Retained] == true {
+		out.note(annotationRetained, true)
+	}
 	for key, value := range out.value(propAnnotations).Pairs() {
 		out.annotations = append(out.annotations, key, value)
 	}

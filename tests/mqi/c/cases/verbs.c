@@ -205,3 +205,22 @@ CASE(durable_subscriptions) {
   OK(MQCLOSE(hconn, &subscription, MQCO_REMOVE_SUB, CODES));
   GIVES(MQRC_NO_SUBSCRIPTION, MQSUB(hconn, sd, (q = MQHO_NONE, &q), &subscription, CODES));
 }
+
+CASE(a_retained_publication_is_requested) {
+  MQHCONN hconn = connect_with(0);
+  MQHOBJ q = MQHO_NONE, subscription, topic;
+  MQOD od = {MQOD_DEFAULT};
+  od.Version = MQOD_VERSION_4;
+  od.ObjectType = MQOT_TOPIC;
+  od.ObjectString = string("retained");
+  OK(MQOPEN(hconn, &od, MQOO_OUTPUT, &topic, CODES));
+  OK(put_text(hconn, topic, "kept", MQPMO_RETAIN));
+  MQSD sd = {MQSD_DEFAULT};
+  sd.Options = MQSO_CREATE | MQSO_MANAGED | MQSO_PUBLICATIONS_ON_REQUEST;
+  sd.ObjectString = string("retained");
+  OK(MQSUB(hconn, &sd, &q, &subscription, CODES));
+  CHECK(depth(hconn, q) == 0);
+  MQSRO sro = {MQSRO_DEFAULT};
+  OK(MQSUBRQ(hconn, subscription, MQSR_ACTION_PUBLICATION, &sro, CODES));
+  CHECK(sro.NumPubs == 1 && strcmp(get_text(hconn, q, 0), "kept") == 0);
+}

@@ -6,6 +6,8 @@ public final class PutOptions {
     public boolean syncpoint;
     /** Hides the message from readers until so long after the put. */
     public long deliveryDelayMillis;
+    /** Makes a publication its topic's retained one. */
+    public boolean retain;
     /** Where the message's context comes from. */
     public Context context = Context.DEFAULT;
     /** For PASS_ALL: a handle of the same connection that was opened with saveContext. */

@@ -72,6 +72,9 @@ final class Inbound {
         message.setJMSReplyTo(replyTo(md, stored, localQueueManager));
         readApplicationProperties(stored, message.properties());
         readGroup(md, stored, message.properties());
+        if (Boolean.TRUE.equals(stored.get("mqps.Ret"))) {
+            message.properties().put(TroikaConstants.JMS_IBM_RETAIN, TroikaConstants.RETAIN_PUBLICATION);
+        }
         readDescriptor(md, message.properties());
         return message;
     }

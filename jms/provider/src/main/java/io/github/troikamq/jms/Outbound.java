@@ -39,6 +39,7 @@ final class Outbound {
     private final TroikaDestination to;
     private final Rfh2 header = new Rfh2();
     private final long deliveryDelay;
+    private boolean retained;
 
     /** Sets the message's headers, other than its destination and its id, as a send must. */
     Outbound(Message message, TroikaDestination to, SendOptions options) throws JMSException {
@@ -101,6 +102,11 @@ final class Outbound {
         } catch (FormatException e) {
             throw Failures.linked(new MessageFormatException("cannot send to " + to + ": " + e.getMessage()), e);
         }
+    }
+
+    /** Reports whether the message, once it is encoded, is a publication that asks to be retained. */
+    boolean isRetained() {
+        return retained;
     }
 
     /** Returns the body if it is text. */
@@ -249,6 +255,10 @@ final class Outbound {
                 break;
             case "JMS_IBM_Last_Msg_In_Group":
                 md.flags |= content.getBooleanProperty(name) ? Layout.LAST_IN_GROUP : 0;
+                break;
+            case TroikaConstants.JMS_IBM_RETAIN:
+                retained = DescriptorField.numberOf(content, name) == TroikaConstants.RETAIN_PUBLICATION
+                        && to instanceof Topic;
                 break;
             case "JMS_IBM_PutApplType":
             case "JMS_IBM_PutDate":

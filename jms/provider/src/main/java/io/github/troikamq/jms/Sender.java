@@ -44,6 +44,7 @@ final class Sender {
     Handle open(TroikaDestination destination) throws JMSException {
         OpenOptions options = new OpenOptions();
         options.output = true;
+        options.retain = out.isRetained();
         options.context = destination.context();
         try {
             return mqi.open(destination.target(), options);

@@ -62,6 +62,8 @@ public final class TroikaConstants {
     public static final int WMQ_CLIENT_NONJMS_MQ = 1;
     public static final int WMQ_TARGET_DEST_JMS = 0;
     public static final int WMQ_TARGET_DEST_MQ = 1;
+    public static final String JMS_IBM_RETAIN = "JMS_IBM_Retain";
+    public static final int RETAIN_PUBLICATION = 1;
     public static final int WMQ_PER_APP = -2;
     public static final int WMQ_PER_QDEF = -1;
     public static final int WMQ_PER_NON = 1;

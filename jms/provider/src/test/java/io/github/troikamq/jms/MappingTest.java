@@ -131,7 +131,7 @@ class MappingTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"JMS_IBM_Retain,1", "JMS_IBM_Format,TOO LONG A NAME", "JMS_IBM_Character_Set,runes", "JMSXGroupSeq,x",
+    @CsvSource({"JMS_IBM_Unknown,1", "JMS_IBM_Format,TOO LONG A NAME", "JMS_IBM_Character_Set,runes", "JMSXGroupSeq,x",
         "JMS_IBM_Report_COA,1", "JMS_IBM_MQMD_Colour,1", "JMS_IBM_MQMD_MsgId,x", "JMS_IBM_MQMD_PutDate,today", "a b,1"})
     void aWrongPropertyIsNamed(String name, String value) {
         Message message = new TroikaMessage();

@@ -11,6 +11,7 @@ public final class Put {
     private static final int NO_SYNCPOINT = 0x4;
     private static final int PASS_ALL_CONTEXT = 0x200;
     private static final int FAIL_IF_QUIESCING = 0x2000;
+    private static final int RETAIN = 0x20_0000;
     private static final int DELAYED = 0x2000_0000;
     /** By {@link Context}. */
     private static final int[] CONTEXT_OPTIONS = {0, PASS_ALL_CONTEXT, 0x400, 0x800};
@@ -27,7 +28,7 @@ public final class Put {
         this.data = data;
         delayMillis = o.deliveryDelayMillis;
         options = (o.syncpoint ? SYNCPOINT : NO_SYNCPOINT) | CONTEXT_OPTIONS[o.context.ordinal()] | FAIL_IF_QUIESCING
-                | (delayMillis == 0 ? 0 : DELAYED);
+                | (delayMillis == 0 ? 0 : DELAYED) | (o.retain ? RETAIN : 0);
     }
 
     /** Reports whether the put needs {@link Handshake#FEATURE_DELAY}. */
