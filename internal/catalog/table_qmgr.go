@@ -30,7 +30,7 @@ func qmgrGroups() []group {
 			objectName("DEADQ").mqi(mq.SelectDeadLetterQueue).works(), objectName("DEFXMITQ").mqi(mq.SelectDefXmitQueue).works(),
 			choice("CHAD", offOn).mqi(mq.SelectChannelAutoDef, 0, 1).kept("a channel must be defined before it is used"),
 			exit("CHADEXIT"), choice("DEFCLXQ", "SCTQ CHANNEL").kept(oneClusterQueue), custom(),
-			choice("IPADDRV", "IPV4 IPV6"), number("MARKINT", 0, nines, "5000").or("NOLIMIT"),
+			choice("IPADDRV", "IPV4 IPV6"), number("MARKINT", 0, nines, "5000").or("NOLIMIT").works(),
 			number("MAXPROPL", 0, maxMessageSize, "NOLIMIT").or("NOLIMIT").
 				refused("only MAXMSGL and a fixed 1 MB bound a message's properties"),
 			choice("REVDNS", onOff).kept("Troika never looks up a client's host name"),

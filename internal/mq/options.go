@@ -102,6 +102,11 @@ const (
 	GetCompleteMessage       GetOptions = 0x10000
 	GetAllMessagesAvailable  GetOptions = 0x20000
 	GetAllSegmentsAvailable  GetOptions = 0x40000
+	GetMarkHandle            GetOptions = 0x100000
+	GetMarkCooperative       GetOptions = 0x200000
+	GetUnmarkCooperative     GetOptions = 0x400000
+	GetUnmarkHandle          GetOptions = 0x800000
+	GetUnmarked              GetOptions = 0x1000000
 	GetPropertiesAsRFH2      GetOptions = 0x2000000
 	GetNoProperties          GetOptions = 0x4000000
 	GetPropertiesInHandle    GetOptions = 0x8000000
@@ -124,6 +129,9 @@ const (
 	MatchOffset   MatchOptions = 0x10
 	MatchToken    MatchOptions = 0x20
 )
+
+// A Token names one message of a queue. The zero Token names none, and matches any.
+type Token [16]byte
 
 // WaitUnlimited is the wait interval of a get that waits for ever.
 const WaitUnlimited = -1

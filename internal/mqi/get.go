@@ -146,7 +146,7 @@ func (g *getter) finishLastMessage() {
 // decodeGet reads the reply to a get, and returns the data that has come for a buffer of this length.
 func (k *call) decodeGet(reply *wire.Get, buffer int32) ([]byte, error) {
 	if r := k.recovered; r != nil {
-		reply.MD.Descriptor, reply.Length = r.descriptor, int32(len(r.data))
+		reply.MD.Descriptor, reply.Length, reply.GMO.Token = r.descriptor, int32(len(r.data)), mq.Token{}
 		return r.data, nil
 	}
 	in := k.decoder()

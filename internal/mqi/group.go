@@ -36,7 +36,8 @@ func (p *groupPosition) advance(flags int32, syncpoint bool, unit uint64) {
 	if !p.within && syncpoint {
 		p.unit = unit + 1
 	}
-	p.within = flags&mq.FlagInGroup != 0 && flags&mq.FlagLastInGroup == 0
+	p.within = flags&mq.FlagInGroup != 0 && flags&mq.FlagLastInGroup == 0 ||
+		flags&mq.FlagSegment != 0 && flags&mq.FlagLastSegment == 0
 	if !p.within {
 		p.unit = 0
 	}

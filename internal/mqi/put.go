@@ -254,7 +254,7 @@ func (q *Queue) followPut(k *call, flags int32, syncpoint bool) error {
 		if k.err == nil {
 			position.advance(flags, syncpoint, k.unit)
 		} else if errors.Is(k.err, mq.CallInterrupted) {
-			position.lost = position.lost || flags&mq.FlagInGroup != 0
+			position.lost = position.lost || flags&(mq.FlagInGroup|mq.FlagSegment) != 0
 		}
 	}
 	return position.check()

@@ -217,6 +217,7 @@ type GMO struct {
 	ResolvedName   string
 	Match          mq.MatchOptions
 	GroupStatus    uint8 // 'G' in a group, 'L' at its end, and otherwise blank or 0
+	Token          mq.Token
 	ReturnedLength int32
 }
 
@@ -239,7 +240,7 @@ func (g *GMO) Code(c *Codec) {
 		g.Match = mq.MatchMsgID | mq.MatchCorrelID
 	}
 	if g.Version >= 3 {
-		c.zeros(16)
+		c.raw(g.Token[:])
 		Word(c, &g.ReturnedLength)
 	}
 	if g.Version >= 4 {

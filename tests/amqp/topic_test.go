@@ -35,3 +35,13 @@ func TestADurableSubscriptionFailsOverAndEndsWithAClose(t *testing.T) {
 	s.send(s.session(nil), "topic://news", "new")
 	s.receive(r, "new")
 }
+
+func TestALaterReceiverIsSentTheRetainedPublication(t *testing.T) {
+	s := start(t, "")
+	session := s.session(nil)
+	s.check(must(session.NewSender(s.ctx, "topic://news", nil)).Send(s.ctx,
+		&amqp.Message{Value: "kept", Annotations: amqp.Annotations{"x-opt-mq-retain": true}}, nil))
+	s.send(session, "topic://news", "not kept")
+	m := s.receive(must(session.NewReceiver(s.ctx, "topic://news", nil)), "kept")
+	s.equal(m.Annotations["x-opt-mq-retained"], "true")
+}

@@ -66,9 +66,9 @@ func parseOptions(text, kind string) (uint32, error) {
 
 // openOptions reads MQOO flags. The queue manager judges whether they go together.
 func openOptions(bits mq.OpenOptions) (client.OpenOptions, error) {
-	const resolveNames, noMulticast = 0x10000, 0x200000
 	rest := bits &^
-		(mq.OpenCooperative | mq.OpenResolveLocalQueue | mq.OpenNoReadAhead | mq.OpenReadAhead | resolveNames | noMulticast)
+		(mq.OpenCooperative | mq.OpenResolveLocalQueue | mq.OpenNoReadAhead | mq.OpenReadAhead |
+			mq.OpenResolveNames | mq.OpenNoMulticast)
 	take := func(bit mq.OpenOptions) bool {
 		rest &^= bit
 		return bits&bit != 0

@@ -14,6 +14,8 @@ type browser struct {
 	browseGroup                 groupState
 	browsing, browsingLogically bool
 	locked                      uow.Taken
+	marks                       markSet
+	mostMarks                   int // those for which it has been charged
 }
 
 func (h *Handle) rewind() {
@@ -37,6 +39,7 @@ func (g *get) from() *store.Cursor {
 // browseTo moves the cursors to a message.
 func (g *get) browseTo(ref store.Ref) {
 	h := g.h
+	g.mark(ref)
 	if g.Options&getUnderCursor != 0 {
 		return
 	}

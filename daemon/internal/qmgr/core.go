@@ -11,18 +11,19 @@ import (
 
 // core is what all the parts of a queue manager share: the store, the way to the log, the limits and the clocks.
 type core struct {
-	opts     Options
-	self     Identity // of the messages that the queue manager itself makes
-	store    *store.Store
-	log      uow.Log
-	journal  *uow.Journal
-	quota    *uow.Quota
-	stream   *uow.Stream // for the queue manager's own puts and gets
-	ids      idSource
-	limits   atomic.Pointer[limits]
-	expiry   expiryClock
-	counters counters
-	warned   map[string]time.Time
+	opts      Options
+	self      Identity // of the messages that the queue manager itself makes
+	store     *store.Store
+	log       uow.Log
+	journal   *uow.Journal
+	quota     *uow.Quota
+	stream    *uow.Stream // for the queue manager's own puts and gets
+	ids       idSource
+	tokenSalt [4]byte
+	limits    atomic.Pointer[limits]
+	expiry    expiryClock
+	counters  counters
+	warned    map[string]time.Time
 
 	quiescing  chan struct{}
 	sweepDue   chan struct{} // wakes the sweeper before its interval is over
@@ -36,6 +37,7 @@ type limits struct {
 	ccsid                                 int32
 	deadLetterQueue                       string
 	triggerInterval                       time.Duration
+	markInterval                          time.Duration // negative is no limit
 }
 
 func (c *core) lock()          { c.journal.Lock() }

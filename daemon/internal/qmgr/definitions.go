@@ -226,6 +226,7 @@ func (defs *definitions) refresh(key catalog.Key) {
 			maxLength: o.Int("MAXMSGL"), maxHandles: o.Int("MAXHANDS"), maxUncommitted: o.Int("MAXUMSGS"),
 			ccsid: int32(o.Int("CCSID")), deadLetterQueue: o.Text("DEADQ"),
 			triggerInterval: time.Duration(o.Int("TRIGINT")) * time.Millisecond,
+			markInterval:    time.Duration(o.Int("MARKINT")-oneIf(o.Text("MARKINT") == "NOLIMIT")) * time.Millisecond,
 		})
 	case o.Type() == catalog.QLocal:
 		q := defs.queues.local(key.Name)

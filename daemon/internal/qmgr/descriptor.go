@@ -45,9 +45,7 @@ func checkDescriptor(md *mq.Descriptor) error {
 	case (md.Expiry < 1 || md.Expiry > maxDescriptorNumber) && md.Expiry != mq.ExpiryUnlimited:
 		return mq.Errorf(mq.ExpiryError, "expiry %d is neither between 1 and %d nor unlimited (-1)",
 			md.Expiry, maxDescriptorNumber)
-	case md.MsgFlags&segmentFlags != 0:
-		return mq.Errorf(mq.SegmentsNotSupported, "a message cannot be put in segments: put it whole, or as a group")
-	case md.MsgFlags&^(mq.FlagSegmentationAllowed|groupFlags|carriedFlags) != 0:
+	case md.MsgFlags&^(mq.FlagSegmentationAllowed|segmentFlags|groupFlags|carriedFlags) != 0:
 		return mq.Errorf(mq.MsgFlagsError, "message flags %#x are not valid", md.MsgFlags)
 	case md.Feedback < 0 || md.Feedback > maxDescriptorNumber:
 		return mq.Errorf(mq.FeedbackError, "%d is not a feedback code", md.Feedback)

@@ -72,7 +72,7 @@ func (in *Inbound) parkUnlocking(t *Transfer) error {
 // unbound reports whether a put left the choice of the instance to the cluster, for this message alone.
 func (r *remote) unbound(way *path, md *mq.Descriptor) bool {
 	switch {
-	case way.bound || md.MsgFlags&(groupFlags|redeliveredFlag) != 0:
+	case way.bound || md.MsgFlags&(groupFlags|segmentFlags|redeliveredFlag) != 0:
 		return false
 	case way.leaves():
 		return way.channel != "" && way.asked.QMgr == ""

@@ -21,6 +21,7 @@ type GetRequest struct {
 	GroupID  mq.ID
 	Sequence int32         // with mq.MatchSequence
 	Offset   int32         // with mq.MatchOffset
+	Token    mq.Token      // with mq.MatchToken
 	Wait     time.Duration // with mq.GetWait; negative means no limit
 	// MaxLength is the caller's buffer size; mq.MaxMessageLength takes any message.
 	MaxLength int
@@ -35,13 +36,15 @@ type GetRequest struct {
 const (
 	getSync        = mq.GetSyncpoint | mq.GetNoSyncpoint | mq.GetSyncpointIfPersistent
 	getBrowse      = mq.GetBrowseFirst | mq.GetBrowseNext | mq.GetBrowseUnderCursor
+	getSegments    = mq.GetAllSegmentsAvailable | mq.GetCompleteMessage
 	getUnderCursor = mq.GetUnderCursor | mq.GetBrowseUnderCursor
-	// No message is a segment, so every one is complete.
-	getSupported = getSync | getBrowse | getUnderCursor | getProperties | mq.GetWait | mq.GetAcceptTruncated |
+	getSupported   = getMark | mq.GetUnmarked |
+		getSync | getBrowse | getUnderCursor | getProperties | mq.GetWait | mq.GetAcceptTruncated |
 		mq.GetFailIfQuiescing | mq.GetConvert | mq.GetLock | mq.GetUnlock | mq.GetLogicalOrder |
 		mq.GetAllMessagesAvailable | mq.GetAllSegmentsAvailable | mq.GetCompleteMessage | mq.GetPropertiesUncounted
 
-	matchSupported = mq.MatchMsgID | mq.MatchCorrelID | mq.MatchGroupID | mq.MatchSequence | mq.MatchOffset
+	matchSupported = mq.MatchMsgID | mq.MatchCorrelID | mq.MatchGroupID | mq.MatchSequence | mq.MatchOffset |
+		mq.MatchToken
 )
 
 var errNoCursor = mq.Errorf(mq.NoMsgUnderCursor, "the browse cursor is not on an available message")
@@ -59,6 +62,7 @@ type get struct {
 
 	message store.Bookmark
 	entry   store.Entry
+	rest    followers
 	tooLong bool
 	room    int       // for its data
 	taken   uow.Taken // zero if the message is only looked at
@@ -81,7 +85,10 @@ func (h *Handle) newGet(req GetRequest) *get {
 	if g.Match&mq.MatchSequence == 0 {
 		g.Sequence = 0
 	}
-	g.impossible = g.Match&mq.MatchSequence != 0 && g.Sequence < 1 || g.Match&mq.MatchOffset != 0 && g.Offset != 0
+	if g.Match&mq.MatchToken == 0 {
+		g.Token = mq.Token{}
+	}
+	g.impossible = g.Match&mq.MatchSequence != 0 && g.Sequence < 1
 	g.match = store.MatchIDs(g.MsgID, g.CorrelID)
 	return g
 }
@@ -119,12 +126,13 @@ func (h *Handle) Get(ctx context.Context, req GetRequest) (Message, error) {
 		m.counters.failedGets.Add(1)
 		return Message{}, err
 	}
+	msg.Token = m.tokenOf(g.message)
 	return msg, g.warning(&msg)
 }
 
 // Await returns nil once a destructive get with this request would find a message, and takes none.
 func (h *Handle) Await(ctx context.Context, req GetRequest) error {
-	req.Options &^= getBrowse | getUnderCursor | mq.GetLock | mq.GetUnlock
+	req.Options &^= getBrowse | getUnderCursor | mq.GetLock | mq.GetUnlock | getMark | mq.GetUnmarked
 	g := h.newGet(req)
 	g.awaiting = true
 	if err := g.check(); err != nil {
@@ -161,7 +169,7 @@ func (g *get) check() error {
 	case opts&(getBrowse|mq.GetUnlock) == 0 && h.opts&openInput == 0:
 		return mq.Errorf(mq.NotOpenForInput, "%q is not open for input", h.Name())
 	default:
-		return nil
+		return g.checkMarks()
 	}
 }
 
@@ -177,7 +185,7 @@ func (g *get) deadline() deadline {
 }
 
 func (g *get) looksAtGroups() bool {
-	return g.Options&(mq.GetLogicalOrder|mq.GetAllMessagesAvailable) != 0
+	return g.Options&(mq.GetLogicalOrder|mq.GetAllMessagesAvailable|getSegments) != 0
 }
 
 func (g *get) allowed() error { return g.h.gettable(g.Options&mq.GetFailIfQuiescing != 0) }
@@ -185,11 +193,15 @@ func (g *get) allowed() error { return g.h.gettable(g.Options&mq.GetFailIfQuiesc
 func (g *get) seek() searchResult {
 	h, m := g.h, g.h.c.m
 	ref, result := g.pick()
+	if result == found && g.Options&mq.GetCompleteMessage != 0 {
+		result = g.gather(ref)
+	}
 	if result != found || g.awaiting {
 		return result
 	}
 	g.message = m.store.Bookmark(ref)
-	g.tooLong = g.entry.Length > g.MaxLength && g.Options&mq.GetAcceptTruncated == 0 && g.message != g.fits
+	g.tooLong = g.entry.Length+g.rest.length > g.MaxLength &&
+		g.Options&mq.GetAcceptTruncated == 0 && g.message != g.fits
 	switch {
 	case g.tooLong && g.relock:
 		h.lockMessage(h.q.Take(ref))
@@ -204,6 +216,7 @@ func (g *get) seek() searchResult {
 			m.windows.include(h.q, ref)
 		}
 		g.taken = h.q.Take(ref)
+		g.takeFollowers()
 	}
 	return found
 }
@@ -231,10 +244,17 @@ func (g *get) pick() (ref store.Ref, result searchResult) {
 	if g.Options&mq.GetBrowseFirst != 0 {
 		h.rewind()
 	}
-	if g.impossible {
+	query := g.query()
+	if g.Options&mq.GetUnmarked != 0 {
+		query.Skip = h.marked
+	}
+	if g.Token != (mq.Token{}) {
+		query.Only = m.locateToken(g.Token)
+	}
+	if g.impossible || g.Token != (mq.Token{}) && query.Only == 0 {
 		return 0, nothing
 	}
-	ref, g.entry, result = h.pick(g.query(), g.from(), false)
+	ref, g.entry, result = h.pick(query, g.from(), false)
 	return ref, result
 }
 
@@ -245,6 +265,9 @@ func (g *get) runUnlocking(ctx context.Context, msg *Message) (<-chan struct{}, 
 		h.c.stream.CatchUpUnlocking()
 	}
 	if err := cmp.Or(g.allowed(), g.checkOrder()); err != nil {
+		return nil, err
+	}
+	if err := g.chargeMark(); err != nil {
 		return nil, err
 	}
 	for until := g.deadline(); ; {
@@ -287,9 +310,14 @@ func (g *get) runUnlocking(ctx context.Context, msg *Message) (<-chan struct{}, 
 func (g *get) read(msg *Message) error {
 	rule := propertyRuleOf(g.Options, g.h.named().properties)
 	delivering := g.taken.Ref != 0 && g.Options&getBrowse == 0 && !g.transmitting
-	err := g.h.c.m.readFor(g.entry, g.MaxLength, msg, func(md *mq.Descriptor) bool {
-		return rule.concerns(md) || g.converts(md) || g.uncounted(md) || delivering && deliveryReport.wantsData(md)
-	})
+	var err error
+	if len(g.rest.entries) > 0 {
+		err = g.reassemble(msg)
+	} else {
+		err = g.h.c.m.readFor(g.entry, g.MaxLength, msg, func(md *mq.Descriptor) bool {
+			return rule.concerns(md) || g.converts(md) || g.uncounted(md) || delivering && deliveryReport.wantsData(md)
+		})
+	}
 	if err != nil {
 		return err
 	}
@@ -329,13 +357,13 @@ func (g *get) settleUnlocking(msg *Message, refusal error) (<-chan struct{}, err
 			return nil, c.m.stopped()
 		}
 	}
-	refusal = cmp.Or(refusal, g.h.usable(false))
+	refusal = cmp.Or(refusal, g.h.usable(false), g.mayRemoveFollowers(inUnit))
 	if refusal == nil && inUnit {
 		refusal = c.roomInUnit()
 	}
 	if refusal != nil {
 		c.stream.Cancel(report)
-		c.stream.Release(g.taken)
+		c.stream.Release(append(g.rest.taken, g.taken)...)
 		return nil, refusal
 	}
 	g.note(msg, inUnit)
@@ -348,6 +376,7 @@ func (g *get) settleUnlocking(msg *Message, refusal error) (<-chan struct{}, err
 		return nil, nil
 	case inUnit:
 		c.unit.Get(g.taken)
+		c.unit.Get(g.rest.taken...)
 		// A publication's copy may be only in memory, but its client goes by the descriptor, and
 		// takes a commit without a record for a backout.
 		c.unit.NeedsRecord = c.unit.NeedsRecord || g.callID.Tracked && msg.Descriptor.Persistence == mq.Persistent
@@ -355,8 +384,8 @@ func (g *get) settleUnlocking(msg *Message, refusal error) (<-chan struct{}, err
 	}
 	g.keepMessage()
 	g.keepMark()
-	c.commitAlone(g.callID, []uow.Taken{g.taken}, report)
-	if report == nil && g.taken.LSN == 0 {
+	c.commitAlone(g.callID, append([]uow.Taken{g.taken}, g.rest.taken...), report)
+	if report == nil && g.taken.LSN == 0 && g.rest.taken == nil {
 		return nil, nil
 	}
 	return c.stream.CaughtUp(), nil

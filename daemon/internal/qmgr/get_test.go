@@ -20,7 +20,7 @@ func TestGetIsRefusedWithIBMsReason(t *testing.T) {
 		mq.GetBrowseNext | mq.GetSyncpoint} {
 		r.fails(errorOf(r.tryGet(h, opts)), mq.OptionsError)
 	}
-	r.fails(errorOf(h.Get(t.Context(), GetRequest{Match: mq.MatchToken})), mq.MatchOptionsError)
+	r.fails(errorOf(h.Get(t.Context(), GetRequest{Match: mq.MatchToken << 1})), mq.MatchOptionsError)
 	r.fails(errorOf(h.Get(t.Context(), GetRequest{MaxLength: -1})), mq.BufferLengthError)
 	output, err := h.c.Open(queueNamed("Q"), mq.OpenOutput)
 	r.ok(err)

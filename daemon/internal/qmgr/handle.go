@@ -73,7 +73,7 @@ const (
 	// Resolving makes no difference, and reading ahead is the client's choice.
 	openSupported = openAccess | openBind | openAhead | openContext | mq.OpenSaveAllContext |
 		mq.OpenFailIfQuiescing | mq.OpenResolveLocalQueue | mq.OpenAlternateUser | mq.OpenResolveNames |
-		mq.OpenNoMulticast
+		mq.OpenNoMulticast | mq.OpenCooperative
 )
 
 var errClosed = mq.Errorf(mq.HObjError, "the handle is closed")
@@ -88,6 +88,7 @@ func checkOpenOptions(opts mq.OpenOptions) error {
 		return mq.Errorf(mq.OptionsError, "open options must ask for input, browse, output, inquire or set")
 	case several(opts&openInput) || several(opts&openBind) || several(opts&openAhead),
 		opts&openContext != 0 && opts&mq.OpenOutput == 0,
+		opts&mq.OpenCooperative != 0 && opts&mq.OpenBrowse == 0,
 		opts&mq.OpenSaveAllContext != 0 && opts&openInput == 0:
 		return mq.Errorf(mq.OptionsError, "open options %#x do not go together", opts)
 	default:
@@ -342,6 +343,9 @@ func (h *Handle) close() {
 	}
 	if h.opts&mq.OpenOutput != 0 {
 		q.outputs--
+	}
+	if h.opts&mq.OpenCooperative != 0 {
+		q.cooperation.leave()
 	}
 	q.handles--
 	h.wakeWaiters()

@@ -72,6 +72,11 @@ func (in *Inbound) deliver(ctx, asking context.Context, t *Transfer) error {
 	}
 	m.lock()
 	defer m.unlock()
+	if md.MsgFlags&segmentFlags != 0 {
+		if err := m.requireLevel(store.SecondLevel, segmentsFeature); err != nil {
+			return err
+		}
+	}
 	err := in.putUnlocking(asking, t)
 	if in.mayPark(t, err) {
 		if refusal := in.parkUnlocking(t); refusal == nil {

@@ -1,6 +1,10 @@
 package qmgr
 
-import "github.com/troika-mq/troika/internal/mq"
+import (
+	"errors"
+
+	"github.com/troika-mq/troika/internal/mq"
+)
 
 // What a client's connection is charged for the things that it keeps, in bytes. Each figure includes the front
 // end's part, such as a goroutine.
@@ -17,6 +21,8 @@ const (
 	characterCost = 128
 	// selectedCost is for each message that a selector has selected and that is still on its queue.
 	selectedCost = 24
+	// markCost is for each browse mark.
+	markCost = 96
 )
 
 func (t *Target) cost() int {
@@ -24,7 +30,8 @@ func (t *Target) cost() int {
 }
 
 func (r *Subscription) cost() int {
-	bytes := handleCost + ownQueueCost + selectorCost*len(r.Selector) + topicCost*len(r.Topic) + len(r.Name) + len(r.Except)
+	bytes := handleCost + ownQueueCost + selectorCost*len(r.Selector) + topicCost*len(r.Topic) +
+		len(r.Name) + len(r.Except)
 	if r.Terms != nil {
 		bytes += len(r.Terms.UserData) + characterCost*len(r.Topic)*oneIf(r.has(mq.SubscribeCharacterWildcards))
 	}
@@ -68,9 +75,14 @@ func (g *get) waitCharge() int { return waitCost * oneIf(g.Options&mq.GetWait !=
 // readInTurn is read, once the connection may hold the message. The front end counts it from then on.
 func (g *get) readInTurn(msg *Message) (unread, ended error) {
 	out := g.h.c.identity.Memory.Out
-	if err := out.Wait(g.entry.Length); err != nil {
+	length := g.entry.Length + g.rest.length
+	if err := out.Wait(min(length, mq.MaxMessageLength)); err != nil {
 		return nil, err
 	}
-	defer out.Give(g.entry.Length)
-	return g.read(msg), nil
+	defer out.Give(min(length, mq.MaxMessageLength))
+	unread = g.read(msg)
+	if refusal, ok := errors.AsType[reassemblyError](unread); ok {
+		return nil, refusal.error
+	}
+	return unread, nil
 }

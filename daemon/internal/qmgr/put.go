@@ -21,19 +21,20 @@ const (
 
 // A put is one message on its way in.
 type put struct {
-	h        *Handle
-	q        *queue // the handle's, or where a remote handle's name leads
-	opts     mq.PutOptions
-	callID   store.CallID
-	resendID *store.CallID // takes the place of callID, for a Deduplicator
-	md       mq.Descriptor
-	body     []byte
-	message  uow.Reservation
-	report   *uow.Reservation // its confirmation of arrival
-	position store.GroupPosition
-	due      int64 // as in store.Head
-	uncapped bool  // no CAPEXPRY applies
-	presumed bool  // its client takes it for persistent by default
+	h             *Handle
+	q             *queue // the handle's, or where a remote handle's name leads
+	opts          mq.PutOptions
+	callID        store.CallID
+	resendID      *store.CallID // takes the place of callID, for a Deduplicator
+	md            mq.Descriptor
+	body          []byte
+	message       uow.Reservation
+	report        *uow.Reservation // its confirmation of arrival
+	position      store.GroupPosition
+	due           int64 // as in store.Head
+	segmentLength int   // unless zero, the queue manager splits it
+	uncapped      bool  // no CAPEXPRY applies
+	presumed      bool  // its client takes it for persistent by default
 
 	async   bool
 	refused bool            // if async
@@ -137,6 +138,9 @@ func (p *put) submit(ctx context.Context, md *mq.Descriptor) (refusal error) {
 			return err
 		}
 	}
+	if p.segmentLength != 0 {
+		return p.putSegments()
+	}
 	c.head = p.message.Encode(c.head, p.callID, &p.md, p.body)
 	m.lock()
 	defer m.unlock()
@@ -210,7 +214,7 @@ func (p *put) prepare(md *mq.Descriptor) error {
 		c.m.lock()
 		p.h.followDefinitions()
 		c.m.unlock()
-	} else if err := p.q.checkLength(len(p.body)); err != nil {
+	} else if err := p.q.checkLength(len(p.body)); err != nil && !p.split(md) {
 		return err
 	}
 	named := p.h.named()
@@ -279,6 +283,11 @@ func (p *put) admit() error {
 	}
 	if h.remote != nil {
 		if err := p.q.checkAvailable(); err != nil {
+			return err
+		}
+	}
+	if p.position.Segment {
+		if err := m.requireLevel(store.SecondLevel, segmentsFeature); err != nil {
 			return err
 		}
 	}

@@ -17,17 +17,17 @@ func TestPutIsRefusedWithIBMsReason(t *testing.T) {
 	r := newRig(t, "MAXMSGL=10")
 	h := r.open()
 	for want, spoil := range map[mq.Reason]func(*mq.Descriptor){
-		mq.MsgTypeError:         func(md *mq.Descriptor) { md.MsgType = 0 },
-		mq.MissingReplyToQ:      func(md *mq.Descriptor) { md.MsgType = mq.MsgTypeRequest },
-		mq.ExpiryError:          func(md *mq.Descriptor) { md.Expiry = 0 },
-		mq.SegmentsNotSupported: func(md *mq.Descriptor) { md.MsgFlags = mq.FlagSegment },
-		mq.ReportOptionsError:   func(md *mq.Descriptor) { md.Report = 0x200 },
-		mq.MsgFlagsError:        func(md *mq.Descriptor) { md.MsgFlags = 0x20 },
-		mq.MsgSeqNumberError:    func(md *mq.Descriptor) { md.MsgFlags, md.MsgSeqNumber = mq.FlagInGroup, 0 },
-		mq.FeedbackError:        func(md *mq.Descriptor) { md.Feedback = -1 },
-		mq.PriorityError:        func(md *mq.Descriptor) { md.Priority = -2 },
-		mq.PersistenceError:     func(md *mq.Descriptor) { md.Persistence = 3 },
-		mq.MDError:              func(md *mq.Descriptor) { md.Format = "NINEBYTES" },
+		mq.MsgTypeError:       func(md *mq.Descriptor) { md.MsgType = 0 },
+		mq.MissingReplyToQ:    func(md *mq.Descriptor) { md.MsgType = mq.MsgTypeRequest },
+		mq.ExpiryError:        func(md *mq.Descriptor) { md.Expiry = 0 },
+		mq.OffsetError:        func(md *mq.Descriptor) { md.MsgFlags, md.Offset = mq.FlagSegment, -1 },
+		mq.ReportOptionsError: func(md *mq.Descriptor) { md.Report = 0x200 },
+		mq.MsgFlagsError:      func(md *mq.Descriptor) { md.MsgFlags = 0x20 },
+		mq.MsgSeqNumberError:  func(md *mq.Descriptor) { md.MsgFlags, md.MsgSeqNumber = mq.FlagInGroup, 0 },
+		mq.FeedbackError:      func(md *mq.Descriptor) { md.Feedback = -1 },
+		mq.PriorityError:      func(md *mq.Descriptor) { md.Priority = -2 },
+		mq.PersistenceError:   func(md *mq.Descriptor) { md.Persistence = 3 },
+		mq.MDError:            func(md *mq.Descriptor) { md.Format = "NINEBYTES" },
 	} {
 		md := descriptor(mq.Persistent)
 		spoil(md)

@@ -19,7 +19,9 @@ package qmgr
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"log/slog"
 	"math"
 	"time"
@@ -90,6 +92,7 @@ func assemble(st *store.Store, log uow.Log, opts Options) *QueueManager {
 		inspecting: make(chan struct{}, maxInspecting),
 	}
 	c.ids.init(opts.Name)
+	binary.BigEndian.PutUint32(c.tokenSalt[:], crc32.ChecksumIEEE([]byte(opts.ID)))
 	m := &QueueManager{core: c, connections: map[uint64]*Conn{}, idle: make(chan struct{})}
 	m.lastConnection = c.ids.counter.Load() &^ math.MaxUint32 // An id from another tenure then names nobody.
 	c.journal = uow.NewJournal(st, log, opts.Logger, uow.Hooks{Changed: m.dispatch, Stopped: func() { closeOnce(m.idle) }})

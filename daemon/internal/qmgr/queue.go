@@ -55,6 +55,7 @@ type queue struct {
 	following                bool                                // followIndexes has its goroutine running
 	oldest                   putTime                             // as OldestAge last read it
 	activity                 QueueActivity
+	cooperation              cooperation
 	triggerState
 	backlogState
 
@@ -146,6 +147,7 @@ func (q *queue) open(opts mq.OpenOptions) error {
 	if opts&mq.OpenOutput != 0 {
 		q.outputs++
 	}
+	q.cooperation.handles += oneIf(opts&mq.OpenCooperative != 0)
 	q.handles++
 	return nil
 }

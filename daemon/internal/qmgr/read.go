@@ -15,7 +15,8 @@ import (
 type Message struct {
 	Descriptor mq.Descriptor
 	Body       []byte
-	Length     int // before truncation
+	Length     int      // before truncation
+	Token      mq.Token // set by a get
 
 	expires int64
 	unbound bool

@@ -244,7 +244,7 @@ type binding struct {
 func newBinding(bind string) binding { return binding{bind: bind, bound: map[Destination]Route{}} }
 
 func (b *binding) binds(md *mq.Descriptor) bool {
-	return md != nil && (b.bind == "OPEN" || b.bind == "GROUP" && md.MsgFlags&groupFlags != 0)
+	return md != nil && (b.bind == "OPEN" || b.bind == "GROUP" && md.MsgFlags&(groupFlags|segmentFlags) != 0)
 }
 
 // resolveUnlocking is the router's, but asks the cluster only for a name that is not bound yet.

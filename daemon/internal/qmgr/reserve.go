@@ -50,6 +50,9 @@ func (rs *reserver) reserveOnPathUnlocking(way *path, msg *Message, hops uint32)
 	if way.uncapped() {
 		r.Head.Expires = msg.expires
 	}
+	if r.Head.GroupPosition.Segment && rs.store.Level() < store.SecondLevel { // a dead letter
+		r.Head.GroupPosition = store.GroupPosition{}
+	}
 	r.Head.Due = msg.due
 	if err := checkDue(msg.due, r.Head.Expires); err != nil {
 		return nil, err
@@ -262,6 +265,9 @@ func (c *core) reportOn(k reportKind, original *Message) *Message {
 	md := &report.Descriptor
 	md.Report, md.MsgType, md.Feedback, md.Expiry = 0, mq.MsgTypeReport, k.feedback, mq.ExpiryUnlimited
 	md.ReplyToQ, md.ReplyToQMgr, md.OriginalLength = "", c.opts.Name, int32(original.Length)
+	if about.MsgFlags&segmentFlags != 0 {
+		md.OriginalLength = about.OriginalLength
+	}
 	takeForwardingFlags(md) // A report is for one queue manager.
 	opts := mq.PutPassIdentity
 	if about.Report&mq.ReportPassMsgID == 0 {

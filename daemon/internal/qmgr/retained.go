@@ -238,7 +238,7 @@ func (b *retainedBatch) copyUnlocking(topic string) (*Message, error) {
 	return nil, ts.stopped()
 }
 
-// copyOfRetained changes a retained publication into the subscription's copy. It returns nil if the selector refuses it.
+// copyOfRetained changes a retained publication into the subscription's copy, or returns nil if it is not selected.
 func (t *terms) copyOfRetained(msg *Message) (*Message, error) {
 	properties, body, err := header.TakeProperties(&msg.Descriptor, msg.Body)
 	if err != nil || properties == nil {

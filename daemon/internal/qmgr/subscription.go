@@ -211,7 +211,7 @@ func (ts *topics) completeDefinition(ctx context.Context, old, o *catalog.Object
 }
 
 // completeDurable is completeDefinition for a new subscription. Its retained publications are logged before it is, so
-// that no failover leaves it without them. If its own record does not follow, the next tenure deletes its managed queue.
+// that no failover leaves it without them. If its own record does not follow, the next tenure deletes its queue.
 func (ts *topics) completeDurable(ctx context.Context, o *catalog.Object, newOnly bool) (*catalog.Object, error) {
 	ts.lock()
 	o, queue, err := ts.draftUnlocking(ctx, o.With("DURABLE", "YES"))

@@ -229,6 +229,9 @@ func (a *audit) checkGroupEntry(ref Ref, n *node) error {
 	if i := a.groups.entryIndex(entries, ref); i == len(entries) || entries[i] != (groupEntry{ref, m.Sequence, m.Last}) {
 		return errors.New("it is not found in its group")
 	}
+	if segments := a.groups.segments[a.groups.segmentKeyOf(ref)]; m.Segment != slices.Contains(segments.refs, ref) {
+		return errors.New("it is wrongly listed among the segments of its message")
+	}
 	for filter, bound := range a.slots[n.slot].lanes[n.lane].bounds {
 		if a.groups.passes(groupFilter(filter), ref) && (bound == 0 || a.before(ref, bound)) {
 			return errors.New("a reader of groups would miss it")

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/troika-mq/troika/internal/mq"
@@ -108,4 +109,27 @@ func (s *Store) Available(ref Ref) bool { return s.nodes.at(ref).available() }
 // Compare orders bookmarks by arrival.
 func (b Bookmark) Compare(other Bookmark) int {
 	return cmp.Or(cmp.Compare(b.lsn, other.lsn), cmp.Compare(b.arrival, other.arrival))
+}
+
+// A Place is a Bookmark as bytes: an LSN and zeros, or else a non-persistent message's arrival and Ref.
+type Place [12]byte
+
+// Place returns the bookmark's bytes.
+func (b Bookmark) Place() (p Place) {
+	binary.BigEndian.PutUint64(p[:], cmp.Or(b.arrival, b.lsn))
+	if b.arrival != 0 {
+		binary.BigEndian.PutUint32(p[8:], uint32(b.ref))
+	}
+	return p
+}
+
+// Logged reports whether the place is a persistent message's, and so holds in later tenures too.
+func (p Place) Logged() bool { return binary.BigEndian.Uint32(p[8:]) == 0 }
+
+// Bookmark returns a bookmark that is good only for Locate. The bytes may be any.
+func (p Place) Bookmark() Bookmark {
+	if p.Logged() {
+		return Bookmark{lsn: binary.BigEndian.Uint64(p[:])}
+	}
+	return Bookmark{arrival: binary.BigEndian.Uint64(p[:]), ref: Ref(binary.BigEndian.Uint32(p[8:]))}
 }

@@ -11,7 +11,11 @@ import (
 type GroupPosition struct {
 	Group    mq.ID
 	Sequence int32 // from 1
-	Last     bool
+	Last     bool  // of a segmented message, only its last segment is
+
+	// A segmented message that is in no group counts as a group of one. Segments need SecondLevel.
+	Segment, LastSegment bool
+	Offset, Length       int32
 }
 
 // A groupIndex finds the messages of a message group.
@@ -19,6 +23,7 @@ type groupIndex struct {
 	store     *Store
 	positions map[Ref]GroupPosition
 	available map[groupKey]group
+	segments  map[segmentKey]segmented
 }
 
 type groupKey struct {
@@ -58,6 +63,11 @@ func (g *groupIndex) entryIndex(entries []groupEntry, ref Ref) int {
 
 func (g *groupIndex) join(ref Ref, n *node) {
 	m := g.positions[ref]
+	if m.Segment {
+		g.joinSegments(ref)
+	} else {
+		g.store.lowerBound(completeOnly, ref)
+	}
 	key := groupKey{n.slot, m.Group}
 	joined, entry := g.available[key], groupEntry{ref, m.Sequence, m.Last}
 	joined.entries = slices.Insert(joined.entries, g.entryIndex(joined.entries, ref), entry)
@@ -65,7 +75,7 @@ func (g *groupIndex) join(ref Ref, n *node) {
 	switch {
 	case joined.whole:
 		g.store.lowerBound(wholeOnly, ref)
-	case joined.complete():
+	case g.isWhole(&joined):
 		joined.whole = true
 		for _, e := range joined.entries {
 			g.store.lowerBound(wholeOnly, e.ref)
@@ -76,6 +86,9 @@ func (g *groupIndex) join(ref Ref, n *node) {
 
 func (g *groupIndex) leave(ref Ref, n *node) {
 	m := g.positions[ref]
+	if m.Segment {
+		g.leaveSegments(ref)
+	}
 	key := groupKey{n.slot, m.Group}
 	left := g.available[key]
 	switch {
@@ -94,7 +107,7 @@ func (g *groupIndex) leave(ref Ref, n *node) {
 			left.noteLength(e)
 		}
 	}
-	left.whole = left.whole && left.complete()
+	left.whole = left.whole && g.isWhole(&left)
 	g.available[key] = left
 }
 
@@ -104,14 +117,14 @@ func (g *group) noteLength(e groupEntry) {
 	}
 }
 
-// complete reports whether the group's last message is available, and every one before it.
-func (g *group) complete() bool {
-	if g.length == 0 || int(g.length) > len(g.entries) {
+// isWhole reports whether all of a group's last message is available, and all of every one before it.
+func (g *groupIndex) isWhole(members *group) bool {
+	if members.length == 0 || int(members.length) > len(members.entries) {
 		return false
 	}
-	present := make([]bool, g.length)
-	for _, e := range g.entries {
-		if e.sequence <= g.length {
+	present := make([]bool, members.length)
+	for _, e := range members.entries {
+		if e.sequence <= members.length && (len(g.segments) == 0 || g.passes(completeOnly, e.ref)) {
 			present[e.sequence-1] = true
 		}
 	}
@@ -123,8 +136,9 @@ func (g *group) complete() bool {
 type groupFilter int
 
 const (
-	startsOnly groupFilter = iota // a message that is in no group, or is the first of its group
-	wholeOnly                     // a message that is in no group, or whose group is all available
+	startsOnly   groupFilter = iota // a message that is in no group, or is the first of its group
+	wholeOnly                       // a message that is in no group, or whose group is all available
+	completeOnly                    // a message that is no segment, or whose segments are all available
 	groupFilters
 )
 
@@ -134,6 +148,8 @@ func (g *groupIndex) passes(filter groupFilter, ref Ref) bool {
 		return true
 	case filter == startsOnly:
 		return n.flags&isFollower == 0
+	case filter == completeOnly:
+		return !g.positions[ref].Segment || g.segments[g.segmentKeyOf(ref)].complete
 	default:
 		return g.available[groupKey{n.slot, g.positions[ref].Group}].whole
 	}

@@ -176,6 +176,10 @@ type Query struct {
 	Group         mq.ID // zero is any group or none
 	Sequence      int32 // zero is any; a message outside a group has 1
 	Whole         bool  // no message of a group that is not all available
+	Complete      bool  // no segment of a message that is not all available
+	ByOffset      bool
+	Offset        int32 // with ByOffset; a message that is no segment has 0
+	Only          Ref   // unless zero, no other message
 	SelectorCache *SelectorCache
 	Skip          func(Ref) bool
 }
@@ -187,6 +191,9 @@ func (q *Queue) Find(query *Query, beyond *Cursor) (ref Ref, unevaluated bool) {
 	lane, after := mq.MaxPriority, Ref(0)
 	if beyond != nil {
 		lane, after = beyond.lane, beyond.at
+	}
+	if query.Only != 0 {
+		return f.only(lane, after)
 	}
 	if !query.Group.IsZero() {
 		return f.inGroup(lane, after)
@@ -215,7 +222,7 @@ type finder struct {
 
 // candidate uses the narrowest index that there is.
 func (f *finder) candidate(from int, after Ref) (ref Ref, unevaluated bool) {
-	if f.Query.Match != (Match{}) || f.SelectorCache == nil && !f.Whole && f.Sequence != 1 {
+	if f.Query.Match != (Match{}) || f.SelectorCache == nil && !f.Whole && !f.Complete && f.Sequence != 1 {
 		return f.queue.search(f.Query.Match, from, after), false
 	}
 	for lane := from; lane >= 0; lane, after = lane-1, 0 {
@@ -244,7 +251,8 @@ func (f *finder) candidate(from int, after Ref) (ref Ref, unevaluated bool) {
 // skipGroups moves a place in a lane past the messages that the query refuses because of their groups.
 // It reports whether any others are left.
 func (f *finder) skipGroups(l *lane, after Ref) (_ Ref, possible bool) {
-	for filter, applies := range [groupFilters]bool{startsOnly: f.Sequence == 1, wholeOnly: f.Whole} {
+	filters := [groupFilters]bool{startsOnly: f.Sequence == 1, wholeOnly: f.Whole, completeOnly: f.Complete}
+	for filter, applies := range filters {
 		if !applies {
 			continue
 		}
@@ -268,9 +276,7 @@ func (f *finder) inGroup(lane int, after Ref) (ref Ref, unevaluated bool) {
 		if f.Sequence != 0 && t.sequence != f.Sequence {
 			continue
 		}
-		n := f.nodes.at(t.ref)
-		beyond := int(n.lane) < lane || int(n.lane) == lane && (after == 0 || f.before(after, t.ref))
-		if !beyond || !f.nodes.matches(t.ref, f.Query.Match) || !f.wants(t.ref) {
+		if !f.beyond(t.ref, lane, after) || !f.nodes.matches(t.ref, f.Query.Match) || !f.wants(t.ref) {
 			continue
 		}
 		if selected, evaluated := f.selects(t.ref); selected {
@@ -282,10 +288,31 @@ func (f *finder) inGroup(lane int, after Ref) (ref Ref, unevaluated bool) {
 	return 0, false
 }
 
+// only answers a query for one message, which may be on any queue or not be available.
+func (f *finder) only(lane int, after Ref) (_ Ref, unevaluated bool) {
+	ref := f.Only
+	if f.nodes.at(ref).slot != f.queue.slot || !f.Available(ref) || !f.beyond(ref, lane, after) ||
+		!f.nodes.matches(ref, f.Query.Match) || !f.Group.IsZero() && f.groups.positions[ref].Group != f.Group ||
+		!f.wants(ref) {
+		return 0, false
+	}
+	if selected, evaluated := f.selects(ref); !selected {
+		return 0, !evaluated
+	}
+	return ref, false
+}
+
+func (f *finder) beyond(ref Ref, lane int, after Ref) bool {
+	own := int(f.nodes.at(ref).lane)
+	return own < lane || own == lane && (after == 0 || f.before(after, ref))
+}
+
 func (f *finder) wants(ref Ref) bool {
 	switch {
 	case f.Sequence == 1 && !f.groups.passes(startsOnly, ref),
 		f.Sequence > 1 && f.groups.positions[ref].Sequence != f.Sequence,
+		f.ByOffset && f.groups.positions[ref].Offset != f.Offset,
+		f.Complete && !f.groups.passes(completeOnly, ref),
 		f.Whole && !f.groups.passes(wholeOnly, ref):
 		return false
 	default:

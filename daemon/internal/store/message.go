@@ -19,7 +19,7 @@ import (
 //	+----------+--------+--------+----------+-------------+----------+------------+----------------------+
 //
 // The sections are, with flagExpires, the time of expiry in milliseconds since 1970; with
-// flagGrouped, GroupId 24 | sequence number | 1 if it is the group's last and otherwise 0; and with
+// flagGrouped, GroupId 24 | sequence number | the bits below | in a segment, its offset and length; and with
 // flagDelayed, the time at which it is due. With RetainedQueueID, the topic string follows as a text.
 //
 // The descriptor is a mask and then the fields whose bits are set, in the order of the bits:
@@ -63,14 +63,32 @@ func (head *Head) flags() (flags byte) {
 	return flags
 }
 
+// The bits of a GroupPosition.
+const (
+	bitLast = 1 << iota
+	bitSegment
+	bitLastSegment
+)
+
+const maxOffset = 999_999_999
+
+func (m *GroupPosition) bits() (set byte) {
+	for i, on := range [...]bool{m.Last, m.Segment, m.LastSegment} {
+		if on {
+			set |= 1 << i
+		}
+	}
+	return set
+}
+
 func appendSections(b []byte, head *Head) []byte {
 	if head.Expires != 0 {
 		b = binary.AppendUvarint(b, uint64(head.Expires))
 	}
 	if m := &head.GroupPosition; m.Sequence != 0 {
-		b = append(binary.AppendUvarint(append(b, m.Group[:]...), uint64(m.Sequence)), 0)
-		if m.Last {
-			b[len(b)-1] = 1
+		b = append(binary.AppendUvarint(append(b, m.Group[:]...), uint64(m.Sequence)), m.bits())
+		if m.Segment {
+			b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(m.Offset)), uint64(m.Length))
 		}
 	}
 	if head.Due != 0 {
@@ -90,7 +108,11 @@ func (head *Head) decodeSections(r *reader, flags byte) {
 	if m := &head.GroupPosition; flags&flagGrouped != 0 {
 		copy(m.Group[:], r.take(len(m.Group)))
 		m.Sequence = int32(r.number(math.MaxInt32))
-		m.Last = r.number(1) == 1
+		set := r.number(bitLast | bitSegment | bitLastSegment)
+		m.Last, m.Segment, m.LastSegment = set&bitLast != 0, set&bitSegment != 0, set&bitLastSegment != 0
+		if m.Segment {
+			m.Offset, m.Length = int32(r.number(maxOffset)), int32(r.number(mq.MaxMessageLength))
+		}
 	}
 	if flags&flagDelayed != 0 {
 		head.Due = int64(r.number(math.MaxInt64))

@@ -193,6 +193,7 @@ func (s *Store) show(ref Ref, n *node) {
 	}
 	if n.flags&inGroup == 0 {
 		s.lowerBound(wholeOnly, ref)
+		s.lowerBound(completeOnly, ref)
 	} else {
 		s.groups.join(ref, n)
 	}

@@ -90,7 +90,7 @@ func (s *Store) forget() {
 		saved:       map[ha.LSN]Saved{},
 		chunks:      map[Ref][]ha.LSN{},
 		backouts:    map[Ref]backoutCount{},
-		groups:      groupIndex{s, map[Ref]GroupPosition{}, map[groupKey]group{}},
+		groups:      groupIndex{s, map[Ref]GroupPosition{}, map[groupKey]group{}, map[segmentKey]segmented{}},
 		timers:      timerHeap{nodes: &s.nodes},
 		delays:      timerHeap{nodes: &s.nodes, before: s.before},
 		channels:    map[ChannelKey]keptChannel{},

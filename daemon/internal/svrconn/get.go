@@ -2,7 +2,6 @@ package svrconn
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"sync/atomic"
 	"time"
@@ -57,7 +56,7 @@ func (g *getCall) start() (err error) {
 func (g *getCall) request() qmgr.GetRequest {
 	request := qmgr.GetRequest{
 		Options: g.GMO.Options, Match: g.GMO.Match, MsgID: g.MD.MsgID, CorrelID: g.MD.CorrelID,
-		GroupID: g.MD.GroupID, Sequence: g.MD.MsgSeqNumber, Offset: g.MD.Offset,
+		GroupID: g.MD.GroupID, Sequence: g.MD.MsgSeqNumber, Offset: g.MD.Offset, Token: g.GMO.Token,
 		Wait: time.Duration(g.GMO.WaitMillis) * time.Millisecond, MaxLength: int(g.Length),
 		CCSID: g.MD.CCSID, Encoding: g.MD.Encoding, Call: g.header.Sequence,
 	}
@@ -99,7 +98,7 @@ func (g *getCall) answer(message *qmgr.Message, outcome error) error {
 	} else {
 		g.MD.Descriptor, g.GMO.ResolvedName = message.Descriptor, g.object.ResolvedName()
 	}
-	g.GMO.GroupStatus = groupStatus(message.Descriptor.MsgFlags)
+	g.GMO.GroupStatus, g.GMO.Token = groupStatus(message.Descriptor.MsgFlags), message.Token
 	g.Length, g.GMO.ReturnedLength = int32(message.Length), int32(len(message.Body))
 	out, err := v.reply(&g.header, g.api.Handle, outcome)
 	if err != nil {
@@ -204,7 +203,7 @@ func (g *getCall) push(message *qmgr.Message, outcome error) error {
 		Handle: g.api.Handle, Index: g.object.pushed.Add(1), GlobalIndex: v.pushed.Add(1), Selection: g.selection,
 		Reason: reason, Length: int32(message.Length), MD: wire.MD{Version: g.MD.Version, Descriptor: message.Descriptor},
 	}
-	_, _ = rand.Read(m.Token[:]) // it never fails
+	m.Token = message.Token
 	if m.Index == 1 {
 		m.ResolvedName = g.object.ResolvedName()
 	}

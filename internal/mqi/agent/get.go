@@ -181,7 +181,7 @@ func (g *getCall) describe(flags int32) {
 	gmo.GroupStatus = placeOf(flags, mq.FlagLastInGroup, mq.FlagInGroup, cmqc.MQGS_MSG_IN_GROUP)
 	gmo.SegmentStatus = placeOf(flags, mq.FlagLastSegment, mq.FlagSegment, cmqc.MQSS_SEGMENT)
 	gmo.Segmentation = placeOf(flags, 0, mq.FlagSegmentationAllowed, cmqc.MQSEG_ALLOWED)
-	gmo.ReturnedLength = int32(len(g.data))
+	gmo.ReturnedLength, gmo.MsgToken = int32(len(g.data)), cmqc.MQBYTE16(g.raw.GMO.Token)
 }
 
 // placeOf returns the letter for a message that is the last of something, or is within it, or a blank.

@@ -69,7 +69,8 @@ func TestRetainedPublicationsAreSentAtOnceOrOnRequest(t *testing.T) {
 	c.holds(spelt, "rye", "rue")
 	c.holds(r.integer(1))
 	sro := cmqc.MQSRO_DEFAULT
-	equal(t, structure[cmqc.MQSRO](c.do(0, verbRequestPublications, r.integer(2), cmqc.MQSR_ACTION_PUBLICATION, &sro), 1).NumPubs, 2)
+	requested := c.do(0, verbRequestPublications, r.integer(2), cmqc.MQSR_ACTION_PUBLICATION, &sro)
+	equal(t, structure[cmqc.MQSRO](requested, 1).NumPubs, 2)
 	c.holds(r.integer(1), "oats", "rye")
 
 	equal(t, strings.Contains(c.group.MQSC("DISPLAY TPSTATUS('prices/rye') RETAINED"), "RETAINED(YES)"), true)
@@ -117,4 +118,19 @@ func TestAManagedQueueOutlivesItsSubscriptionsHandle(t *testing.T) {
 	wait.Until(t, "the managed queues have gone", func() bool {
 		return !strings.Contains(c.group.MQSC("DISPLAY QLOCAL(*)"), "SYSTEM.MANAGED")
 	})
+}
+
+func TestAReconnectionResumesADurableSubscriptionAndMakesAnotherAgain(t *testing.T) {
+	c := newProgram(t).connect(cmqc.MQCNO_RECONNECT)
+	const managed = cmqc.MQSO_CREATE | cmqc.MQSO_MANAGED
+	c.group.MQSC("ALTER TOPIC(SYSTEM.BASE.TOPIC) DEFPSIST(YES)")
+	c.publishWith(cmqc.MQPMO_RETAIN, "news", "kept")
+	durable := c.do(0, verbSubscribe, 0, sdWith(managed|cmqc.MQSO_DURABLE), "news", "S").integer(1)
+	passing := c.do(0, verbSubscribe, 0, sdWith(managed), "news").integer(1)
+	c.group.Active().Kill()
+	c.group.Start()
+	c.group.Active()
+	c.publish("news", "later")
+	c.holds(durable, "kept", "later")
+	c.holds(passing, "kept", "later")
 }

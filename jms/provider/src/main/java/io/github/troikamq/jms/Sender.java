@@ -44,7 +44,6 @@ final class Sender {
     Handle open(TroikaDestination destination) throws JMSException {
         OpenOptions options = new OpenOptions();
         options.output = true;
-        options.retain = out.isRetained();
         options.context = destination.context();
         try {
             return mqi.open(destination.target(), options);
@@ -68,6 +67,7 @@ final class Sender {
         PutOptions options = new PutOptions();
         options.syncpoint = unit.isTransacted();
         options.deliveryDelayMillis = sending.deliveryDelay;
+        options.retain = out.isRetained();
         options.context = to.context();
         if (options.syncpoint) {
             unit.noteWork();
