@@ -39,6 +39,11 @@ var selected = sync.OnceValue(func() map[Family]map[mq.Selector]*Attr {
 			}
 		}
 	}
+	for t, list := range selections {
+		for _, s := range list {
+			index[t.Family()][s.selector] = s.of(t)
+		}
+	}
 	return index
 })
 
