@@ -124,7 +124,7 @@ var rules = []rule{
 		"Seconds for which [shared storage](../operate/multi-instance.md) may be silent " +
 			"before the active instance ends itself: 5 to 86400, default 300. Troika's own stanza"},
 	{memoryStanza, "Budget", works, "",
-		"Megabytes of [memory that clients can make the instance hold](limits.md): 112 to 1048576, default 896. " +
+		"Megabytes of [memory that clients can make the instance hold](limits.md): 128 to 1048576, default 1024. " +
 			"Troika's own stanza"},
 	{errorLogStanza, "ErrorLogSize",
 		works, "", "Bytes at which AMQERR01.LOG is rotated: 32768 to 2147483648, default 33554432"},

@@ -3,9 +3,9 @@ package config
 const memoryStanza = "Memory"
 
 // DefaultMemoryBudget applies unless qm.ini has a Budget.
-const DefaultMemoryBudget = 896 << 20
+const DefaultMemoryBudget = 1024 << 20
 
-var memoryBudget = bound{"Budget", 112, 1 << 20}
+var memoryBudget = bound{"Budget", 128, 1 << 20}
 
 func (qm *QueueManager) readMemory(s stanza) error {
 	megabytes := int64(DefaultMemoryBudget >> 20)

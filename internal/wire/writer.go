@@ -22,7 +22,8 @@ type Writer struct {
 	backlog  atomic.Int64
 	written  atomic.Uint64
 	segments atomic.Uint64
-	meter    Meter // may be nil
+	writing  atomic.Bool // changed under mu
+	meter    Meter       // may be nil
 
 	mu         sync.Mutex
 	maxSegment int
@@ -32,7 +33,6 @@ type Writer struct {
 	chunk      *[largeBuffer]byte
 	queue      batch
 	spare      batch
-	writing    bool
 	progress   chan struct{} // closed at the next write, if anyone waits for one
 	err        error
 }
@@ -203,17 +203,19 @@ func (w *Writer) Flush() {
 func (w *Writer) drain(all bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.writing {
+	if w.writing.Load() {
 		return
 	}
 	for w.err == nil && w.backlog.Load() > 0 {
 		w.seal()
 		b := w.queue
-		w.queue, w.spare, w.writing = w.spare, batch{}, true
+		w.queue, w.spare = w.spare, batch{}
+		w.writing.Store(true)
 		w.mu.Unlock()
 		err := w.write(b)
 		w.mu.Lock()
-		w.spare, w.writing = batch{parts: b.parts[:0], chunks: b.chunks[:0]}, false
+		w.spare = batch{parts: b.parts[:0], chunks: b.chunks[:0]}
+		w.writing.Store(false)
 		if err != nil {
 			w.stop(err)
 		}
@@ -262,6 +264,9 @@ func (w *Writer) write(b batch) (err error) {
 
 // Backlog returns the bytes that are queued and not yet written.
 func (w *Writer) Backlog() int { return int(w.backlog.Load()) }
+
+// Writing reports whether a write is under way, which only the peer can hold up.
+func (w *Writer) Writing() bool { return w.writing.Load() }
 
 // Written returns the bytes written so far.
 func (w *Writer) Written() uint64 { return w.written.Load() }

@@ -35,10 +35,11 @@ func TestThePartsThatAreKeptFillTogether(t *testing.T) {
 		return err
 	})
 
+	s.MQSC("ALTER QMGR MAXHANDS(1000)")
 	selective := client.OpenOptions{Browse: true, Selector: "a = 1" + strings.Repeat(" OR a = 1", 1100)}
 	for _, text := range []string{"its share", "its share", "raise Budget", "raise Budget"} {
 		conn := s.connect()
-		s.refusedAfter(1, 255, mq.StorageNotAvailable, text, func() error {
+		s.refusedAfter(1, 400, mq.StorageNotAvailable, text, func() error {
 			_, err := conn.Open(s.ctx, "Q", selective)
 			return err
 		})
@@ -47,8 +48,8 @@ func TestThePartsThatAreKeptFillTogether(t *testing.T) {
 }
 
 func TestConnectionsUnderAnEighthOfTheBudget(t *testing.T) {
-	s := startWith(t, 112*mb, "Memory:\n Budget=112\n")
-	s.refusedAfter(2000, 2048, mq.StorageNotAvailable, "raise Budget", func() error {
+	s := startWith(t, 128*mb, "Memory:\n Budget=128\n")
+	s.refusedAfter(1650, 1707, mq.StorageNotAvailable, "raise Budget", func() error {
 		_, err := s.dial()
 		return err
 	})

@@ -28,15 +28,15 @@ type Limits struct {
 	// Units holds the persistent puts of open units, until they are staged in the log.
 	Units int64
 	// Outcomes, Got and Resends hold what is remembered for clients that may reconnect: the outcomes of their calls,
-	// the non-persistent messages that they may not have received, and the histories of attached AMQP senders.
+	// the non-persistent messages that they may not have received, and the histories of AMQP senders.
 	Outcomes, Got, Resends int64
 }
 
 // Divide returns the parts of so many bytes. Zero means the default.
 func Divide(total int64) Limits {
-	part := cmp.Or(total, config.DefaultMemoryBudget) / 28
+	part := cmp.Or(total, config.DefaultMemoryBudget) / 32
 	return Limits{
-		Queues: 8 * part, Subscriptions: 6 * part, State: 6 * part, Incoming: 2 * part, Outgoing: 2 * part,
+		Queues: 8 * part, Subscriptions: 6 * part, State: 10 * part, Incoming: 2 * part, Outgoing: 2 * part,
 		Units: part, Outcomes: part, Got: part, Resends: part,
 	}
 }

@@ -139,6 +139,10 @@ func (v *conversation) register() error {
 	if err == nil {
 		k.connected, k.admittedOn = append(k.connected, v), k.channel.name
 		k.conn.Admitted()
+		if !k.charged {
+			k.charged = true
+			k.memory.State.Take(socketCost)
+		}
 		if v.session != [16]byte{} {
 			k.tenure.sessions[v.session] = k
 		}

@@ -21,6 +21,9 @@ import (
 // answers is used up, and before it is admitted.
 const maxBacklog, tightBacklog, pendingBacklog = 4 << 20, 64 << 10, 16 << 10
 
+// socketCost is the memory of an admitted socket's goroutines and buffer, besides what the queue manager charges.
+const socketCost = 12 << 10
+
 // A socket is one client's network connection. One goroutine reads it and makes most of its calls.
 type socket struct {
 	server     *Server
@@ -60,6 +63,7 @@ type socket struct {
 	liveness     liveness
 	// admittedOn is the channel, once a conversation has connected.
 	admittedOn string
+	charged    bool // with socketCost
 }
 
 func newSocket(s *Server, conn *listener.Conn) *socket {
@@ -70,14 +74,20 @@ func newSocket(s *Server, conn *listener.Conn) *socket {
 	k.in = wire.NewReader(k, wire.SmallLimit)
 	k.ctx, k.cancel = context.WithCancelCause(conn.Context)
 	k.memory = s.Acceptor.Budget().Open(k.ctx, budget.Peer{
-		Receiving: func() (uint64, bool) { return k.received.Load(), k.reading.Load() },
-		Sending:   func() (uint64, bool) { return k.out.Written(), k.out.Backlog() > 0 },
-		Abort:     k.abort,
+		Receiving: k.receiving, Sending: k.sending, Abort: k.abort,
 	})
 	k.in.SetMeter(k.memory.In)
 	k.out.SetMeter(k.memory.Out)
 	return k
 }
+
+// receiving is a budget.Progress. Unread answers also keep the socket from freeing what it has read.
+func (k *socket) receiving() (bytes uint64, awaitsClient bool) {
+	return k.received.Load() + k.out.Written(), k.reading.Load() || k.out.Writing()
+}
+
+// sending is a budget.Progress. What is queued and not yet flushed is no fault of the client's.
+func (k *socket) sending() (bytes uint64, awaitsClient bool) { return k.out.Written(), k.out.Writing() }
 
 func (k *socket) isLocal() bool { return k.conn.Unix != nil }
 
