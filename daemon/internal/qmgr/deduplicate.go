@@ -217,5 +217,7 @@ func (d *Deduplicator) Close(onPurpose bool) {
 	d.session.conn, d.session.absent = nil, m.opts.Clock.Now()
 	if onPurpose {
 		m.sessions.end(d.id, d.session)
+	} else {
+		m.sessions.absentHistories += d.window // at most, until the next census
 	}
 }

@@ -15,6 +15,9 @@ const outcomeCost = 48
 type census struct {
 	absent, connected []counted
 	total             int
+	// histories are not in total. They belong to Deduplicators that have gone, or to sessions that have not been
+	// resumed in this tenure, which the log does not tell from those.
+	histories int
 }
 
 type counted struct {
@@ -33,6 +36,9 @@ func (st *sessionTable) takeCensus() (c census) {
 		switch {
 		case n.outcomes == 0, st.deduplicators[id] != nil:
 			continue
+		case !s.resumed:
+			c.histories += n.outcomes
+			continue
 		case s.conn == nil:
 			c.absent = append(c.absent, n)
 		default:
@@ -45,9 +51,10 @@ func (st *sessionTable) takeCensus() (c census) {
 
 // keepWithinBudget ends the longest absent sessions while too many outcomes are remembered. If that is not enough,
 // each connected one keeps an equal share of its newest. A client is told which of its outcomes are forgotten.
+// A Deduplicator's client cannot be, and would repeat a message, so its history stays and narrows new windows instead.
 func (st *sessionTable) keepWithinBudget() {
 	c, limit := st.takeCensus(), int(st.opts.Memory.Outcomes/outcomeCost)
-	if c.total <= limit {
+	if st.absentHistories = c.histories; c.total <= limit {
 		return
 	}
 	st.warn("The oldest outcomes that were kept for reconnecting clients are forgotten, since their memory is full. "+
@@ -87,7 +94,8 @@ func (st *sessionTable) keepNewest(id store.SessionID, s *session, calls int) {
 // halves as the memory for histories fills, so that a sender waits for its confirms and none of its resends is missed.
 func (st *sessionTable) reserveWindow(history int) int {
 	const linksAtEachSize = 256
-	free, window := int(st.opts.Memory.Resends/outcomeCost)-st.resendWindows, ResendWindow
+	st.absentHistories = max(st.absentHistories-history, 0)
+	free, window := int(st.opts.Memory.Resends/outcomeCost)-st.resendWindows-st.absentHistories, ResendWindow
 	for window > leastResendWindow && window/2 >= history && window > free/linksAtEachSize {
 		window /= 2
 	}

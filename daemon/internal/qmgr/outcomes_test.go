@@ -67,6 +67,35 @@ func TestResendWindowsShrinkAsTheirMemoryFills(t *testing.T) {
 	}
 }
 
+func TestAnAbsentSendersHistoryIsKeptAndNarrowsNewWindows(t *testing.T) {
+	r := newRigWithLimits(t, func(l *budget.Limits) { l.Outcomes, l.Resends = outcomeCost, (256*64+1)*outcomeCost })
+	send := func() *Deduplicator {
+		h := r.open()
+		d := h.c.Deduplicate("link")
+		for _, body := range []string{"a", "b", "c"} {
+			r.ok(d.PutAsync(t.Context(), h, 0, descriptor(mq.Persistent), 0, []byte(body),
+				func() [32]byte { return [32]byte{1: body[0]} }))
+			r.ok(r.confirms(h.c, 1)[0].Err)
+		}
+		return d
+	}
+	for _, vanish := range []func(*Deduplicator){
+		func(d *Deduplicator) { d.Close(false) }, func(*Deduplicator) { r.failOver() },
+	} {
+		d := send()
+		vanish(d)
+		r.clock.advance(sessionSweepInterval)
+		r.m.sweep()
+		other := r.connect().Deduplicate("other")
+		if d.Window() != 64 || other.Window() != 32 {
+			t.Errorf("the window was %d, and beside its history another is %d", d.Window(), other.Window())
+		}
+		other.Close(true)
+	}
+	send()
+	r.holds("a", "b", "c")
+}
+
 func TestUnitsGoToTheLogWhenTheirMemoryIsFull(t *testing.T) {
 	r := newRigWithLimits(t, func(l *budget.Limits) { l.Units = 64_000 })
 	var units []*Handle

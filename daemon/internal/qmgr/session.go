@@ -37,6 +37,7 @@ type sessionTable struct {
 	deduplicators    map[store.SessionID]*Deduplicator // the newest of each stream, until it is closed
 	volatileGotBytes int
 	resendWindows    int // the sum of the Deduplicators' windows
+	absentHistories  int // the outcomes of the sessions that a Deduplicator may come back to
 	swept            time.Time
 }
 
