@@ -12,11 +12,13 @@ type Definition struct {
 	terms []dumpTerm
 	// Withheld names the passwords that the object has and the command leaves out.
 	Withheld []string
+	// Refused holds the values, stored by an earlier release, that are only comments since no command may set them.
+	Refused []string
 }
 
 type dumpTerm struct {
 	text    string
-	comment bool // the queue manager sets it
+	comment bool // no command sets it
 }
 
 func (d *Definition) add(texts ...string) {
@@ -53,11 +55,16 @@ func NewDefinition(o, template *catalog.Object, all bool) Definition {
 		value := o.List(a.Name)
 		switch {
 		case t == catalog.ChlAuth && (a.Name == "TYPE" || !RuleHas(o.Text("TYPE"), a.Name)):
+		case a.Secret && a.Refuses(value):
+			d.Refused = append(d.Refused, a.Name)
 		case a.Secret && len(value) > 0:
 			d.Withheld = append(d.Withheld, a.Name)
 		case slices.Contains([]string{"ALTDATE", "ALTTIME", "CRDATE", "CRTIME", "QMID"}, a.Name):
 			d.terms = append(d.terms, dumpTerm{Printable(NewField(a, value).String()), true})
 		case a.ReadOnly, a.Secret:
+		case a.Refuses(value):
+			text := Printable(NewField(a, value).String())
+			d.terms, d.Refused = append(d.terms, dumpTerm{text, true}), append(d.Refused, text)
 		case all || !a.IsDefault(value) || template != nil && !a.IsDefault(template.List(a.Name)):
 			d.add(parameter(a, value))
 		}

@@ -68,6 +68,23 @@ func TestDumpKeepsADefaultThatTheTemplateLacks(t *testing.T) {
 	}
 }
 
+func TestAStoredValueThatIsRefusedDoesNotSpoilADump(t *testing.T) {
+	for _, o := range []*catalog.Object{
+		catalog.New(catalog.QMgr, "QM1").With("AUTHOREV", "ENABLED"),
+		catalog.New(catalog.QMgr, "QM1").With("SSLCRYP", "secret"),
+		catalog.New(catalog.QLocal, "Q").With("CUSTOM", "CAPEXPRY(10)\nDELETE QLOCAL(Q)"),
+	} {
+		d := NewDefinition(o.With("DESCR", "kept"), nil, false)
+		for _, text := range []string{d.Lines(), d.OneLine(), d.TwoLines()} {
+			c := replay(t, text)
+			if len(c.Refusals()) > 0 || c.Attrs["DESCR"].Text() != "kept" || len(d.Refused) != 1 ||
+				strings.Contains(text+d.Refused[0], "secret") {
+				t.Errorf("%s draws %q, and names %q as refused", text, c.Refusals(), d.Refused)
+			}
+		}
+	}
+}
+
 func TestBadEscapesAreErrors(t *testing.T) {
 	for _, command := range []string{`ALTER QMGR DESCR(E'\')`, `ALTER QMGR DESCR(E'\x00')`, `ALTER QMGR DESCR(E'\q')`,
 		`SET AUTHREC OBJTYPE(QMGR) GROUP(E'a\x0ab') AUTHADD(ALL)`} {

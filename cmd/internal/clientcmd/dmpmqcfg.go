@@ -91,6 +91,10 @@ func runDmpmqcfg(ctx context.Context, call *cli.Call) error {
 				fmt.Fprintf(call.Stderr, "Warning: the dump lacks %s of %s %s: set it again after a replay.\n",
 					strings.Join(definition.Withheld, " and "), o.Type(), o.Name())
 			}
+			if len(definition.Refused) > 0 && !*quiet {
+				fmt.Fprintf(call.Stderr, "Warning: the dump does not set %s of %s %s, which has no effect and would be refused.\n",
+					strings.Join(definition.Refused, " or "), o.Type(), o.Name())
+			}
 		}
 		writeBanner(out, "Script ended", fmt.Sprintf("Number of objects/records: %d", len(objects)))
 	}
