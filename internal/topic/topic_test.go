@@ -90,3 +90,16 @@ func TestCheck(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestALockedTopicIsAsTheJMSProviderMakesIt(t *testing.T) {
+	const locked = "TEMP/HULLI5GT7562LQVY2FZRHU3HFVXZLJEE"
+	if s, found := CutKey(locked + strings.Repeat("K", 26)); !found || s != locked || !IsPrivate(s) {
+		t.Errorf("the right key gives %q, %t", s, found)
+	}
+	if _, found := CutKey(locked + strings.Repeat("L", 26)); found {
+		t.Error("a wrong key fits")
+	}
+	if owned, marked := IsOwnedBy(locked, "app"); owned || !marked {
+		t.Errorf("owned: %t, marked: %t", owned, marked)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/Azure/go-amqp"
 
 	"github.com/troika-mq/troika/client"
+	"github.com/troika-mq/troika/internal/topic"
 	"github.com/troika-mq/troika/tests/rig"
 )
 
@@ -227,7 +228,13 @@ func TestOnlyItsOwnerReceivesFromATemporaryTopic(t *testing.T) {
 	name := strings.TrimPrefix(replies.Address(), "topic://")
 
 	peer := s.connect(s.as("peer", "APP"))
-	unmarked := "TEMP/" + strings.Repeat("A", 26) // as the JMS provider names them
+	unmarked := "TEMP/" + strings.Repeat("A", 26) // as earlier releases named them
+	key := strings.Repeat("K", 26)
+	locked := topic.Locked(key) // as the JMS provider does
+	_, err = peer.Subscribe(s.ctx, locked, client.SubscribeOptions{})
+	s.refused(err, "is a temporary topic, and 'peer' did not make it")
+	unlocked, err := s.connect(s.as("app", "APP")).Subscribe(s.ctx, locked+key, client.SubscribeOptions{})
+	s.ok(err)
 	for range 2 {
 		_, err = s.connect(s.as("app", "APP")).Subscribe(s.ctx, unmarked, client.SubscribeOptions{})
 		s.ok(err)
@@ -240,12 +247,14 @@ func TestOnlyItsOwnerReceivesFromATemporaryTopic(t *testing.T) {
 	s.ok(err)
 	other, err := s.dialAMQP(right("peer"))
 	s.ok(err)
-	for _, to := range []string{name, unmarked, "TEMP/public"} {
+	for _, to := range []string{name, unmarked, locked, "TEMP/public"} {
 		sender, err := other.NewSender(s.ctx, "topic://"+to, nil)
 		s.ok(err)
 		s.ok(sender.Send(s.ctx, amqp.NewMessage([]byte(to)), nil))
 	}
 	_, err = replies.Receive(s.ctx, nil)
+	s.ok(err)
+	_, err = unlocked.Get(s.ctx, client.GetOptions{})
 	s.ok(err)
 	_, err = everything.Get(s.ctx, client.GetOptions{})
 	s.ok(err)

@@ -58,8 +58,8 @@ func (c *Caller) May(object catalog.Key, need Authority) error {
 	return c.check(func(p *policy) *Refusal { return p.permit(c.identity, p.recorded(object), need) })
 }
 
-// MayReceive checks that a temporary topic is not another user's. If its string names no owner, it belongs to the
-// user who subscribes to it already.
+// MayReceive checks that a temporary topic is not another user's. One that an earlier release made names no owner,
+// and belongs to the user who subscribes to it already.
 func (c *Caller) MayReceive(stem string, subscribers []string) error {
 	owned, marked := topic.IsOwnedBy(stem, c.user)
 	if owned || !marked && (len(subscribers) == 0 || slices.Contains(subscribers, c.user)) || c.IsAdministrator() {

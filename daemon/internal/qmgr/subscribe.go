@@ -40,6 +40,8 @@ type Subscription struct {
 	Actions mq.SubscribeActions
 	// AlternateUser, unless empty, is whose authority counts.
 	AlternateUser string
+
+	hasKey bool // Topic came with the key of a temporary topic
 }
 
 func (r *Subscription) resumesOnly() bool {
@@ -71,6 +73,7 @@ func (c *Conn) Subscribe(r Subscription) (*Handle, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
+	r.Topic, r.hasKey = topic.CutKey(r.Topic)
 	return c.openCharged(r.cost(), func() (*Handle, error) { return c.subscribe(r) })
 }
 
@@ -154,7 +157,7 @@ func (h *Handle) makeUnlocking(r *Subscription, s *subscription) (*subscription,
 	if err := h.authorizeTopic(m.topics.ancestry(stem), access.Subscribe); err != nil {
 		return nil, err
 	}
-	if err := h.authorizeTemporary(stem); err != nil {
+	if err := h.authorizeTemporary(stem, r.hasKey); err != nil {
 		return nil, err
 	}
 	if err := h.checkProvided(r.Queue, mq.OpenOutput); err != nil {

@@ -151,9 +151,9 @@ func (l ancestry) barrier(s string) int {
 }
 
 // authorizeTemporary keeps a subscriber off other users' temporary topics.
-func (h *Handle) authorizeTemporary(stem string) error {
+func (h *Handle) authorizeTemporary(stem string, hasKey bool) error {
 	caller := h.c.identity.Caller
-	if caller == nil || !topic.IsPrivate(stem) {
+	if caller == nil || hasKey || !topic.IsPrivate(stem) {
 		return nil
 	}
 	var subscribers []string

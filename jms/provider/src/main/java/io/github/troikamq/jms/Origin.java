@@ -41,7 +41,7 @@ final class Origin {
             return;
         }
         subscription = new Subscription();
-        subscription.topic = this.destination.baseName();
+        subscription.topic = connection.temporaries.subscriptionString(this.destination);
         subscription.saveContext = true;
         subscription.selector = this.selector;
         if (noLocal) {

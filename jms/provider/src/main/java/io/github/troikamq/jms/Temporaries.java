@@ -23,10 +23,13 @@ final class Temporaries {
     private static final class Entry {
         /** Null for a topic, which needs no making. */
         private final Handle handle;
+        /** Empty for a queue. */
+        private final String key;
         private final AtomicInteger consumers = new AtomicInteger();
 
-        Entry(Handle handle) {
+        Entry(Handle handle, String key) {
             this.handle = handle;
+            this.key = key;
         }
     }
 
@@ -42,7 +45,7 @@ final class Temporaries {
                 handle.close();
                 throw new InvalidDestinationException("temporaryModel names " + model + ", which is not a model queue");
             }
-            byName.put(handle.name(), new Entry(handle));
+            byName.put(handle.name(), new Entry(handle, ""));
             TroikaTemporaryQueue queue = new TroikaTemporaryQueue(this);
             queue.setBaseQueueName(handle.name());
             queue.setBaseQueueManagerName(mqi.queueManager());
@@ -55,8 +58,9 @@ final class Temporaries {
 
     TemporaryTopic createTopic() throws JMSException {
         TroikaTemporaryTopic topic = new TroikaTemporaryTopic(this);
-        topic.setBaseTopicName(TroikaTemporaryTopic.newName());
-        byName.put(topic.baseName(), new Entry(null));
+        String key = TroikaTemporaryTopic.newKey();
+        topic.setBaseTopicName(TroikaTemporaryTopic.nameFor(key));
+        byName.put(topic.baseName(), new Entry(null, key));
         return topic;
     }
 
@@ -83,6 +87,12 @@ final class Temporaries {
             throw new InvalidDestinationException(
                     destination + " is temporary, and has been deleted or belongs to another connection");
         }
+    }
+
+    /** Returns the string to subscribe with, which for a temporary topic of this connection ends with its key. */
+    String subscriptionString(TroikaDestination topic) {
+        Entry entry = byName.get(topic.baseName());
+        return entry == null ? topic.baseName() : topic.baseName() + entry.key;
     }
 
     private static boolean isTemporary(Destination destination) {

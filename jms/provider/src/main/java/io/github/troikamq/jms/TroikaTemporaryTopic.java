@@ -2,10 +2,16 @@ package io.github.troikamq.jms;
 
 import jakarta.jms.JMSException;
 import jakarta.jms.TemporaryTopic;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.util.regex.Pattern;
 
-/** A topic whose string nobody can guess. The AMQP port gives its temporary topics strings of the same form. */
+/**
+ * A topic whose string is the digest of a random key. The queue manager lets only those who have the key subscribe.
+ * The AMQP port gives its temporary topics strings that look alike.
+ */
 final class TroikaTemporaryTopic extends TroikaTopic implements TemporaryTopic {
     static final Pattern NAME = Pattern.compile("TEMP/[A-Z2-7]{26,}");
 
@@ -19,10 +25,26 @@ final class TroikaTemporaryTopic extends TroikaTopic implements TemporaryTopic {
         this.owner = owner;
     }
 
-    static String newName() {
+    static String newKey() {
+        StringBuilder key = new StringBuilder();
+        RANDOM.ints(26).forEach(n -> key.append(character(n)));
+        return key.toString();
+    }
+
+    static String nameFor(String key) {
         StringBuilder name = new StringBuilder("TEMP/");
-        RANDOM.ints(26, 0, 32).forEach(n -> name.append((char) (n < 26 ? 'A' + n : '2' + n - 26)));
+        try {
+            for (byte b : MessageDigest.getInstance("SHA-256").digest(key.getBytes(StandardCharsets.US_ASCII))) {
+                name.append(character(b));
+            }
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every Java platform has SHA-256", e);
+        }
         return name.toString();
+    }
+
+    private static char character(int bits) {
+        return "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567".charAt(bits & 31);
     }
 
     @Override
