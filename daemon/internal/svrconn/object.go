@@ -62,7 +62,8 @@ func (v *conversation) open(f *wire.Frame) error {
 	if in.Err() != nil {
 		return in.Err()
 	}
-	handle, outcome := wire.NoHandle, error(nil)
+	var outcome error
+	handle := wire.NoHandle
 	if sub.Flags&(wire.SubscribeRequest|wire.SubscribeClose) != 0 {
 		od.KnownDestinations, outcome = v.objects.useSubscription(api.Handle, sub.Flags)
 	} else {
