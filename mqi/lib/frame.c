@@ -1,6 +1,7 @@
 #include "frame.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -70,6 +71,10 @@ static bool read_exactly(struct stream *stream, char *into, size_t length) {
 }
 
 bool frame_begin(struct stream *stream, struct frame *frame) {
+  // A thread that waited in recv would also be woken, for nothing, when the agent takes its request.
+  if (stream->start == stream->end) {
+    poll(&(struct pollfd){.fd = stream->socket, .events = POLLIN}, 1, -1);
+  }
   memset(frame, 0, sizeof *frame);
   return read_exactly(stream, (char *)frame, 2 * sizeof(uint32_t)) && frame->count <= MAX_PARTS &&
          read_exactly(stream, (char *)frame->lengths, frame->count * sizeof(uint32_t));
