@@ -117,3 +117,46 @@ func TestWhatSuspendsOrStopsAConsumer(t *testing.T) {
 	equal(t, c.do(cmqc.MQRC_CONNECTION_BROKEN, verbDispatch).integer(1), stopped)
 	equal(t, *notes, []string{"2016", "2494", "left lo", "long", "2009", "2009"})
 }
+
+// Each gets a message at the same moment, and whichever is called first disconnects, which commits.
+func TestNoMessageIsTakenForAConsumerWhileAnotherMayBeCalled(t *testing.T) {
+	p := newProgram(t)
+	c, other := p.connect(0), p.connect(0)
+	q, r, gmo := other.open("Q"), other.open("R"), gmoWith(cmqc.MQGMO_WAIT|cmqc.MQGMO_SYNCPOINT)
+	gmo.MatchOptions = cmqc.MQMO_MATCH_MSG_SEQ_NUMBER
+	notes := c.record(func(string, *cmqc.MQCBC, *reply) {
+		c.do(anyReason, verbDisconnect)
+	})
+	c.register(c.open("Q"), 0, gmo)
+	c.register(c.open("R"), 0, gmo)
+	c.control(cmqc.MQOP_START, started)
+	c.start(verbDispatch)
+	p.awaitStatus("Q", "IPPROCS(2)") // time for both to wait
+	other.put(q, cmqc.MQPMO_SYNCPOINT, "q")
+	other.put(r, cmqc.MQPMO_SYNCPOINT, "r")
+	other.do(0, verbCommit)
+	c.finish(anyReason)
+	equal(t, len(*notes), 1)
+	other.holds(map[string]int32{"q": r, "r": q}[(*notes)[0]], map[string]string{"q": "r", "r": "q"}[(*notes)[0]])
+}
+
+func TestAConsumerThatBacksOutAtEachEventGetsAMessageOnce(t *testing.T) {
+	p := newProgram(t)
+	c := p.connect(0)
+	q := c.open("Q")
+	c.put(q, 0, "once")
+	p.group.MQSC("ALTER QLOCAL(Q) GET(DISABLED)")
+	notes := c.record(func(note string, cbc *cmqc.MQCBC, _ *reply) {
+		c.do(0, map[bool]verb{true: verbBackout, false: verbCommit}[cbc.CallType == cmqc.MQCBCT_EVENT_CALL])
+		switch note {
+		case "2016":
+			p.group.MQSC("ALTER QLOCAL(Q) GET(ENABLED)")
+		case "2033":
+			c.control(cmqc.MQOP_STOP, stopped)
+		}
+	})
+	c.register(q, 0, gmoWith(cmqc.MQGMO_SYNCPOINT))
+	c.control(cmqc.MQOP_START, started)
+	c.do(0, verbDispatch)
+	equal(t, *notes, []string{"2016", "2494", "once", "2033"})
+}

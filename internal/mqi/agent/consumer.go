@@ -127,6 +127,10 @@ func (k *consumer) nextGet(s *session) (g *getCall, err error) {
 	}
 	err = g.prepare(s)
 	g.raw.Wait = 0
+	// The consumer must hear that gets are allowed before a message is taken, so this get asks for one that nobody has.
+	if k.hindrance == mq.GetInhibited {
+		g.raw.GMO.Match, g.raw.MD.MsgID = g.raw.GMO.Match|mq.MatchMsgID, newID()
+	}
 	return g, err
 }
 
@@ -157,7 +161,7 @@ func (s *session) tell(k *callback, completion int32, reason mq.Reason) {
 	s.invoke(k, cbc, nil)
 }
 
-// take acts on the outcome of one of the consumer's gets. It reports whether there was a message.
+// take acts on the outcome of one of the consumer's gets. It reports whether there may be more to get.
 func (k *consumer) take(s *session, g *getCall, err error) bool {
 	if errors.Is(err, context.Canceled) && mqi.ReasonOf(err) == 0 {
 		return false
@@ -168,6 +172,7 @@ func (k *consumer) take(s *session, g *getCall, err error) bool {
 		inhibited := k.hindrance == mq.GetInhibited
 		if k.resume(); inhibited {
 			s.tell(&k.callback, cmqc.MQCC_OK, cmqc.MQRC_GET_ENABLED)
+			return true
 		}
 	}
 	switch {

@@ -12,11 +12,15 @@ import (
 	"github.com/troika-mq/troika/internal/mqi"
 )
 
+// pollInterval is how often a consumer tries again if its wait would take a message, and there are other consumers.
+const pollInterval = 50 * time.Millisecond
+
 // dispatch gets messages for the consumers and calls them, until the connection is no longer started or the library
 // wants it for something else.
 //
 // While there are messages, the consumers take turns with gets that do not wait. Then all wait together, in a call that
-// takes no message if their options allow that. So no message is taken before its consumer can be called.
+// takes no message. One whose options do not allow that polls, unless it is alone. So no message is taken before its
+// consumer can be called.
 func dispatch(s *session, c *call) error {
 	b := &s.callbacks
 	if b.running {
@@ -93,12 +97,8 @@ func (s *session) awaitMessage(ctx context.Context) {
 	defer cancel()
 	var waits []*waiter
 	var waiting sync.WaitGroup
-	active := false
-	for _, k := range s.callbacks.consumers {
-		if !k.active() {
-			continue
-		}
-		active = true
+	active := slices.DeleteFunc(slices.Clone(s.callbacks.consumers), func(k *consumer) bool { return !k.active() })
+	for _, k := range active {
 		due := k.quietUntil
 		if k.hindrance != 0 {
 			due = k.retryAt
@@ -106,17 +106,21 @@ func (s *session) awaitMessage(ctx context.Context) {
 		if !due.IsZero() {
 			defer time.AfterFunc(time.Until(due), cancel).Stop()
 		}
-		if k.hindrance == 0 {
-			w := &waiter{consumer: k}
-			w.get, w.err = k.nextGet(s)
-			waits = append(waits, w)
-			waiting.Go(func() {
-				defer cancel()
-				w.run(ctx)
-			})
+		if k.hindrance != 0 {
+			continue
 		}
+		w := &waiter{consumer: k}
+		if w.get, w.err = k.nextGet(s); len(active) > 1 && !w.get.raw.CanAwait() {
+			defer time.AfterFunc(pollInterval, cancel).Stop()
+			continue
+		}
+		waits = append(waits, w)
+		waiting.Go(func() {
+			defer cancel()
+			w.run(ctx)
+		})
 	}
-	if active {
+	if len(active) > 0 {
 		<-ctx.Done()
 	}
 	waiting.Wait()
