@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 char *send_environment(struct call *call, bool client_only) {
@@ -15,6 +16,9 @@ char *send_environment(struct call *call, bool client_only) {
   if (out != NULL) {
     fprintf(out, "%s%c%s%c%d%c", getcwd(directory, sizeof directory) != NULL ? directory : "/", 0,
             program_invocation_short_name, 0, (int)getpid(), 0);
+    if (getauxval(AT_SECURE) != 0) { // whoever runs a set-user-ID program must not choose a file for it to write
+      fprintf(out, "TROIKA_MQI_LOG=%c", 0);
+    }
     for (char **variable = environ; variable != NULL && *variable != NULL; variable++) {
       fprintf(out, "%s%c", *variable, 0);
     }
@@ -94,6 +98,23 @@ static struct outcome connect_anew(struct call *call, const MQCHAR48 name, enum 
   return outcome;
 }
 
+// Closes a connection that has ended for good, since a program may connect again without MQDISC.
+static bool close_if_broken(MQHCONN hconn) {
+  struct connection *c;
+  MQLONG unused;
+  struct call call;
+  call_init(&call, &unused, &unused);
+  if (connection_enter(hconn, VERB_CONNECT, &c) != MQRC_NONE) {
+    return false;
+  }
+  bool broken = call_exchange(&call, c, VERB_CONNECT).completion == MQCC_FAILED;
+  if (broken) {
+    connection_close(c);
+  }
+  connection_leave(c);
+  return broken;
+}
+
 // A thread gets the connection that its transaction manager has opened, or the unshared one that it has already. The
 // name of a group stands for any of its queue managers, so it always makes a new one.
 static struct outcome connect_once(struct call *call, const MQCHAR48 name, enum sharing sharing, PMQHCONN hconn) {
@@ -101,9 +122,10 @@ static struct outcome connect_once(struct call *call, const MQCHAR48 name, enum 
     return (struct outcome){MQCC_OK, MQRC_NONE};
   }
   if (sharing == NOT_SHARED && name[0] != '*' && name[0] != ' ' &&
-      (*hconn = connection_by_name(name, false)) != MQHC_UNUSABLE_HCONN) {
+      (*hconn = connection_by_name(name, false)) != MQHC_UNUSABLE_HCONN && !close_if_broken(*hconn)) {
     return (struct outcome){MQCC_WARNING, MQRC_ALREADY_CONNECTED};
   }
+  *hconn = MQHC_UNUSABLE_HCONN;
   return connect_anew(call, name, sharing, hconn);
 }
 

@@ -94,6 +94,20 @@ func TestALocalProgramThatGivesUpRootLosesItsAuthority(t *testing.T) {
 	}
 }
 
+func TestWhoeverRunsAPrivilegedProgramChoosesNoLog(t *testing.T) {
+	privileged := compile(t, "cc", dist, "privileged", "c/privileged.c", "c/check.c", "-Wl,-rpath,"+dist+"/lib64")
+	check(t, os.Chown(privileged, -1, 65534))
+	for mode, group := range map[os.FileMode]string{0: "0\n", os.ModeSetgid: "65534\n"} {
+		check(t, os.Chmod(privileged, 0o755|mode))
+		dir := t.TempDir()
+		s := shell{"TROIKA_MQI_LOG=" + dir + "/log", "MQ_OVERRIDE_DATA_PATH=" + dir, "MQ_CONNECT_TYPE=LOCAL"}
+		got := s.run(t, privileged)
+		if _, err := os.Stat(dir + "/log"); got != group || (err == nil) != (mode == 0) {
+			t.Errorf("with mode %v the group is %q, and the log gives %v", mode, got, err)
+		}
+	}
+}
+
 func TestTheHeadersSuitOldCAndCPlusPlus(t *testing.T) {
 	var source strings.Builder
 	for _, header := range must(filepath.Glob(dist + "/inc/*.h")) {

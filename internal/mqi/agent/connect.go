@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -51,6 +50,10 @@ var reconnectModes = map[int32]mqi.ReconnectMode{
 
 // connect is MQCONN and MQCONNX.
 func connect(s *session, c *call) error {
+	if s.conn != nil { // the library asks whether to return this connection again
+		c.warning = cmqc.MQRC_ALREADY_CONNECTED
+		return s.conn.Err()
+	}
 	cno := load(&c.request, partCNO, cmqc.MQCNO_DEFAULT)
 	opts := s.optionsFor(c.part(partEnvironment))
 	if err := checkOptions("MQCNO", cno.Options, connectOptions); err != nil {
@@ -90,10 +93,7 @@ func (s *session) optionsFor(environment []byte) mqi.Options {
 		name, value, _ := strings.Cut(variable, "=")
 		process.Variables[name] = value
 	}
-	// Whoever runs a set-user-ID program must not choose a file for it to write.
-	if os.Getuid() == os.Geteuid() && os.Getgid() == os.Getegid() {
-		s.log = failureLog(process.Path(process.Setting("TROIKA_MQI_LOG")))
-	}
+	s.log = failureLog(process.Path(process.Setting("TROIKA_MQI_LOG")))
 	return mqi.Options{
 		Process: process, KeysOnDemand: true, ReconnectFallback: mqi.ReconnectOff, OnEvent: s.events.note,
 		WrapSocket: direct.Conn,

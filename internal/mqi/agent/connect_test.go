@@ -193,3 +193,12 @@ func TestALostAnswerChangesNothingThatTheProgramSees(t *testing.T) {
 	losing(c, "1", cmqc.MQRC_CONNECTION_BROKEN, verbPut, c.open("Q"), textMD(), pmoWith(0), "once")
 	direct.holds(directQ, "once")
 }
+
+func TestConnectingAgainSaysWhetherTheConnectionLives(t *testing.T) {
+	p := newProgram(t)
+	c := p.connect(0)
+	equal(t, c.do(cmqc.MQRC_ALREADY_CONNECTED, verbConnect).completion(), cmqc.MQCC_WARNING)
+	p.group.Instances[0].Kill()
+	c.do(cmqc.MQRC_CONNECTION_BROKEN, verbOpen, everything, odFor("Q"))
+	equal(t, c.do(cmqc.MQRC_CONNECTION_BROKEN, verbConnect).completion(), cmqc.MQCC_FAILED)
+}

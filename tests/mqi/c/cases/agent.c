@@ -90,6 +90,18 @@ CASE(the_agent_dies_during_a_commit) {
   AWAIT(depth(hconn, q) == 0);
 }
 
+CASE(a_broken_connection_is_replaced_without_mqdisc) {
+  mark_agent();
+  MQHCONN broken = connect_with(0), hconn;
+  pid_t agent = own_agent();
+  CHECK(agent > 0 && kill(agent, SIGKILL) == 0);
+  AWAIT(own_agent() == 0);
+  GIVES(MQRC_CONNECTION_BROKEN, MQCMIT(broken, CODES));
+  OK(MQCONN("QM1", &hconn, CODES));
+  OK(put_text(hconn, open_own(hconn), "again", 0));
+  GIVES(MQRC_HCONN_ERROR, MQCMIT(broken, CODES));
+}
+
 // A service manager signals every process of a service at once, and the program may still want to commit.
 CASE(the_agent_ends_with_the_program_and_no_sooner) {
   mark_agent();
