@@ -97,6 +97,12 @@ func socketOf(rights []byte) (*net.UnixConn, error) {
 	if err != nil || len(descriptors) == 0 {
 		return nil, cmp.Or(err, errors.New("the packet has no socket"))
 	}
+	// A program that has given up root still has the control socket of root's agent.
+	maker, err := unix.GetsockoptUcred(descriptors[0], unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil || int(maker.Uid) != os.Geteuid() || int(maker.Gid) != os.Getegid() {
+		unix.Close(descriptors[0])
+		return nil, cmp.Or(err, errors.New("the socket is another user's"))
+	}
 	return Adopt(descriptors[0])
 }
 

@@ -102,9 +102,6 @@ func (s *session) optionsFor(environment []byte) mqi.Options {
 
 // connect connects by the binding that is asked for. With none, it tries the local queue manager and then a channel.
 func (s *session) connect(name string, opts mqi.Options, binding int32) (err error) {
-	if s.conn != nil {
-		return mq.Errorf(mq.EnvironmentError, "the socket has a connection already")
-	}
 	binding = cmp.Or(binding, impliedBinding(name, &opts))
 	var localErr error
 	if binding != cmqc.MQCNO_CLIENT_BINDING {

@@ -202,3 +202,12 @@ func TestConnectingAgainSaysWhetherTheConnectionLives(t *testing.T) {
 	c.do(cmqc.MQRC_CONNECTION_BROKEN, verbOpen, everything, odFor("Q"))
 	equal(t, c.do(cmqc.MQRC_CONNECTION_BROKEN, verbConnect).completion(), cmqc.MQCC_FAILED)
 }
+
+// The program may have given up, meanwhile, the authority with which it made the socket.
+func TestASocketConnectsOnlyWithItsFirstRequest(t *testing.T) {
+	p := newProgram(t)
+	c := p.attach()
+	c.newHandle()
+	c.do(cmqc.MQRC_ENVIRONMENT_ERROR, verbConnect, p.environment(), "QM1", cnoWith(0))
+	c.do(cmqc.MQRC_ENVIRONMENT_ERROR, verbXAOpen, p.environment(), "QM1", 1, 0)
+}

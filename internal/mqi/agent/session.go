@@ -26,6 +26,7 @@ type session struct {
 
 	writing sync.Mutex // events are written beside replies
 
+	used      bool      // it has had a request
 	conn      *mqi.Conn // nil unless it is connected
 	log       failureLog
 	objects   map[int32]*object
@@ -84,7 +85,11 @@ func (s *session) serve(c *call) {
 		err = mq.Errorf(mq.FunctionNotSupported, "the agent has no verb %d", c.verb)
 	case s.conn == nil && !h.unconnected:
 		err = mq.HConnError
+	case s.used && (c.verb == verbXAOpen || c.verb == verbConnect && s.conn == nil):
+		// The program may no longer be the user that made the socket.
+		err = mq.Errorf(mq.EnvironmentError, "a socket connects only with its first request")
 	default:
+		s.used = true
 		err = h.serve(s, c)
 		s.makeDueCalls()
 	}
