@@ -1,7 +1,7 @@
 // Segments, browse marks and tokens.
 #include "../check.h"
 
-CASE(a_message_in_segments_is_marked_and_got_by_its_token) {
+CASE(segments_marks_and_tokens) {
   MQHCONN hconn = connect_with(0);
   MQHOBJ q = open_own(hconn);
   OK(put_text(hconn, q, "first", 0));
