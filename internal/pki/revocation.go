@@ -87,7 +87,7 @@ func (r *revocations) add(l *crl) {
 	r.lists = append(r.lists, l)
 }
 
-// ReadCRLs reads a file of one revocation list in DER, or any number in PEM.
+// ReadCRLs reads a file of any number of revocation lists, in DER or in PEM.
 func ReadCRLs(path string) ([]*x509.RevocationList, error) {
 	lists, _, err := readCRLs(path, maxCRLBytes)
 	return lists, err
@@ -112,19 +112,35 @@ func readCRLs(path string, room int64) (lists []*x509.RevocationList, size int64
 	return lists, info.Size(), nil
 }
 
+// decodeCRLs reads all of data or fails, since a list that is passed over would let its certificates in.
 func decodeCRLs(data []byte) (lists []*x509.RevocationList, err error) {
-	list, err := x509.ParseRevocationList(data)
-	if err == nil {
-		return []*x509.RevocationList{list}, nil
+	for {
+		list, err := x509.ParseRevocationList(data) // It ignores whatever follows the first list.
+		if err != nil {
+			more, err := decodePEMCRLs(data, err)
+			return append(lists, more...), err
+		}
+		lists = append(lists, list)
+		if data = bytes.TrimLeft(data[len(list.Raw):], " \t\r\n"); len(data) == 0 {
+			return lists, nil
+		}
 	}
+}
+
+// decodePEMCRLs returns notDER if data has no list in PEM either.
+func decodePEMCRLs(data []byte, notDER error) (lists []*x509.RevocationList, err error) {
 	text := []byte(ccsid.FileText(data))
 	begun := bytes.Count(text, []byte("-----BEGIN "+crlBlock))
-	if begun == 0 {
-		return nil, err
+	switch {
+	case begun == 0:
+		return nil, notDER
+	case bytes.IndexByte(text, 0) >= 0: // Every signature in DER has this byte.
+		return nil, errors.New("it has binary data among its PEM blocks, such as a list in DER")
 	}
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type == crlBlock {
-			if list, err = x509.ParseRevocationList(block.Bytes); err != nil {
+			list, err := x509.ParseRevocationList(block.Bytes)
+			if err != nil {
 				return nil, err
 			}
 			lists = append(lists, list)
