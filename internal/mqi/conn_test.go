@@ -35,6 +35,7 @@ func TestMQSERVER(t *testing.T) {
 
 func TestWhenASearchGivesUp(t *testing.T) {
 	down, replica, other, refused := mq.HostNotAvailable, mq.StandbyQMgr, mq.QMgrNameError, mq.NotAuthorized
+	unavailable, full := mq.QMgrNotAvailable, mq.ChannelNotAvailable
 	for _, c := range []struct {
 		errs                []error
 		elapsed             time.Duration
@@ -46,6 +47,8 @@ func TestWhenASearchGivesUp(t *testing.T) {
 		{errs: []error{replica}, want: true, reason: replica},
 		{errs: []error{down, replica, replica}, reason: replica},
 		{errs: []error{down, replica, replica}, elapsed: electionWait, want: true, reason: replica},
+		{errs: []error{replica, unavailable, replica}, elapsed: electionWait, want: true, reason: unavailable},
+		{errs: []error{replica, full, replica}, want: true, reason: full},
 		{errs: []error{replica, other, replica}, want: true, reason: other},
 		{errs: []error{nil, refused}, waitForActive: true, want: true, reason: refused},
 		{errs: []error{down, other}, waitForActive: true, elapsed: time.Hour, reason: other},

@@ -72,6 +72,12 @@ func summarize(errs []error) *Error {
 			best, summary.Reason = v, ReasonOf(err)
 		}
 	}
+	for _, err := range errs { // The replicas' answers must not hide that of the active instance.
+		if r := ReasonOf(err); summary.Reason == mq.StandbyQMgr &&
+			(r == mq.QMgrNotAvailable || r == mq.ChannelNotAvailable) {
+			summary.Reason = r
+		}
+	}
 	summary.Detail = strings.Join(details, "; ")
 	return summary
 }

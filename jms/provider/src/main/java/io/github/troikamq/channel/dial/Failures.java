@@ -148,6 +148,10 @@ public final class Failures {
         if (best == null) {
             return new MqiException(Reason.HOST_NOT_AVAILABLE, "no instance has answered");
         }
+        if (best.getReason() == Reason.STANDBY_Q_MGR) { // The replicas' answers must not hide the active instance's.
+            best = failures.stream().filter(f -> f != null && (f.getReason() == Reason.Q_MGR_NOT_AVAILABLE
+                    || f.getReason() == Reason.CHANNEL_NOT_AVAILABLE)).findFirst().orElse(best);
+        }
         return new MqiException(best.getReason(), failures.stream().filter(Objects::nonNull)
                 .map(f -> f.getDetail().isEmpty() ? f.getMessage() : f.getDetail()).distinct().limit(MAX_DETAILS)
                 .collect(Collectors.joining("; ")), best.getCause());
