@@ -42,6 +42,7 @@ func TestReportsGoOnlyWhereAPartnerMayPut(t *testing.T) {
 		{"to a queue that is yet to be defined", "ORDERS", asking(mq.ReportExpiration, "LATER", "HUB")},
 		{"made by the next queue manager", "FAR.ORDERS", asking(mq.ReportException, "PAYROLL", "CORE")},
 		{"inside a transmission header", "EDGE", enveloped},
+		{"with leave to discard it", "ORDERS", asking(mq.ReportCOA|mq.ReportDiscardMessage, "PAYROLL", "CORE")},
 	} {
 		edge.send(c.queue, "HUB", c.message)
 		edge.send("ORDERS", "HUB", &client.Message{Body: []byte(c.name), Persistence: client.Persistent})
@@ -55,6 +56,15 @@ func TestReportsGoOnlyWhereAPartnerMayPut(t *testing.T) {
 	edge.send("ORDERS", "HUB", asking(mq.ReportCOA, "REPLIES", "EDGE"))
 	hub.await("DISPLAY QLOCAL(EDGE) CURDEPTH", "CURDEPTH(1)")
 	contains(t, hub.says("DISPLAY QLOCAL(CORE) CURDEPTH"), "CURDEPTH(0)")
+
+	hub.do("ALTER QMGR DEADQ(' ')")
+	fleeting := asking(mq.ReportCOA, "PAYROLL", "CORE")
+	fleeting.Persistence = client.NotPersistent
+	edge.send("FAR.ORDERS", "HUB", fleeting)
+	edge.await("DISPLAY CHSTATUS(EDGE.HUB) REASON", "may not put to its reply-to queue")
+	hub.do("SET AUTHREC OBJTYPE(QUEUE) PROFILE(CORE) PRINCIPAL('edge') AUTHADD(PUT)")
+	edge.do("START CHANNEL(EDGE.HUB)")
+	hub.await("DISPLAY QLOCAL(CORE) CURDEPTH", "CURDEPTH(1)")
 }
 
 func TestAChannelWithPROPCTLNoneSendsNoProperties(t *testing.T) {

@@ -177,7 +177,12 @@ func (r *receiver) retryDelivery(ctx context.Context, t *qmgr.Transfer, err erro
 	if errors.Is(err, access.ErrUndecided) { // the message must wait at the sender, since it may well be allowed
 		return refusal(wire.StatusCannotStore, "AMQ9511E: %v", err)
 	}
-	if err := r.queue.Dispose(t, err, undeliverable(r.o, r.l)); err != nil {
+	rules := undeliverable(r.o, r.l)
+	if errors.Is(err, qmgr.ErrReportsRefused) { // its queue would take it, so nobody meant it to be discarded
+		t.Descriptor.Report &^= mq.ReportDiscardMessage
+		rules.DiscardNonPersistent = false
+	}
+	if err := r.queue.Dispose(t, err, rules); err != nil {
 		return refusal(wire.StatusCannotStore, "AMQ9511E: %v", err)
 	}
 	return nil

@@ -1,6 +1,9 @@
 package qmgr
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/header"
@@ -67,9 +70,16 @@ func (h *Handle) authorizeReports(md mq.Descriptor, body []byte) error {
 	return mq.Errorf(mq.NotAuthorized, "the message has more than %d transmission headers", maxEnvelopes)
 }
 
+// ErrReportsRefused marks the refusal of a message for the sake of its reports.
+var ErrReportsRefused = errors.New("it asks for reports, and its sender may not put to its reply-to queue")
+
 func (h *Handle) authorizeReplyTo(d Destination) error {
 	way, _ := h.c.m.router.resolveByDefinitions(d, errChooseLater) // A name that leads nowhere today may do so later.
-	return h.authorizePath(d, &way, mq.OpenOutput|h.opts&mq.OpenAlternateUser, true)
+	err := h.authorizePath(d, &way, mq.OpenOutput|h.opts&mq.OpenAlternateUser, true)
+	if mq.ReasonOf(err) == mq.NotAuthorized {
+		return fmt.Errorf("%w: %w", err, ErrReportsRefused)
+	}
+	return err
 }
 
 // authorizeReports is Handle.authorizeReports without the lock, for the reply-to queue that the message will have.
