@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mqsc"
@@ -13,6 +14,11 @@ const (
 	maxRefused = 20
 )
 
+// defaultOf is the parameter that resets an attribute, as a command takes it.
+func defaultOf(a *catalog.Attr) string {
+	return strings.Replace(mqsc.NewField(a, a.Default).String(), "( )", "(' ')", 1)
+}
+
 // checkAttributes names the stored values that have no effect, and that a command could no longer set.
 func (s *Survey) checkAttributes(objects []*catalog.Object) {
 	found := 0
@@ -22,7 +28,7 @@ func (s *Survey) checkAttributes(objects []*catalog.Object) {
 				s.fault(refusedSetting,
 					fmt.Sprintf("%s(%.60s) has %s, which has no effect: %s",
 						o.Type(), o.Name(), mqsc.NewField(a, o.List(a.Name)), a.Why),
-					fmt.Sprintf("alter it to %s, and change the MQSC files that set it", mqsc.NewField(a, a.Default)))
+					fmt.Sprintf("alter it to %s, and change the MQSC files that set it", defaultOf(a)))
 			}
 		}
 	}
