@@ -69,7 +69,7 @@ func (d *dialer) loginAs(l *link, hello wire.Hello, resume wire.Resume) error {
 	if err := d.sendCredentials(l); err != nil {
 		return err
 	}
-	hello.Version, hello.Features = wire.ExtensionVersion, wire.AllFeatures
+	hello.Version, hello.Features = wire.ExtensionVersion, wire.AllFeatures&^wire.FeatureJMS
 	hello.Code(l.begin(wire.TypeHello, 0))
 	l.out.End(nil)
 	connect := wire.Connect{

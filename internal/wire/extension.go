@@ -64,12 +64,14 @@ const (
 	FeatureUncounted Features = 0x1000
 	// FeatureMQSUB is version 2 of Subscribe, and SubscribeNewOnly.
 	FeatureMQSUB Features = 0x4000
+	// FeatureJMS asks for the rules of JMS. The server applies BOTHRESH to gets and Awaits, as it does to consumers.
+	FeatureJMS Features = 0x8000
 
 	// BaseFeatures are those of version 1, all of which our client needs.
 	BaseFeatures = FeatureOutcomes<<1 - 1
 	// AllFeatures are those that this release offers.
 	AllFeatures = BaseFeatures | FeatureMove | FeatureStretch | FeatureDefaults | FeatureXA | FeatureDelay |
-		FeatureUncounted | FeatureMQSUB
+		FeatureUncounted | FeatureMQSUB | FeatureJMS
 )
 
 // Limits of the extensions.

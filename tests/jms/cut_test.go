@@ -37,7 +37,6 @@ var works = []work{
 	{name: "asynchronous send", mode: "auto", sends: true, run: sendBy("sendAsync")},
 	{name: "anonymous send", mode: "auto", sends: true, run: sendBy("sendAnonymously")},
 	{name: "auto", mode: "auto", input: "IN", takes: true, failsOver: true, run: (*bank).receive},
-	{name: "auto with a threshold", mode: "auto", input: "WATCHED", takes: true, run: (*bank).receive},
 	{name: "auto with read-ahead", mode: "auto", input: readAhead, takes: true, run: (*bank).receive},
 	{name: "dups", mode: "dups", input: "IN", takes: true, run: (*bank).receive},
 	{name: "client", mode: "client", input: "IN", takes: true, failsOver: true, mayBeUndone: true,
@@ -106,7 +105,7 @@ func (b *bank) drain(q *client.Queue) (bodies []string) {
 
 func openBank(t *testing.T, mode, input string, failOver bool) *bank {
 	g := rig.Start(t, rig.Options{Single: !failOver})
-	g.MQSC("DEFINE QLOCAL(IN)\nDEFINE QLOCAL(WATCHED) BOTHRESH(1000)\nDEFINE QLOCAL(OUT)\nDEFINE QLOCAL(EMPTY)\n")
+	g.MQSC("DEFINE QLOCAL(IN)\nDEFINE QLOCAL(OUT)\nDEFINE QLOCAL(EMPTY)\n")
 	// These run on the cutter's goroutines. A failure there leaves the driver without an answer.
 	cutter := relay.NewCutter(t, func() string {
 		if active, err := g.Group.Active(t.Context()); err == nil {
@@ -123,9 +122,6 @@ func openBank(t *testing.T, mode, input string, failOver bool) *bank {
 	auditor := connect(t, g)
 	b := &bank{driver: drivePatiently(t, "connectionNameList", connName(cutter.Address)), cutter: cutter,
 		in: open(t, auditor, "IN"), out: open(t, auditor, "OUT")}
-	if input == "WATCHED" {
-		b.in = open(t, auditor, input)
-	}
 	if b.open(mode); input != "" {
 		b.do("consumer", input)
 	}

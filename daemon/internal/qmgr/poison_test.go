@@ -98,6 +98,34 @@ func TestAGetIsGivenAPoisonMessageAndAConsumerIsNot(t *testing.T) {
 	}
 }
 
+func TestAJMSGetGoesByBackoutsAndNotByMarks(t *testing.T) {
+	r := newRig(t, "BOTHRESH=1", "BOQNAME=BACKOUT")
+	open := func() *Handle {
+		c, err := r.m.Connect(Identity{JMS: true})
+		r.ok(err)
+		return r.openOn(c, "Q")
+	}
+	h := open()
+	r.put(h, 0, "poison", "good")
+	r.get(h, mq.GetSyncpoint, "poison")
+	r.failOver()
+	h = open()
+	if count := r.get(h, mq.GetSyncpoint, "poison").Descriptor.BackoutCount; count != 1 {
+		t.Fatalf("the marked message has the count %d", count)
+	}
+	r.ok(h.c.Backout(t.Context()))
+	r.get(h, mq.GetBrowseFirst, "poison")
+	r.get(h, 0, "good")
+
+	r.m.sweep() // The message has nowhere to go.
+	r.fails(h.Await(t.Context(), GetRequest{}), mq.NoMsgAvailable)
+	r.holds("poison")
+	r.define("BACKOUT")
+	r.m.sweep()
+	r.holds()
+	r.queueHolds("BACKOUT", "poison")
+}
+
 func TestAPoisonMessageWithNowhereToGoIsSetAsideUntilThereIs(t *testing.T) {
 	r := newRig(t, "BOTHRESH=1", "BOQNAME=LOOP")
 	r.define("LOOP", "BOTHRESH=1", "BOQNAME=Q")

@@ -246,10 +246,13 @@ const (
 )
 
 // pick returns the first message that the query and the handle's selector want. It hands the sweeper
-// the expired messages that it meets, and for a consumer the poison ones too.
+// the expired messages that it meets, and for a consumer or a JMS get the poison ones too.
 func (h *Handle) pick(query store.Query, beyond *store.Cursor, consumer bool) (store.Ref, store.Entry, searchResult) {
 	m := h.c.m
 	query.SelectorCache = h.selected
+	if !consumer && h.c.identity.JMS && h.opts&openInput != 0 && beyond == nil {
+		consumer, query.Skip = true, skipEither(query.Skip, m.sweeper.skipSetAside(h.q))
+	}
 	for range sweepBatch {
 		ref, unread := h.q.Messages.Find(&query, beyond)
 		if unread {
@@ -266,4 +269,16 @@ func (h *Handle) pick(query store.Query, beyond *store.Cursor, consumer bool) (s
 		m.sweeper.add(ref, sweepItem{q: h.q, poison: !expired})
 	}
 	return 0, store.Entry{}, mustSweep
+}
+
+// skipEither joins two values of store.Query.Skip.
+func skipEither(a, b func(store.Ref) bool) func(store.Ref) bool {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	default:
+		return func(ref store.Ref) bool { return a(ref) || b(ref) }
+	}
 }

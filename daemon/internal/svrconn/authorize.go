@@ -134,7 +134,7 @@ func (v *conversation) identity(appType int32) qmgr.Identity {
 		id.Channel, id.Address = k.channel.name, k.conn.Address
 	}
 	id.Session, id.Tag, id.Opening = v.session, v.tag, v.usage.Opening
-	id.Memory = k.memory
+	id.Memory, id.JMS = k.memory, v.has(wire.FeatureJMS)
 	id.Stop = func() {
 		k.server.askToLeave(mq.ConnectionBroken, false, func(other *socket) bool { return other == k })
 	}

@@ -88,6 +88,13 @@ public abstract class Cases {
         }
     }
 
+    /** Waits for a message, and removes it. */
+    Message await(Queue from) throws JMSException {
+        try (MessageConsumer consumer = session.createConsumer(from)) {
+            return consumer.receive(PATIENCE);
+        }
+    }
+
     /** Removes what a queue has, and returns it as {@link #text} does. */
     List<String> drain(Queue from) throws JMSException {
         try (MessageConsumer consumer = session.createConsumer(from)) {

@@ -18,6 +18,18 @@ import org.junit.Test;
 /** What the API makes of a failover. */
 public class FailoverCases extends Cases {
     @Test
+    public void aFailoverMakesNoMessagePoison() throws Exception {
+        Queue backout = define(name + ".BACKOUT", "");
+        Rig.mqsc("ALTER QLOCAL(" + name + ") BOTHRESH(1) BOQNAME(" + name + ".BACKOUT)");
+        send(queue, "good");
+        Session client = connection.createSession(Session.CLIENT_ACKNOWLEDGE);
+        assertEquals("good", text(client.createConsumer(queue).receive(PATIENCE)));
+        Rig.failOver();
+        assertEquals(List.of("good*"), drain(queue));
+        assertEquals(List.of(), drain(backout));
+    }
+
+    @Test
     public void workThatAFailoverBackedOutIsNeverAcknowledgedInPart() throws Exception {
         Queue out = define(name + ".OUT", "");
         Queue second = define(name + ".SECOND", "");

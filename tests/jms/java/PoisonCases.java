@@ -47,9 +47,7 @@ public class PoisonCases extends Cases {
                 return null;
             }));
             send(queue, "poison");
-            try (MessageConsumer moved = session.createConsumer(backout)) {
-                assertEquals("poison", text(moved.receive(PATIENCE)));
-            }
+            assertEquals("poison", text(await(backout)));
         }
         assertEquals(List.of("poison", "poison*"), List.copyOf(seen));
         assertEquals(List.of(), drain(queue));
@@ -73,7 +71,7 @@ public class PoisonCases extends Cases {
             try (Session receiving = connection.createSession(mode)) {
                 assertEquals("good", text(receiving.createConsumer(queue).receiveNoWait()));
             }
-            assertEquals(List.of("poison"), drain(backout));
+            assertEquals("poison", text(await(backout)));
             drain(queue);
         }
     }
@@ -89,44 +87,37 @@ public class PoisonCases extends Cases {
         transacted.rollback();
         assertEquals(List.of(), drain(out));
         assertEquals(List.of(), drain(queue));
-        assertEquals(List.of("poison"), drain(backout));
+        assertEquals("poison", text(await(backout)));
     }
 
     @Test
-    public void aUserNeedsInqToMovePoisonAndPassallToKeepItsContext() throws Exception {
+    public void aUserNeedsOnlyGetAndTheMessageKeepsItsContext() throws Exception {
         String clerk = " PRINCIPAL('clerk') AUTHADD";
         Rig.mqsc("DEFINE CHANNEL(" + name + ") CHLTYPE(SVRCONN) MCAUSER('clerk')");
         Rig.mqsc("SET AUTHREC OBJTYPE(QMGR)" + clerk + "(CONNECT)");
+        Rig.mqsc("SET AUTHREC OBJTYPE(QUEUE) PROFILE(" + name + ")" + clerk + "(GET)");
+        send(queue, "good", "poison");
+        String sender = await(queue).getStringProperty("JMSXUserID");
+        backOutTwice();
         factory.setChannel(name);
-        for (String authority : List.of("GET,PUT", "INQ", "PASSALL")) {
-            Rig.mqsc("SET AUTHREC OBJTYPE(QUEUE) PROFILE(" + name + ".**)" + clerk + "(" + authority + ")");
-            send(queue, "poison");
-            backOutTwice();
-            List<String> delivered = drain(connect().createSession().createConsumer(queue));
-            assertEquals("GET,PUT".equals(authority) ? List.of("poison**") : List.of(), delivered);
-            if (delivered.isEmpty()) {
-                String user = session.createConsumer(backout).receiveNoWait().getStringProperty("JMSXUserID");
-                assertEquals("INQ".equals(authority), "clerk".equals(user.trim()));
-            }
-        }
+        assertEquals(List.of(), drain(connect().createSession().createConsumer(queue)));
+        assertEquals(sender, await(backout).getStringProperty("JMSXUserID"));
     }
 
     @Test
-    public void whatNoQueueTakesIsDeliveredAndNotLost() throws Exception {
+    public void whatNoQueueTakesStaysUntilOneDoes() throws Exception {
         Queue dead = define(name + ".DEAD", "");
         Rig.mqsc("ALTER QLOCAL(" + name + ".BACKOUT) PUT(DISABLED)");
-        Rig.mqsc("ALTER QMGR DEADQ(" + name + ".DEAD)");
-        send(queue, "poison");
+        Rig.mqsc("ALTER QMGR DEADQ(' ')");
+        send(queue, "poison", "good");
         backOutTwice();
-        assertEquals(List.of(), drain(queue));
-        BytesMessage letter = (BytesMessage) session.createConsumer(dead).receiveNoWait();
+        assertEquals(List.of("good"), drain(queue));
+        awaitDisplay("DISPLAY QLOCAL(" + name + ") CURDEPTH", "CURDEPTH(1)");
+
+        Rig.mqsc("ALTER QMGR DEADQ(" + name + ".DEAD)");
+        BytesMessage letter = (BytesMessage) await(dead);
         assertEquals("MQDEAD  ", letter.getStringProperty("JMS_IBM_Format"));
         letter.readLong();
         assertEquals(2362, letter.readInt());
-
-        Rig.mqsc("ALTER QMGR DEADQ(' ')");
-        send(queue, "poison");
-        backOutTwice();
-        assertEquals(List.of("poison**"), drain(queue));
     }
 }

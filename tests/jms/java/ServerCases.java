@@ -68,7 +68,7 @@ public class ServerCases extends Cases {
     }
 
     @Test
-    public void poisonIsMovedAsPartOfTheBranch() throws Exception {
+    public void poisonIsMovedWhateverBecomesOfTheBranch() throws Exception {
         Queue backout = define(name + ".BACKOUT", "");
         Rig.mqsc("ALTER QLOCAL(" + name + ") BOTHRESH(1) BOQNAME(" + name + ".BACKOUT)");
         send(queue, "poison");
@@ -83,10 +83,9 @@ public class ServerCases extends Cases {
             resource.start(xid, XAResource.TMNOFLAGS);
             assertNull(consumer.receiveNoWait());
             resource.end(xid, XAResource.TMSUCCESS);
-            assertEquals(List.of(), drain(backout));
-            resource.commit(xid, true);
+            resource.rollback(xid);
         }
-        assertEquals(List.of("poison"), drain(backout));
+        assertEquals("poison", text(await(backout)));
     }
 
     @Test

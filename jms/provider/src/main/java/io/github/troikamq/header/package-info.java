@@ -1,5 +1,5 @@
 /**
- * What travels inside message data: the MQRFH2 that holds properties, the dead-letter header, the XML bodies of map
+ * What travels inside message data: the MQRFH2 that holds properties, the XML bodies of map
  * and stream messages, and text in a CCSID. It reads and writes the same bytes as the Go package internal/header.
  *
  * <p>A descriptor's format, encoding and CCSID describe the first thing in the data, and each header's own three

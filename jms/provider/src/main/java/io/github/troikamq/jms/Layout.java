@@ -10,7 +10,6 @@ final class Layout {
     static final int EXPIRY_UNIT = 100;
     static final int IN_GROUP = 0x08;
     static final int LAST_IN_GROUP = 0x10;
-    static final int DISCARD_MESSAGE = 0x0800_0000;
 
     /** The property of a publication that names its connection, for subscribers that ask for no local messages. */
     static final String ORIGIN = "mqps.Origin";
@@ -21,7 +20,7 @@ final class Layout {
             "JMS_IBM_Report_COA", 0x0700, "JMS_IBM_Report_COD", 0x3800,
             "JMS_IBM_Report_PAN", 0x01, "JMS_IBM_Report_NAN", 0x02,
             "JMS_IBM_Report_Pass_Msg_ID", 0x80, "JMS_IBM_Report_Pass_Correl_ID", 0x40,
-            "JMS_IBM_Report_Discard_Msg", DISCARD_MESSAGE);
+            "JMS_IBM_Report_Discard_Msg", 0x0800_0000);
 
     private Layout() {
     }

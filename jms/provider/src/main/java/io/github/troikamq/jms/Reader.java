@@ -11,16 +11,12 @@ import io.github.troikamq.channel.ReadAhead;
 import io.github.troikamq.channel.Reason;
 import io.github.troikamq.channel.Source;
 import jakarta.jms.Session;
-import java.lang.System.Logger.Level;
 
 /** Gets one consumer's messages in the way that its session's acknowledgement mode needs. */
 final class Reader {
-    static final int NOT_OPEN_FOR_INQUIRE = 2038;
-
     private final MqiConnection mqi;
     private final UnitOfWork unit;
     private final Handle handle;
-    private final PoisonMessages poison;
     /** How many messages may be read ahead, or 0. */
     private final int window;
     /** Null until the consumer first waits, so that one which never reads holds no messages. */
@@ -31,7 +27,6 @@ final class Reader {
         this.unit = unit;
         this.window = unit.isAutomatic() && !unit.isXa() ? window : 0;
         this.handle = origin.open(mqi, this.window > 0);
-        this.poison = new PoisonMessages(mqi, handle);
     }
 
     /** Returns what to wait for. */
@@ -43,7 +38,7 @@ final class Reader {
     }
 
     /**
-     * Returns the next message that is not poison. It returns null when the wait ends, and may do so sooner.
+     * Returns the next message. It returns null when the wait ends, and may do so sooner.
      *
      * @param mayRemove whether the caller would acknowledge the message at once, whatever it holds
      */
@@ -56,30 +51,8 @@ final class Reader {
             Delivery delivery = stream.next(deadline.left(), cancellation);
             return delivery == null ? null : new Received(this, delivery);
         }
-        while (true) {
-            boolean inUnit = !mayRemove || poison.hasThreshold();
-            MqiMessage message = handle.get(inUnit ? GetMode.SYNCPOINT : GetMode.REMOVE, deadline.left(), cancellation);
-            if (message == null) {
-                return null;
-            }
-            if (!movesAside(message, inUnit)) {
-                return new Received(this, mqi, message, inUnit);
-            }
-            unit.commitIfUnused();
-        }
-    }
-
-    /** A failure here must not leave in the unit a message that the application has never had. */
-    private boolean movesAside(MqiMessage message, boolean inUnit) throws MqiException {
-        try {
-            return poison.isPoison(message) && inUnit && poison.moveAside(message);
-        } catch (MqiException e) {
-            if (inUnit && e.getReason() == Reason.BACKED_OUT) {
-                throw e;
-            }
-            Failures.LOG.log(Level.WARNING, "cannot apply the BOTHRESH of " + handle.name(), e);
-            return false;
-        }
+        MqiMessage message = handle.get(mayRemove ? GetMode.REMOVE : GetMode.SYNCPOINT, deadline.left(), cancellation);
+        return message == null ? null : new Received(this, mqi, message, !mayRemove);
     }
 
     /** Waits for the outcomes of the acknowledgements of messages that were read ahead, unless duplicates are fine. */

@@ -7,11 +7,14 @@ import io.github.troikamq.channel.wire.Handshake;
 import io.github.troikamq.channel.wire.Request;
 import io.github.troikamq.channel.wire.Segment;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.security.SecureRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Turns negotiated links into one connection's. A login ends the connection's older link at the queue manager. */
 public final class Login {
     private static final SecureRandom RANDOM = new SecureRandom();
+    private static final AtomicBoolean WARNED = new AtomicBoolean();
 
     private final Settings settings;
     private final Dialer dialer;
@@ -70,6 +73,10 @@ public final class Login {
         if (!link.has(Handshake.BASE_FEATURES)) {
             throw new MqiException(Reason.CHANNEL_CONFIG_ERROR,
                     link.address + " lacks protocol features that this client needs");
+        }
+        if (!link.has(Handshake.FEATURE_JMS) && !WARNED.getAndSet(true)) {
+            System.getLogger("io.github.troikamq.jms").log(Level.WARNING,
+                    link.address + " does not apply BOTHRESH to this client's gets; upgrade it");
         }
         MqiException refusal = link.expectReply(Segment.MQCONN).refusal;
         if (refusal != null) {

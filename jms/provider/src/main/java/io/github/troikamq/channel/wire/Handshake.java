@@ -10,6 +10,8 @@ public final class Handshake {
     public static final int BASE_FEATURES = 0x5F;
     public static final int FEATURE_XA = 0x400;
     public static final int FEATURE_DELAY = 0x800;
+    /** The queue manager keeps the rules of JMS, such as to apply BOTHRESH to gets. */
+    public static final int FEATURE_JMS = 0x8000;
 
     public static final int BALANCE_REQUEST_REPLY = 0x1;
     public static final int BALANCE_IGNORE_TRANSACTIONS = 0x2;
@@ -38,7 +40,7 @@ public final class Handshake {
 
     /** Returns a HELLO. The session and the tag have 16 bytes each, and a timeout of -1 is never. */
     public static Request hello(byte[] session, byte[] tag, int balancingFlags, long balancingTimeoutMillis) {
-        int features = BASE_FEATURES | FEATURE_MOVE | FEATURE_STRETCH | FEATURE_XA | FEATURE_DELAY;
+        int features = BASE_FEATURES | FEATURE_MOVE | FEATURE_STRETCH | FEATURE_XA | FEATURE_DELAY | FEATURE_JMS;
         return new Request(Segment.HELLO, new Encoder(52).word(1).word(features).bytes(session).bytes(tag)
                 .word(balancingFlags).wide(balancingTimeoutMillis));
     }
