@@ -4,8 +4,6 @@ package io.github.troikamq.channel;
 public enum Context {
     /** The queue manager describes this application. */
     DEFAULT,
-    /** Both are those of the message last got from {@link PutOptions#contextFrom}. */
-    PASS_ALL,
     /** The identity is as the descriptor gives it. */
     SET_IDENTITY,
     /** Both are as the descriptor gives them. */

@@ -21,6 +21,4 @@ public final class OpenOptions {
     public String dynamicName = "AMQ.*";
     /** The most that the handle's puts do with context. */
     public Context context = Context.DEFAULT;
-    /** Keeps the context of the message last got, for a put in the same unit of work to pass on. */
-    public boolean saveContext;
 }

@@ -10,6 +10,4 @@ public final class PutOptions {
     public boolean retain;
     /** Where the message's context comes from. */
     public Context context = Context.DEFAULT;
-    /** For PASS_ALL: a handle of the same connection that was opened with saveContext. */
-    public Handle contextFrom;
 }

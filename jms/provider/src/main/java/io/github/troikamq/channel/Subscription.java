@@ -14,6 +14,4 @@ public final class Subscription {
     public boolean shared;
     /** Deletes an unused subscription that has this name and other terms, with its messages. */
     public boolean replace;
-    /** As in {@link OpenOptions#saveContext}. */
-    public boolean saveContext;
 }

@@ -5,7 +5,6 @@ import io.github.troikamq.channel.Handle;
 import io.github.troikamq.channel.MqiConnection;
 import io.github.troikamq.channel.MqiException;
 import io.github.troikamq.channel.OpenOptions;
-import io.github.troikamq.channel.Reason;
 import io.github.troikamq.channel.Subscription;
 import io.github.troikamq.jms.message.Ids;
 import jakarta.jms.Destination;
@@ -42,7 +41,6 @@ final class Origin {
         }
         subscription = new Subscription();
         subscription.topic = connection.temporaries.subscriptionString(this.destination);
-        subscription.saveContext = true;
         subscription.selector = this.selector;
         if (noLocal) {
             String others = "(" + Layout.ORIGIN + " IS NULL OR " + Layout.ORIGIN + " <> '" + connection.origin() + "')";
@@ -83,8 +81,6 @@ final class Origin {
         }
         OpenOptions options = new OpenOptions();
         options.input = true;
-        options.saveContext = true;
-        options.inquire = true;
         Matcher id = BY_ID.matcher(selector == null || readAhead ? "" : selector);
         if (!id.matches() || Descriptor.isNone(Ids.field(id.group(2)))) {
             options.selector = selector;
@@ -93,14 +89,6 @@ final class Origin {
         } else {
             options.matchCorrelationId = Ids.field(id.group(2));
         }
-        try {
-            return mqi.open(destination.target(), options);
-        } catch (MqiException e) {
-            if (e.getReason() != Reason.NOT_AUTHORIZED) {
-                throw e;
-            }
-            options.inquire = false;
-            return mqi.open(destination.target(), options);
-        }
+        return mqi.open(destination.target(), options);
     }
 }

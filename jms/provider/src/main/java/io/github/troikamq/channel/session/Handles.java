@@ -1,6 +1,5 @@
 package io.github.troikamq.channel.session;
 
-import io.github.troikamq.channel.Handle;
 import io.github.troikamq.channel.MqiException;
 import io.github.troikamq.channel.Reason;
 import io.github.troikamq.channel.dial.Failures;
@@ -54,13 +53,6 @@ final class Handles {
 
     void linkLost() {
         open.forEach(handle -> handle.browsing = false);
-    }
-
-    int contextOf(Handle handle) throws MqiException {
-        if (!open.contains(handle)) {
-            throw new MqiException(Reason.CONTEXT_HANDLE_ERROR, "the handle that has the context is not open here");
-        }
-        return ((OpenHandle) handle).number;
     }
 
     /** Forgets a handle, and returns the call that closes it, if one is needed. */

@@ -1,9 +1,7 @@
 package io.github.troikamq.channel.session;
 
 import io.github.troikamq.channel.Confirm;
-import io.github.troikamq.channel.Context;
 import io.github.troikamq.channel.Descriptor;
-import io.github.troikamq.channel.Handle;
 import io.github.troikamq.channel.MqiException;
 import io.github.troikamq.channel.PutOptions;
 import io.github.troikamq.channel.Reason;
@@ -25,8 +23,6 @@ final class PutCall extends Call implements Confirm {
     private final OpenHandle handle;
     private final Open unopened;
     private final boolean syncpoint;
-    private final boolean passesContext;
-    private final Handle contextFrom;
 
     private boolean pipelined;
     /** It is persistent if its queue's default still is. */
@@ -41,8 +37,6 @@ final class PutCall extends Call implements Confirm {
         this.unopened = unopened;
         this.put = put;
         syncpoint = options.syncpoint;
-        passesContext = options.context == Context.PASS_ALL;
-        contextFrom = options.contextFrom;
         startsWork = syncpoint;
     }
 
@@ -97,7 +91,6 @@ final class PutCall extends Call implements Confirm {
     }
 
     private void queue(Conversation on) throws MqiException {
-        final int context = passesContext ? connection.handles.contextOf(contextFrom) : 0;
         byDefault = put.descriptor.persistence == Descriptor.PERSISTENCE_AS_QUEUE && handle != null
                 && handle.persistentByDefault;
         if (syncpoint) {
@@ -114,19 +107,18 @@ final class PutCall extends Call implements Confirm {
             handle.puts++;
         }
         // The server reads on after a pipelined put, so concurrent puts in that form share a sync.
-        send(on, pipelined || !syncpoint && !on.calls.isEmpty(), context);
+        send(on, pipelined || !syncpoint && !on.calls.isEmpty());
     }
 
     private void joinUnit() {
         work.holds(put.descriptor, byDefault ? handle : null);
     }
 
-    private void send(Conversation on, boolean compact, int context) {
+    private void send(Conversation on, boolean compact) {
         if (handle == null) {
-            connection.dispatcher.send(on, this, put.unopened(unopened, context));
+            connection.dispatcher.send(on, this, put.unopened(unopened));
         } else {
-            connection.dispatcher.send(on, this,
-                    compact ? put.pipelined(handle.number, context) : put.standard(handle.number, context));
+            connection.dispatcher.send(on, this, compact ? put.pipelined(handle.number) : put.standard(handle.number));
         }
     }
 
@@ -167,7 +159,7 @@ final class PutCall extends Call implements Confirm {
             return obstacle;
         }
         long earlier = sequence; // it can no longer take effect
-        send(next, true, 0);
+        send(next, true);
         connection.dispatcher.tracker.answer(earlier);
         return RESENT;
     }
@@ -195,8 +187,7 @@ final class PutCall extends Call implements Confirm {
         if (handle != null && handle.refusal != null) {
             return handle.refusal;
         }
-        return passesContext ? new MqiException(Reason.CONTEXT_NOT_AVAILABLE,
-                "the saved context was lost with the connection") : misfit(next.link);
+        return misfit(next.link);
     }
 
     @Override

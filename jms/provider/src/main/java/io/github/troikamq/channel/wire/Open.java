@@ -19,10 +19,9 @@ public final class Open {
     private static final int BROWSE = 0x8;
     private static final int OUTPUT = 0x10;
     private static final int INQUIRE = 0x20;
-    private static final int SAVE_CONTEXT = 0x80;
     private static final int FAIL_IF_QUIESCING = 0x2000;
     /** By {@link Context}, each with those before it. */
-    private static final int[] CONTEXT_OPTIONS = {0, 0x300, 0x700, 0xF00};
+    private static final int[] CONTEXT_OPTIONS = {0, 0x700, 0xF00};
 
     private static final int DURABLE = 0x1;
     private static final int SHARED = 0x2;
@@ -81,7 +80,7 @@ public final class Open {
         }
         int named = target.isClientId() ? CLIENT_ID : QUEUE;
         Open open = new Open(target.isTopic() ? TOPIC : named,
-                purposes | (o.saveContext ? SAVE_CONTEXT : 0) | CONTEXT_OPTIONS[o.context.ordinal()]);
+                purposes | CONTEXT_OPTIONS[o.context.ordinal()]);
         if (target.isTopic()) {
             open.topic = checkText(target.name(), "topic string", Reason.TOPIC_STRING_ERROR);
         } else {
@@ -94,7 +93,7 @@ public final class Open {
 
     /** Asks for a subscription. */
     public static Open of(Subscription s) throws MqiException {
-        Open open = new Open(TOPIC, INPUT | INQUIRE | (s.saveContext ? SAVE_CONTEXT : 0));
+        Open open = new Open(TOPIC, INPUT);
         open.topic = checkText(s.topic, "topic string", Reason.TOPIC_STRING_ERROR);
         open.selector = checkText(s.selector, "selector", Reason.SELECTOR_SYNTAX_ERROR);
         open.subscription = checkText(s.name, "subscription's name", Reason.SUB_NAME_ERROR);

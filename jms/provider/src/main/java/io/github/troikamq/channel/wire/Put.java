@@ -9,12 +9,11 @@ import java.net.ProtocolException;
 public final class Put {
     private static final int SYNCPOINT = 0x2;
     private static final int NO_SYNCPOINT = 0x4;
-    private static final int PASS_ALL_CONTEXT = 0x200;
     private static final int FAIL_IF_QUIESCING = 0x2000;
     private static final int RETAIN = 0x20_0000;
     private static final int DELAYED = 0x2000_0000;
     /** By {@link Context}. */
-    private static final int[] CONTEXT_OPTIONS = {0, PASS_ALL_CONTEXT, 0x400, 0x800};
+    private static final int[] CONTEXT_OPTIONS = {0, 0x400, 0x800};
 
     public final Descriptor descriptor;
     public final byte[] data;
@@ -36,31 +35,28 @@ public final class Put {
         return delayMillis != 0;
     }
 
-    /** Returns the PUT. The context handle counts only if the options pass context. */
-    public Request pipelined(int handle, int contextHandle) {
+    /** Returns the PUT. */
+    public Request pipelined(int handle) {
         Encoder out = new Encoder(128).word(handle).word(options);
         Descriptors.encodeCompact(out, descriptor);
-        if ((options & PASS_ALL_CONTEXT) != 0) {
-            out.word(contextHandle);
-        }
         return finish(Segment.PUT, out);
     }
 
     /** Returns the MQPUT. */
-    public Request standard(int handle, int contextHandle) {
-        return finish(Segment.MQPUT, structures(Calls.api(handle, 528), contextHandle));
+    public Request standard(int handle) {
+        return finish(Segment.MQPUT, structures(Calls.api(handle, 528)));
     }
 
     /** Returns the MQPUT1. */
-    public Request unopened(Open target, int contextHandle) {
+    public Request unopened(Open target) {
         Encoder out = Calls.api(0, 1024);
         target.describe(out, target.queueName(), "", "");
-        return finish(Segment.MQPUT1, structures(out, contextHandle));
+        return finish(Segment.MQPUT1, structures(out));
     }
 
-    private Encoder structures(Encoder out, int contextHandle) {
+    private Encoder structures(Encoder out) {
         Descriptors.encode(out, descriptor);
-        return out.structure("PMO", 1).word(options).word(0).word(contextHandle).zeros(12)
+        return out.structure("PMO", 1).word(options).zeros(20)
                 .text("", 2 * Descriptors.NAME).word(data.length + (isDelayed() ? Long.BYTES : 0));
     }
 

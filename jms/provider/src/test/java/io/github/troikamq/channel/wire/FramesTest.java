@@ -82,13 +82,13 @@ class FramesTest {
             Put put = new Put(d, data, new PutOptions());
             int segmentSize = 1024 + random.nextInt(Segment.MAX_SIZE - 1023);
 
-            Frame compact = inPieces(written(put.pipelined(1, 0), segmentSize)).next();
+            Frame compact = inPieces(written(put.pipelined(1), segmentSize)).next();
             MqiMessage message = Descriptors.decodeCompactMessage(compact.body.skip(8));
             assertEquals(7, compact.sequence);
             assertAlike(d, message.descriptor());
             assertArrayEquals(data, message.data());
 
-            Decoder standard = inPieces(written(put.standard(1, 0), segmentSize)).next().body;
+            Decoder standard = inPieces(written(put.standard(1), segmentSize)).next().body;
             assertAlike(d, Descriptors.decode(standard.skip(16)));
             assertArrayEquals(data, standard.bytes(standard.skip(128).word()));
         }
@@ -101,7 +101,7 @@ class FramesTest {
                 in -> Descriptors.decodeCompactMessage(in.skip(8)), in -> Get.message(in.skip(12)),
                 in -> new Open.Reply(in.skip(12)));
         Put put = new Put(descriptor(), bytes(1500), new PutOptions());
-        List<Request> requests = List.of(put.pipelined(1, 0), put.standard(1, 0), new InitialData().request(),
+        List<Request> requests = List.of(put.pipelined(1), put.standard(1), new InitialData().request(),
                 new Get(null, null).request(1, GetMode.REMOVE, 0), Open.queueManager().request("", "", ""));
         int refused = 0;
         for (int round = 0; round < 20_000; round++) {
