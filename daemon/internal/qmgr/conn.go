@@ -27,7 +27,8 @@ type Identity struct {
 	Session [16]byte
 	// Tag is shared by the connections that reconnect together. It may be zero.
 	Tag [16]byte
-	// JMS asks for its rules: the connection's gets skip poison messages, as consumers do.
+	// JMS asks for its rules: the connection's gets skip poison messages, as consumers do, and a
+	// Subscription with Replace fails if an application made that one with the other value of Shared.
 	JMS bool
 	// Channel, Address and ProcessID are only shown. A local application has no channel or address.
 	Channel, Address string

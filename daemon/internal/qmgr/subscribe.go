@@ -141,6 +141,9 @@ func (h *Handle) makeUnlocking(r *Subscription, s *subscription) (*subscription,
 	switch {
 	case err != nil:
 		return nil, err
+	case s != nil && r.Replace && h.c.identity.JMS && s.differsInSharing(r):
+		return nil, mq.Errorf(mq.SubAlreadyExists,
+			"a shared and an unshared subscription cannot both have the name %.60q: unsubscribe, or use another", r.Name)
 	case s != nil && s.is(r, full):
 		return s, nil
 	case s != nil && !r.Replace, s == nil && m.store.Object(catalog.Sub.Key(r.Name)) != nil:
@@ -198,6 +201,12 @@ func (s *subscription) is(r *Subscription, full string) bool {
 	o := s.terms.definition
 	return s.topic == full && s.durable == r.Durable && o.Text("SELECTOR") == r.Selector && o.Except() == r.Except &&
 		(managed(o) && r.Queue == "" || s.terms.to.Queue == r.Queue)
+}
+
+// differsInSharing reports whether an application made it as shared and r is not, or the reverse.
+func (s *subscription) differsInSharing(r *Subscription) bool {
+	o := s.terms.definition
+	return o.Text("SUBTYPE") == "API" && r.Shared != (o.Text("VARUSER") == "ANY")
 }
 
 func (c *Conn) user() string {

@@ -67,6 +67,24 @@ public class TopicCases extends Cases {
     }
 
     @Test
+    public void aDurableSubscriptionStaysSharedOrUnshared() throws Exception {
+        Session shop = as(name);
+        shop.createDurableConsumer(topic, "own").close();
+        shop.createSharedDurableConsumer(topic, "shared").close();
+        connections.get(1).createDurableConnectionConsumer(topic, "pooled", null, () -> null, 1).close();
+        send(topic, "1");
+        for (String selector : List.of("", "size = 1")) {
+            assertEquals("2432", assertThrows(JMSException.class,
+                    () -> shop.createSharedDurableConsumer(topic, "own", selector)).getErrorCode());
+            assertEquals("2432", assertThrows(JMSException.class,
+                    () -> shop.createDurableConsumer(topic, "shared", selector, false)).getErrorCode());
+        }
+        assertEquals(List.of("1"), drain(shop.createDurableConsumer(topic, "own")));
+        assertEquals(List.of("1"), drain(shop.createDurableConsumer(topic, "pooled")));
+        assertEquals(List.of("1"), drain(shop.createSharedDurableConsumer(topic, "shared")));
+    }
+
+    @Test
     public void aSharedSubscriptionGivesEachMessageToOneConsumer() throws Exception {
         MessageConsumer first = session.createSharedConsumer(topic, name);
         MessageConsumer second = connect().createSession().createSharedConsumer(topic, name);

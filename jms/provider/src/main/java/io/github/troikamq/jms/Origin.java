@@ -64,10 +64,13 @@ final class Origin {
     }
 
     /** Lets several sessions read this subscription, if it is one. */
-    Origin shareable(TroikaConnection connection) throws JMSException {
+    Origin shareable(TroikaSession session) throws JMSException {
         if (subscription != null) {
-            if (subscription.name == null) {
-                subscription.name = connection.subscriptionName(UUID.randomUUID().toString(), false);
+            if (subscription.durable && !subscription.shared) {
+                session.consume(this).close(); // It is made, or checked, as what it is.
+                subscription.replace = false;
+            } else if (subscription.name == null) {
+                subscription.name = session.connection.subscriptionName(UUID.randomUUID().toString(), false);
             }
             subscription.shared = true;
         }

@@ -235,7 +235,7 @@ class TroikaConnection implements QueueConnection, TopicConnection {
     private ConnectionConsumer consume(Origin origin, ServerSessionPool pool, int maxMessages) throws JMSException {
         TroikaSession own = createSession(Session.CLIENT_ACKNOWLEDGE);
         try {
-            return new TroikaConnectionConsumer(own, origin.shareable(this), pool, maxMessages);
+            return new TroikaConnectionConsumer(own, origin.shareable(own), pool, maxMessages);
         } catch (JMSException e) {
             own.close();
             throw e;
