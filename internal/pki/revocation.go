@@ -57,7 +57,8 @@ func readRevocations(repository *Repository) (*revocations, error) {
 	}
 	room := int64(maxCRLBytes)
 	for _, entry := range entries {
-		if !strings.EqualFold(filepath.Ext(entry.Name()), CRLExtension) || strings.HasPrefix(entry.Name(), ".") {
+		name := strings.TrimSuffix(strings.ToLower(entry.Name()), ".pem")
+		if filepath.Ext(name) != CRLExtension || strings.HasPrefix(name, ".") {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())

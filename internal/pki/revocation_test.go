@@ -48,7 +48,7 @@ func TestRevocationListsAsPeopleSaveThem(t *testing.T) {
 	ca, namesake, other := pkitest.New(t, "Ours"), pkitest.New(t, "Ours"), pkitest.New(t, "Theirs")
 	bad, good := ca.Issue(pki.ClientTemplate("bad")).Certificate, ca.Issue(pki.ClientTemplate("good")).Certificate
 	list := listOf(ca.Authority, 1, bad)
-	for _, c := range []struct {
+	for i, c := range []struct {
 		content string
 		revokes bool
 		says    string
@@ -69,7 +69,7 @@ func TestRevocationListsAsPeopleSaveThem(t *testing.T) {
 		{"", false, "is not a revocation list"},
 	} {
 		stem := ca.Write("")
-		writeBeside(t, stem, "list.CRL", c.content)
+		writeBeside(t, stem, []string{"list.CRL", "list.crl.pem"}[i%2], c.content)
 		credential, err := pki.Load(pki.Settings{Path: stem, Role: pki.Client})
 		said := fmt.Sprint(err)
 		if err == nil {

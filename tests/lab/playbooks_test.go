@@ -229,6 +229,8 @@ func (l *lab) deleteAndRestore() {
 	want(l.t, l.play(true, "restore"), "APP.ORDERS", "troika release QM1")
 	for _, h := range l.group {
 		want(l.t, h.run("troika ha status QM1 || :; dspmq -o nativeha"), "is held", "INSYNC(yes)")
+	}
+	for _, h := range l.group {
 		h.run("troika release QM1 || :") // Only the active one can.
 	}
 	want(l.t, l.settled().run("amqsbcg APP.ORDERS QM1"), "restored")
