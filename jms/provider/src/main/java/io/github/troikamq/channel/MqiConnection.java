@@ -54,7 +54,10 @@ public interface MqiConnection extends AutoCloseable {
     /** Returns the connection's XA resource. While it has started a branch, work under syncpoint joins that. */
     XAResource xaResource();
 
-    /** Reports whether the XA resource has started a branch, and has not ended or suspended it. */
+    /**
+     * Reports whether the XA resource has started a branch, and has not ended or suspended it. One that another thread
+     * has failed still counts, and refuses work, until the next branch or {@link #backOut}.
+     */
     boolean inBranch();
 
     /** Returns the queue manager's DEADQ, which is empty if it has none. */

@@ -27,7 +27,7 @@ import jakarta.jms.TransactionRolledBackRuntimeException;
 import java.lang.System.Logger;
 
 /** Makes JMS's exceptions. The error code is MQ's reason code in decimal, and the linked exception has it too. */
-final class Failures {
+public final class Failures {
     /** For what has no caller to be thrown to. */
     static final Logger LOG = System.getLogger("io.github.troikamq.jms");
 
@@ -108,7 +108,8 @@ final class Failures {
         }
     }
 
-    private static JMSRuntimeException toUnchecked(JMSException e) {
+    /** Returns the exception that the simplified API has in place of a checked one. */
+    public static JMSRuntimeException toUnchecked(JMSException e) {
         String message = e.getMessage();
         String code = e.getErrorCode();
         Exception cause = e.getLinkedException() == null ? e : e.getLinkedException();

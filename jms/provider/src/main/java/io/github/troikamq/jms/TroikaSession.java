@@ -88,7 +88,7 @@ class TroikaSession extends SessionBase {
         if (!getTransacted()) {
             throw new IllegalStateException(call + "() needs a transacted session");
         }
-        if (unit.isXa()) {
+        if (!unit.isLocally(SESSION_TRANSACTED)) {
             throw new TransactionInProgressException(call + "() is for the transaction manager in an XA session");
         }
         sender.completions.await(call);
@@ -114,7 +114,7 @@ class TroikaSession extends SessionBase {
     final void acknowledge() throws JMSException {
         checkOpen();
         try {
-            if (unit.mode() == CLIENT_ACKNOWLEDGE) {
+            if (unit.isLocally(CLIENT_ACKNOWLEDGE)) {
                 unit.commit();
             }
         } catch (MqiException e) {

@@ -1,5 +1,7 @@
 package io.github.troikamq.jms;
 
+import io.github.troikamq.channel.MqiException;
+import io.github.troikamq.channel.dial.Dialer;
 import jakarta.jms.JMSException;
 import jakarta.jms.XAConnection;
 import jakarta.jms.XAJMSContext;
@@ -7,6 +9,7 @@ import jakarta.jms.XAQueueConnection;
 import jakarta.jms.XAQueueConnectionFactory;
 import jakarta.jms.XATopicConnection;
 import jakarta.jms.XATopicConnectionFactory;
+import java.util.Set;
 
 /** Makes connections whose sessions can take part in a transaction manager's transactions. */
 public class TroikaXAConnectionFactory extends TroikaConnectionFactory
@@ -15,6 +18,18 @@ public class TroikaXAConnectionFactory extends TroikaConnectionFactory
 
     /** Makes a factory for port 1414 of this host. */
     public TroikaXAConnectionFactory() {
+    }
+
+    /**
+     * Returns the names under which to look for this factory's branches: its queue manager's or group's, and that of
+     * each entry in the channel table that shares an address with it. Some may be groups.
+     */
+    public final Set<String> queueManagerNames() throws JMSException {
+        try {
+            return new Dialer(settings(null, null)).queueManagerNames();
+        } catch (MqiException e) {
+            throw Failures.of("list the queue managers", e);
+        }
     }
 
     @Override

@@ -14,6 +14,8 @@ final class UnitOfWork {
     private final int mode;
     private final boolean xa;
 
+    /** The mode outside a branch. */
+    private volatile int localMode;
     /** Whether the application has work in the unit. */
     private volatile boolean used;
     /** Whether a failover has backed out work that the application has not been told about. */
@@ -25,6 +27,7 @@ final class UnitOfWork {
         this.mqi = mqi;
         this.mode = mode;
         this.xa = xa;
+        localMode = xa ? Session.AUTO_ACKNOWLEDGE : mode;
     }
 
     int mode() {
@@ -35,23 +38,45 @@ final class UnitOfWork {
         return xa;
     }
 
-    /** Reports whether sends are part of a transaction. Outside a branch, an XA session is not transacted. */
+    boolean inBranch() {
+        return xa && mqi.inBranch();
+    }
+
+    /** Reports whether the session is outside any branch, and there has this mode. */
+    boolean isLocally(int wanted) {
+        return localMode == wanted && !inBranch();
+    }
+
+    /** Backs out the work that is outside any branch, and sets the mode of what follows. */
+    void setLocalMode(int value) throws MqiException {
+        localMode = value;
+        try {
+            returnPending();
+            backOut();
+        } catch (MqiException e) {
+            if (e.getReason() != Reason.ENVIRONMENT_ERROR) { // the work is a branch's
+                throw e;
+            }
+        }
+    }
+
+    /** Reports whether sends are part of a transaction. */
     boolean isTransacted() {
-        return xa ? mqi.inBranch() : mode == Session.SESSION_TRANSACTED;
+        return localMode == Session.SESSION_TRANSACTED || inBranch();
     }
 
     /** Reports whether each message is acknowledged as it is delivered. */
     boolean isAutomatic() {
-        return mode != Session.CLIENT_ACKNOWLEDGE && !isTransacted();
+        return localMode != Session.CLIENT_ACKNOWLEDGE && !isTransacted();
     }
 
     void noteWork() {
-        used = !xa;
+        used = !inBranch();
     }
 
     /** Commits the move of a poison message, unless that would commit the application's work too. */
     void commitIfUnused() throws MqiException {
-        if (!used && !lost && !(xa && mqi.inBranch())) {
+        if (!used && !lost && !inBranch()) {
             mqi.commit();
         }
     }
@@ -76,7 +101,7 @@ final class UnitOfWork {
      * is gone, so its next commit or acknowledgement will fail, and back out the rest.
      */
     boolean resumeAfterLoss() throws MqiException {
-        if (xa && mqi.inBranch()) {
+        if (inBranch()) {
             return false;
         }
         lost |= used;

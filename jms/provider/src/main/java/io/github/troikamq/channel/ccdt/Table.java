@@ -132,6 +132,12 @@ public final class Table {
                 .collect(Collectors.toList());
     }
 
+    /** Returns the queue managers and groups whose entries have an address. */
+    public List<String> namesAt(Address address) {
+        return entries.stream().filter(e -> e.addresses.stream().anyMatch(own -> own.is(address.toString())))
+                .map(e -> group(e.queueManager)).collect(Collectors.toList());
+    }
+
     /** Says that {@link #select} found nothing, and what it would find. */
     public MqiException noEntry(String name) {
         String names = entries.stream().filter(e -> !e.addresses.isEmpty()).map(e -> '"' + e.queueManager + '"')

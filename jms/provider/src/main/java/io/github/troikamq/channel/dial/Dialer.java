@@ -7,6 +7,7 @@ import io.github.troikamq.channel.ccdt.Table;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -101,6 +102,11 @@ public final class Dialer {
             lastFailure = search.summary().getDetail();
         }
         return link;
+    }
+
+    /** Returns the name that was given, without a star, and those of the table's entries that share an address. */
+    public Set<String> queueManagerNames() throws MqiException {
+        return directory.names();
     }
 
     /** Says what the latest search for a reconnection has met. */

@@ -14,6 +14,8 @@ import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 
@@ -56,6 +58,16 @@ final class Directory {
             throw table.noEntry(name);
         }
         return table;
+    }
+
+    Set<String> names() throws MqiException {
+        Set<String> names = new TreeSet<>(Set.of(Table.group(name)));
+        Table table = load();
+        if (table != null) {
+            table.select(name).forEach(entry -> entry.addresses.forEach(at -> names.addAll(table.namesAt(at))));
+        }
+        names.remove("");
+        return names;
     }
 
     Table refresh() {

@@ -136,7 +136,7 @@ final class Connection implements MqiConnection {
 
     @Override
     public boolean inBranch() {
-        return unit.branch != null;
+        return unit.branch != null || unit.abandoned;
     }
 
     @Override

@@ -23,6 +23,8 @@ final class Unit {
     Work work = new Work();
     /** The branch that the unit belongs to, or null. */
     volatile BranchId branch;
+    /** Another thread has rolled the branch back, as at a timeout, and the one that began it may yet work for it. */
+    volatile boolean abandoned;
     /** Gets under syncpoint that have no answer yet. */
     int gets;
     /** How many calls keep new gets under syncpoint from being sent. */
@@ -45,6 +47,9 @@ final class Unit {
     Work join() throws MqiException {
         if (state == State.LOST) {
             throw lost();
+        }
+        if (abandoned) {
+            throw new MqiException(Reason.BACKED_OUT, "the transaction manager has rolled the transaction back");
         }
         return work;
     }
@@ -113,6 +118,7 @@ final class Unit {
         Call call = new Call();
         synchronized (dispatcher) {
             checkLocal();
+            abandoned = false;
             if (dispatcher.current != null) {
                 drainGets(dispatcher.current);
             }

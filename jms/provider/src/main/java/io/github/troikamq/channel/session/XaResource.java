@@ -36,6 +36,8 @@ final class XaResource implements XAResource {
     /** Those that were associated or suspended on a link that failed, and have yet to be ended. */
     private final Set<BranchId> lost = new HashSet<>();
     private boolean starting;
+    /** The thread that made the latest association. */
+    private Thread worker;
     private volatile int timeoutSeconds;
 
     private static final class Branch {
@@ -157,6 +159,9 @@ final class XaResource implements XAResource {
         BranchId id = check(xid);
         XaCall call;
         synchronized (dispatcher) {
+            if ((flags & TMFAIL) != 0) {
+                abandonUnlessWorker(id);
+            }
             call = endIfLost(id); // without waiting for the reconnection
         }
         if (call == null) {
@@ -171,6 +176,13 @@ final class XaResource implements XAResource {
         }
         if ((flags & TMFAIL) == 0 || !XaCall.isRollback(call.code)) {
             throwUnlessOk(call);
+        }
+    }
+
+    /** Otherwise what the worker sends or receives next would be outside any transaction, and take effect at once. */
+    private void abandonUnlessWorker(BranchId id) {
+        if (id.equals(unit.branch) && Thread.currentThread() != worker) {
+            unit.abandoned = true;
         }
     }
 
@@ -206,6 +218,7 @@ final class XaResource implements XAResource {
         private final BranchId id;
         private final int flags;
         private final String queueManagerId;
+        private final Thread caller = Thread.currentThread();
 
         Start(BranchId id, int flags, Conversation on) {
             this.id = id;
@@ -235,6 +248,8 @@ final class XaResource implements XAResource {
                 suspended.remove(id);
                 lost.remove(id);
                 unit.branch = id;
+                unit.abandoned = false;
+                worker = caller;
             }
         }
     }
@@ -270,6 +285,7 @@ final class XaResource implements XAResource {
         }
         XaCall call = invoke(id, on -> {
             if (lost.remove(id)) { // a transaction manager may give up on it without an end
+                abandonUnlessWorker(id);
                 dissociate(id);
             }
             return dispatcher.send(on, new XaCall(), id.request(type, flags, 0));
