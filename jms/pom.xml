@@ -18,6 +18,7 @@
     <module>provider</module>
     <module>provider-javax</module>
     <module>spring-boot-starter</module>
+    <module>adapter</module>
   </modules>
 
   <properties>
