@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 MVN ?= mvn --batch-mode --quiet
 
 # Every build tag that guards tests. Each has a target of its name.
-TAGS := console,faults,filesystems,interop,jms,lab,ldap,limits,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients,mqiclients
+TAGS := console,faults,filesystems,interop,jms,jmslab,lab,ldap,limits,netns,scale,multiuser,openssl,samples,tshark,nfs,prometheus,restclients,mqiclients
 
 # The directory whose corpus/ holds real users' files, for "make samples".
 TROIKA_SAMPLES ?= $(patsubst %/corpus,%,$(firstword $(wildcard $(abspath ..)/*/corpus)))
@@ -46,6 +46,26 @@ jms:
 test-jms:
 	$(MVN) -f jms/pom.xml test
 	$(GO) test -count=1 -timeout 20m -tags jms ./tests/jms
+
+# Transaction managers and application servers, in a network namespace with no route out. JMSLAB has flags for the tests.
+# Needs unshare and ip, and root or user namespaces.
+.PHONY: jmslab jms-payments jms-servers
+jmslab: jms-payments jms-servers
+jms_libraries = $(MVN) -f tests/jms/$(1) dependency:build-classpath -DincludeTypes=jar -Dmdep.regenerateFile \
+	-Dmdep.outputFile=$(CURDIR)/dist/jms-lab/$(2)
+jms_lab = $(GO) mod download && unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) \
+	sh -c 'ip link set lo up && exec "$$@"' - $(GO) test -count=1 -v -timeout 3h -tags jms,jmslab ./tests/jms -run '$(1)' $(JMSLAB)
+
+jms-payments: jms
+	$(call jms_libraries,payments,narayana) -P narayana
+	$(call jms_libraries,payments,atomikos) -P atomikos
+	$(call jms_lab,PaymentsAreBookedOnce)
+
+jms-servers: jms
+	$(call jms_libraries,servers,servers)
+	$(MVN) -f tests/jms/servers dependency:unpack-dependencies -DincludeTypes=zip \
+		-DoutputDirectory=$(CURDIR)/dist/jms-lab -DmarkersDirectory=$(CURDIR)/dist/jms-lab/unpacked
+	$(call jms_lab,InLiberty|InWildFly)
 
 test:
 	$(GO) test ./...
