@@ -41,6 +41,16 @@
           <strict-max-pool name="mdb-strict-max-pool" max-pool-size="10"/>
         </bean-instance-pools>
       </pools>
+      <timer-service thread-pool-name="default" default-data-store="timers">
+        <data-stores>
+          <file-data-store name="timers" path="timers" relative-to="jboss.server.data.dir"/>
+        </data-stores>
+      </timer-service>
+      <thread-pools>
+        <thread-pool name="default">
+          <max-threads count="2"/>
+        </thread-pool>
+      </thread-pools>
     </subsystem>
     <subsystem xmlns="urn:jboss:domain:jca:6.0">
       <archive-validation enabled="true" fail-on-error="true" fail-on-warn="false"/>
