@@ -40,9 +40,6 @@ public interface Handle extends Source, AutoCloseable {
      */
     ReadAhead readAhead(int window) throws MqiException;
 
-    /** Returns the attributes of a queue that was opened with {@link OpenOptions#inquire}, or of a subscription's. */
-    QueueAttributes inquire() throws MqiException;
-
     /**
      * Closes the handle and its read-ahead, ends its waiting gets, and waits for its puts. Work in a unit stays there.
      * A temporary queue ends with the handle that made it. The handle is closed whatever is thrown, and may be closed

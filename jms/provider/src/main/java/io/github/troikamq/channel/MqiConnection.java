@@ -60,9 +60,6 @@ public interface MqiConnection extends AutoCloseable {
      */
     boolean inBranch();
 
-    /** Returns the queue manager's DEADQ, which is empty if it has none. */
-    String deadLetterQueue() throws MqiException;
-
     /** Reports whether the connection has neither been closed nor ended for good. */
     boolean isOpen();
 

@@ -8,7 +8,7 @@ public final class OpenOptions {
     public boolean input;
     /** For gets that browse. */
     public boolean browse;
-    /** For {@link Handle#inquire}. */
+    /** For a handle that only holds its object: a dynamic queue, or a client id. */
     public boolean inquire;
 
     /** Limits gets, waits and read-ahead to the messages for which it is true. Null or empty selects all. */

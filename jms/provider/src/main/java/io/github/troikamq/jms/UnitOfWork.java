@@ -74,13 +74,6 @@ final class UnitOfWork {
         used = !inBranch();
     }
 
-    /** Commits the move of a poison message, unless that would commit the application's work too. */
-    void commitIfUnused() throws MqiException {
-        if (!used && !lost && !inBranch()) {
-            mqi.commit();
-        }
-    }
-
     void commit() throws MqiException {
         if (lost) {
             backOut();

@@ -13,7 +13,6 @@ import io.github.troikamq.channel.Subscription;
 import io.github.troikamq.channel.Target;
 import io.github.troikamq.channel.dial.Clock;
 import io.github.troikamq.channel.wire.Get;
-import io.github.troikamq.channel.wire.Inquire;
 import io.github.troikamq.channel.wire.Open;
 import io.github.troikamq.channel.wire.Put;
 import java.util.List;
@@ -137,16 +136,6 @@ final class Connection implements MqiConnection {
     @Override
     public boolean inBranch() {
         return unit.branch != null || unit.abandoned;
-    }
-
-    @Override
-    public String deadLetterQueue() throws MqiException {
-        OpenHandle handle = new OpenHandle(this, Open.queueManager(), "", null).open("*");
-        try {
-            return handle.ask(Inquire::deadLetterQueue, Inquire::deadLetterQueueReply);
-        } finally {
-            closeQuietly(handle);
-        }
     }
 
     @Override

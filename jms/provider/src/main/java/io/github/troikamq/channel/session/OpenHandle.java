@@ -8,22 +8,17 @@ import io.github.troikamq.channel.Handle;
 import io.github.troikamq.channel.MqiException;
 import io.github.troikamq.channel.MqiMessage;
 import io.github.troikamq.channel.PutOptions;
-import io.github.troikamq.channel.QueueAttributes;
 import io.github.troikamq.channel.ReadAhead;
 import io.github.troikamq.channel.Reason;
 import io.github.troikamq.channel.dial.Link;
 import io.github.troikamq.channel.wire.Calls;
-import io.github.troikamq.channel.wire.Decoder;
 import io.github.troikamq.channel.wire.Frame;
 import io.github.troikamq.channel.wire.Get;
-import io.github.troikamq.channel.wire.Inquire;
 import io.github.troikamq.channel.wire.Open;
 import io.github.troikamq.channel.wire.Put;
 import io.github.troikamq.channel.wire.Request;
 import java.net.ProtocolException;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.IntFunction;
 
 /** A handle, across the links of its connection. */
 final class OpenHandle implements Handle {
@@ -168,31 +163,6 @@ final class OpenHandle implements Handle {
     @Override
     public ReadAhead readAhead(int window) throws MqiException {
         return following(() -> connection.consumptions.start(this, window));
-    }
-
-    @Override
-    public QueueAttributes inquire() throws MqiException {
-        return following(() -> ask(Inquire::queue, Inquire::queueReply));
-    }
-
-    /** Reads a reply from its handle on. */
-    interface ReplyReader<T> {
-        T read(Decoder in) throws ProtocolException;
-    }
-
-    /** Makes a call that changes nothing. */
-    <T> T ask(IntFunction<Request> request, ReplyReader<T> reader) throws MqiException {
-        AtomicReference<T> result = new AtomicReference<>();
-        connection.dispatcher.invoke(null, on -> {
-            checkOpen();
-            return connection.dispatcher.send(on, new Call() {
-                @Override
-                void read(Frame frame) throws ProtocolException {
-                    result.set(reader.read(frame.body));
-                }
-            }, request.apply(number));
-        });
-        return result.get();
     }
 
     @Override

@@ -11,7 +11,6 @@ import java.net.ProtocolException;
 /** What an MQOPEN asks for: an MQOD of version 4, the options, and for a subscription its terms. */
 public final class Open {
     private static final int QUEUE = 1;
-    private static final int QUEUE_MANAGER = 5;
     private static final int TOPIC = 8;
     private static final int CLIENT_ID = 10_001;
 
@@ -107,11 +106,6 @@ public final class Open {
         open.subscription = checkText(subscription, "subscription's name", Reason.SUB_NAME_ERROR);
         open.subscriptionFlags = REMOVE;
         return open;
-    }
-
-    /** Asks for the queue manager, to inquire. */
-    public static Open queueManager() {
-        return new Open(QUEUE_MANAGER, INQUIRE);
     }
 
     /** Returns an object's name, unless a field of 48 bytes cannot carry it. */

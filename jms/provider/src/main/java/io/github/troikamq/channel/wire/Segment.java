@@ -15,7 +15,6 @@ public final class Segment {
     public static final int MQGET = 0x85;
     public static final int MQPUT = 0x86;
     public static final int MQPUT1 = 0x87;
-    public static final int MQINQ = 0x89;
     public static final int MQCMIT = 0x8A;
     public static final int MQBACK = 0x8B;
 

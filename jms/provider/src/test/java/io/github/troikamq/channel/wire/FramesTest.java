@@ -96,7 +96,7 @@ class FramesTest {
 
     @Test
     void damageRaisesOnlyIoExceptions() throws Exception {
-        List<Reading> readings = List.of(Open.Reply::new, Get::message, Inquire::queueReply, InitialData::decode,
+        List<Reading> readings = List.of(Open.Reply::new, Get::message, InitialData::decode,
                 BranchId::recovered, in -> Descriptors.decode(in.skip(16)),
                 in -> Descriptors.decodeCompactMessage(in.skip(8)), in -> Get.message(in.skip(12)),
                 in -> new Open.Reply(in.skip(12)));
