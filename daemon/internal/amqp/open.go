@@ -79,7 +79,8 @@ func (c *connection) readOpen() (hostname string, err error) {
 	}
 	c.frameSize, c.heartbeat = int(min(frameSize, maxFrameSize)), idle/2
 	c.maxMessage = cmp.Or(c.definition.Int("MAXMSGL"), mq.MaxMessageLength)
-	c.memory.Out.SetShare(2 * c.bufferLimit()) // It postpones what it may not buffer, which leaves that to other consumers.
+	// It postpones what it may not buffer, which leaves that to other consumers.
+	c.memory.Out.SetShare(2 * c.bufferLimit())
 	c.idleTimeout = autoIdleTimeout
 	if c.definition.Text("AMQPKA") != "AUTO" {
 		c.idleTimeout = time.Duration(c.definition.Int("AMQPKA")) * time.Millisecond

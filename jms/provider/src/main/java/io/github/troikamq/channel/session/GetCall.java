@@ -118,6 +118,9 @@ final class GetCall extends Call {
     @Override
     void ended() {
         connection.unit.gets -= isUnderSyncpoint() ? 1 : 0;
+        if (isUnderSyncpoint() && failedWith(Reason.BACKED_OUT) && connection.unit.state == Unit.State.EMPTY) {
+            connection.unit.state = Unit.State.OPEN; // The server refuses more work until it is told of the unit's end.
+        }
         if (message == null) {
             return;
         }
