@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -186,4 +187,29 @@ func TestDmpmqmsgLosesNothingWhenItFails(t *testing.T) {
 	a.dump(0, "", "-o", "TO", "-f", file)
 	a.holds("TO", bodies[:2]...)
 	a.contains(a.dump(1, whole, "-o", "SMALL", "-f", "stdin", "-t", "1"), "message 2: ", "-r 2..")
+}
+
+func TestDmpmqmsgSaysHowManyMessagesItCouldNotRead(t *testing.T) {
+	a := start(t, "DEFINE QLOCAL(Q)\nDEFINE QALIAS(ALIAS) TARGET(Q)")
+	runs := [][]string{{"-i", "ALIAS"}, {"-i", "Q", "-r", "1"}, {"-I", "Q", "-g", "c2"}, {"-I", "Q", "-q"}}
+	a.putNumbers("Q", 3)
+	for _, args := range runs {
+		if output := a.dump(0, "", append(args, "-f", os.DevNull)...); strings.Contains(output, "Warning") {
+			t.Errorf("%v: %s", args, output)
+		}
+	}
+
+	a.putNumbers("Q", 3)
+	queue := a.open("Q", client.OpenOptions{Output: true})
+	for _, options := range []client.PutOptions{{DeliveryDelay: time.Hour}, {Syncpoint: true}} {
+		if _, err := queue.Put(t.Context(), text("hidden"), options); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, args := range runs {
+		output := a.dump(0, "", append(args, "-f", os.DevNull)...)
+		if warned := strings.Contains(output, "Warning: Q holds 2 more"); warned == slices.Contains(args, "-r") {
+			t.Errorf("%v: %s", args, output)
+		}
+	}
 }

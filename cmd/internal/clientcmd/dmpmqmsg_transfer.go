@@ -35,6 +35,7 @@ type transfer struct {
 
 	read, written, batched count
 	purged                 int // in this batch
+	left                   int // the messages that were browsed and stay on the queue
 	position               int // of the last message that was read, as -r counts
 	settled                int // the position of the last message that was committed
 }
@@ -133,6 +134,7 @@ func (t *transfer) run(ctx context.Context) error {
 	if t.load != nil {
 		messages = t.load.messages()
 	}
+	whole := true
 	for m, err := range messages {
 		if err == nil {
 			err = t.pass(ctx, m)
@@ -140,7 +142,7 @@ func (t *transfer) run(ctx context.Context) error {
 		if err != nil {
 			return t.abandon(err)
 		}
-		if t.filter.isPast(t.position + 1) {
+		if whole = !t.filter.isPast(t.position + 1); !whole {
 			break
 		}
 	}
@@ -152,7 +154,27 @@ func (t *transfer) run(ctx context.Context) error {
 			return fmt.Errorf("all %d messages were transferred, but the file lacks its last line: %w", t.written.messages, err)
 		}
 	}
+	if whole && t.source != nil {
+		t.warnOfUnread(ctx)
+	}
 	return nil
+}
+
+// warnOfUnread says how many of the source's messages no get could find, lest the output be taken for all.
+func (t *transfer) warnOfUnread(ctx context.Context) {
+	name := t.source.ResolvedName()
+	queue, err := t.from.Open(ctx, name, client.OpenOptions{Inquire: true})
+	var info client.QueueInfo
+	if err == nil {
+		info, err = queue.Inquire(ctx)
+	}
+	switch {
+	case err != nil && !t.quiet:
+		fmt.Fprintf(t.call.Stderr, "Warning: %s may also hold delayed or uncommitted messages: %v\n", name, err)
+	case info.Depth > t.left:
+		fmt.Fprintf(t.call.Stderr, "Warning: %s holds %d more messages, which were not read: "+
+			"they are delayed or uncommitted, or have just arrived.\n", name, info.Depth-t.left)
+	}
 }
 
 // queued yields the source's messages. It commits before it waits, so that none is held back.
@@ -184,6 +206,9 @@ func (t *transfer) queued(ctx context.Context) iter.Seq2[*client.Message, error]
 
 // pass transfers the message that was just read, if the filter lets it.
 func (t *transfer) pass(ctx context.Context, m *client.Message) (err error) {
+	if t.browses() {
+		t.left++
+	}
 	identified := passesEach(t.filter.ids, m)
 	if !identified && t.source != nil {
 		return nil // As in IBM MQ, -g hides a queue's other messages from -r and -p.
@@ -197,6 +222,7 @@ func (t *transfer) pass(ctx context.Context, m *client.Message) (err error) {
 		return nil
 	}
 	if t.taken != "" && t.browses() {
+		t.left--
 		m, err = t.source.Get(ctx, client.GetOptions{UnderCursor: true, Syncpoint: true})
 		if errors.Is(err, client.Reason(mq.NoMsgUnderCursor)) { // another reader has taken it
 			return nil
