@@ -72,6 +72,10 @@ enum DestinationOption {
         if (value < lowest || value > highest) {
             throw outOfRange(Long.toString(value));
         }
+        if (this == ENCODING && (value & 0xF) > 2) {
+            throw new InvalidDestinationException("the option encoding names no byte order with " + value
+                    + ": use 273 for big-endian, or 546 for little-endian");
+        }
         if (this == CCSID) {
             try {
                 Ccsid.charset((int) value, Ccsid.BIG_ENDIAN);

@@ -124,6 +124,7 @@ class MappingTest {
 
     @ParameterizedTest
     @CsvSource({"Q?colour=1,colour", "queue:///Q?priority=10,priority", "Q?CCSID=9,CCSID", "Q?expiry,expiry",
+        "Q?encoding=1208,encoding",
         "queue://QM/,queue://QM/", "topic://a,topic://a"})
     void aWrongUriIsNamed(String uri, String named) {
         String refusal = assertThrows(InvalidDestinationException.class, () -> new TroikaQueue(uri)).getMessage();
