@@ -33,11 +33,17 @@ type Depth struct {
 	Messages int
 }
 
+// Contents is what a backup holds besides definitions.
+type Contents struct {
+	Depths  []Depth // those that are not zero
+	InDoubt int     // the number of prepared XA branches
+}
+
 // Restore creates an instance from what follows a backup's description, and holds it against remote
-// applications. It returns the depths that are not zero. If it fails, nothing of it is left.
+// applications. If it fails, nothing of it is left.
 func Restore(
 	ctx context.Context, paths layout.QueueManager, options RestoreOptions, backup io.Reader,
-) (depths []Depth, err error) {
+) (contents Contents, err error) {
 	options.MakeLog = func(config ha.Config) error {
 		st := store.New()
 		if err := ha.Restore(ctx, config, st, backup); err != nil {
@@ -49,36 +55,38 @@ func Restore(
 		if err != nil {
 			return err
 		}
-		if depths, err = prepareRestored(ctx, node, st, paths.Name, options); err == nil {
+		if contents, err = prepareRestored(ctx, node, st, paths.Name, options); err == nil {
 			err = node.Checkpoint(ctx)
 		}
 		return errors.Join(err, node.Close())
 	}
-	return depths, installer.Create(paths, options.Options)
+	err = installer.Create(paths, options.Options)
+	return contents, err
 }
 
 // prepareRestored runs a restored queue manager without applications. That backs out the units of work that
 // were open when the backup was taken.
 func prepareRestored(
 	ctx context.Context, node *ha.Node, st *store.Store, name string, options RestoreOptions,
-) ([]Depth, error) {
+) (Contents, error) {
 	writer, err := node.Await(ctx)
 	if err != nil {
-		return nil, err
+		return Contents{}, err
 	}
 	qm, err := qmgr.New(ctx, st, writer, qmgr.Options{Name: name, ID: node.Status().ID, Clock: new(uptime.Clock)})
 	if err != nil {
-		return nil, err
+		return Contents{}, err
 	}
 	defer qm.Stop()
-	depths := depthsOf(qm)
+	contents := Contents{Depths: depthsOf(qm)}
+	contents.InDoubt, _ = qm.InDoubt()
 	if options.DefinitionsOnly {
 		if err := emptyQueues(ctx, qm); err != nil {
-			return nil, err
+			return Contents{}, err
 		}
 	}
 	if err := qm.HoldSenders(); err != nil {
-		return nil, fmt.Errorf("marking the channels as restored: %w", err)
+		return Contents{}, fmt.Errorf("marking the channels as restored: %w", err)
 	}
 	restoration := control.Restoration{Time: time.Now(), BackupTime: options.BackupTime, Held: true}
 	// The backup of a queue manager that was still held is as old as the one before it.
@@ -86,12 +94,12 @@ func prepareRestored(
 		restoration.BackupTime = earlier.BackupTime
 	}
 	if err := recordRestoration(ctx, qm, restoration); err != nil {
-		return nil, err
+		return Contents{}, err
 	}
 	if _, err := qm.SaveMessages(ctx); err != nil {
-		return nil, fmt.Errorf("saving the non-persistent messages: %w", err)
+		return Contents{}, fmt.Errorf("saving the non-persistent messages: %w", err)
 	}
-	return depths, nil
+	return contents, nil
 }
 
 func depthsOf(qm *qmgr.QueueManager) (depths []Depth) {
@@ -105,6 +113,9 @@ func depthsOf(qm *qmgr.QueueManager) (depths []Depth) {
 
 // emptyQueues repeats until all are empty, because a message that expires meanwhile may send a report.
 func emptyQueues(ctx context.Context, qm *qmgr.QueueManager) error {
+	if err := discardBranches(qm); err != nil {
+		return fmt.Errorf("discarding the XA branches: %w", err)
+	}
 	if _, err := qm.ClearRetained(ctx, "", true); err != nil {
 		return fmt.Errorf("removing the retained publications: %w", err)
 	}
@@ -121,6 +132,25 @@ func emptyQueues(ctx context.Context, qm *qmgr.QueueManager) error {
 			if err := qm.Clear(ctx, depth.Queue); err != nil && !errors.Is(err, mq.ObjectInUse) {
 				return fmt.Errorf("emptying queue %q: %w", depth.Queue, err)
 			}
+		}
+	}
+	return nil
+}
+
+// discardBranches backs out and forgets every XA branch. A prepared one would keep its queues from being cleared.
+func discardBranches(qm *qmgr.QueueManager) error {
+	branches, err := qm.Branches()
+	if err != nil {
+		return err
+	}
+	for _, b := range branches {
+		if b.State == store.Prepared {
+			if _, err := qm.Resolve(uint64(b.Number), store.HeuristicallyRolledBack); err != nil {
+				return err
+			}
+		}
+		if _, err := qm.Resolve(uint64(b.Number), store.Forgotten); err != nil {
+			return err
 		}
 	}
 	return nil

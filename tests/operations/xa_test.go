@@ -67,7 +67,7 @@ func TestAnOperatorResolvesBranchesAfterAFailoverAndARestore(t *testing.T) {
 
 	restored := rig.Create(t, rig.Options{Single: true})
 	host = restored.Instances[0]
-	restoreOnto(t, host, backup)
+	contains(t, restoreOnto(t, host, backup), "may have been completed since: 2", "rsvmqtrn")
 	restored.Start()
 	run(t, host, "rsvmqtrn -m QM1 -c "+two, 0, "committed")
 	run(t, host, "rsvmqtrn -m QM1 -f "+two, 0, "forgotten")
@@ -75,4 +75,28 @@ func TestAnOperatorResolvesBranchesAfterAFailoverAndARestore(t *testing.T) {
 	rig.Eventually(t, "the delayed message is delivered", func() bool {
 		return strings.Contains(restored.MQSC("DISPLAY QSTATUS(PAYMENTS) ALL"), "LPUTDATE(2")
 	})
+}
+
+func TestARestoreOfDefinitionsOnlyDiscardsTheBranches(t *testing.T) {
+	t.Parallel()
+	g := startSingle(t)
+	g.MQSC("DEFINE QLOCAL(PAYMENTS) DEFPSIST(YES) REPLACE")
+	conn, err := client.Connect(patient(t), "QM1", client.Options{ConnName: g.ConnName(), Channel: rig.Channel})
+	must(t, err)
+	defer conn.Close()
+	host, backup := g.Instances[0], filepath.Join(t.TempDir(), "backup")
+	prepare(t, conn, client.XID{Global: "resolved"}, client.PutOptions{})
+	number := regexp.MustCompile(`\d+,\d+`).FindString(run(t, host, "dspmqtrn -m QM1", 0))
+	run(t, host, "rsvmqtrn -m QM1 -c "+number, 0)
+	prepare(t, conn, client.XID{Global: "plain"}, client.PutOptions{})
+	prepare(t, conn, client.XID{Global: "delayed"}, client.PutOptions{DeliveryDelay: time.Hour})
+	_, err = conn.Put1(patient(t), "PAYMENTS", "", &client.Message{}, client.PutOptions{DeliveryDelay: time.Hour})
+	must(t, errors.Join(err, conn.Close()))
+	run(t, host, "backup QM1 "+backup, 0)
+	host.Stop()
+
+	contains(t, restoreOnto(t, host, "--definitions-only", backup), "left out with their messages: 2")
+	host.Start()
+	contains(t, g.MQSC("DISPLAY QLOCAL(PAYMENTS)"), "CURDEPTH(0)")
+	run(t, host, "dspmqtrn -a -m QM1", 102)
 }

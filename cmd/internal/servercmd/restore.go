@@ -76,11 +76,11 @@ func runRestore(ctx context.Context, call *cli.Call) error {
 	age := control.Restoration{Time: time.Now(), BackupTime: info.Time}.Age()
 	say("The backup of queue manager '%s' was taken at %s, and is %s old.\n", qm.Name, formatMoment(info.Time), age)
 	meter := &progress{out: progressOutput(call), total: info.Bytes, reported: time.Now()}
-	depths, err := daemon.Restore(ctx, qm, options, io.TeeReader(file, meter))
+	contents, err := daemon.Restore(ctx, qm, options, io.TeeReader(file, meter))
 	if err != nil {
 		return restoreFailure(ctx, file.Name(), err)
 	}
-	describeRestored(say, qm, options, depths)
+	describeRestored(say, qm, options, contents)
 	return nil
 }
 
@@ -108,17 +108,25 @@ func restoreFailure(ctx context.Context, file string, err error) error {
 }
 
 func describeRestored(say func(string, ...any), qm layout.QueueManager, options daemon.RestoreOptions,
-	depths []daemon.Depth) {
+	contents daemon.Contents) {
 	switch {
-	case len(depths) == 0:
+	case len(contents.Depths) == 0:
 		say("It holds no messages.\n")
 	case options.DefinitionsOnly:
 		say("These messages have been left out:\n")
 	default:
 		say("It holds these messages, which may have been processed since:\n")
 	}
-	for _, depth := range depths {
+	for _, depth := range contents.Depths {
 		say("  %-48s %d\n", depth.Queue, depth.Messages)
+	}
+	switch {
+	case contents.InDoubt == 0:
+	case options.DefinitionsOnly:
+		say("XA branches in doubt, which have been left out with their messages: %d.\n", contents.InDoubt)
+	default:
+		say("XA branches in doubt, which may have been completed since: %d. "+
+			"Before the release, list them with dspmqtrn and resolve them with rsvmqtrn.\n", contents.InDoubt)
 	}
 	say("Troika queue manager '%s' restored.\n", qm.Name)
 	if options.Instance != "" {
