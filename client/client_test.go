@@ -19,7 +19,7 @@ func TestItImportsNothingOfTheServer(t *testing.T) {
 	allowed := []string{"client", "internal/mqi", "internal/mq", "internal/header", "internal/wire", "internal/config",
 		"internal/layout", "internal/mqsc", "internal/catalog", "internal/version", "internal/pki",
 		"internal/pki/internal/keystore", "internal/ccdt", "internal/ccsid", "internal/topic", "internal/argv",
-		"internal/typographic"}
+		"internal/typographic", "internal/cmqc", "internal/pcf"}
 	for path := range strings.FieldsSeq(string(out)) {
 		outside := path == "golang.org/x/sys/unix" || strings.HasPrefix(path, "golang.org/x/crypto/") ||
 			strings.HasPrefix(path, "golang.org/x/text/")
