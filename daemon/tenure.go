@@ -7,16 +7,19 @@ import (
 	"sync"
 	"time"
 
+	"github.com/troika-mq/troika/daemon/internal/access"
 	"github.com/troika-mq/troika/daemon/internal/admin"
 	"github.com/troika-mq/troika/daemon/internal/amqp"
 	"github.com/troika-mq/troika/daemon/internal/balance"
 	"github.com/troika-mq/troika/daemon/internal/cluster"
 	"github.com/troika-mq/troika/daemon/internal/mca"
+	"github.com/troika-mq/troika/daemon/internal/pcf"
 	"github.com/troika-mq/troika/daemon/internal/qmgr"
 	"github.com/troika-mq/troika/daemon/internal/service"
 	"github.com/troika-mq/troika/ha"
 	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/control"
+	"github.com/troika-mq/troika/internal/mqsc"
 )
 
 // handOverTimeout bounds an ending instance's attempt to pass its role on. After it the replicas
@@ -40,6 +43,7 @@ type tenure struct {
 	releaseIP func()
 	network   *network
 	services  *service.Supervisor
+	commands  *pcf.Server
 	executor  *admin.Executor
 	amqp      *amqp.Server
 	overviews *overviewer
@@ -58,6 +62,9 @@ func (t *tenure) run() error {
 	configured := t.applyAutoConfig(t.stopping)
 	if t.stopping.Err() != nil || closed(t.writer.Done()) {
 		return nil
+	}
+	if self := t.qm.Object(catalog.QMgr.Key(t.paths.Name)); self != nil && self.Text("SCMDSERV") == "QMGR" {
+		t.commands.Start()
 	}
 	unpublish := t.publish()
 	defer unpublish()
@@ -100,15 +107,19 @@ func (t *tenure) start() (err error) {
 		Logger: t.logger, Settings: t.settings, Acceptor: t.instance.acceptor, Balance: t.balancer.Registry,
 	})
 	t.tasks.Go(t.amqp.Wait)
+	t.commands = pcf.New(t.qm, func(ctx context.Context, caller *access.Caller, text string) *mqsc.Result {
+		return t.executor.ExecuteAs(ctx, caller, text)
+	}, t.logger)
 	t.executor, err = admin.New(t.stopping, t.qm, t.network, t.services, admin.Parts{
 		AMQP: t.amqp, Channels: t.channels, Cluster: t.clusters, Balancer: t.balancer, Logger: t.logger,
+		Server:   t.commands,
 		Instance: t.instance.instanceStatus, RefreshKeys: t.refreshGroup, Inserts: t.settings.AutoConfig.Inserts,
 	})
 	return err
 }
 
 // close stops the parts that start has made. Those through which work arrives go first. The queue
-// manager stops before the last three, to end any call of theirs that waits for the log.
+// manager stops before the last four, to end any call of theirs that waits for the log.
 func (t *tenure) close() {
 	if t.qm == nil {
 		return
@@ -119,12 +130,14 @@ func (t *tenure) close() {
 		t.channels.Close()
 		return
 	}
+	t.commands.Stop()
 	t.amqp.Close()
 	t.services.Close()
 	t.network.close()
 	t.releaseIP()
 	t.saveMessages()
 	t.qm.Stop()
+	t.commands.Close()
 	t.balancer.Close()
 	t.clusters.Close()
 	t.channels.Close()

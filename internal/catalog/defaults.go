@@ -5,7 +5,7 @@ import "strconv"
 // Default objects come in editions. The QMgr object records how many it has been given, so a
 // release that appends an edition adds its objects to an existing queue manager once, and a
 // default object that an administrator deleted stays deleted. A released edition never changes.
-var editions = []func() []*Object{firstEdition, channelEdition}
+var editions = []func() []*Object{firstEdition, channelEdition, commandEdition}
 
 // Defaults returns the objects of a new queue manager, starting with the QMgr object.
 func Defaults(qmgr string) []*Object {
@@ -85,5 +85,17 @@ func channelEdition() []*Object {
 		unlimited.Named("SYSTEM.CLUSTER.COMMAND.QUEUE").With("DESCR", "For the cluster's repositories"),
 		New(QLocal, "SYSTEM.CHANNEL.INITQ").With("MAXDEPTH", "1000").With("MAXMSGL", "2000").With("DESCR",
 			"Named by triggered transmission queues"),
+	}
+}
+
+// CommandQueue is where programs put PCF commands.
+const CommandQueue = "SYSTEM.ADMIN.COMMAND.QUEUE"
+
+func commandEdition() []*Object {
+	replies := New(QModel, "").With("MAXDEPTH", "999999999").With("DESCR", "For the replies to commands")
+	return []*Object{
+		New(QLocal, CommandQueue).With("MAXDEPTH", "3000").With("MAXMSGL", "131072").With("DESCR", "For PCF commands"),
+		replies.Named("SYSTEM.MQSC.REPLY.QUEUE"),
+		replies.Named("SYSTEM.MQEXPLORER.REPLY.MODEL"),
 	}
 }

@@ -95,8 +95,8 @@ const (
 	SelectClusterName         Selector = 2029
 	SelectClusterNamelist     Selector = 2030
 	SelectQMgrID              Selector = 2032
-	SelectRepositoryName      Selector = 2034
-	SelectRepositoryNamelist  Selector = 2035
+	SelectRepositoryName      Selector = 2035
+	SelectRepositoryNamelist  Selector = 2036
 	SelectVersion             Selector = 2120
 	SelectConnAuth            Selector = 2125
 )

@@ -56,6 +56,12 @@ func (p Parts) Text() (string, error) {
 	return strings.Join(words, " "), nil
 }
 
+// Showable returns the fields, and the groups of fields, that a DISPLAY with this object keyword can ask for.
+func Showable(object string) []string {
+	f := findForm("DISPLAY", object)
+	return slices.AppendSeq(f.shows(), maps.Keys(f.groups))
+}
+
 func (f *form) subject(name string) string {
 	switch {
 	case name == "" && f.verb == "DISPLAY" && f.naming == generic:

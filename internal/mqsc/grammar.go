@@ -224,6 +224,8 @@ func controlForms() []form {
 		{verb: "STOP", object: "SERVICE", naming: named, types: service, options: options(ignoreState)},
 		{verb: "STOP", object: "CONN", naming: named, options: options(text("EXTCONN"))},
 		{verb: "PING", object: "QMGR"},
+		{verb: "START", object: "CMDSERV"}, {verb: "STOP", object: "CMDSERV"}, {verb: "DISPLAY", object: "CMDSERV"},
+		{verb: "RESET", object: "QSTATS", naming: generic},
 		{verb: "SUSPEND", object: "QMGR", options: slices.Concat(cluster, options(oneOf("MODE", "QUIESCE FORCE")))},
 		{verb: "RESUME", object: "QMGR", options: cluster},
 		{verb: "RESET", object: "QMGR", required: []string{"TYPE"}, options: options(

@@ -34,7 +34,7 @@ ALTER QMGR CHLAUTH(DISABLED) CONNAUTH(' ') CCSID(819) DEADQ(DEV.DEAD.LETTER.QUEU
 DEFINE CHANNEL(APP.SVRCONN) CHLTYPE(SVRCONN) MCAUSER('%s') REPLACE
 DEFINE CHANNEL(ADMIN) CHLTYPE(SVRCONN) MCAUSER('mqm')
 DEFINE QLOCAL(UNIFORM.QUEUE)
-DEFINE QLOCAL(SYSTEM.ADMIN.COMMAND.QUEUE) REPLACE
+STOP CMDSERV
 SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('app') AUTHADD(CONNECT,INQ)
 SET AUTHREC OBJTYPE(QUEUE) PROFILE('**') PRINCIPAL('app') AUTHADD(PUT,GET,INQ,DSP)
 `
@@ -137,7 +137,7 @@ func (p *player) open(queue string, options client.OpenOptions) (*client.Conn, *
 	return conn, q
 }
 
-// reply stands in for the PCF command server, which Troika lacks: it puts the message that was recorded.
+// reply stands in for the command server, whose own replies would differ: it puts the message that was recorded.
 func (p *player) reply(s segment) {
 	at := (55 + int(s.body()[54]) + 3) &^ 3
 	md := s.body()[at:]

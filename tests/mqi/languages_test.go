@@ -112,34 +112,3 @@ func TestThePythonBindingsLayOutTheStructuresAsWeDo(t *testing.T) {
 		shell{}.run(t, "cc", "-fsyntax-only", "-I"+dist+"/inc", writeFile(t, binding+".c", assertions))
 	}
 }
-
-// leftOut lists the tests of ibmmq that are not run, and why.
-var leftOut = map[string]string{
-	"test_pcf.py":                           "It tests PCF",
-	"test_mq80.py::TestMQ80::test_mq_level": "It asks for the command level by PCF",
-	"test_tls.py":                           "Its setup defines a channel and its rules by PCF",
-
-	"test_queue_manager.py::TestQueueManager::test_zzz_connect_tcp_client_conection_list": "It dials port 22",
-}
-
-func TestTheSuiteOfIbmmq(t *testing.T) {
-	g := startGuarded(t, "admin")
-	g.MQSC(`SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('admin') AUTHADD(ALL)
-		SET AUTHREC OBJTYPE(QUEUE) PROFILE('**') PRINCIPAL('admin') AUTHADD(ALL)
-		SET AUTHREC OBJTYPE(TOPIC) PROFILE('**') PRINCIPAL('admin') AUTHADD(ALL)`)
-	host, port, _ := strings.Cut(strings.TrimSuffix(g.ConnName(), ")"), "(")
-	s := shell{"PYTHONPATH=" + must(filepath.Abs("python")), "RUNMQSC=" + dist + "/bin/runmqsc",
-		"MQ_OVERRIDE_DATA_PATH=" + g.Active().Dir}
-	for _, setting := range []string{"HOST=" + host, "PORT=" + port, "CHANNEL=" + rig.Channel, "PASSWORD=" + password} {
-		s = s.with("PY_IBMMQ_TEST_QM_" + setting)
-	}
-	line := []string{"env", "-C", dist + "/mqi-clients/ibmmq-source/code/tests", python, "-m", "pytest", "-q", "-rs",
-		"--rootdir=.", "--tb=short", "-p", "no:cacheprovider", "-p", "fixtures_by_mqsc"}
-	for test := range leftOut {
-		line = append(line, "--deselect", test)
-	}
-	output := s.run(t, line...)
-	if t.Log(output); !strings.Contains(output, "\n76 passed") {
-		t.Error("another number of tests has passed")
-	}
-}

@@ -42,7 +42,7 @@ func decodes(t *testing.T, talk func(t *testing.T, port int), texts ...string) {
 	if bad := tshark("-Y", `_ws.malformed || (mq && _ws.expert.severity == error)`); bad != "" {
 		t.Errorf("malformed segments:\n%s", bad)
 	}
-	rest := tshark("-O", "mq")
+	rest := tshark("-O", "mq,mqpcf")
 	for _, want := range texts {
 		_, after, found := strings.Cut(rest, want)
 		if !found {

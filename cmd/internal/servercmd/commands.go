@@ -12,6 +12,7 @@ func Commands() []cli.Command {
 		demo, bench,
 		crtmqm, strmqm, endmqm, dltmqm, dspmq, dspmqinf, addmqinf, rmvmqinf,
 		amqmfsck, rcdmqimg, dspmqtrn, rsvmqtrn, crtmqdir, runmqlsr, endmqlsr, runmqchl, amqsstop,
+		strmqcsv, endmqcsv, dspmqcsv,
 		chkmqstarted, chkmqhealthy, chkmqready,
 	}
 }

@@ -66,6 +66,7 @@ type Parts struct {
 	Channels *mca.Channels
 	Cluster  *cluster.Manager
 	Balancer *balance.Balancer
+	Server   CommandServer
 	// RefreshKeys has every instance read its key repositories again. It returns sentences without full stops.
 	RefreshKeys func(context.Context) (failures, warnings []string)
 }
@@ -160,7 +161,10 @@ func (e *Executor) turnFor(c *mqsc.Command) chan struct{} {
 	}
 }
 
-func changes(c *mqsc.Command) bool { return c.Verb != "DISPLAY" && c.Verb != "PING" }
+// changes leaves out RESET QSTATS, by which monitoring tools read counters every few seconds.
+func changes(c *mqsc.Command) bool {
+	return c.Verb != "DISPLAY" && c.Verb != "PING" && c.Object != "QSTATS"
+}
 
 func isClosed(c <-chan struct{}) bool {
 	select {

@@ -251,6 +251,11 @@ func TestDefaultObjectsAreGivenOnce(t *testing.T) {
 	r.succeeds("DEFINE CHANNEL(C) CHLTYPE(SVRCONN)")
 }
 
+func TestAQueueManagerOfTheFirstReleaseGainsTheCommandQueue(t *testing.T) {
+	r := startRig(t, nil, []*catalog.Object{catalog.New(catalog.QMgr, "QM1").With("edition", "2")})
+	r.succeeds("DISPLAY QUEUE(*)", catalog.CommandQueue, "SYSTEM.MQSC.REPLY.QUEUE", "!SYSTEM.DEFAULT")
+}
+
 func TestConcurrentCommandsLoseNothing(t *testing.T) {
 	const rounds = 50
 	r := newRig(t)

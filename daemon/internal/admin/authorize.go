@@ -23,7 +23,7 @@ var subjects = map[string]catalog.Family{
 	"QUEUE": catalog.Queues, "QSTATUS": catalog.Queues, "CHANNEL": catalog.Channels, "CHSTATUS": catalog.Channels,
 	"LISTENER": "LISTENER", "LSSTATUS": "LISTENER", "NAMELIST": "NAMELIST", "PROCESS": "PROCESS", "TOPIC": "TOPIC",
 	"COMMINFO": "COMMINFO", "QMGR": "QMGR", "QMSTATUS": "QMGR", "CONN": "QMGR", "APSTATUS": "QMGR",
-	"QCLUSTER": catalog.Queues, "CLUSQMGR": "QMGR",
+	"QCLUSTER": catalog.Queues, "CLUSQMGR": "QMGR", "CMDSERV": "QMGR", "QSTATS": catalog.Queues,
 	"AUTHINFO": "AUTHINFO", "SERVICE": "SERVICE", "SVSTATUS": "SERVICE",
 }
 
@@ -49,6 +49,14 @@ func mayDisplay(caller *access.Caller, c *mqsc.Command) error {
 		return nil
 	}
 	return needs(access.Display)(caller, c)
+}
+
+// mayResetStatistics allows any generic name, which then stands for the queues on which the caller has the authority.
+func mayResetStatistics(caller *access.Caller, c *mqsc.Command) error {
+	if strings.HasSuffix(c.Name, "*") {
+		return nil
+	}
+	return needs(toResetStatistics)(caller, c)
 }
 
 func (h authorizer) delete(caller *access.Caller, c *mqsc.Command) error {
@@ -154,6 +162,9 @@ func visible(caller *access.Caller, c *mqsc.Command, result *mqsc.Result) *mqsc.
 func (h authorizer) run(ctx context.Context, caller *access.Caller, entry command, c *mqsc.Command) *mqsc.Result {
 	if err := entry.authority(caller, c); err != nil { // The error log has the cause.
 		return notAuthorized.with()
+	}
+	if c.Object == "QSTATS" {
+		return h.resetStatisticsOf(c, func(queue catalog.Key) bool { return caller.Has(queue, toResetStatistics) })
 	}
 	creates := c.Verb == "DEFINE" && h.qm.Object(c.Types[0].Key(c.Name)) == nil
 	result := entry.run(ctx, c)

@@ -29,7 +29,8 @@ func (e *Executor) commandTable() map[string]command {
 		topics      = topicCommands{defs, ids}
 		connections = connCommands{ids}
 		security    = securityCommands{defs, e.RefreshKeys}
-		manager     = qmgrCommands{defs, e.started, &e.Instance, e.Balancer}
+		server      = serverCommands{e.Server}
+		manager     = qmgrCommands{defs, e.started, &e.Instance, e.Balancer, server}
 	)
 	// Others may be given authority to change these. They may only display an AUTHINFO or a SERVICE.
 	const delegable = "QLOCAL QALIAS QMODEL QREMOTE CHANNEL LISTENER NAMELIST PROCESS TOPIC COMMINFO"
@@ -48,11 +49,14 @@ func (e *Executor) commandTable() map[string]command {
 		{"DISPLAY", delegable + " QUEUE QMGR AUTHINFO SERVICE", mayDisplay, objects.display},
 		{"CLEAR", "QLOCAL", needs(access.Clear), objects.clear},
 		{"DISPLAY", "QSTATUS", mayDisplay, queueStatusCommands{defs}.display},
+		{"RESET", "QSTATS", mayResetStatistics, defs.resetStatistics},
 
 		{"PING", "QMGR", needs(access.Display), manager.ping},
 		{"RESET REFRESH", "QMGR", mayAdminister, manager.acceptWithoutEffect},
 		{"DISPLAY", "QMSTATUS", mayDisplay, manager.displayStatus},
 		{"DISPLAY", "APSTATUS", mayDisplay, manager.displayApplications},
+		{"START STOP", "CMDSERV", mayAdminister, server.control},
+		{"DISPLAY", "CMDSERV", mayDisplay, server.display},
 		{"DISPLAY", "CONN", mayDisplay, connections.display},
 		{"STOP", "CONN", mayAdminister, connections.stop},
 

@@ -26,6 +26,7 @@ type qmgrCommands struct {
 	started  time.Time
 	instance *func() InstanceStatus // read at each command, since it is set after AutoConfig has run
 	balancer *balance.Balancer
+	server   serverCommands
 }
 
 // InstanceStatus is what DISPLAY QMSTATUS shows of the active instance.
@@ -69,8 +70,8 @@ func (h qmgrCommands) selfRow(s InstanceStatus) row {
 			count("CONNS", h.qm.Connections()), field("HOSTNAME", host), field("DATPATH", s.Paths.DataDir),
 			field("INSTNAME", config.InstallationName), field("INSTPATH", layout.InstallationPath()),
 		}, dateAndTime("STARTDA", "STARTTI", h.started), []mqsc.Field{
-			// Channels and commands are served whenever the instance is active.
-			field("CHINIT", "RUNNING"), field("CMDSERV", "RUNNING"), field("INSTDESC"), field("LDAPCONN", directory),
+			field("CHINIT", "RUNNING"), // Channels are served whenever the instance is active.
+			h.server.status(), field("INSTDESC"), field("LDAPCONN", directory), field("QMFSENC", "UNKNOWN"),
 		}, fileSystemFields("DATFS", s.Paths.DataDir), fileSystemFields("QMFS", s.Paths.DataDir)),
 	}
 	r.fields = append(r.fields, field("STANDBY", either(s.StandbyPermitted, "PERMIT", "NOPERMIT")),

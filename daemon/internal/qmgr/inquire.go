@@ -76,7 +76,7 @@ func (h *Handle) snapshot(selectors int) (*catalog.Object, error) {
 		q := m.queues.local(o.Name())
 		live["CURDEPTH"], live["IPPROCS"], live["OPPROCS"] = count(q.depth()), count(q.inputs), count(q.outputs)
 	case catalog.QMgr:
-		live["QMID"], live["COMMANDQ"] = catalog.Value{m.opts.ID}, catalog.Value{"SYSTEM.ADMIN.COMMAND.QUEUE"}
+		live["QMID"] = catalog.Value{m.opts.ID}
 	case catalog.Namelist:
 		live["NAMCOUNT"] = count(len(o.List("NAMES")))
 	}

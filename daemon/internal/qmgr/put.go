@@ -6,6 +6,7 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/daemon/internal/uow"
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/mq"
 )
 
@@ -254,6 +255,11 @@ func (p *put) prepare(md *mq.Descriptor) error {
 	}
 	if p.h.publisher != nil {
 		return nil
+	}
+	if p.q.name == catalog.CommandQueue {
+		if err := p.markCommand(); err != nil {
+			return err
+		}
 	}
 	expires := c.m.expiry.expiresAfter(md.Expiry)
 	p.message = p.q.newReservation(&p.md, len(p.body), c.m.expiry.capped(expires, named.maxExpiry))

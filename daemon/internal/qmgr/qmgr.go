@@ -77,6 +77,7 @@ type QueueManager struct {
 	clientIDs   clientIDs
 	windows     deliveryWindows
 	branches    branchTable
+	senders     commandSenders
 
 	connections    map[uint64]*Conn
 	lastConnection uint64

@@ -56,6 +56,7 @@ type queue struct {
 	oldest                   putTime                             // as OldestAge last read it
 	activity                 QueueActivity
 	cooperation              cooperation
+	period                   statisticsPeriod
 	triggerState
 	backlogState
 
@@ -72,7 +73,7 @@ func (q *queue) depth() int {
 
 // Arrived implements uow.Listener.
 func (q *queue) Arrived(lane uint8) {
-	q.activity.LastPut = q.table.opts.Clock.Now()
+	q.activity.LastPut, q.period.highDepth = q.table.opts.Clock.Now(), max(q.period.highDepth, q.depth())
 	if q.attrs.Load().transmission {
 		signal(q.table.channels.demand)
 	}

@@ -45,6 +45,7 @@ func (qt *queueTable) of(messages *store.Queue) *queue {
 		} else {
 			q.attrs.Store(attributesOf(qt.store.Object(catalog.QLocal.Key(q.name))))
 		}
+		q.beginPeriod()
 		qt.byMessages[messages] = q
 		qt.triggers.register(q)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/troika-mq/troika/daemon/internal/store"
 	"github.com/troika-mq/troika/daemon/internal/uow"
+	"github.com/troika-mq/troika/internal/catalog"
 	"github.com/troika-mq/troika/internal/header"
 	"github.com/troika-mq/troika/internal/mq"
 )
@@ -37,6 +38,9 @@ func (rs *reserver) reserveOnPathUnlocking(way *path, msg *Message, hops uint32)
 	q, md, body, expires := way.q, &msg.Descriptor, msg.Body, msg.expires
 	if err := way.usable(); err != nil {
 		return nil, err
+	}
+	if q.name == catalog.CommandQueue {
+		return nil, errNotACommand
 	}
 	if len(way.via) > 0 {
 		expires = rs.expiry.capped(expires, int32(way.via[0].Int("CAPEXPRY")))

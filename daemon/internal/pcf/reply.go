@@ -1,0 +1,118 @@
+package pcf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/troika-mq/troika/daemon/internal/access"
+	"github.com/troika-mq/troika/daemon/internal/qmgr"
+	"github.com/troika-mq/troika/internal/catalog"
+	"github.com/troika-mq/troika/internal/ccsid"
+	"github.com/troika-mq/troika/internal/cmqc"
+	"github.com/troika-mq/troika/internal/header"
+	"github.com/troika-mq/troika/internal/mq"
+	"github.com/troika-mq/troika/internal/pcf"
+)
+
+// A full reply queue is waited for, since an inquiry may have more replies than it holds: up to maxStall for one
+// place, and up to maxReplyTime for all the replies of a command.
+const (
+	maxStall     = time.Second
+	maxReplyTime = 30 * time.Second
+	roomInterval = 5 * time.Millisecond
+)
+
+// reply puts an answer where its request asks, if the sender may put there. It is never dead-lettered, because a
+// handler would then deliver it with its own authority.
+func (s *Server) reply(sender *access.Caller, request *mq.Descriptor, command int32, a answer) error {
+	conn := s.qm.ConnectFor(sender, applName)
+	defer conn.Close()
+	queue, err := conn.Open(qmgr.Target{Type: mq.ObjectQueue, Name: request.ReplyToQ, QMgr: request.ReplyToQMgr},
+		mq.OpenOutput)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(s.alive, maxReplyTime)
+	defer cancel()
+	for i := range a.count {
+		response := pcf.New(cmqc.MQCFT_RESPONSE, command, a.parameters(i)...)
+		if response.Sequence = int32(i + 1); i < a.count-1 {
+			response.Control = cmqc.MQCFC_NOT_LAST
+		}
+		if a.reason != 0 {
+			response.CompCode, response.Reason = cmqc.MQCC_FAILED, int32(a.reason)
+		}
+		md := replyDescriptor(request)
+		if queue.Temporary() {
+			md.Persistence = mq.NotPersistent
+		}
+		if err := putWhenRoom(ctx, queue, md, encode(response, &md)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// encode writes a response as md says, or else changes md to a set that has every character.
+func encode(response *pcf.Message, md *mq.Descriptor) []byte {
+	if set := ccsid.Of(md); set.Known() && !set.Wide() && mq.ValidIntegers(set.Encoding) {
+		if body, err := response.Encode(set); err == nil {
+			return body
+		}
+	}
+	if md.CCSID = mq.CCSIDUTF8; !mq.ValidIntegers(md.Encoding) {
+		md.Encoding = mq.EncodingNative
+	}
+	body, _ := response.Encode(ccsid.Of(md)) // UTF-8 needs no conversion.
+	return body
+}
+
+func replyDescriptor(request *mq.Descriptor) mq.Descriptor {
+	md := mq.NewDescriptor()
+	md.MsgType, md.Format, md.CCSID, md.Encoding = mq.MsgTypeReply, pcf.FormatAdmin, request.CCSID, request.Encoding
+	md.Priority, md.Persistence, md.CorrelID = min(request.Priority, mq.MaxPriority), request.Persistence, request.MsgID
+	if request.Report&mq.ReportPassCorrelID != 0 {
+		md.CorrelID = request.CorrelID
+	}
+	if request.Report&mq.ReportPassMsgID != 0 {
+		md.MsgID = request.MsgID
+	}
+	if request.Report&mq.ReportPassDiscardAndExpiry != 0 {
+		md.Report, md.Expiry = request.Report&mq.ReportDiscardMessage, request.Expiry
+	}
+	return md
+}
+
+func putWhenRoom(ctx context.Context, queue *qmgr.Handle, md mq.Descriptor, body []byte) error {
+	for stalled := time.Now().Add(maxStall); ; time.Sleep(roomInterval) {
+		err := queue.Put(ctx, new(md), mq.PutNoSyncpoint, body)
+		if !errors.Is(err, mq.QFull) || time.Now().After(stalled) || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// deadLetter adds to the connection's unit the move of a message that can be neither carried out nor answered.
+func (s *Server) deadLetter(conn *qmgr.Conn, msg *qmgr.Message, cause error) {
+	md, err := msg.Descriptor, errors.New("it asks to be discarded, or the queue manager has no DEADQ")
+	queue := cmp.Or(s.qm.Object(catalog.QMgr.Key(s.qm.Name())), catalog.New(catalog.QMgr, "")).Text("DEADQ")
+	if queue == "" && md.Persistence == mq.Persistent {
+		queue = "SYSTEM.DEAD.LETTER.QUEUE"
+	}
+	if queue != "" && md.Report&mq.ReportDiscardMessage == 0 {
+		md.Report, md.AccountingToken = 0, [32]byte{} // Its reports would be put with this connection's authority.
+		body := header.AddDeadLetter(&md, header.DeadLetter{
+			Reason: mq.ReasonOf(cause), DestQ: catalog.CommandQueue, DestQMgr: s.qm.Name(),
+			PutApplType: mq.ApplTypeQMgr, PutApplName: applName, PutTime: time.Now().UTC(),
+		}, msg.Body)
+		err = conn.Put1(s.alive, qmgr.Target{Type: mq.ObjectQueue, Name: queue}, &md,
+			mq.PutSyncpoint|mq.PutSetAllContext, body)
+	}
+	if err != nil {
+		s.warn("TRK8023W: The command server has discarded a message.", "cause", cause, "deadq", err)
+	} else {
+		s.warn("TRK8024W: The command server has put a message on the dead-letter queue.", "cause", cause)
+	}
+}
