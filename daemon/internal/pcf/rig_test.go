@@ -127,7 +127,9 @@ func (s *sender) descriptor() mq.Descriptor {
 }
 
 func (s *sender) put(md *mq.Descriptor, opts mq.PutOptions, body []byte) error {
-	return s.conn.Put1(s.t.Context(), queueNamed(catalog.CommandQueue), md, opts, body)
+	target := queueNamed(catalog.CommandQueue)
+	target.AlternateUser = "mqm" // if the options say so
+	return s.conn.Put1(s.t.Context(), target, md, opts, body)
 }
 
 // exchange returns all the responses to a message.
