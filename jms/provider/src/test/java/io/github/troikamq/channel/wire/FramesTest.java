@@ -102,7 +102,7 @@ class FramesTest {
                 in -> new Open.Reply(in.skip(12)));
         Put put = new Put(descriptor(), bytes(1500), new PutOptions());
         List<Request> requests = List.of(put.pipelined(1), put.standard(1), new InitialData().request(),
-                new Get(null, null).request(1, GetMode.REMOVE, 0), Open.queueManager().request("", "", ""));
+                new Get(null, null).request(1, GetMode.REMOVE, 0), Open.removing("orders").request("", "", ""));
         int refused = 0;
         for (int round = 0; round < 20_000; round++) {
             byte[] stream = written(requests.get(random.nextInt(requests.size())), 1024);
