@@ -38,7 +38,7 @@ final class Members {
 
     boolean isGroup() {
         String name = factory.getQueueManager();
-        return name.matches("\\*.+") || factory.getMovable() && name.matches("\\*?");
+        return name.matches("\\*.+") || name.matches("\\*?") && (factory.getMovable() || factory.getCCDTURL() != null);
     }
 
     /** Refuses a queue manager at which recovery would not look for a branch. */
