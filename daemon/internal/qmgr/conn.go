@@ -96,6 +96,8 @@ func (m *QueueManager) ConnectInternal(applName string) *Conn {
 	return m.newConn(Identity{ApplName: applName, ApplType: mq.ApplTypeQMgr})
 }
 
+func (c *Conn) internal() bool { return c.id == 0 }
+
 func (m *QueueManager) newConn(id Identity) *Conn {
 	stream := uow.NewStream(m.quota)
 	c := &Conn{

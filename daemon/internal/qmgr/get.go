@@ -123,7 +123,7 @@ func (h *Handle) Get(ctx context.Context, req GetRequest) (Message, error) {
 		err = m.unlessDeposed(err)
 	}
 	if err != nil {
-		m.counters.failedGets.Add(1)
+		m.counters.failedGets.Add(uint64(oneIf(!h.c.internal())))
 		return Message{}, err
 	}
 	msg.Token = m.tokenOf(g.message)

@@ -110,7 +110,7 @@ func (c *Conn) open(t Target, opts mq.OpenOptions, create bool) (*Handle, error)
 	m, h := c.m, &Handle{c: c, typ: t.Type, opts: opts, selector: filter, alternateUser: t.AlternateUser}
 	m.lock()
 	defer m.unlock()
-	m.counters.opens++
+	m.counters.opens += uint64(oneIf(!c.internal()))
 	alias := m.topics.alias(t, opts)
 	publishing := alias != nil || t.Type == mq.ObjectTopic
 	if tell := c.identity.Opening; tell != nil && (publishing || t.Type == mq.ObjectQueue) {
