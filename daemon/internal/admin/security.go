@@ -187,8 +187,11 @@ func (h securityCommands) displayRules(_ context.Context, c *mqsc.Command) *mqsc
 	}
 	r := newReport(c, "AMQ8878I", "Display channel authentication record details.", asksForNothing(c))
 	prefix := strings.TrimSuffix(c.Name, "*")
-	if match == "ALL" {
+	switch {
+	case match == "ALL":
 		prefix = ""
+	case match == "EXACT" || prefix == c.Name:
+		prefix = catalog.RecordPrefix(c.Name)
 	}
 	for _, o := range h.qm.ObjectsWithPrefix(catalog.ChlAuth.Family(), prefix) {
 		profile := o.Text("CHLAUTH")

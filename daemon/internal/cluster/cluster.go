@@ -136,14 +136,14 @@ func (c *Manager) lockAndRefresh() {
 		if len(c.repository.Clusters()) > 0 {
 			c.noteJoined()
 		}
-	case len(c.staleQueues) > 0:
+	case len(c.staleQueues) > 0 || c.stalePlans:
 		for _, name := range c.staleQueues {
 			c.repository.AdvertiseQueue(c.opts.Now(), name, c.advertisedQueue(name))
 		}
 	default:
 		return
 	}
-	c.stale, c.staleQueues = false, nil
+	c.stale, c.stalePlans, c.staleQueues = false, false, nil
 	c.changed()
 }
 

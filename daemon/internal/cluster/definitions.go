@@ -15,13 +15,15 @@ var watchedFamilies = []catalog.Family{catalog.QMgr.Family(), catalog.Namelist.F
 // definitions is a copy of the objects that concern clusters. Choose runs under the queue manager's lock, so it cannot
 // look them up there.
 type definitions struct {
-	self    *catalog.Object
-	objects map[catalog.Key]*catalog.Object // namelists, and whatever has CLUSTER or CLUSNL
-	exit    *workload.Exit
+	self      *catalog.Object
+	objects   map[catalog.Key]*catalog.Object // namelists, and whatever has CLUSTER or CLUSNL
+	exit      *workload.Exit
+	listUsers map[string]int // how many of the objects have each CLUSNL
 
 	// The repository has yet to hear of changes to these queues, and if stale is set, to other objects.
 	staleQueues []string
 	stale       bool
+	stalePlans  bool // only the queue manager's rules for its workload may have changed
 }
 
 // DefinitionChanged takes note of a change. It is called with no lock held.
@@ -38,6 +40,7 @@ func (c *Manager) DefinitionChanged(key catalog.Key) {
 }
 
 func (c *Manager) noteDefinition(key catalog.Key, o *catalog.Object) {
+	old, oldSelf := c.objects[key], c.self
 	switch {
 	case o != nil && o.Type() == catalog.QMgr:
 		c.self, c.exit = o, nil
@@ -60,12 +63,35 @@ func (c *Manager) noteDefinition(key catalog.Key, o *catalog.Object) {
 	default:
 		return
 	}
-	if key.Family == catalog.Queues {
+	c.countListUser(old, -1)
+	c.countListUser(c.objects[key], 1)
+	switch {
+	case key.Family == catalog.Queues:
 		c.staleQueues = append(c.staleQueues, key.Name)
-	} else {
+	case key.Family == catalog.QMgr.Family() && oldSelf != nil && sameRoles(oldSelf, c.self):
+		c.stalePlans = true
+	case key.Family != catalog.Namelist.Family(), c.listUsers[key.Name] > 0,
+		c.self == nil || c.self.Text("REPOSNL") == key.Name:
 		c.stale = true
 	}
 	signal(c.work)
+}
+
+// countListUser adds to the count of the objects that name o's namelist. o may be nil.
+func (d *definitions) countListUser(o *catalog.Object, n int) {
+	if o == nil || o.Text("CLUSNL") == "" {
+		return
+	}
+	if d.listUsers == nil {
+		d.listUsers = map[string]int{}
+	}
+	d.listUsers[o.Text("CLUSNL")] += n
+}
+
+// sameRoles reports whether two definitions of the queue manager advertise the same records.
+func sameRoles(a, b *catalog.Object) bool {
+	return a.Text("REPOS") == b.Text("REPOS") && a.Text("REPOSNL") == b.Text("REPOSNL") &&
+		slices.Equal(a.SuspendedFrom(), b.SuspendedFrom())
 }
 
 // clustersNamed returns the clusters that an object names, by itself or in a namelist.
