@@ -18,11 +18,16 @@ const (
 // maxInspecting bounds the batches that are being read at once, and so their memory.
 const maxInspecting = 8
 
-// An inspection is one message that is read for a selector or an index.
+// A candidate is what the store knows of a message that is to be read for a selector or an index.
+type candidate struct {
+	message store.Bookmark
+	entry   store.Entry
+	ids     store.Match
+}
+
+// An inspection is a candidate with what has been read of it.
 type inspection struct {
-	message    store.Bookmark
-	entry      store.Entry
-	ids        store.Match
+	candidate
 	gone       bool // somebody has got it meanwhile
 	msg        Message
 	properties header.Properties
@@ -34,14 +39,9 @@ type reading struct{ properties, descriptor bool }
 // inspectUnlocking reads the first few of some messages, and calls visit for each without the lock. If one cannot be
 // read it stops there, and fails only if that is the first, since a later one may never be needed.
 func (c *core) inspectUnlocking(q *queue, refs []store.Ref, needs reading, visit func(*inspection)) error {
-	type unread struct {
-		message store.Bookmark
-		entry   store.Entry
-		ids     store.Match
-	}
-	batch, bytes := make([]unread, 0, len(refs)), 0
+	batch, bytes := make([]candidate, 0, len(refs)), 0
 	for i := 0; i < len(refs) && bytes < selectBytes; i++ {
-		batch = append(batch, unread{c.store.Bookmark(refs[i]), c.store.Entry(refs[i]), c.store.IDs(refs[i])})
+		batch = append(batch, candidate{c.store.Bookmark(refs[i]), c.store.Entry(refs[i]), c.store.IDs(refs[i])})
 		bytes += batch[i].entry.Length
 	}
 	c.unlock()
@@ -50,7 +50,7 @@ func (c *core) inspectUnlocking(q *queue, refs []store.Ref, needs reading, visit
 	var one inspection
 	visited := 0
 	for ; visited < len(batch); visited++ {
-		one = inspection{message: batch[visited].message, entry: batch[visited].entry, ids: batch[visited].ids}
+		one = inspection{candidate: batch[visited]}
 		if err = c.inspect(&one, needs); err != nil {
 			break
 		}

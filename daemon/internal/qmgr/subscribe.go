@@ -108,9 +108,17 @@ func (c *Conn) subscribe(r Subscription) (*Handle, error) {
 const subscriberAccess = mq.OpenInputShared | mq.OpenBrowse | mq.OpenInquire
 
 func (r *Subscription) openOptions() mq.OpenOptions {
-	return mq.OpenFailIfQuiescing | subscriberAccess*mq.OpenOptions(oneIf(r.Terms == nil)) |
-		mq.OpenAlternateUser*mq.OpenOptions(oneIf(r.AlternateUser != "")) |
-		mq.OpenSetIdentity*mq.OpenOptions(oneIf(r.has(mq.SubscribeSetIdentity)))
+	opts := mq.OpenFailIfQuiescing
+	if r.Terms == nil {
+		opts |= subscriberAccess
+	}
+	if r.AlternateUser != "" {
+		opts |= mq.OpenAlternateUser
+	}
+	if r.has(mq.SubscribeSetIdentity) {
+		opts |= mq.OpenSetIdentity
+	}
+	return opts
 }
 
 // findOrMakeUnlocking returns the subscription that is asked for, if the user may have it.
